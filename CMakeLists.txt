@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(TensorAD VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Automatic differentiation for MLIR")
+
+option(TENSORAD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORAD_CCACHE "Compile through ccache, if it is installed" OFF)
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "TensorAD needs MLIR 22, and found ${LLVM_VERSION}. Set MLIR_DIR.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(tools/cmake/Targets.cmake)
+
+add_subdirectory(include/tensorad)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(TENSORAD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,6 @@
+tensorad_tablegen(Dialect/Ops.td Dialect/Dialect.h.inc -gen-dialect-decls -dialect=tad)
+tensorad_tablegen(Dialect/Ops.td Dialect/Dialect.cpp.inc -gen-dialect-defs -dialect=tad)
+tensorad_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
+tensorad_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
+
+tensorad_tablegen(Lowering/ToLinalg.td Lowering/ToLinalg.h.inc -gen-pass-decls -name=ToLinalg)

@@ -1,0 +1,84 @@
+// Small pieces of IR that every part of the project builds or recognises.
+
+#ifndef TENSORAD_DIALECT_BUILDERS_H
+#define TENSORAD_DIALECT_BUILDERS_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::tad {
+
+/// The scalar that `value` holds everywhere, if it is a splat or a fill.
+Value matchUniformScalar(Value value);
+
+/// The constant that `value`, a scalar or a tensor, holds everywhere.
+TypedAttr matchUniformConstant(Value value);
+std::optional<APFloat> matchUniformFloat(Value value);
+
+/// Whether `value` is a constant float zero, of either sign, everywhere.
+bool isZero(Value value);
+
+/// A scalar constant of a float, integer or index type.
+Value createScalar(OpBuilder &builder, Location loc, Type type, double value);
+
+Value createEmpty(OpBuilder &builder, Location loc,
+                  ArrayRef<OpFoldResult> sizes, Type element);
+Value createFilled(OpBuilder &builder, Location loc,
+                   ArrayRef<OpFoldResult> sizes, Value scalar);
+
+/// Zeros of `type`, a scalar or a tensor of the given sizes.
+Value createZeros(OpBuilder &builder, Location loc, Type type,
+                  ArrayRef<OpFoldResult> sizes);
+Value createZerosLike(OpBuilder &builder, Location loc, Value like);
+Value createConstantLike(OpBuilder &builder, Location loc, Value like,
+                         double value);
+
+/// `value` with the type `type`, which differs at most in what is static.
+Value castTo(OpBuilder &builder, Location loc, Value value, Type type);
+
+/// The sum of two floats, integers or tensors, either of which may be null.
+Value createSum(OpBuilder &builder, Location loc, Value a, Value b);
+
+/// An operand of a `linalg.generic`, and how the loops index it.
+struct Indexed {
+  Value value;
+  AffineMap map;
+};
+
+/// `value`, indexed by the loops `dims` out of `numLoops`.
+Indexed indexBy(Value value, unsigned numLoops, ArrayRef<int64_t> dims);
+/// `value`, indexed by a loop for each of its dimensions.
+Indexed indexInOrder(Value value);
+
+/// Computes an element of the output from those of the inputs and the output.
+using ScalarBody = function_ref<Value(OpBuilder &, Location, ValueRange)>;
+
+/// A `linalg.generic` with one result. Its parallel loops are those that alone
+/// index a dimension of the output.
+Value createGeneric(OpBuilder &builder, Location loc, ArrayRef<Indexed> inputs,
+                    Indexed output, ScalarBody body);
+
+/// The iterator types of a `linalg.generic` that writes through `outputMap`.
+SmallVector<utils::IteratorType> getIteratorsFor(AffineMap outputMap);
+
+/// The first `rank` loop indices, in the body of a `linalg.generic`.
+SmallVector<Value> createPoint(OpBuilder &builder, Location loc, int64_t rank);
+
+/// Repeats `input` to `sizes`; `dims` are the dimensions that it already has.
+Value createBroadcast(OpBuilder &builder, Location loc, Value input,
+                      ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> dims);
+
+/// The `linalg.generic` that does what an elementwise op on tensors does.
+linalg::GenericOp createElementwiseGeneric(OpBuilder &builder, Operation *op);
+
+/// Entry `index` along the first dimension of `tensor`, as a `type`: a scalar,
+/// or a tensor that is the entry's leading corner of the given sizes.
+Value createEntryRead(OpBuilder &builder, Location loc, Value tensor,
+                      Value index, Type type, ArrayRef<OpFoldResult> sizes);
+/// `tensor` with `value` in the leading corner of entry `index`.
+Value createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
+                       Value index, Value value);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_DIALECT_BUILDERS_H

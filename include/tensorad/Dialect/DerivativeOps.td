@@ -1,0 +1,150 @@
+// The ops that steer differentiation, and those that derivatives are made of.
+
+#ifndef TENSORAD_DIALECT_DERIVATIVEOPS_TD
+#define TENSORAD_DIALECT_DERIVATIVEOPS_TD
+
+include "tensorad/Dialect/Dialect.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+
+def Tad_ChainMulOp : Tad_Op<"chain_mul",
+    [Pure, Commutative, SameOperandsAndResultType] # ElementwiseMappable.traits> {
+  let summary = "The product of the chain rule, in which zero wins";
+  let description = [{
+    The result is 0 where either factor is 0, even if the other is infinite or
+    NaN, so that a masked element does not poison a gradient. Elsewhere it is
+    `arith.mulf`. With `check`, the running program reports where that made a
+    difference.
+
+    ```mlir
+    %dy = tad.chain_mul %dx, %slope : tensor<3xf64>
+    ```
+  }];
+  let arguments = (ins Tad_Float:$lhs, Tad_Float:$rhs, UnitAttr:$check);
+  let results = (outs Tad_Float:$result);
+  let assemblyFormat = "$lhs `,` $rhs (`check` $check^)? attr-dict `:` type($result)";
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Tad_CustomCallOp : Tad_Op<"custom_call",
+    [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Calls a function that has a derivative rule of its own";
+  let description = [{
+    The callee may be external, and must have no side effects. The rule is a
+    JVP, or a forward and a backward function, or all three:
+
+    | Function | Arguments | Results |
+    |---|---|---|
+    | `jvp` | the callee's arguments, its results, then a tangent for each float argument | a tangent for each float result |
+    | `forward` | the callee's arguments | the callee's results, then any residuals |
+    | `backward` | the residuals, then a cotangent for each float result | a gradient for each float argument |
+
+    A mode that has no rule of its own transposes the other mode's, which must
+    then have a body and be linear.
+
+    ```mlir
+    %y = tad.custom_call @cube(%x) jvp @cube_jvp : (f64) -> f64
+    %z = tad.custom_call @cube(%x) forward @cube_fwd backward @cube_bwd : (f64) -> f64
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Tad_Value>:$arguments,
+                       OptionalAttr<FlatSymbolRefAttr>:$jvp,
+                       OptionalAttr<FlatSymbolRefAttr>:$forward,
+                       OptionalAttr<FlatSymbolRefAttr>:$backward);
+  let results = (outs Variadic<Tad_Value>:$results);
+  let assemblyFormat = [{
+    $callee `(` $arguments `)` (`jvp` $jvp^)? (`forward` $forward^)?
+    (`backward` $backward^)? attr-dict `:` functional-type($arguments, $results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tad_CheckpointOp : Tad_Op<"checkpoint",
+    [RecursiveMemoryEffects, SingleBlock, NoRegionArguments,
+     DeclareOpInterfaceMethods<RegionBranchOpInterface>]> {
+  let summary = "A region that reverse mode recomputes and does not store";
+  let description = [{
+    ```mlir
+    %y = tad.checkpoint -> tensor<3xf64> {
+      %s = math.sin %x : tensor<3xf64>
+      tad.yield %s : tensor<3xf64>
+    }
+    ```
+  }];
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "(`->` type($results)^)? $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tad_YieldOp : Tad_Op<"yield",
+    [Pure, Terminator, ReturnLike, HasParent<"CheckpointOp">]> {
+  let summary = "Gives a checkpoint its results";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Tad_TapeOp : Tad_Op<"tape", [Pure]> {
+  let summary = "Room for a value of each iteration of a loop";
+  let description = [{
+    Like `tensor.empty`, but the result may be larger than was asked for: under
+    a batch level it is as long as the longest tape in the batch.
+
+    ```mlir
+    %tape = tad.tape(%trips) : tensor<?x3xf64>
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$sizes);
+  let results = (outs Tad_Tensor:$result);
+  let assemblyFormat = "`(` $sizes `)` attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tad_RecordOp : Tad_Op<"record", [Pure, AllTypesMatch<["tape", "result"]>]> {
+  let summary = "Writes one iteration's value to a tape";
+  let description = [{
+    The value goes to the leading corner of the tape's entry `index`, which
+    must not have been written before. With `grow`, a tape that is too small in
+    a dynamic dimension is enlarged first. Read an entry with `tensor.extract`
+    or `tensor.extract_slice`.
+
+    ```mlir
+    %next = tad.record %x into %tape[%i] : tensor<3xf64> into tensor<?x3xf64>
+    ```
+  }];
+  let arguments = (ins Tad_Value:$value, Tad_Tensor:$tape, Index:$index, UnitAttr:$grow);
+  let results = (outs Tad_Tensor:$result);
+  let assemblyFormat = [{
+    $value `into` $tape `[` $index `]` (`grow` $grow^)? attr-dict
+    `:` type($value) `into` type($tape)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tad_AdjointCallOp : Tad_Op<"adjoint_call", [Pure, AttrSizedOperandSegments]> {
+  let summary = "Applies the transpose of a backward function";
+  let description = [{
+    Internal: it stands for a custom VJP between linearization and
+    transposition.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$residuals,
+                       Variadic<Tad_Float>:$tangents);
+  let results = (outs Variadic<Tad_Float>:$results);
+  let assemblyFormat = [{
+    $callee `(` $residuals `)` `(` $tangents `)` attr-dict
+    `:` functional-type(operands, $results)
+  }];
+}
+
+def Tad_ShapeNoteOp : Tad_Op<"shape_note"> {
+  let summary = "States the dynamic sizes of a linear value";
+  let description = [{
+    Internal: transposition needs the shapes of values that it never computes.
+  }];
+  let arguments = (ins Tad_Tensor:$value, Variadic<Index>:$sizes);
+  let assemblyFormat = "$value `[` $sizes `]` attr-dict `:` type($value)";
+}
+
+#endif // TENSORAD_DIALECT_DERIVATIVEOPS_TD

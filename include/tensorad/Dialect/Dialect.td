@@ -1,0 +1,49 @@
+#ifndef TENSORAD_DIALECT_DIALECT_TD
+#define TENSORAD_DIALECT_DIALECT_TD
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Tad_Dialect : Dialect {
+  let name = "tad";
+  let cppNamespace = "::mlir::tad";
+  let summary = "Levels of differentiation and batching";
+  let description = [{
+    The dialect holds only what upstream lacks. Elementwise work is `arith` and
+    `math`, slicing is `tensor`, contractions and reductions are `linalg`, and
+    control flow is `scf` and `func`.
+
+    It also owns two attributes: `tad.donated`, on a function's argument that
+    may be overwritten, and `tad.checkpoint`, on an `scf.for` whose tape should
+    grow with the square root of its trip count.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "func::FuncDialect", "linalg::LinalgDialect", "math::MathDialect",
+    "scf::SCFDialect", "tensor::TensorDialect"
+  ];
+  let extraClassDeclaration = [{
+    static constexpr StringLiteral kDonatedAttrName = "tad.donated";
+    static constexpr StringLiteral kCheckpointAttrName = "tad.checkpoint";
+    /// On a `cf.assert` that reports its message and lets the program go on.
+    static constexpr StringLiteral kWarningAttrName = "tad.warning";
+  }];
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+}
+
+class Tad_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tad_Dialect, mnemonic, traits>;
+
+def Tad_Float : AnyTypeOf<[AnyFloat, RankedTensorOf<[AnyFloat]>],
+                          "a float or a ranked tensor of floats">;
+def Tad_Scalar : AnyTypeOf<[AnyFloat, AnyInteger, Index]>;
+def Tad_Tensor : RankedTensorOf<[Tad_Scalar]>;
+def Tad_Value : AnyTypeOf<[Tad_Scalar, Tad_Tensor],
+                          "a number or a ranked tensor of numbers">;
+def Tad_Natural : ConfinedAttr<I64Attr, [IntNonNegative]> {
+  let returnType = "int64_t";
+  let convertFromStorage = "$_self.getInt()";
+}
+
+#endif // TENSORAD_DIALECT_DIALECT_TD

@@ -1,0 +1,54 @@
+// The `tad` dialect and its ops.
+
+#ifndef TENSORAD_DIALECT_OPS_H
+#define TENSORAD_DIALECT_OPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace mlir::tad {
+
+/// What the level ops write to, so that no pass merges or moves them.
+struct LevelResource : SideEffects::Resource::Base<LevelResource> {
+  StringRef getName() final { return "tad.level"; }
+};
+
+/// In the `coordinates` of a gather or a scatter: the next tensor of indices.
+inline constexpr int64_t kIndexed = -1;
+
+/// Whether values of `type` have tangents: floats, and tensors of them.
+inline bool isDifferentiable(Type type) {
+  if (auto tensor = dyn_cast<RankedTensorType>(type))
+    type = tensor.getElementType();
+  return isa<FloatType>(type);
+}
+
+/// Those of `types` that have tangents, in order.
+inline SmallVector<Type> getTangentTypes(TypeRange types) {
+  return llvm::filter_to_vector(types, isDifferentiable);
+}
+
+} // namespace mlir::tad
+
+#include "tensorad/Dialect/Dialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "tensorad/Dialect/Ops.h.inc"
+
+namespace mlir::tad {
+
+/// The level that `op` enters, leaves or detaches from, if any.
+std::optional<int64_t> getLevel(Operation *op);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_DIALECT_OPS_H

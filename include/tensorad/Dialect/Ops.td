@@ -1,0 +1,8 @@
+#ifndef TENSORAD_DIALECT_OPS_TD
+#define TENSORAD_DIALECT_OPS_TD
+
+include "tensorad/Dialect/LevelOps.td"
+include "tensorad/Dialect/DerivativeOps.td"
+include "tensorad/Dialect/IndexingOps.td"
+
+#endif // TENSORAD_DIALECT_OPS_TD

@@ -1,0 +1,18 @@
+// Lowering of the `tad` dialect to upstream ops on tensors.
+
+#ifndef TENSORAD_LOWERING_TOLINALG_H
+#define TENSORAD_LOWERING_TOLINALG_H
+
+#include "tensorad/Dialect/StrongZeros.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::tad {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tensorad/Lowering/ToLinalg.h.inc"
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LOWERING_TOLINALG_H

@@ -1,0 +1,51 @@
+// Adds a derivative of a function to its module.
+
+#ifndef TENSORAD_PIPELINES_DERIVE_H
+#define TENSORAD_PIPELINES_DERIVE_H
+
+#include "tensorad/Dialect/StrongZeros.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::tad {
+
+enum class DeriveMode : uint8_t {
+  Grad,
+  ValueAndGrad,
+  Jvp,
+  Vjp,
+  Jacobian,
+  Hessian,
+  Vmap
+};
+
+struct DeriveOptions {
+  /// Empty for `main`, or the only public function.
+  std::string function;
+  DeriveMode mode = DeriveMode::Grad;
+  /// Positions of arguments. Empty for every float one; for `Vmap`, every one.
+  SmallVector<unsigned> wrt;
+  /// Positions of arguments whose gradients are returned as rows and values.
+  SmallVector<unsigned> sparse;
+  /// Empty for the function's name, an underscore and the mode's.
+  std::string name;
+  StrongZeros strongZeros = StrongZeros::On;
+};
+
+/// Parses options such as `function=f mode=grad wrt=0,2`.
+llvm::Expected<DeriveOptions> parseDeriveOptions(StringRef text);
+
+/// The function called `name` or, if that is empty, `main` or the only public
+/// function. Otherwise an error lists the functions that there are.
+FailureOr<func::FuncOp> findEntryFunction(ModuleOp module, StringRef name);
+
+/// Adds a function that calls the original inside the levels that `options`
+/// ask for. The autodiff pipeline then turns it into the derivative.
+FailureOr<func::FuncOp> addDerivative(ModuleOp module,
+                                      const DeriveOptions &options);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_PIPELINES_DERIVE_H

@@ -1,0 +1,30 @@
+// The pipelines that work on tensors, and registration for a host compiler.
+
+#ifndef TENSORAD_PIPELINES_PIPELINES_H
+#define TENSORAD_PIPELINES_PIPELINES_H
+
+#include "tensorad/Dialect/StrongZeros.h"
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::tad {
+
+/// Registers the `tad` dialect, and the rules of upstream ops.
+void registerTensorAD(DialectRegistry &registry);
+
+/// Registers every pass and pipeline under its flag.
+void registerTensorADPasses();
+
+/// `--tad-autodiff`: removes every level, folds kinds and cleans up.
+void buildAutodiffPipeline(OpPassManager &manager,
+                           StrongZeros strongZeros = StrongZeros::On);
+
+/// `--tad-to-linalg`: the autodiff pipeline, then lowering to upstream ops.
+void buildToLinalgPipeline(OpPassManager &manager,
+                           StrongZeros strongZeros = StrongZeros::On,
+                           bool keepScatterAdd = false);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_PIPELINES_PIPELINES_H

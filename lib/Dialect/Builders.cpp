@@ -1,0 +1,250 @@
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+Value tad::matchUniformScalar(Value value) {
+  if (auto splat = value.getDefiningOp<tensor::SplatOp>())
+    return splat.getInput();
+  auto fill = value.getDefiningOp<linalg::FillOp>();
+  if (fill && fill.value().getType() == getElementTypeOrSelf(value))
+    return fill.value();
+  return {};
+}
+
+TypedAttr tad::matchUniformConstant(Value value) {
+  if (Value scalar = matchUniformScalar(value))
+    value = scalar;
+  Attribute constant;
+  if (!matchPattern(value, m_Constant(&constant)))
+    return {};
+  if (auto splat = dyn_cast<SplatElementsAttr>(constant))
+    constant = splat.getSplatValue<Attribute>();
+  return isa<FloatAttr, IntegerAttr>(constant) ? cast<TypedAttr>(constant)
+                                               : TypedAttr();
+}
+
+std::optional<APFloat> tad::matchUniformFloat(Value value) {
+  if (auto constant = dyn_cast_or_null<FloatAttr>(matchUniformConstant(value)))
+    return constant.getValue();
+  return std::nullopt;
+}
+
+bool tad::isZero(Value value) {
+  std::optional<APFloat> constant = matchUniformFloat(value);
+  return constant && constant->isZero();
+}
+
+static TypedAttr getScalarAttr(Type type, double value) {
+  if (isa<FloatType>(type))
+    return FloatAttr::get(type, value);
+  return IntegerAttr::get(type, int64_t(value));
+}
+
+Value tad::createScalar(OpBuilder &builder, Location loc, Type type,
+                        double value) {
+  return arith::ConstantOp::create(builder, loc, getScalarAttr(type, value));
+}
+
+Value tad::createEmpty(OpBuilder &builder, Location loc,
+                       ArrayRef<OpFoldResult> sizes, Type element) {
+  return tensor::EmptyOp::create(builder, loc, sizes, element);
+}
+
+Value tad::createFilled(OpBuilder &builder, Location loc,
+                        ArrayRef<OpFoldResult> sizes, Value scalar) {
+  Value empty = createEmpty(builder, loc, sizes, scalar.getType());
+  return linalg::FillOp::create(builder, loc, scalar, empty).getResult(0);
+}
+
+Value tad::createZeros(OpBuilder &builder, Location loc, Type type,
+                       ArrayRef<OpFoldResult> sizes) {
+  Value zero = createScalar(builder, loc, getElementTypeOrSelf(type), 0);
+  if (!isa<RankedTensorType>(type))
+    return zero;
+  return castTo(builder, loc, createFilled(builder, loc, sizes, zero), type);
+}
+
+Value tad::createZerosLike(OpBuilder &builder, Location loc, Value like) {
+  return createZeros(builder, loc, like.getType(),
+                     getSizes(builder, loc, like));
+}
+
+Value tad::createConstantLike(OpBuilder &builder, Location loc, Value like,
+                              double value) {
+  Type element = getElementTypeOrSelf(like);
+  auto type = dyn_cast<RankedTensorType>(like.getType());
+  if (!type)
+    return createScalar(builder, loc, element, value);
+  if (type.hasStaticShape())
+    return arith::ConstantOp::create(
+        builder, loc,
+        DenseElementsAttr::get(type, Attribute(getScalarAttr(element, value))));
+  return tensor::SplatOp::create(builder, loc,
+                                 createScalar(builder, loc, element, value),
+                                 type, getDynamicSizes(builder, loc, like));
+}
+
+Value tad::castTo(OpBuilder &builder, Location loc, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  return tensor::CastOp::create(builder, loc, type, value);
+}
+
+Value tad::createSum(OpBuilder &builder, Location loc, Value a, Value b) {
+  if (!a || !b)
+    return a ? a : b;
+  if (isa<FloatType>(getElementTypeOrSelf(a)))
+    return arith::AddFOp::create(builder, loc, a, b);
+  return arith::AddIOp::create(builder, loc, a, b);
+}
+
+Indexed tad::indexBy(Value value, unsigned numLoops, ArrayRef<int64_t> dims) {
+  SmallVector<unsigned> targets(dims);
+  return {value, AffineMap::getMultiDimMapWithTargets(numLoops, targets,
+                                                      value.getContext())};
+}
+
+Indexed tad::indexInOrder(Value value) {
+  int64_t rank = cast<RankedTensorType>(value.getType()).getRank();
+  return {value, AffineMap::getMultiDimIdentityMap(rank, value.getContext())};
+}
+
+SmallVector<utils::IteratorType> tad::getIteratorsFor(AffineMap outputMap) {
+  SmallVector<utils::IteratorType> iterators(outputMap.getNumDims(),
+                                             utils::IteratorType::reduction);
+  for (AffineExpr index : outputMap.getResults()) {
+    llvm::SmallSetVector<unsigned, 2> loops;
+    index.walk([&](AffineExpr part) {
+      if (auto loop = dyn_cast<AffineDimExpr>(part))
+        loops.insert(loop.getPosition());
+    });
+    bool divides = index
+                       .walk([](AffineExpr part) {
+                         AffineExprKind kind = part.getKind();
+                         return kind == AffineExprKind::Mod ||
+                                        kind == AffineExprKind::FloorDiv ||
+                                        kind == AffineExprKind::CeilDiv
+                                    ? WalkResult::interrupt()
+                                    : WalkResult::advance();
+                       })
+                       .wasInterrupted();
+    if (loops.size() == 1 && !divides)
+      iterators[loops.front()] = utils::IteratorType::parallel;
+  }
+  return iterators;
+}
+
+Value tad::createGeneric(OpBuilder &builder, Location loc,
+                         ArrayRef<Indexed> inputs, Indexed output,
+                         ScalarBody body) {
+  SmallVector<Value> values;
+  SmallVector<AffineMap> maps;
+  for (const Indexed &input : inputs) {
+    values.push_back(input.value);
+    maps.push_back(input.map);
+  }
+  maps.push_back(output.map);
+  return linalg::GenericOp::create(
+             builder, loc, output.value.getType(), values, output.value, maps,
+             getIteratorsFor(output.map),
+             [&](OpBuilder &builder, Location, ValueRange elements) {
+               linalg::YieldOp::create(builder, loc,
+                                       body(builder, loc, elements));
+             })
+      .getResult(0);
+}
+
+SmallVector<Value> tad::createPoint(OpBuilder &builder, Location loc,
+                                    int64_t rank) {
+  return llvm::map_to_vector(llvm::seq(rank), [&](int64_t dim) -> Value {
+    return linalg::IndexOp::create(builder, loc, dim);
+  });
+}
+
+Value tad::createBroadcast(OpBuilder &builder, Location loc, Value input,
+                           ArrayRef<OpFoldResult> sizes,
+                           ArrayRef<int64_t> dims) {
+  if (!isa<RankedTensorType>(input.getType()))
+    return createFilled(builder, loc, sizes, input);
+  Value empty = createEmpty(builder, loc, sizes, getElementTypeOrSelf(input));
+  return createGeneric(
+      builder, loc, indexBy(input, sizes.size(), dims), indexInOrder(empty),
+      [](OpBuilder &, Location, ValueRange elements) { return elements[0]; });
+}
+
+linalg::GenericOp tad::createElementwiseGeneric(OpBuilder &builder,
+                                                Operation *op) {
+  Location loc = op->getLoc();
+  IRMapping scalars;
+  llvm::SetVector<Value> inputs;
+  for (Value operand : op->getOperands()) {
+    if (!isa<RankedTensorType>(operand.getType()))
+      continue;
+    // A dynamic splat stays an operand, so that its size is still checked.
+    TypedAttr constant = matchUniformConstant(operand);
+    if (constant && !hasDynamicShape(operand.getType()))
+      scalars.map(operand, arith::ConstantOp::create(builder, loc, constant));
+    else
+      inputs.insert(operand);
+  }
+  SmallVector<Value> outputs =
+      llvm::map_to_vector(op->getResults(), [&](Value result) {
+        return createEmpty(builder, loc, getSizes(builder, loc, result),
+                           getElementTypeOrSelf(result));
+      });
+  AffineMap map = indexInOrder(outputs.front()).map;
+  return linalg::GenericOp::create(
+      builder, loc, op->getResultTypes(), inputs.getArrayRef(), outputs,
+      SmallVector<AffineMap>(inputs.size() + outputs.size(), map),
+      getIteratorsFor(map),
+      [&](OpBuilder &builder, Location, ValueRange elements) {
+        scalars.map(inputs, elements);
+        Operation *scalar = builder.clone(*op, scalars);
+        for (Value result : scalar->getResults())
+          result.setType(getElementTypeOrSelf(result));
+        linalg::YieldOp::create(builder, loc, scalar->getResults());
+      });
+}
+
+namespace {
+/// The slice that is the leading corner of one entry.
+struct EntrySlice {
+  EntrySlice(Builder &builder, Value index, ArrayRef<OpFoldResult> corner)
+      : offsets(corner.size() + 1, builder.getIndexAttr(0)),
+        sizes({builder.getIndexAttr(1)}),
+        strides(corner.size() + 1, builder.getIndexAttr(1)) {
+    offsets.front() = index;
+    llvm::append_range(sizes, corner);
+  }
+  SmallVector<OpFoldResult> offsets, sizes, strides;
+};
+} // namespace
+
+Value tad::createEntryRead(OpBuilder &builder, Location loc, Value tensor,
+                           Value index, Type type,
+                           ArrayRef<OpFoldResult> sizes) {
+  if (!isa<RankedTensorType>(type))
+    return tensor::ExtractOp::create(builder, loc, tensor, index);
+  EntrySlice slice(builder, index, sizes);
+  auto sliceType = RankedTensorType::get(decomposeMixedValues(sizes).first,
+                                         getElementTypeOrSelf(type));
+  Value entry =
+      tensor::ExtractSliceOp::create(builder, loc, sliceType, tensor,
+                                     slice.offsets, slice.sizes, slice.strides);
+  return castTo(builder, loc, entry, type);
+}
+
+Value tad::createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
+                            Value index, Value value) {
+  if (!isa<RankedTensorType>(value.getType()))
+    return tensor::InsertOp::create(builder, loc, value, tensor, index);
+  EntrySlice slice(builder, index, getSizes(builder, loc, value));
+  return tensor::InsertSliceOp::create(
+      builder, loc, value, tensor, slice.offsets, slice.sizes, slice.strides);
+}

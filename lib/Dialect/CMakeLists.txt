@@ -1,0 +1,9 @@
+tensorad_library(TensorADDialect
+  Builders.cpp
+  Decompose.cpp
+  DerivativeOps.cpp
+  Dialect.cpp
+  IndexingOps.cpp
+  LevelOps.cpp
+  Shapes.cpp
+  Simplify.cpp)

@@ -1,0 +1,134 @@
+// Verifiers and folds of the chain-rule product, custom calls, checkpoints and
+// tapes.
+
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/StrongZeros.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+OpFoldResult ChainMulOp::fold(FoldAdaptor) {
+  for (auto [factor, other] :
+       {std::pair(getLhs(), getRhs()), std::pair(getRhs(), getLhs())}) {
+    std::optional<APFloat> constant = matchUniformFloat(factor);
+    if (constant && constant->isExactlyValue(1.0))
+      return other;
+    if (constant && constant->isZero() && !getCheck())
+      return factor;
+  }
+  return {};
+}
+
+LogicalResult ChainMulOp::canonicalize(ChainMulOp op,
+                                       PatternRewriter &rewriter) {
+  // No zero can meet a non-finite factor if one factor is neither.
+  if (llvm::none_of(op->getOperands(), [](Value factor) {
+        std::optional<APFloat> value = matchUniformFloat(factor);
+        return value && value->isFiniteNonZero();
+      }))
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::MulFOp>(op, op.getLhs(), op.getRhs());
+  return success();
+}
+
+void tad::applyStrongZeros(Operation *root, StrongZeros mode) {
+  IRRewriter rewriter(root->getContext());
+  root->walk([&](ChainMulOp op) {
+    rewriter.setInsertionPoint(op);
+    if (mode == StrongZeros::Check)
+      op.setCheck(true);
+    else if (mode == StrongZeros::Off)
+      rewriter.replaceOpWithNewOp<arith::MulFOp>(op, op.getLhs(), op.getRhs());
+  });
+}
+
+LogicalResult CustomCallOp::verify() {
+  if (getForward().has_value() != getBackward().has_value())
+    return emitOpError("needs 'forward' and 'backward' together");
+  if (!getJvp() && !getBackward())
+    return emitOpError("needs a rule: 'jvp', or 'forward' and 'backward'");
+  return success();
+}
+
+LogicalResult CustomCallOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto lookUp = [&](FlatSymbolRefAttr name) {
+    return symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, name);
+  };
+  auto expect = [&](StringRef role, FlatSymbolRefAttr name, TypeRange inputs,
+                    TypeRange results) -> LogicalResult {
+    func::FuncOp function = lookUp(name);
+    if (!function)
+      return emitOpError("names ") << name << ", which is not a function";
+    auto expected = FunctionType::get(getContext(), inputs, results);
+    if (function.getFunctionType() == expected)
+      return success();
+    InFlightDiagnostic error = emitOpError("needs its ")
+                               << role << " to have type " << expected;
+    error.attachNote(function.getLoc())
+        << name << " has type " << function.getFunctionType();
+    return error;
+  };
+
+  SmallVector<Type> inputs(getOperandTypes()), results(getResultTypes());
+  SmallVector<Type> inputTangents = getTangentTypes(inputs);
+  SmallVector<Type> resultTangents = getTangentTypes(results);
+  if (failed(expect("callee", getCalleeAttr(), inputs, results)))
+    return failure();
+  if (getJvp() && failed(expect("JVP", getJvpAttr(),
+                                llvm::to_vector(llvm::concat<Type>(
+                                    inputs, results, inputTangents)),
+                                resultTangents)))
+    return failure();
+  if (!getForward())
+    return success();
+
+  SmallVector<Type> residuals;
+  if (func::FuncOp forward = lookUp(getForwardAttr());
+      forward && forward.getNumResults() > results.size())
+    residuals.assign(forward.getResultTypes().drop_front(results.size()));
+  if (failed(expect("forward function", getForwardAttr(), inputs,
+                    llvm::to_vector(llvm::concat<Type>(results, residuals)))))
+    return failure();
+  return expect("backward function", getBackwardAttr(),
+                llvm::to_vector(llvm::concat<Type>(residuals, resultTangents)),
+                inputTangents);
+}
+
+void CheckpointOp::getSuccessorRegions(
+    RegionBranchPoint point, SmallVectorImpl<RegionSuccessor> &successors) {
+  if (point.isParent())
+    successors.emplace_back(&getRegion());
+  else
+    successors.emplace_back(getOperation(), getOperation()->getResults());
+}
+
+LogicalResult CheckpointOp::verify() {
+  if (!isa<YieldOp>(getBody()->back()))
+    return emitOpError("must end with 'tad.yield'");
+  return success();
+}
+
+LogicalResult TapeOp::verify() {
+  if (getType().getRank() == 0)
+    return emitOpError("needs a dimension for the iterations");
+  if (getSizes().size() != getType().getNumDynamicDims())
+    return emitOpError("needs a size for each dynamic dimension");
+  return success();
+}
+
+LogicalResult RecordOp::verify() {
+  RankedTensorType tape = getType();
+  auto tensor = dyn_cast<RankedTensorType>(getValue().getType());
+  ArrayRef<int64_t> shape = tensor ? tensor.getShape() : ArrayRef<int64_t>();
+  if (getElementTypeOrSelf(getValue()) != tape.getElementType() ||
+      tape.getRank() == 0 ||
+      failed(verifyCompatibleShape(tape.getShape().drop_front(), shape)))
+    return emitOpError("cannot write ")
+           << getValue().getType() << " to an entry of " << tape;
+  return success();
+}

@@ -1,0 +1,68 @@
+// Registers the dialect's ops, attributes and inlining policy.
+
+#include "tensorad/Dialect/Ops.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+#include "tensorad/Dialect/Dialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "tensorad/Dialect/Ops.cpp.inc"
+
+namespace {
+struct TadInlinerInterface : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  // A level's number is local to its function, and could meet the caller's.
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
+    return !getLevel(op);
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void TadDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "tensorad/Dialect/Ops.cpp.inc"
+      >();
+  addInterfaces<TadInlinerInterface>();
+}
+
+LogicalResult TadDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  if (name == kWarningAttrName && isa<cf::AssertOp>(op))
+    return success();
+  if (name != kCheckpointAttrName)
+    return op->emitOpError("has the unknown attribute '") << name << "'";
+  if (!isa<scf::ForOp>(op) || !isa<UnitAttr>(attribute.getValue()))
+    return op->emitOpError("has '")
+           << name << "', which is a unit attribute of scf.for";
+  return success();
+}
+
+LogicalResult TadDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned argument,
+                                                   NamedAttribute attribute) {
+  if (attribute.getName() == kDonatedAttrName &&
+      isa<UnitAttr>(attribute.getValue()))
+    return success();
+  return op->emitOpError("has the unknown attribute '")
+         << attribute.getName().getValue() << "' on argument " << argument
+         << "; the dialect has only the unit attribute '" << kDonatedAttrName
+         << "'";
+}

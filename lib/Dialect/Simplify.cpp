@@ -1,0 +1,153 @@
+#include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+static LogicalResult traceDim(tensor::DimOp op, PatternRewriter &rewriter) {
+  auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
+  std::optional<int64_t> dim = op.getConstantIndex();
+  if (!type || !dim || *dim < 0 || *dim >= type.getRank() ||
+      !isSizeTraceable(op.getSource(), *dim))
+    return failure();
+  OpFoldResult size = getSize(rewriter, op.getLoc(), op.getSource(), *dim);
+  rewriter.replaceOp(
+      op, getValueOrCreateConstantIndexOp(rewriter, op.getLoc(), size));
+  return success();
+}
+
+static LogicalResult eraseUnusedCheckpointResults(CheckpointOp op,
+                                                  PatternRewriter &rewriter) {
+  BitVector unused(op.getNumResults());
+  for (OpResult result : op.getResults())
+    unused[result.getResultNumber()] = result.use_empty();
+  if (unused.none())
+    return failure();
+  Operation *yield = op.getBody()->getTerminator();
+  rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(unused); });
+  rewriter.eraseOpResults(op, unused);
+  return success();
+}
+
+/// Upstream folds these, when their operands are equal, to a constant of their
+/// type, which is invalid for a dynamic tensor. As scalars they are safe.
+static void shieldFromFolding(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  root->walk([&](Operation *op) {
+    if (!isa<arith::CmpIOp, arith::XOrIOp>(op) ||
+        !hasDynamicShape(op->getResult(0).getType()))
+      return;
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
+  });
+}
+
+/// The values that an effect, a result of `root` or control flow depends on.
+static DenseSet<Value> findLiveValues(Operation *root) {
+  DenseMap<Value, SmallVector<Value, 2>> sources;
+  SmallVector<Value> pending;
+  DenseSet<OpOperand *> forwarded;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto branch = dyn_cast<RegionBranchOpInterface>(op);
+    if (branch && op != root) {
+      RegionBranchSuccessorMapping mapping;
+      branch.getSuccessorOperandInputMapping(mapping);
+      for (auto &[operand, inputs] : mapping) {
+        forwarded.insert(operand);
+        for (Value input : inputs)
+          sources[input].push_back(operand->get());
+      }
+    }
+    // What an op such as `linalg.generic` yields matters only to its results.
+    Operation *user = op;
+    if (op->hasTrait<OpTrait::IsTerminator>() && op != root &&
+        isa<linalg::LinalgOp, tensor::PadOp>(op->getParentOp()))
+      user = op->getParentOp();
+    bool isNeeded = branch || !wouldOpBeTriviallyDead(user);
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (forwarded.contains(&operand))
+        continue;
+      if (isNeeded)
+        pending.push_back(operand.get());
+      for (Value result : user->getResults())
+        sources[result].push_back(operand.get());
+    }
+  });
+  DenseSet<Value> live;
+  while (!pending.empty())
+    if (Value value = pending.pop_back_val(); live.insert(value).second)
+      llvm::append_range(pending, sources.lookup(value));
+  return live;
+}
+
+/// Makes each loop pass its dead carried values on unchanged. What computed
+/// them is then unused, and canonicalization drops the rest.
+static bool cutDeadCycles(Operation *root) {
+  DenseSet<Value> live = findLiveValues(root);
+  bool changed = false;
+  root->walk([&](LoopLikeOpInterface loop) {
+    auto yields = loop.getYieldedValuesMutable();
+    if (!yields || !isa<scf::ForOp, scf::WhileOp>(*loop))
+      return;
+    for (auto [yield, init] : llvm::zip(*yields, loop.getInits())) {
+      // A live argument or result would have made what is yielded live.
+      if (live.contains(yield.get()))
+        continue;
+      changed |= yield.get() != init;
+      yield.set(init);
+    }
+  });
+  return changed;
+}
+
+static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
+  RewritePatternSet patterns(context);
+  for (Dialect *dialect : context->getLoadedDialects())
+    dialect->getCanonicalizationPatterns(patterns);
+  for (RegisteredOperationName op : context->getRegisteredOperations())
+    op.getCanonicalizationPatterns(patterns, context);
+  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+  patterns.add(traceDim, /*benefit=*/2);
+  patterns.add(eraseUnusedCheckpointResults);
+  return patterns;
+}
+
+void tad::simplify(Operation *root) {
+  FrozenRewritePatternSet patterns = collectPatterns(root->getContext());
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal().setRegionSimplificationLevel(
+      GreedySimplifyRegionLevel::Normal);
+  IRRewriter rewriter(root->getContext());
+  shieldFromFolding(root);
+  // Each step can expose work for the others, but seldom more than twice.
+  constexpr int kMaxRounds = 4;
+  bool changed = true;
+  for (int round = 0; changed && round < kMaxRounds; ++round) {
+    for (Region &region : root->getRegions())
+      (void)applyPatternsGreedily(region, patterns, config);
+    DominanceInfo dominance(root);
+    eliminateCommonSubExpressions(rewriter, dominance, root, &changed);
+    changed |= cutDeadCycles(root);
+  }
+}
+
+void tad::eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isOpTriviallyDead(&op)) {
+      op.erase();
+      continue;
+    }
+    for (Region &region : op.getRegions())
+      for (Block &nested : region)
+        eraseDeadOps(nested);
+  }
+}

@@ -1,0 +1,1 @@
+tensorad_library(TensorADToLinalg ToLinalg.cpp LINK TensorADDialect)

@@ -1,0 +1,261 @@
+#include "tensorad/Lowering/ToLinalg.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_LOWERTOLINALGPASS
+#include "tensorad/Lowering/ToLinalg.h.inc"
+} // namespace mlir::tad
+
+using namespace mlir;
+using namespace mlir::tad;
+
+static void lower(RewriterBase &rewriter, ChainMulOp op) {
+  Location loc = op.getLoc();
+  Value zero = createScalar(rewriter, loc, op.getType(), 0);
+  auto compare = [&](arith::CmpFPredicate predicate, Value a, Value b) {
+    return arith::CmpFOp::create(rewriter, loc, predicate, a, b);
+  };
+  Value neitherIsZero = arith::AndIOp::create(
+      rewriter, loc, compare(arith::CmpFPredicate::UNE, op.getLhs(), zero),
+      compare(arith::CmpFPredicate::UNE, op.getRhs(), zero));
+  Value product =
+      arith::MulFOp::create(rewriter, loc, op.getLhs(), op.getRhs());
+  if (op.getCheck()) {
+    Value isOrdinary = arith::OrIOp::create(
+        rewriter, loc, neitherIsZero,
+        compare(arith::CmpFPredicate::ORD, product, product));
+    cf::AssertOp::create(rewriter, loc, isOrdinary,
+                         "a zero met a non-finite factor in the derivative")
+        ->setAttr(TadDialect::kWarningAttrName, rewriter.getUnitAttr());
+  }
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, neitherIsZero, product,
+                                               zero);
+}
+
+static void lower(RewriterBase &rewriter, math::ClampFOp op) {
+  Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                           op.getMin());
+  rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, raised, op.getMax());
+}
+
+static void lower(RewriterBase &rewriter, DetachOp op) {
+  rewriter.replaceOp(op, op.getInput());
+}
+
+static void lower(RewriterBase &rewriter, CustomCallOp op) {
+  rewriter.replaceOpWithNewOp<func::CallOp>(
+      op, op.getCalleeAttr(), op.getResultTypes(), op.getArguments());
+}
+
+// The region stays, or CSE would merge what is recomputed with the original.
+static void lower(RewriterBase &rewriter, CheckpointOp op) {
+  auto region =
+      scf::ExecuteRegionOp::create(rewriter, op.getLoc(), op.getResultTypes());
+  region.setNoInline(true);
+  region.getRegion().takeBody(op.getRegion());
+  Operation *yield = region.getRegion().front().getTerminator();
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<scf::YieldOp>(yield, yield->getOperands());
+  rewriter.replaceOp(op, region);
+}
+
+static void lower(RewriterBase &rewriter, TapeOp op) {
+  rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
+}
+
+/// The tape of `op`, with room for its value. Each size that is too small at
+/// least doubles, so copying costs a constant factor.
+static Value growTape(OpBuilder &builder, RecordOp op) {
+  Location loc = op.getLoc();
+  ArithBuilder arith(builder, loc);
+  SmallVector<OpFoldResult> needed = {arith.add(
+      op.getIndex(), arith::ConstantIndexOp::create(builder, loc, 1))};
+  llvm::append_range(needed, getSizes(builder, loc, op.getValue()));
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(builder, loc, op.getTape());
+  SmallVector<OpFoldResult> grown = sizes;
+  Value isFull = createScalar(builder, loc, builder.getI1Type(), 0);
+  for (auto [size, wanted] : llvm::zip(grown, needed)) {
+    auto current = dyn_cast<Value>(size);
+    if (!current)
+      continue;
+    Value least = getValueOrCreateConstantIndexOp(builder, loc, wanted);
+    Value isShort = arith.slt(current, least);
+    Value larger = arith::MaxSIOp::create(builder, loc, least,
+                                          arith.add(current, current));
+    size = arith.select(isShort, larger, current);
+    isFull = arith::OrIOp::create(builder, loc, isFull, isShort);
+  }
+  auto copy = [&](OpBuilder &b, Location loc) {
+    Value empty = createEmpty(b, loc, grown, op.getType().getElementType());
+    SmallVector<OpFoldResult> zeros(sizes.size(), b.getIndexAttr(0));
+    SmallVector<OpFoldResult> ones(sizes.size(), b.getIndexAttr(1));
+    Value tape = tensor::InsertSliceOp::create(b, loc, op.getTape(), empty,
+                                               zeros, sizes, ones);
+    scf::YieldOp::create(b, loc, castTo(b, loc, tape, op.getType()));
+  };
+  auto keep = [&](OpBuilder &b, Location loc) {
+    scf::YieldOp::create(b, loc, op.getTape());
+  };
+  return scf::IfOp::create(builder, loc, isFull, copy, keep).getResult(0);
+}
+
+static void lower(RewriterBase &rewriter, RecordOp op) {
+  Value tape = op.getGrow() ? growTape(rewriter, op) : op.getTape();
+  rewriter.replaceOp(op, createEntryWrite(rewriter, op.getLoc(), tape,
+                                          op.getIndex(), op.getValue()));
+}
+
+/// `access` of the position that `point` and `indices` give, or `otherwise` if
+/// an index is negative.
+static Value accessIfPresent(OpBuilder &builder, Location loc,
+                             ArrayRef<int64_t> coordinates, ValueRange point,
+                             ValueRange indices, Value otherwise,
+                             ScalarBody access) {
+  SmallVector<Value> position;
+  auto next = indices.begin();
+  for (int64_t coordinate : coordinates)
+    position.push_back(coordinate == kIndexed ? *next++ : point[coordinate]);
+  if (indices.empty())
+    return access(builder, loc, position);
+
+  Value least = indices.front();
+  for (Value index : indices.drop_front())
+    least = arith::MinSIOp::create(builder, loc, least, index);
+  Value isPresent =
+      arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sge, least,
+                            arith::ConstantIndexOp::create(builder, loc, 0));
+  return scf::IfOp::create(
+             builder, loc, isPresent,
+             [&](OpBuilder &b, Location loc) {
+               scf::YieldOp::create(b, loc, access(b, loc, position));
+             },
+             [&](OpBuilder &b, Location loc) {
+               scf::YieldOp::create(b, loc, otherwise);
+             })
+      .getResult(0);
+}
+
+static void lower(RewriterBase &rewriter, tad::GatherOp op) {
+  Location loc = op.getLoc();
+  RankedTensorType type = op.getType();
+  SmallVector<Indexed> indices =
+      llvm::map_to_vector(op.getIndices(), [&](Value index) {
+        return indexBy(index, type.getRank(), op.getIndexDims());
+      });
+  Value zero = createScalar(rewriter, loc, type.getElementType(), 0);
+  Value empty = tensor::EmptyOp::create(rewriter, loc, type, op.getSizes());
+  auto read = [&](OpBuilder &b, Location loc, ValueRange position) {
+    return tensor::ExtractOp::create(b, loc, op.getSource(), position);
+  };
+  rewriter.replaceOp(
+      op, createGeneric(rewriter, loc, indices, indexInOrder(empty),
+                        [&](OpBuilder &b, Location loc, ValueRange elements) {
+                          return accessIfPresent(
+                              b, loc, op.getCoordinates(),
+                              createPoint(b, loc, type.getRank()),
+                              elements.drop_back(), zero, read);
+                        }));
+}
+
+static void lower(RewriterBase &rewriter, ScatterAddOp op) {
+  auto addElement = [&](OpBuilder &b, Location loc, ValueRange point,
+                        ValueRange dest) -> SmallVector<Value> {
+    SmallVector<Value> where = llvm::map_to_vector(
+        op.getIndexDims(), [&](int64_t dim) { return point[dim]; });
+    SmallVector<Value> indices =
+        llvm::map_to_vector(op.getIndices(), [&](Value tensor) -> Value {
+          return tensor::ExtractOp::create(b, loc, tensor, where);
+        });
+    auto add = [&](OpBuilder &b, Location loc, ValueRange position) {
+      Value old = tensor::ExtractOp::create(b, loc, dest[0], position);
+      Value value = tensor::ExtractOp::create(b, loc, op.getValues(), point);
+      return tensor::InsertOp::create(b, loc, createSum(b, loc, old, value),
+                                      dest[0], position);
+    };
+    return {accessIfPresent(b, loc, op.getCoordinates(), point, indices,
+                            dest[0], add)};
+  };
+  Location loc = op.getLoc();
+  rewriter.replaceOp(op, createLoopNest(rewriter, loc,
+                                        getSizes(rewriter, loc, op.getValues()),
+                                        op.getDest(), addElement));
+}
+
+static bool isElementwiseOnTensors(Operation *op) {
+  return OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() &&
+         isa<RankedTensorType>(op->getResult(0).getType());
+}
+
+/// Calls `visit` at each op, in order, so that sizes are traced through ops
+/// that are already lowered.
+static LogicalResult
+visitInOrder(ModuleOp module,
+             function_ref<LogicalResult(RewriterBase &, Operation *)> visit) {
+  IRRewriter rewriter(module.getContext());
+  return failure(module
+                     .walk([&](Operation *op) -> WalkResult {
+                       if (op == module)
+                         return success();
+                       rewriter.setInsertionPoint(op);
+                       return visit(rewriter, op);
+                     })
+                     .wasInterrupted());
+}
+
+static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
+                                         Operation *op) {
+  if (isElementwiseOnTensors(op)) {
+    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
+    return success();
+  }
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<linalg::SoftmaxOp, linalg::PackOp, linalg::UnPackOp,
+            tensor::GatherOp, tensor::ScatterOp>(
+          [&](auto op) { return decompose(rewriter, op); })
+      .Default(success());
+}
+
+namespace {
+struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
+  using Base::Base;
+
+  LogicalResult lowerOp(RewriterBase &rewriter, Operation *op) {
+    op->removeAttr(TadDialect::kCheckpointAttrName);
+    if (keepScatterAdd && isa<ScatterAddOp>(op))
+      return success();
+    return TypeSwitch<Operation *, LogicalResult>(op)
+        .Case<ChainMulOp, math::ClampFOp, DetachOp, CustomCallOp, CheckpointOp,
+              TapeOp, RecordOp, tad::GatherOp, ScatterAddOp>([&](auto op) {
+          lower(rewriter, op);
+          return success();
+        })
+        .Default([](Operation *op) -> LogicalResult {
+          if (!isa_and_nonnull<TadDialect>(op->getDialect()) ||
+              isa<YieldOp>(op))
+            return success();
+          return op->emitOpError("cannot be lowered; run --tad-autodiff first");
+        });
+  }
+
+  void runOnOperation() override {
+    applyStrongZeros(getOperation(), strongZeros);
+    if (failed(visitInOrder(getOperation(), decomposeUpstreamOp)) ||
+        failed(visitInOrder(getOperation(),
+                            [&](RewriterBase &rewriter, Operation *op) {
+                              return lowerOp(rewriter, op);
+                            })))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,7 @@
+tensorad_library(TensorADPipelines
+  Derive.cpp
+  DeriveOptions.cpp
+  Pipelines.cpp
+  Registration.cpp
+  LINK
+  TensorADToLinalg)

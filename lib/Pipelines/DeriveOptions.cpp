@@ -1,0 +1,130 @@
+// Reads the options of `--tad-derive`, and finds the function that they name.
+
+#include "DeriveModes.h"
+#include "tensorad/Pipelines/Derive.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+static llvm::Error parsePositions(StringRef key, StringRef text,
+                                  SmallVectorImpl<unsigned> &positions) {
+  for (StringRef item : llvm::split(text, ',')) {
+    unsigned position = 0;
+    if (item.trim().getAsInteger(10, position))
+      return llvm::createStringError("'" + key +
+                                     "' takes positions of arguments, such as "
+                                     "0,2, and got '" +
+                                     text + "'");
+    positions.push_back(position);
+  }
+  return llvm::Error::success();
+}
+
+template <typename Enum, size_t Count>
+static llvm::Error parseChoice(StringRef key, StringRef text,
+                               const std::array<StringLiteral, Count> &names,
+                               Enum &choice) {
+  const auto *found = llvm::find(names, text);
+  if (found == names.end())
+    return llvm::createStringError("'" + key + "' is one of " +
+                                   llvm::join(names, ", ") + ", and got '" +
+                                   text + "'");
+  choice = Enum(found - names.begin());
+  return llvm::Error::success();
+}
+
+static llvm::Error parseOption(StringRef key, StringRef value,
+                               DeriveOptions &options) {
+  constexpr std::array<StringLiteral, 3> kStrongZeros = {"on", "off", "check"};
+  if (key == "mode")
+    return parseChoice(key, value, kDeriveModeNames, options.mode);
+  if (key == "strong-zeros")
+    return parseChoice(key, value, kStrongZeros, options.strongZeros);
+  if (key == "wrt" || key == "sparse")
+    return parsePositions(key, value,
+                          key == "wrt" ? options.wrt : options.sparse);
+  if (key != "function" && key != "name")
+    return llvm::createStringError(
+        "unknown option '" + key +
+        "'; there are function, mode, wrt, sparse, name and strong-zeros");
+  value.consume_front("@");
+  if (value.empty())
+    return llvm::createStringError("'" + key + "' needs a function's name");
+  (key == "name" ? options.name : options.function) = value.str();
+  return llvm::Error::success();
+}
+
+/// Takes the next option's value off `text`. It ends at a space, unless that is
+/// quoted or next to a comma.
+static StringRef takeValue(StringRef &text) {
+  if (text.starts_with("\"") || text.starts_with("'") ||
+      text.starts_with("{")) {
+    auto [value, rest] =
+        text.drop_front().split(text[0] == '{' ? '}' : text[0]);
+    text = rest;
+    return value;
+  }
+  size_t end = text.find_first_of(" \t\r\n");
+  while (end != StringRef::npos && !text.substr(end).ltrim().empty() &&
+         (text.take_front(end).rtrim().ends_with(",") ||
+          text.substr(end).ltrim().starts_with(",")))
+    end = text.find_first_of(" \t\r\n", end + 1);
+  StringRef value = text.take_front(end);
+  text = text.substr(value.size());
+  return value;
+}
+
+llvm::Expected<DeriveOptions> tad::parseDeriveOptions(StringRef text) {
+  DeriveOptions options;
+  llvm::StringSet<> seen;
+  while (!(text = text.ltrim()).empty()) {
+    StringRef key =
+        text.take_until([](char c) { return c == '=' || llvm::isSpace(c); });
+    text = text.drop_front(key.size());
+    if (!text.consume_front("="))
+      return llvm::createStringError(
+          "expected options such as 'mode=grad wrt=0', and got '" + key + "'");
+    if (!seen.insert(key).second)
+      return llvm::createStringError("'" + key + "' is given twice");
+    if (llvm::Error error = parseOption(key, takeValue(text), options))
+      return error;
+  }
+  return options;
+}
+
+FailureOr<func::FuncOp> tad::findEntryFunction(ModuleOp module,
+                                               StringRef name) {
+  SmallVector<func::FuncOp> defined, exported;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    bool isWanted = function.getName() == (name.empty() ? "main" : name);
+    if (isWanted && function.isExternal())
+      return emitError(function.getLoc())
+             << "@" << function.getName() << " is external: it has no body";
+    if (isWanted)
+      return function;
+    if (function.isExternal())
+      continue;
+    defined.push_back(function);
+    if (function.isPublic())
+      exported.push_back(function);
+  }
+  if (name.empty() && exported.size() == 1)
+    return exported.front();
+
+  InFlightDiagnostic error = emitError(module.getLoc());
+  if (defined.empty())
+    return error << "the module has no functions";
+  if (name.empty())
+    error
+        << "name a function, since there is no @main and no single public one";
+  else
+    error << "there is no function @" << name;
+  error << "; the module has ";
+  llvm::interleaveComma(defined, error, [&](func::FuncOp function) {
+    error << "@" << function.getName();
+  });
+  return error;
+}

@@ -1,0 +1,1 @@
+tensorad_executable(tensor-opt tensor-opt/tensor-opt.cpp LINK TensorADPipelines)
