@@ -22,3 +22,5 @@ target_precompile_headers(TensorADPrecompiled PRIVATE
 add_subdirectory(Dialect)
 add_subdirectory(Lowering)
 add_subdirectory(Pipelines)
+add_subdirectory(Runtime)
+add_subdirectory(Execution)

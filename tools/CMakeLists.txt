@@ -1,1 +1,3 @@
-tensorad_executable(tensor-opt tensor-opt/tensor-opt.cpp LINK TensorADPipelines)
+tensorad_executable(tensor-opt tensor-opt/tensor-opt.cpp LINK TensorADFiles TensorADPipelines)
+tensorad_executable(tensor-run tensor-run/tensor-run.cpp tensor-run/Values.cpp
+  LINK TensorADExecution)

@@ -4,3 +4,4 @@ tensorad_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 tensorad_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 
 tensorad_tablegen(Lowering/ToLinalg.td Lowering/ToLinalg.h.inc -gen-pass-decls -name=ToLinalg)
+tensorad_tablegen(Lowering/BackEndPasses.td Lowering/BackEndPasses.h.inc -gen-pass-decls -name=BackEnd)

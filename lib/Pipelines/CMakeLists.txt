@@ -1,7 +1,9 @@
 tensorad_library(TensorADPipelines
+  BackEnd.cpp
   Derive.cpp
   DeriveOptions.cpp
   Pipelines.cpp
   Registration.cpp
   LINK
+  TensorADBackEnd
   TensorADToLinalg)

@@ -1,5 +1,6 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/ToLinalg.h"
+#include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -22,6 +23,7 @@ void tad::registerTensorAD(DialectRegistry &registry) {
 
 void tad::registerTensorADPasses() {
   registerToLinalgPasses();
+  registerBackEndPipelines();
 
   PassPipelineRegistration<StrongZerosOptions>(
       "tad-autodiff", "Check and remove every level, fold kinds and clean up",

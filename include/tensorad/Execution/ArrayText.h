@@ -1,0 +1,30 @@
+// Arrays as text.
+
+#ifndef TENSORAD_EXECUTION_ARRAYTEXT_H
+#define TENSORAD_EXECUTION_ARRAYTEXT_H
+
+#include "tensorad/Execution/Array.h"
+
+namespace mlir::tad {
+
+/// Reads `0.5` or `[[1, 2], [3, 4]]` as an array of `dtype`, or a literal with
+/// a type of its own: `2x2xf32=1 2 3 4`, or `2x2xf32=1` for equal elements.
+llvm::Expected<Array> parseLiteral(StringRef text, DType dtype);
+
+/// The shortest text that reads back as this element, as Python writes it.
+std::string formatElement(DType dtype, Number value);
+
+struct PrintOptions {
+  StringRef separator = " ";
+  /// The column of the opening bracket, for lines after the first.
+  size_t indent = 0;
+  /// The most digits after the point.
+  int precision = 8;
+};
+
+/// The text that NumPy's `print` gives, without the final newline.
+std::string formatArray(const Array &array, const PrintOptions &options = {});
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_EXECUTION_ARRAYTEXT_H

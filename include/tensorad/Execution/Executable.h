@@ -1,0 +1,78 @@
+// A function compiled to machine code in this process.
+
+#ifndef TENSORAD_EXECUTION_EXECUTABLE_H
+#define TENSORAD_EXECUTION_EXECUTABLE_H
+
+#include "tensorad/Execution/Array.h"
+#include "tensorad/Pipelines/BackEnd.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <vector>
+
+namespace llvm {
+class SourceMgr;
+} // namespace llvm
+
+namespace mlir::tad {
+
+/// What a function takes and returns, as arrays.
+struct Signature {
+  struct Slot {
+    ArrayType type;
+    /// False for a scalar, which is passed as an array of rank 0.
+    bool isTensor = true;
+    /// Whether the function may overwrite this argument.
+    bool isDonated = false;
+  };
+  std::string name;
+  std::vector<Slot> arguments;
+  std::vector<Slot> results;
+
+  /// Fails on a type that no array stands for.
+  static llvm::Expected<Signature> get(func::FuncOp function);
+
+  llvm::Error checkArgumentCount(size_t count) const;
+  /// Succeeds if `array` can be passed as it is.
+  llvm::Error checkArgument(size_t index, const Array &array) const;
+  /// `array` with the argument's element type, where no value changes. The
+  /// exception is f64 for a narrower float, which is rounded and sets `note`.
+  llvm::Expected<Array> convertArgument(size_t index, const Array &array,
+                                        std::string &note) const;
+};
+
+struct CompileOptions {
+  BackEndOptions backEnd;
+  /// Where to find external functions, before looking in this process.
+  std::vector<std::string> sharedLibraries;
+  /// The program's text, for quoting in diagnostics.
+  llvm::SourceMgr *sources = nullptr;
+};
+
+class Executable {
+public:
+  /// Runs the whole pipeline on a copy of `function` and of what it uses. Its
+  /// context needs the project's dialects, must not be in use on another
+  /// thread, and may be destroyed afterwards.
+  static llvm::Expected<Executable> compile(func::FuncOp function,
+                                            const CompileOptions &options = {});
+
+  const Signature &getSignature() const;
+
+  /// Calls the function, and replaces the contents of `results`. Any number of
+  /// threads may do so at once. A result shares memory with nothing but a
+  /// donated argument, and may outlive the executable. A failed assert or
+  /// allocation is a `DiagnosticError`, and leaks nothing.
+  llvm::Error call(ArrayRef<Array> arguments,
+                   SmallVectorImpl<Array> &results) const;
+
+private:
+  struct Impl;
+  explicit Executable(std::shared_ptr<const Impl> impl)
+      : impl(std::move(impl)) {}
+  std::shared_ptr<const Impl> impl;
+};
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_EXECUTION_EXECUTABLE_H

@@ -1,0 +1,47 @@
+// Reading files, and writing them whole or not at all.
+
+#ifndef TENSORAD_EXECUTION_FILES_H
+#define TENSORAD_EXECUTION_FILES_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <vector>
+
+namespace mlir::tad {
+
+/// The bytes of a file. `-` is the standard input.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
+
+/// A set of outputs. None is touched before `commit`, by which time all have
+/// been written in full beside their destinations.
+class OutputFiles {
+public:
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles &) = delete;
+  OutputFiles &operator=(const OutputFiles &) = delete;
+  ~OutputFiles();
+
+  /// `path` may also be a device, a pipe, or `-` for the standard output.
+  llvm::Error add(StringRef path,
+                  function_ref<llvm::Error(raw_ostream &)> write);
+  llvm::Error commit();
+
+private:
+  struct File {
+    std::string path;
+    llvm::sys::fs::TempFile temporary;
+  };
+  struct Stream {
+    std::string path;
+    std::string contents;
+  };
+  std::vector<File> files;
+  std::vector<Stream> streams;
+};
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_EXECUTION_FILES_H

@@ -1,0 +1,36 @@
+// NumPy's file formats.
+
+#ifndef TENSORAD_EXECUTION_NPY_H
+#define TENSORAD_EXECUTION_NPY_H
+
+#include "tensorad/Execution/Array.h"
+
+#include <vector>
+
+namespace mlir::tad {
+
+struct NamedArray {
+  std::string name;
+  Array array;
+};
+
+/// Reads versions 1 to 3, in either byte order and either memory order. The
+/// opaque two-byte type, as which NumPy saves bfloat16, is read as that.
+llvm::Expected<Array> parseNpy(StringRef bytes);
+
+/// Reads an archive, compressed or not, in the order of its members.
+llvm::Expected<std::vector<NamedArray>> parseNpz(StringRef bytes);
+
+/// The arrays of an `.npz` file, or the one nameless array of an `.npy` file.
+/// The contents tell which it is. `-` is the standard input.
+llvm::Expected<std::vector<NamedArray>> readArrays(StringRef path);
+
+/// NumPy has no bfloat16, so such an array is widened to float32.
+llvm::Error writeNpy(raw_ostream &os, const Array &array);
+
+/// Writes an uncompressed archive, of less than 4 GiB.
+llvm::Error writeNpz(raw_ostream &os, ArrayRef<NamedArray> arrays);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_EXECUTION_NPY_H

@@ -1,0 +1,52 @@
+// The passes that the tuned and the reference back end share.
+
+#ifndef TENSORAD_LOWERING_BACKENDPASSES_TD
+#define TENSORAD_LOWERING_BACKENDPASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def RenameReservedPass : Pass<"tad-rename-reserved", "ModuleOp"> {
+  let summary = "Renames definitions that would capture calls to the C library";
+  let description = [{
+    Lowering calls `exp`, `fmod`, `malloc` and the like. A function or global
+    that the module defines under such a name gets the prefix `defined_`.
+    External declarations keep their names.
+  }];
+}
+
+def ReferenceLoopsPass : Pass<"tad-reference-loops", "ModuleOp"> {
+  let summary = "Lowers tensors to scalar loops with upstream passes alone";
+  let description = [{
+    One-shot bufferization, deallocation, and a loop nest for each `linalg` op.
+    The arguments of public functions are read-only unless they have the
+    attribute `tad.donated`. A module without tensors is not bufferized.
+  }];
+}
+
+def LoopsToLLVMPass : Pass<"tad-loops-to-llvm", "ModuleOp"> {
+  let summary = "Lowers loops over buffers to the LLVM dialect";
+  let description = [{
+    Takes time linear in the program. Transcendentals become calls to libm.
+
+    `scf.parallel` becomes an OpenMP loop, unless its body can fail: it holds
+    an allocation or a `cf.assert`, directly or through a call. An error cannot
+    leave an OpenMP region, so such a loop runs on the calling thread.
+
+    A failed `cf.assert` reports its message and location, and ends the call.
+    With the unit attribute `tad.warning`, it reports once for each location
+    and goes on, and is allowed in an OpenMP loop.
+  }];
+  let options = [
+    Option<"threads", "threads", "unsigned", "1",
+           "Threads of a parallel loop; 0 leaves the number to OpenMP">,
+    Option<"hosted", "hosted", "bool", "false",
+           "Allocate and report errors through TensorAD's runtime">
+  ];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "LLVM::LLVMDialect", "math::MathDialect", "memref::MemRefDialect",
+    "omp::OpenMPDialect", "scf::SCFDialect", "ub::UBDialect", "vector::VectorDialect"
+  ];
+}
+
+#endif // TENSORAD_LOWERING_BACKENDPASSES_TD

@@ -1,0 +1,243 @@
+#include "CodeGen.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Lowering/BackEndPasses.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <mutex>
+
+namespace mlir::tad {
+
+/// Kernels arrive fused and vectorized, so more passes only cost time.
+static constexpr StringRef llvmPipeline =
+    "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
+    "simplifycfg)";
+
+/// LLVM would ignore an unknown name, or abort.
+static llvm::Error checkCpuName(const llvm::Triple &triple, StringRef cpu) {
+  std::string problem;
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!target)
+    return llvm::createStringError(problem);
+  using Info = std::unique_ptr<llvm::MCSubtargetInfo>;
+  if (Info(target->createMCSubtargetInfo(triple, "", ""))
+          ->isCPUStringValid(cpu) &&
+      (!triple.isX86() || Info(target->createMCSubtargetInfo(triple, cpu, ""))
+                              ->checkFeatures("+64bit")))
+    return llvm::Error::success();
+  return makeError(
+      "'{0}' is not an {1} processor that LLVM knows; this one is '{2}'", cpu,
+      triple.getArchName(), llvm::sys::getHostCPUName());
+}
+
+static llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createTargetMachine(const BackEndOptions &options) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    llvm::InitializeNativeTargetAsmParser();
+  });
+  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return builder.takeError();
+  if (!options.targetsHost()) {
+    if (llvm::Error error =
+            checkCpuName(builder->getTargetTriple(), options.cpu))
+      return error;
+    builder->setCPU(options.cpu).setFeatures("");
+  }
+  // A recomputed value must be bit-identical, so LLVM may form no FMA.
+  builder->getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return builder->setRelocationModel(llvm::Reloc::PIC_)
+      .setCodeModel(llvm::CodeModel::Small)
+      .setCodeGenOptLevel(llvm::CodeGenOptLevel::Default)
+      .createTargetMachine();
+}
+
+llvm::Error checkRunsOnHost(const BackEndOptions &options) {
+  if (options.targetsHost())
+    return llvm::Error::success();
+  auto machine = createTargetMachine(options);
+  if (!machine)
+    return machine.takeError();
+  // Only these matter: LLVM uses the others just when a program asks for them.
+  static constexpr StringRef families[] = {"avx", "bmi", "f16c", "fma", "gfni",
+                                           "sse", "sve", "tbm",  "xop"};
+  llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
+  for (const llvm::SubtargetFeatureKV &feature :
+       (*machine)->getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
+    StringRef name = feature.Key;
+    if (host.contains(name) && !host.lookup(name) &&
+        llvm::any_of(families, [&](StringRef family) {
+          return name.starts_with(family);
+        }))
+      return makeError("code for '{0}' cannot run on this processor, which "
+                       "lacks {1}",
+                       options.cpu, name);
+  }
+  return llvm::Error::success();
+}
+
+/// The runtime could not free memory that an external function allocated.
+static LogicalResult checkExternalFunctions(ModuleOp module) {
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isExternal() &&
+        llvm::any_of(function.getResultTypes(),
+                     llvm::IsaPred<BaseMemRefType, TensorType>))
+      return function.emitError("an external function can return only scalars");
+  return success();
+}
+
+/// Lowers `entry` and what it uses to the LLVM dialect, and drops the rest.
+static LogicalResult lowerCallGraph(ModuleOp module, func::FuncOp entry,
+                                    BackEndOptions options) {
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    symbol.setPrivate();
+  entry.setPublic();
+  PassManager prune(module.getContext());
+  prune.addPass(createSymbolDCEPass());
+  if (failed(prune.run(module)) || failed(checkExternalFunctions(module)))
+    return failure();
+  PassManager lower(module.getContext());
+  options.hosted = true;
+  buildToLLVMPipeline(lower, options);
+  return lower.run(module);
+}
+
+/// Stores the scalars inside `value` in consecutive slots, from `slot` on.
+static void storeFields(llvm::IRBuilder<> &b, llvm::Value *value,
+                        llvm::Value *slots, unsigned &slot) {
+  llvm::Type *type = value->getType();
+  if (!type->isAggregateType()) {
+    if (type->isIntegerTy(1))
+      value = b.CreateZExt(value, b.getInt8Ty());
+    b.CreateStore(value, b.CreateConstGEP1_32(b.getInt64Ty(), slots, slot++));
+    return;
+  }
+  uint64_t count = type->isStructTy() ? type->getStructNumElements()
+                                      : type->getArrayNumElements();
+  for (unsigned i = 0; i < count; ++i)
+    storeFields(b, b.CreateExtractValue(value, i), slots, slot);
+}
+
+/// Defines the `EntryPoint` around `function`, and hides everything else.
+static void addEntryPoint(llvm::Module &module, llvm::Function *function) {
+  // LLVM knows many more library functions by name than lowering calls.
+  for (llvm::GlobalObject &object : module.global_objects()) {
+    if (object.isDeclaration() || object.hasAppendingLinkage())
+      continue;
+    object.setName("tad." + object.getName().str());
+    if (!object.hasLocalLinkage())
+      object.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  // Inlined, the function need not return one huge structure.
+  if (function->use_empty() &&
+      !function->hasFnAttribute(llvm::Attribute::NoInline))
+    function->addFnAttr(llvm::Attribute::AlwaysInline);
+
+  llvm::IRBuilder<> b(module.getContext());
+  auto *entry = llvm::Function::Create(
+      llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getPtrTy()},
+                              /*isVarArg=*/false),
+      llvm::GlobalValue::ExternalLinkage, entryPointName, module);
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
+  SmallVector<llvm::Value *> arguments;
+  for (llvm::Argument &parameter : function->args())
+    arguments.push_back(
+        b.CreateLoad(parameter.getType(),
+                     b.CreateConstGEP1_32(b.getInt64Ty(), entry->getArg(0),
+                                          parameter.getArgNo())));
+  llvm::Value *results = b.CreateCall(function, arguments);
+  if (unsigned slot = 0; !results->getType()->isVoidTy())
+    storeFields(b, results, entry->getArg(1), slot);
+  b.CreateRetVoid();
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, llvmPipeline));
+  passes.run(module, modules);
+}
+
+static llvm::Expected<std::unique_ptr<llvm::Module>>
+translate(func::FuncOp function, const CompileOptions &options,
+          const llvm::TargetMachine &machine, llvm::LLVMContext &llvmContext) {
+  auto original = dyn_cast_if_present<ModuleOp>(function->getParentOp());
+  if (!original)
+    return makeError("@{0} is not in a module", function.getSymName());
+  MLIRContext *context = function.getContext();
+  registerBuiltinDialectTranslation(*context);
+  registerLLVMDialectTranslation(*context);
+  registerOpenMPDialectTranslation(*context);
+
+  DiagnosticCollector diagnostics(context, options.sources);
+  OwningOpRef<ModuleOp> module = original.clone();
+  auto entry = module->lookupSymbol<func::FuncOp>(function.getSymName());
+  renameReservedSymbols(*module);
+  StringRef name = entry.getSymName();
+  if (failed(lowerCallGraph(*module, entry, options.backEnd)))
+    return diagnostics.takeError();
+
+  (*module)->setAttr(
+      "llvm.data_layout",
+      StringAttr::get(context,
+                      machine.createDataLayout().getStringRepresentation()));
+  (*module)->setAttr("llvm.target_triple",
+                     StringAttr::get(context, machine.getTargetTriple().str()));
+  std::unique_ptr<llvm::Module> translated =
+      translateModuleToLLVMIR(*module, llvmContext);
+  if (!translated)
+    return diagnostics.takeError();
+  addEntryPoint(*translated, translated->getFunction(name));
+  return translated;
+}
+
+llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
+                                          const CompileOptions &options) {
+  auto machine = createTargetMachine(options.backEnd);
+  if (!machine)
+    return machine.takeError();
+  llvm::LLVMContext llvmContext;
+  auto module = translate(function, options, **machine, llvmContext);
+  if (!module)
+    return module.takeError();
+  optimize(**module, **machine);
+
+  ObjectFile object;
+  for (llvm::Function &callee : **module)
+    if (callee.isDeclaration() && !callee.isIntrinsic() && !callee.use_empty())
+      object.imports.push_back(callee.getName().str());
+  if (llvm::Error error =
+          llvm::orc::SimpleCompiler(**machine)(**module).moveInto(object.bytes))
+    return error;
+  return object;
+}
+
+} // namespace mlir::tad

@@ -1,0 +1,32 @@
+// From a function on tensors to an object file.
+
+#ifndef TENSORAD_LIB_EXECUTION_CODEGEN_H
+#define TENSORAD_LIB_EXECUTION_CODEGEN_H
+
+#include "tensorad/Execution/Executable.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace mlir::tad {
+
+/// The one symbol that the object defines. Arguments and results lie in slots
+/// of eight bytes: one for a scalar, and for a tensor the fields of its memref
+/// descriptor: the block, the data, the offset, the sizes and the strides.
+using EntryPoint = void (*)(const int64_t *arguments, int64_t *results);
+constexpr StringRef entryPointName = "tensorad_entry";
+
+struct ObjectFile {
+  std::unique_ptr<llvm::MemoryBuffer> bytes;
+  /// The external functions that the code calls, but for LLVM's own helpers.
+  std::vector<std::string> imports;
+};
+
+/// Fails if code for the target may hold instructions that this machine lacks.
+llvm::Error checkRunsOnHost(const BackEndOptions &options);
+
+llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
+                                          const CompileOptions &options);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_EXECUTION_CODEGEN_H

@@ -1,0 +1,110 @@
+#include "Jit.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Runtime/Runtime.h"
+
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace mlir::tad {
+namespace orc = llvm::orc;
+using llvm::sys::DynamicLibrary;
+
+template <typename Function>
+static void *addressOf(Function *function) {
+  return reinterpret_cast<void *>(function);
+}
+
+static llvm::StringMap<void *> getRuntimeSymbols() {
+  return {{"tensorad_malloc", addressOf(tensorad_malloc)},
+          {"tensorad_aligned_alloc", addressOf(tensorad_aligned_alloc)},
+          {"tensorad_free", addressOf(tensorad_free)},
+          {"tensorad_fail", addressOf(tensorad_fail)},
+          {"tensorad_warn", addressOf(tensorad_warn)},
+          {"__truncsfbf2", addressOf(tensorad_float_to_bf16)},
+          {"__truncdfbf2", addressOf(tensorad_double_to_bf16)}};
+}
+
+static llvm::Expected<std::vector<DynamicLibrary>>
+openLibraries(std::vector<std::string> paths, ArrayRef<std::string> imports) {
+  auto anyImport = [&](StringRef prefix) {
+    return llvm::any_of(
+        imports, [&](StringRef name) { return name.starts_with(prefix); });
+  };
+  if (anyImport("Sleef_"))
+    paths.emplace_back(TENSORAD_SLEEF);
+  if (anyImport("__kmpc_") || anyImport("omp_"))
+    paths.emplace_back(TENSORAD_OPENMP);
+
+  std::vector<DynamicLibrary> libraries;
+  for (std::string &path : paths) {
+    // Without a slash, the loader would not look in the working directory.
+    if (!StringRef(path).contains('/') && llvm::sys::fs::exists(path))
+      path.insert(0, "./");
+    // They stay open: OpenMP's threads outlive any one executable.
+    std::string problem;
+    libraries.push_back(DynamicLibrary::getLibrary(path.c_str(), &problem));
+    if (!libraries.back().isValid())
+      return makeError("cannot load a shared library: {0}", problem);
+  }
+  libraries.push_back(DynamicLibrary::getPermanentLibrary(nullptr));
+  return libraries;
+}
+
+static llvm::Expected<llvm::StringMap<void *>>
+resolve(ArrayRef<std::string> imports, ArrayRef<std::string> paths) {
+  auto libraries = openLibraries(paths, imports);
+  if (!libraries)
+    return libraries.takeError();
+  llvm::StringMap<void *> symbols = getRuntimeSymbols();
+  for (const std::string &name : imports) {
+    void *&address = symbols[name];
+    for (DynamicLibrary &library : *libraries)
+      if (!address)
+        address = library.getAddressOfSymbol(name.c_str());
+    if (!address)
+      return makeError("the external function @{0} is not in this process or "
+                       "in any of the shared libraries given",
+                       name);
+  }
+  return symbols;
+}
+
+llvm::Expected<LoadedCode> loadObject(ObjectFile object,
+                                      ArrayRef<std::string> libraries) {
+  auto symbols = resolve(object.imports, libraries);
+  if (!symbols)
+    return symbols.takeError();
+  std::shared_ptr<orc::LLJIT> jit;
+  if (llvm::Error error = orc::LLJITBuilder()
+                              .setPlatformSetUp(orc::setUpInactivePlatform)
+                              .create()
+                              .moveInto(jit))
+    return error;
+
+  // A failed lookup says only that it failed; the cause comes this way.
+  auto cause = std::make_shared<std::string>();
+  jit->getExecutionSession().setErrorReporter(
+      [cause](llvm::Error error) { *cause = toString(std::move(error)); });
+
+  orc::SymbolMap definitions;
+  for (const auto &symbol : *symbols)
+    definitions[jit->mangleAndIntern(symbol.getKey())] = {
+        orc::ExecutorAddr::fromPtr(symbol.getValue()),
+        llvm::JITSymbolFlags::Exported};
+  if (llvm::Error error = jit->getMainJITDylib().define(
+          orc::absoluteSymbols(std::move(definitions))))
+    return error;
+  if (llvm::Error error = jit->addObjectFile(std::move(object.bytes)))
+    return error;
+  llvm::Expected<orc::ExecutorAddr> entry = jit->lookup(entryPointName);
+  if (!entry) {
+    std::string symptom = toString(entry.takeError());
+    return makeError("cannot link the program: {0}",
+                     cause->empty() ? symptom : *cause);
+  }
+  return LoadedCode{entry->toPtr<EntryPoint>(), std::move(jit)};
+}
+
+} // namespace mlir::tad

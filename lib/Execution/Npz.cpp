@@ -1,0 +1,226 @@
+// The `.npz` format: a ZIP archive of `.npy` files.
+
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/Npy.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CRC.h"
+#include "llvm/Support/EndianStream.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+namespace mlir::tad {
+
+static constexpr StringRef localSignature = "PK\3\4";
+static constexpr StringRef entrySignature = "PK\1\2";
+static constexpr StringRef endSignature = "PK\5\6";
+static constexpr StringRef end64LocatorSignature = "PK\6\7";
+constexpr size_t end64LocatorSize = 20;
+/// A field with this value has its real one in a ZIP64 record.
+constexpr uint64_t seeZip64 = 0xffffffff;
+constexpr uint64_t stored = 0;
+constexpr uint64_t deflated = 8;
+
+namespace {
+/// Reads little-endian fields. Past the end it reads zeros and is not `ok`.
+struct Cursor {
+  StringRef rest;
+  bool ok = true;
+
+  StringRef take(uint64_t count) {
+    ok &= count <= rest.size();
+    StringRef front = rest.take_front(count);
+    rest = rest.substr(front.size());
+    return front;
+  }
+  uint64_t read(unsigned width) {
+    uint64_t value = 0;
+    for (uint8_t byte : llvm::reverse(take(width)))
+      value = (value << 8) | byte;
+    return value;
+  }
+  void expect(StringRef signature) {
+    ok &= take(signature.size()) == signature;
+  }
+};
+
+/// A member, as the archive's directory describes it.
+struct Entry {
+  StringRef name;
+  uint64_t method = stored;
+  uint64_t checksum = 0;
+  uint64_t packedSize = 0;
+  uint64_t size = 0;
+  uint64_t offset = 0;
+};
+} // namespace
+
+static llvm::Error makeDamageError() {
+  return makeError("the archive is truncated or damaged");
+}
+
+static uint32_t getChecksum(StringRef bytes) {
+  return llvm::crc32(llvm::arrayRefFromStringRef(bytes));
+}
+
+static Entry readEntry(Cursor &directory) {
+  Entry entry;
+  directory.expect(entrySignature);
+  directory.take(6); // Versions and flags.
+  entry.method = directory.read(2);
+  directory.take(4); // The time.
+  entry.checksum = directory.read(4);
+  entry.packedSize = directory.read(4);
+  entry.size = directory.read(4);
+  uint64_t nameSize = directory.read(2);
+  uint64_t extraSize = directory.read(2);
+  uint64_t commentSize = directory.read(2);
+  directory.take(8); // The disk and the attributes.
+  entry.offset = directory.read(4);
+  entry.name = directory.take(nameSize);
+  for (Cursor extra{directory.take(extraSize)}; !extra.rest.empty();) {
+    bool isZip64 = extra.read(2) == 1;
+    Cursor record{extra.take(extra.read(2))};
+    for (uint64_t *field : {&entry.size, &entry.packedSize, &entry.offset})
+      if (isZip64 && *field == seeZip64)
+        *field = record.read(8);
+  }
+  directory.take(commentSize);
+  return entry;
+}
+
+static llvm::Expected<std::vector<Entry>> readDirectory(StringRef bytes) {
+  size_t endOffset = bytes.rfind(endSignature);
+  Cursor end{bytes.substr(endOffset)};
+  end.take(10);
+  uint64_t count = end.read(2);
+  end.take(4);
+  uint64_t offset = end.read(4);
+  if (Cursor locator{bytes.take_front(endOffset).take_back(end64LocatorSize)};
+      end.ok && locator.take(4) == end64LocatorSignature) {
+    locator.take(4);
+    end = {bytes.substr(locator.read(8))};
+    end.take(32);
+    count = end.read(8);
+    end.take(8);
+    offset = end.read(8);
+  }
+  Cursor directory{bytes.substr(offset), end.ok};
+  std::vector<Entry> entries;
+  while (directory.ok && entries.size() < count)
+    entries.push_back(readEntry(directory));
+  if (!directory.ok)
+    return makeDamageError();
+  return entries;
+}
+
+/// The `size` bytes that `packed` expands to.
+static llvm::Expected<Array> expand(StringRef packed, uint64_t size) {
+  constexpr uint64_t bestRatio = 1032;
+  if (size / bestRatio > packed.size())
+    return makeDamageError();
+  auto bytes = Array::allocate({DType::U8, {static_cast<int64_t>(size)}});
+  if (!bytes)
+    return bytes;
+  z_stream stream{};
+  int status = inflateInit2(&stream, -MAX_WBITS);
+  llvm::scope_exit finish([&] { inflateEnd(&stream); });
+  stream.next_in = packed.bytes_begin();
+  stream.next_out = static_cast<uint8_t *>(bytes->getData());
+  while (status == Z_OK) {
+    // zlib counts what is available in 32 bits.
+    stream.avail_in = std::min(packed.size() - stream.total_in, seeZip64);
+    stream.avail_out = std::min(size - stream.total_out, seeZip64);
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  if (status != Z_STREAM_END || stream.total_out != size)
+    return makeDamageError();
+  return bytes;
+}
+
+static llvm::Expected<Array> readMember(StringRef archive, const Entry &entry) {
+  Cursor member{archive.substr(entry.offset)};
+  member.expect(localSignature);
+  member.take(22);
+  uint64_t nameSize = member.read(2);
+  member.take(nameSize + member.read(2));
+  StringRef bytes = member.take(entry.packedSize);
+  if (!member.ok)
+    return makeDamageError();
+  Array expanded;
+  if (entry.method == deflated) {
+    if (llvm::Error error = expand(bytes, entry.size).moveInto(expanded))
+      return error;
+    bytes = expanded.getBytes();
+  } else if (entry.method != stored) {
+    return makeError("it is compressed by a method other than deflate");
+  }
+  if (getChecksum(bytes) != entry.checksum)
+    return makeDamageError();
+  return parseNpy(bytes);
+}
+
+llvm::Expected<std::vector<NamedArray>> parseNpz(StringRef bytes) {
+  llvm::Expected<std::vector<Entry>> entries = readDirectory(bytes);
+  if (!entries)
+    return entries.takeError();
+  std::vector<NamedArray> arrays;
+  for (const Entry &entry : *entries) {
+    llvm::Expected<Array> array = readMember(bytes, entry);
+    if (!array)
+      return prefixError("member '" + entry.name + "'", array.takeError());
+    StringRef name = entry.name;
+    name.consume_back(".npy");
+    arrays.push_back({name.str(), std::move(*array)});
+  }
+  return arrays;
+}
+
+template <typename... Fields>
+static void writeFields(raw_ostream &os, Fields... fields) {
+  (llvm::support::endian::write(os, fields, llvm::endianness::little), ...);
+}
+
+llvm::Error writeNpz(raw_ostream &os, ArrayRef<NamedArray> arrays) {
+  constexpr uint16_t version = 20;
+  constexpr uint16_t utf8Names = 0x800;
+  // 1 January 1980, the earliest: equal arrays give equal files.
+  constexpr uint32_t time = 0x00210000;
+  constexpr uint16_t none = 0;
+  uint64_t start = os.tell();
+  std::string directoryBytes;
+  llvm::raw_string_ostream directory(directoryBytes);
+  for (const NamedArray &member : arrays) {
+    std::string name = member.name + ".npy";
+    std::string bytes;
+    llvm::raw_string_ostream stream(bytes);
+    if (llvm::Error error = writeNpy(stream, member.array))
+      return error;
+    auto size = static_cast<uint32_t>(bytes.size());
+    auto offset = static_cast<uint32_t>(os.tell() - start);
+    uint32_t checksum = getChecksum(bytes);
+    auto describe = [&](raw_ostream &to) {
+      writeFields(to, version, utf8Names, uint16_t{stored}, time, checksum,
+                  size, size, static_cast<uint16_t>(name.size()), none);
+    };
+    describe(os << localSignature);
+    os << name << bytes;
+    writeFields(directory << entrySignature, version);
+    describe(directory);
+    writeFields(directory, none, none, none, uint32_t{0}, offset);
+    directory << name;
+  }
+  uint64_t offset = os.tell() - start;
+  if (offset >= seeZip64 || !llvm::isUInt<16>(arrays.size()))
+    return makeError("the arrays are too large for one .npz file; write each "
+                     "to an .npy file");
+  auto count = static_cast<uint16_t>(arrays.size());
+  writeFields(os << directoryBytes << endSignature, none, none, count, count,
+              static_cast<uint32_t>(directoryBytes.size()),
+              static_cast<uint32_t>(offset), none);
+  return llvm::Error::success();
+}
+
+} // namespace mlir::tad

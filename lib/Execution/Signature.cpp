@@ -1,0 +1,90 @@
+// Matches arrays to the arguments of a function.
+
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/Executable.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::tad {
+
+static llvm::Error addSlots(func::FuncOp function, StringRef role,
+                            TypeRange types,
+                            std::vector<Signature::Slot> &slots) {
+  for (auto [i, type] : llvm::enumerate(types)) {
+    std::optional<ArrayType> arrayType = ArrayType::get(type);
+    if (!arrayType)
+      return makeError("{0} {1} of @{2} has the type {3}, but only scalars and "
+                       "ranked tensors of i1, i8 to i64, index, f16, bf16, f32 "
+                       "and f64 can be passed",
+                       role, i, function.getSymName(), type);
+    slots.push_back({*arrayType, isa<TensorType>(type)});
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<Signature> Signature::get(func::FuncOp function) {
+  Signature signature;
+  signature.name = function.getSymName();
+  if (function.isExternal())
+    return makeError("@{0} is only declared, and has no body", signature.name);
+  if (llvm::Error error =
+          addSlots(function, "argument", function.getArgumentTypes(),
+                   signature.arguments))
+    return error;
+  if (llvm::Error error = addSlots(
+          function, "result", function.getResultTypes(), signature.results))
+    return error;
+  for (auto [i, slot] : llvm::enumerate(signature.arguments))
+    slot.isDonated =
+        slot.isTensor && function.getArgAttr(i, TadDialect::kDonatedAttrName);
+  return signature;
+}
+
+llvm::Error Signature::checkArgumentCount(size_t count) const {
+  if (count == arguments.size())
+    return llvm::Error::success();
+  auto types = llvm::map_range(
+      arguments, [](const Slot &slot) { return slot.type.str(); });
+  return makeError("@{0}({1}) takes {2} input{3}, but got {4}", name,
+                   llvm::join(types, ", "), arguments.size(),
+                   arguments.size() == 1 ? "" : "s", count);
+}
+
+static std::string describeMismatch(const Signature &signature, size_t index,
+                                    const Array &array) {
+  return llvm::formatv("argument {0} of @{1} needs {2}, but got {3}", index,
+                       signature.name, signature.arguments[index].type.str(),
+                       array.getType().str());
+}
+
+llvm::Error Signature::checkArgument(size_t index, const Array &array) const {
+  const ArrayType &type = arguments[index].type;
+  if (type.dtype != array.getDType() || !type.acceptsShape(array.getShape()))
+    return llvm::createStringError(describeMismatch(*this, index, array));
+  if (!array.getData() && array.getNumElements() > 0)
+    return makeError("argument {0} of @{1} has no memory", index, name);
+  return llvm::Error::success();
+}
+
+llvm::Expected<Array> Signature::convertArgument(size_t index,
+                                                 const Array &array,
+                                                 std::string &note) const {
+  const ArrayType &type = arguments[index].type;
+  if (!type.acceptsShape(array.getShape()))
+    return checkArgument(index, array);
+  llvm::Expected<Array> converted = array.convert(type.dtype);
+  // NumPy makes f64 unless it is told otherwise.
+  if (!converted && array.getDType() == DType::F64 && isFloat(type.dtype)) {
+    llvm::consumeError(converted.takeError());
+    converted = array.convert(type.dtype, /*mayRound=*/true);
+    note = llvm::formatv("argument {0} of @{1} was rounded from f64 to {2}",
+                         index, name, getName(type.dtype));
+  }
+  if (!converted)
+    return prefixError(describeMismatch(*this, index, array),
+                       converted.takeError());
+  return converted;
+}
+
+} // namespace mlir::tad

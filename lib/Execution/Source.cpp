@@ -1,0 +1,178 @@
+#include "tensorad/Execution/Source.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/Files.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/ConvertUTF.h"
+
+namespace mlir::tad {
+
+/// Decodes UTF-16 and UTF-32. A program starts with an ASCII character, so the
+/// zero bytes give the encoding away even without a byte-order mark.
+static llvm::Expected<std::string> decode(StringRef bytes) {
+  using namespace std::string_view_literals;
+  struct Encoding {
+    std::string_view mark;
+    size_t asciiByte;
+  };
+  static constexpr Encoding encodings[] = {{"\xff\xfe\0\0"sv, 0},
+                                           {"\0\0\xfe\xff"sv, 3},
+                                           {"\xff\xfe"sv, 0},
+                                           {"\xfe\xff"sv, 1}};
+  for (auto [mark, asciiByte] : encodings) {
+    size_t width = mark.size();
+    StringRef first = bytes.take_front(width);
+    bool startsWithAscii = first.size() == width && first[asciiByte] != 0 &&
+                           first.count('\0') == width - 1;
+    if (!bytes.consume_front(mark) && !startsWithAscii)
+      continue;
+    std::string marked = std::string(mark) + bytes.str();
+    ArrayRef<char> units(marked.data(), marked.size());
+    std::string text;
+    if (marked.size() % width != 0 ||
+        !(width == 2 ? llvm::convertUTF16ToUTF8String(units, text)
+                     : llvm::convertUTF32ToUTF8String(units, text)))
+      return makeError("it is not valid UTF-{0}", width * 8);
+    return text;
+  }
+  bytes.consume_front("\xef\xbb\xbf");
+  return bytes.str();
+}
+
+static void normalizeLineEnds(std::string &text) {
+  size_t kept = std::min(text.find('\r'), text.size());
+  for (size_t i = kept; i < text.size(); ++i)
+    if (text[i] != '\r' || text[i + 1] != '\n')
+      text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  text.resize(kept);
+}
+
+/// The offset of the first bracket that is nested too deep, if any.
+static std::optional<size_t> findDeepBracket(StringRef text) {
+  std::string open;
+  for (size_t i = 0; i < text.size(); ++i) {
+    char c = text[i];
+    StringRef rest = text.drop_front(i);
+    if (c == '"') {
+      for (++i; i < text.size() && text[i] != '"' && text[i] != '\n'; ++i)
+        i += text[i] == '\\' ? 1 : 0;
+    } else if (rest.starts_with("//")) {
+      i += rest.take_until([](char next) { return next == '\n'; }).size();
+    } else if (rest.starts_with("->") || rest.starts_with("<=")) {
+      ++i;
+    } else if (c == '(' || c == '[' || c == '{' || c == '<') {
+      open += c;
+      if (open.size() > maxNestingDepth)
+        return i;
+    } else if (!open.empty() && (c == ')' || c == ']' || c == '}' ||
+                                 (c == '>' && open.back() == '<'))) {
+      open.pop_back();
+    }
+  }
+  return std::nullopt;
+}
+
+/// Parses `source` without verifying it, for a look at the ops or the error.
+static void inspect(llvm::MemoryBufferRef source,
+                    const DialectRegistry &registry,
+                    function_ref<void(Block &, StringRef error)> look) {
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  std::string error;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (error.empty())
+      error = diagnostic.str();
+  });
+  Block block;
+  (void)parseSourceString(source.getBuffer(), &block,
+                          ParserConfig(&context, /*verifyAfterParse=*/false));
+  look(block, error);
+}
+
+static bool isNestedTooDeep(Block &top) {
+  SmallVector<std::pair<Block *, unsigned>> pending = {{&top, 0}};
+  while (!pending.empty()) {
+    auto [block, depth] = pending.pop_back_val();
+    if (depth > maxNestingDepth)
+      return true;
+    for (Operation &op : *block)
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          pending.emplace_back(&inner, depth + 1);
+  }
+  return false;
+}
+
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+normalize(std::unique_ptr<llvm::MemoryBuffer> file,
+          const DialectRegistry &registry) {
+  if (isBytecode(*file)) {
+    bool isTooDeep = false;
+    inspect(*file, registry, [&](Block &block, StringRef) {
+      isTooDeep = isNestedTooDeep(block);
+    });
+    if (isTooDeep)
+      return makeError("nesting is deeper than the limit of {0}",
+                       maxNestingDepth);
+    return file;
+  }
+
+  std::string text;
+  if (llvm::Error error = decode(file->getBuffer()).moveInto(text))
+    return error;
+  if (StringRef(text).contains('\0'))
+    return makeError("it is neither MLIR text nor MLIR bytecode");
+  normalizeLineEnds(text);
+  if (std::optional<size_t> offset = findDeepBracket(text))
+    return makeError("on line {0}, nesting is deeper than the limit of {1}",
+                     StringRef(text).take_front(*offset).count('\n') + 1,
+                     maxNestingDepth);
+  if (text == file->getBuffer())
+    return file;
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              file->getBufferIdentifier());
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readSource(StringRef path, const DialectRegistry &registry) {
+  auto file = readFile(path);
+  if (!file)
+    return file;
+  auto source = normalize(std::move(*file), registry);
+  if (!source)
+    return prefixError("cannot read '" + path + "'", source.takeError());
+  return source;
+}
+
+std::string adviseOnDialects(llvm::MemoryBufferRef source,
+                             const DialectRegistry &registry) {
+  bool isUnlinked = false;
+  inspect(source, registry, [&](Block &, StringRef error) {
+    isUnlinked = error.contains("unregistered dialect") ||
+                 (error.starts_with_insensitive("dialect ") &&
+                  (error.contains("not found") || error.contains("unknown")));
+  });
+  if (!isUnlinked)
+    return {};
+  return "note: that dialect is not linked into TensorAD. Lower the program "
+         "to linalg on tensors first: StableHLO with `stablehlo-opt "
+         "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
+         "`output_type=\"linalg-on-tensors\"`";
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+loadModule(StringRef path, MLIRContext &context, llvm::SourceMgr &sources) {
+  auto source = readSource(path, context.getDialectRegistry());
+  if (!source)
+    return source.takeError();
+  llvm::MemoryBufferRef text = **source;
+  sources.AddNewSourceBuffer(std::move(*source), SMLoc());
+  DiagnosticCollector diagnostics(&context, &sources);
+  if (auto module = parseSourceFile<ModuleOp>(sources, &context))
+    return module;
+  return llvm::make_error<DiagnosticError>(
+      toString(diagnostics.takeError()) + "\n" +
+      adviseOnDialects(text, context.getDialectRegistry()));
+}
+
+} // namespace mlir::tad

@@ -1,0 +1,67 @@
+#include "tensorad/Pipelines/BackEnd.h"
+#include "tensorad/Lowering/BackEndPasses.h"
+#include "tensorad/Pipelines/Pipelines.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/Support/Threading.h"
+
+namespace mlir::tad {
+
+unsigned BackEndOptions::getNumThreads() const {
+  return llvm::hardware_concurrency(threads).compute_thread_count();
+}
+
+void buildToLoopsPipeline(OpPassManager &manager,
+                          const BackEndOptions &options) {
+  manager.addPass(createRenameReservedPass());
+  buildToLinalgPipeline(manager, options.strongZeros);
+  // This takes whatever the tuned path has left on tensors.
+  manager.addPass(createReferenceLoopsPass());
+}
+
+void buildToLLVMPipeline(OpPassManager &manager,
+                         const BackEndOptions &options) {
+  buildToLoopsPipeline(manager, options);
+  manager.addPass(
+      createLoopsToLLVMPass({options.getNumThreads(), options.hosted}));
+}
+
+namespace {
+struct BackEndFlags : PassPipelineOptions<BackEndFlags> {
+  Option<unsigned> optLevel{
+      *this, "opt-level",
+      llvm::cl::desc("0 for upstream's scalar loops, else the tuned path"),
+      llvm::cl::init(2)};
+  Option<unsigned> threads{
+      *this, "threads",
+      llvm::cl::desc("Threads for large kernels; 0 for every available core"),
+      llvm::cl::init(1)};
+  Option<std::string> cpu{
+      *this, "mcpu",
+      llvm::cl::desc("The target processor; by default this one")};
+  Option<StrongZeros> strongZeros{
+      *this, "strong-zeros",
+      llvm::cl::desc("What the chain rule makes of zero times a non-finite"),
+      llvm::cl::init(StrongZeros::On), strongZerosValues()};
+
+  BackEndOptions get() const {
+    return {optLevel == 0, threads, cpu, strongZeros};
+  }
+};
+} // namespace
+
+void registerBackEndPipelines() {
+  registerBackEndPasses();
+  PassPipelineRegistration<BackEndFlags>(
+      "tad-to-loops", "Compile for the CPU, as far as loops over buffers",
+      [](OpPassManager &manager, const BackEndFlags &flags) {
+        buildToLoopsPipeline(manager, flags.get());
+      });
+  PassPipelineRegistration<BackEndFlags>(
+      "tad-to-llvm", "Compile for the CPU, as far as the LLVM dialect",
+      [](OpPassManager &manager, const BackEndFlags &flags) {
+        buildToLLVMPipeline(manager, flags.get());
+      });
+}
+
+} // namespace mlir::tad

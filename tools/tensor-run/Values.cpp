@@ -1,0 +1,131 @@
+#include "Values.h"
+#include "tensorad/Execution/ArrayText.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/Npy.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <variant>
+
+namespace mlir::tad {
+
+/// The arrays of `file`, or the one of `file.npz:member`.
+static llvm::Expected<std::vector<NamedArray>> readNamed(StringRef path) {
+  auto [archive, member] = path.rsplit(':');
+  if (member.empty() || llvm::sys::fs::exists(path) ||
+      !archive.ends_with_insensitive(".npz"))
+    return readArrays(path);
+  auto arrays = readArrays(archive);
+  if (!arrays)
+    return arrays;
+  for (NamedArray &array : *arrays)
+    if (array.name == member)
+      return std::vector{std::move(array)};
+  return makeError(
+      "'{0}' has no array '{1}'; it has {2}", archive, member,
+      llvm::join(llvm::map_range(*arrays, std::mem_fn(&NamedArray::name)),
+                 ", "));
+}
+
+static llvm::Expected<Array>
+parseArgument(StringRef text, const Signature &signature, size_t index) {
+  const ArrayType &type = signature.arguments[index].type;
+  llvm::Expected<Array> array = parseLiteral(text, type.dtype);
+  if (array)
+    return array;
+  if (llvm::sys::fs::is_regular_file(text)) {
+    llvm::consumeError(array.takeError());
+    array = makeError("to read a file, write --input=@{0}", text);
+  }
+  return prefixError(llvm::formatv("argument {0} of @{1} needs {2}", index,
+                                   signature.name, type.str()),
+                     array.takeError());
+}
+
+llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
+                                              const Signature &signature) {
+  // A literal takes its type from its position, which archives shift.
+  std::vector<std::variant<StringRef, Array>> inputs;
+  for (StringRef flag : flags) {
+    if (!flag.consume_front("@")) {
+      inputs.emplace_back(flag);
+      continue;
+    }
+    auto arrays = readNamed(flag);
+    if (!arrays)
+      return arrays.takeError();
+    for (NamedArray &named : *arrays)
+      inputs.emplace_back(std::move(named.array));
+  }
+  if (llvm::Error error = signature.checkArgumentCount(inputs.size()))
+    return error;
+
+  SmallVector<Array> arguments;
+  std::string notes;
+  for (auto [i, input] : llvm::enumerate(inputs)) {
+    const auto *literal = std::get_if<StringRef>(&input);
+    llvm::Expected<Array> given = literal
+                                      ? parseArgument(*literal, signature, i)
+                                      : std::get<Array>(std::move(input));
+    if (!given)
+      return given.takeError();
+    std::string note;
+    if (llvm::Error error = signature.convertArgument(i, *given, note)
+                                .moveInto(arguments.emplace_back()))
+      return error;
+    if (!note.empty())
+      notes += "tensor-run: note: " + note + "\n";
+  }
+  llvm::errs() << notes;
+  return arguments;
+}
+
+static bool isArchive(StringRef flag) {
+  return flag.ends_with_insensitive(".npz");
+}
+
+llvm::Error checkOutputs(ArrayRef<std::string> flags,
+                         const Signature &signature) {
+  for (StringRef flag : flags)
+    if (!flag.empty() && flag != "-" && (flag == "@" || flag.front() != '@'))
+      return makeError("--output={0} is none of @FILE, '-' to print, or "
+                       "nothing to discard",
+                       flag);
+  size_t count = signature.results.size();
+  if (flags.empty() || flags.size() == count ||
+      (flags.size() == 1 && isArchive(flags.front())))
+    return llvm::Error::success();
+  return makeError("@{0} has {1} result{2}, but got {3} --output; give one for "
+                   "each, or one .npz file for all",
+                   signature.name, count, count == 1 ? "" : "s", flags.size());
+}
+
+static llvm::Error addFile(StringRef flag, ArrayRef<Array> arrays,
+                           OutputFiles &files) {
+  return files.add(flag.drop_front(), [&](raw_ostream &os) {
+    if (!isArchive(flag))
+      return writeNpy(os, arrays.front());
+    // These are the names that `numpy.savez` gives.
+    std::vector<NamedArray> members;
+    for (auto [i, array] : llvm::enumerate(arrays))
+      members.push_back({"arr_" + std::to_string(i), array});
+    return writeNpz(os, members);
+  });
+}
+
+llvm::Error addOutputs(ArrayRef<std::string> flags, ArrayRef<Array> results,
+                       OutputFiles &files, raw_ostream &printed) {
+  if (flags.size() == 1 && isArchive(flags.front()))
+    return addFile(flags.front(), results, files);
+  for (auto [i, result] : llvm::enumerate(results)) {
+    if (flags.empty() || flags[i] == "-")
+      printed << formatArray(result) << "\n";
+    else if (flags[i].empty())
+      continue;
+    else if (llvm::Error error = addFile(flags[i], result, files))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+} // namespace mlir::tad

@@ -1,0 +1,25 @@
+// What `--input` and `--output` mean.
+
+#ifndef TENSORAD_TOOLS_TENSOR_RUN_VALUES_H
+#define TENSORAD_TOOLS_TENSOR_RUN_VALUES_H
+
+#include "tensorad/Execution/Executable.h"
+#include "tensorad/Execution/Files.h"
+
+namespace mlir::tad {
+
+/// The arguments that the `--input` flags stand for.
+llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
+                                              const Signature &signature);
+
+/// Succeeds if the `--output` flags suit the function's results.
+llvm::Error checkOutputs(ArrayRef<std::string> flags,
+                         const Signature &signature);
+
+/// Sends each result where its flag says: to `files`, or as text to `printed`.
+llvm::Error addOutputs(ArrayRef<std::string> flags, ArrayRef<Array> results,
+                       OutputFiles &files, raw_ostream &printed);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_TOOLS_TENSOR_RUN_VALUES_H

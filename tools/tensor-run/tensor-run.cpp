@@ -1,0 +1,261 @@
+// Compiles a function, or a derivative of it, and runs it.
+
+#include "Values.h"
+#include "tensorad/Execution/Benchmark.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/GradientCheck.h"
+#include "tensorad/Execution/Source.h"
+#include "tensorad/Pipelines/Derive.h"
+#include "tensorad/Pipelines/Pipelines.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/JSON.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace mlir::tad;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  cl::OptionCategory category{"tensor-run options"};
+  cl::opt<std::string> program{cl::Positional, cl::desc("<program.mlir, or ->"),
+                               cl::cat(category)};
+  cl::opt<std::string> function{
+      "function", cl::value_desc("name"), cl::cat(category),
+      cl::desc("The function; by default main, or the only public one")};
+  cl::list<std::string> derive{
+      "derive", cl::value_desc("options"), cl::cat(category),
+      cl::desc("Run a derivative, as in \"mode=grad wrt=0\"; may be repeated")};
+  cl::list<std::string> inputs{
+      "input", cl::value_desc("value"), cl::cat(category),
+      cl::desc("An argument: 0.5, [[1,2],[3,4]], 2xf32=1 2, @x.npy, "
+               "@x.npz:name, or @x.npz for all of its arrays")};
+  cl::list<std::string> outputs{
+      "output", cl::value_desc("place"), cl::cat(category),
+      cl::desc("Where a result goes: @y.npy, - to print it, or nothing to "
+               "discard it; one @y.npz takes them all")};
+  cl::opt<unsigned> threads{
+      "threads", cl::value_desc("count"), cl::cat(category),
+      cl::desc("Threads for large kernels; by default every available core")};
+  cl::opt<bool> reference{
+      "O0", cl::cat(category),
+      cl::desc("Use upstream's scalar loops, not the tuned back end")};
+  cl::opt<std::string> cpu{
+      "mcpu", cl::value_desc("name"), cl::cat(category),
+      cl::desc("The processor to compile for; by default this one")};
+  cl::opt<StrongZeros> strongZeros{
+      "strong-zeros", cl::init(StrongZeros::On), strongZerosValues(),
+      cl::cat(category),
+      cl::desc("What the chain rule makes of zero times a non-finite")};
+  cl::list<std::string> sharedLibraries{
+      "shared-libs", cl::value_desc("paths"), cl::CommaSeparated,
+      cl::cat(category), cl::desc("Libraries that define external functions")};
+  cl::opt<bool> checkGradients{
+      "check-gradients", cl::cat(category),
+      cl::desc("Compare reverse mode with central differences")};
+  cl::opt<bool> benchmark{
+      "benchmark", cl::cat(category),
+      cl::desc("Print the time of a call and of compiling, as JSON")};
+};
+
+/// The function that runs, and the one whose gradient would be checked.
+struct Selection {
+  func::FuncOp entry;
+  func::FuncOp checked;
+  SmallVector<unsigned> wrt;
+};
+} // namespace
+
+constexpr unsigned mostThreads = 4096;
+
+static llvm::Expected<Selection> select(ModuleOp module, const Flags &flags,
+                                        llvm::SourceMgr &sources) {
+  DiagnosticCollector diagnostics(module.getContext(), &sources);
+  Selection selection;
+  std::string name = flags.function;
+  for (StringRef text : flags.derive) {
+    llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
+    if (!options)
+      return prefixError("--derive", options.takeError());
+    // --function may also name one of the derivatives.
+    if (options->function.empty() && module.lookupSymbol(name))
+      options->function = name;
+    options->strongZeros = flags.strongZeros;
+    FailureOr<func::FuncOp> source =
+        findEntryFunction(module, options->function);
+    if (failed(source))
+      return diagnostics.takeError();
+    FailureOr<func::FuncOp> derivative = addDerivative(module, *options);
+    if (failed(derivative))
+      return diagnostics.takeError();
+    name = derivative->getSymName();
+    selection = options->mode == DeriveMode::Vmap
+                    ? Selection{*derivative, *derivative, {}}
+                    : Selection{*derivative, *source, options->wrt};
+  }
+  if (selection.entry && flags.function.empty())
+    return selection;
+  FailureOr<func::FuncOp> named = findEntryFunction(module, flags.function);
+  if (failed(named))
+    return diagnostics.takeError();
+  return selection.entry ? selection : Selection{*named, *named, {}};
+}
+
+/// Calls the function on copies of its donated arguments.
+static llvm::Error callOnce(const Executable &executable,
+                            SmallVector<Array> arguments,
+                            SmallVectorImpl<Array> &results) {
+  for (auto [slot, argument] :
+       llvm::zip(executable.getSignature().arguments, arguments))
+    if (slot.isDonated)
+      if (llvm::Error error = argument.clone().moveInto(argument))
+        return error;
+  return executable.call(arguments, results);
+}
+
+/// Prints the report to `os` if all is well, and else at once.
+static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
+                         const CompileOptions &options, raw_ostream &os) {
+  using Verdict = GradientReport::Verdict;
+  llvm::Expected<GradientReport> report =
+      checkGradients(selection.checked,
+                     arguments.take_front(selection.checked.getNumArguments()),
+                     selection.wrt, options);
+  if (!report)
+    return report.takeError();
+  size_t unknown = report->count(Verdict::NotFinite);
+  bool differs = report->count(Verdict::Differs) > 0;
+  if (!differs && (unknown == 0 || unknown < report->entries.size())) {
+    report->print(os);
+    return llvm::Error::success();
+  }
+  report->print(llvm::outs());
+  llvm::outs().flush();
+  llvm::outs().clear_error();
+  return makeError(differs ? "the gradient of @{0} does not match central "
+                             "differences"
+                           : "@{0} is not finite near these inputs, so its "
+                             "gradient cannot be checked",
+                   report->function);
+}
+
+static llvm::Error benchmark(const Executable &executable,
+                             ArrayRef<Array> arguments, double compileSeconds,
+                             const CompileOptions &options, raw_ostream &os) {
+  llvm::Expected<Timing> timing = timeCalls(executable, arguments);
+  if (!timing)
+    return timing.takeError();
+  os << llvm::formatv(
+      R"({{"function": {0}, "seconds": {1:e3}, "fastest_seconds": {2:e3}, )"
+      R"("compile_seconds": {3:f4}, "calls": {4}, "threads": {5}})"
+      "\n",
+      llvm::json::Value(llvm::json::fixUTF8(executable.getSignature().name)),
+      timing->median, timing->fastest, compileSeconds, timing->calls,
+      options.backEnd.reference ? 1 : options.backEnd.getNumThreads());
+  return llvm::Error::success();
+}
+
+static llvm::Error execute(Selection selection, ArrayRef<Array> arguments,
+                           const Flags &flags, const CompileOptions &options) {
+  auto start = std::chrono::steady_clock::now();
+  auto executable = Executable::compile(selection.entry, options);
+  if (!executable)
+    return executable.takeError();
+  std::chrono::duration<double> compileTime =
+      std::chrono::steady_clock::now() - start;
+  SmallVector<Array> results;
+  if (llvm::Error error =
+          callOnce(*executable, SmallVector<Array>(arguments), results))
+    return error;
+
+  // The line of JSON is all that a benchmark prints on the standard output.
+  std::string text;
+  llvm::raw_string_ostream printed(text);
+  OutputFiles files;
+  if (llvm::Error error = addOutputs(flags.outputs, results, files,
+                                     flags.benchmark ? llvm::nulls() : printed))
+    return error;
+  if (flags.checkGradients) {
+    raw_ostream &errors = llvm::errs();
+    if (llvm::Error error = check(selection, arguments, options,
+                                  flags.benchmark ? errors : printed))
+      return error;
+  }
+  if (flags.benchmark)
+    if (llvm::Error error = benchmark(*executable, arguments,
+                                      compileTime.count(), options, printed))
+      return error;
+  if (llvm::Error error = files.add("-", [&](raw_ostream &os) {
+        os << text;
+        return llvm::Error::success();
+      }))
+    return error;
+  return files.commit();
+}
+
+static llvm::Error run(const Flags &flags) {
+  if (flags.program.empty())
+    return makeError("no program is given; see tensor-run --help");
+  if (flags.threads > mostThreads)
+    return makeError("--threads is at most {0}", mostThreads);
+
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerTensorAD(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  auto module = loadModule(flags.program, context, sources);
+  if (!module)
+    return module.takeError();
+  llvm::Expected<Selection> selection = select(**module, flags, sources);
+  if (!selection)
+    return selection.takeError();
+
+  // Mistakes in the flags show before the wait for the compiler.
+  llvm::Expected<Signature> signature = Signature::get(selection->entry);
+  if (!signature)
+    return signature.takeError();
+  if (llvm::Error error = checkOutputs(flags.outputs, *signature))
+    return error;
+  auto arguments = readInputs(flags.inputs, *signature);
+  if (!arguments)
+    return arguments.takeError();
+  CompileOptions options;
+  options.backEnd = {flags.reference, flags.threads, flags.cpu,
+                     flags.strongZeros};
+  llvm::append_range(options.sharedLibraries, flags.sharedLibraries);
+  options.sources = &sources;
+  return execute(*selection, *arguments, flags, options);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM llvm(argc, argv);
+  // Standing by itself, `@x.npy` would be read as a file of more flags.
+  std::vector<std::string> words;
+  for (StringRef word : ArrayRef(argv, argc)) {
+    if (word.starts_with("@") && !words.empty() &&
+        llvm::is_contained({"input", "output"},
+                           StringRef(words.back()).ltrim('-')))
+      words.back() += "=" + word.str();
+    else
+      words.push_back(word.str());
+  }
+  auto pointers = llvm::map_to_vector(
+      words, [](const std::string &word) { return word.c_str(); });
+
+  // Debian's libLLVM has an internal option of this name.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+  Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
+  cl::ParseCommandLineOptions(
+      static_cast<int>(pointers.size()), pointers.data(),
+      "Compiles a function, or a derivative of it, and runs it\n");
+  return runTool("tensor-run", [&] { return run(flags); });
+}
