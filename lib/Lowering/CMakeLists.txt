@@ -1,6 +1,10 @@
 tensorad_library(TensorADToLinalg ToLinalg.cpp LINK TensorADDialect)
 
 tensorad_library(TensorADBackEnd
+  Checks/CheckBuilder.cpp
+  Checks/Hoist.cpp
+  Checks/InsertChecks.cpp
+  Checks/Prover.cpp
   LLVM/Asserts.cpp
   LLVM/Libm.cpp
   LLVM/LoopsToLLVM.cpp

@@ -15,6 +15,7 @@ void buildToLoopsPipeline(OpPassManager &manager,
                           const BackEndOptions &options) {
   manager.addPass(createRenameReservedPass());
   buildToLinalgPipeline(manager, options.strongZeros);
+  manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
   // This takes whatever the tuned path has left on tensors.
   manager.addPass(createReferenceLoopsPass());
 }

@@ -8,6 +8,7 @@
 #ifndef TENSORAD_LOWERING_BACKENDPASSES_H
 #define TENSORAD_LOWERING_BACKENDPASSES_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 

@@ -14,6 +14,20 @@ def RenameReservedPass : Pass<"tad-rename-reserved", "ModuleOp"> {
   }];
 }
 
+def InsertChecksPass : Pass<"tad-insert-checks", "func::FuncOp"> {
+  let summary = "Turns mistakes that would crash at run time into errors";
+  let description = [{
+    Puts a `cf.assert` before each op whose dynamic sizes could disagree, whose
+    position could be out of range, or whose integer divisor could be zero,
+    unless the condition can be proved. A check in the body of a `linalg` op
+    becomes a loop before the op, over the dimensions that it depends on.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "scf::SCFDialect", "tensor::TensorDialect"
+  ];
+}
+
 def ReferenceLoopsPass : Pass<"tad-reference-loops", "ModuleOp"> {
   let summary = "Lowers tensors to scalar loops with upstream passes alone";
   let description = [{

@@ -43,13 +43,6 @@ namespace mlir::tad {
 #define GEN_PASS_DEF_LOOPSTOLLVMPASS
 #include "tensorad/Lowering/BackEndPasses.h.inc"
 
-template <typename OpT>
-static SmallVector<Operation *> collect(ModuleOp module) {
-  SmallVector<Operation *> ops;
-  module.walk([&](OpT op) { ops.push_back(op); });
-  return ops;
-}
-
 /// Upstream copies strided memrefs with a function of its test library.
 static LogicalResult expandStridedCopy(memref::CopyOp copy,
                                        PatternRewriter &rewriter) {
@@ -89,7 +82,6 @@ static RewritePatternSet getExpansions(MLIRContext *context) {
   affine::populateAffineExpandIndexOpsPatterns(patterns);
   populateAffineToStdConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  populateComplexToStandardConversionPatterns(patterns);
   populateVectorToSCFConversionPatterns(
       patterns, VectorTransferToSCFOptions().enableFullUnroll());
 
@@ -215,24 +207,40 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
       signalPassFailure();
   }
 
+  /// Upstream's passes take their time even where they have nothing to do.
+  LogicalResult runIfHolds(ModuleOp module, StringRef opPrefix,
+                           std::unique_ptr<Pass> pass) {
+    WalkResult search = module.walk([&](Operation *op) {
+      return op->getName().getStringRef().starts_with(opPrefix)
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    });
+    if (!search.wasInterrupted())
+      return success();
+    OpPassManager pm(ModuleOp::getOperationName());
+    pm.addPass(std::move(pass));
+    return runPipeline(pm, module);
+  }
+
   LogicalResult lower(ModuleOp module) {
     MLIRContext *context = &getContext();
-    rewriteRoots(module, getExpansions(context), /*fold=*/true);
-    runOnOneThread(threads == 1 ? collect<scf::ParallelOp>(module)
-                                : findFallibleParallelLoops(module),
-                   context);
-
-    Symbols symbols(module);
-    if (failed(lowerAsserts(module, symbols, hosted)) ||
-        failed(lowerMathToLibm(module, symbols)))
+    if (failed(runIfHolds(module, "complex.",
+                          createConvertComplexToStandardPass())) ||
+        failed(runIfHolds(
+            module, "math.ipowi",
+            createConvertMathToFuncs({/*minWidthOfFPowIExponent=*/UINT_MAX}))))
       return failure();
+    Symbols symbols(module);
+    if (failed(lowerMathToLibm(module, symbols)))
+      return failure();
+    rewriteRoots(module, getExpansions(context), /*fold=*/true);
+    if (threads != 1)
+      runOnOneThread(findFallibleParallelLoops(module), context);
 
-    OpPassManager pm(ModuleOp::getOperationName());
-    if (!collect<math::IPowIOp>(module).empty())
-      pm.addPass(createConvertMathToFuncs());
-    if (!collect<scf::ParallelOp>(module).empty())
-      pm.addPass(createConvertSCFToOpenMPPass({threads}));
-    if (!pm.empty() && failed(runPipeline(pm, module)))
+    if (failed(lowerAsserts(module, symbols, hosted)) ||
+        (threads != 1 &&
+         failed(runIfHolds(module, "scf.parallel",
+                           createConvertSCFToOpenMPPass({threads})))))
       return failure();
 
     RewritePatternSet branches(context);

@@ -1,0 +1,61 @@
+// The words in which an op's requirements are stated.
+
+#ifndef TENSORAD_LIB_LOWERING_CHECKS_CHECKBUILDER_H
+#define TENSORAD_LIB_LOWERING_CHECKS_CHECKBUILDER_H
+
+#include "Prover.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+namespace mlir::tad {
+
+/// Checks are first written out, and then kept only if they cannot be proved.
+class CheckBuilder : public OpBuilder::Listener {
+public:
+  explicit CheckBuilder(MLIRContext *context)
+      : b(UnknownLoc::get(context), context, this), prover(b) {}
+
+  void eraseUnused();
+
+protected:
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    created.push_back(op);
+  }
+
+  Value index(OpFoldResult value) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), value);
+  }
+  Value index(int64_t value) { return index(b.getIndexAttr(value)); }
+  Value size(Value tensor, int64_t dim) {
+    return index(getSize(b, b.getLoc(), tensor, dim));
+  }
+  Value add(Value x, Value y) { return b.createOrFold<arith::AddIOp>(x, y); }
+  Value multiply(Value x, Value y) {
+    return b.createOrFold<arith::MulIOp>(x, y);
+  }
+  Value compare(arith::CmpIPredicate predicate, Value x, Value y) {
+    return b.createOrFold<arith::CmpIOp>(predicate, x, y);
+  }
+
+  /// Requires `condition`, which holds if none of `forms` is negative, except
+  /// where `unless` is true.
+  void require(Value condition, ArrayRef<Linear> forms, const Twine &message,
+               Value unless = {});
+  void requireEqual(Value x, Value y, const Twine &message);
+  void requireAtMost(Value x, Value y, const Twine &message);
+  void requireInRange(Value position, Value tensor, int64_t dim,
+                      const Twine &what, Value unless = {});
+
+  ImplicitLocOpBuilder b;
+  Prover prover;
+  /// The op that is being checked.
+  Operation *current = nullptr;
+
+private:
+  std::vector<Operation *> created;
+};
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_LOWERING_CHECKS_CHECKBUILDER_H

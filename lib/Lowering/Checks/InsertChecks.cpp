@@ -1,0 +1,383 @@
+// What each op needs of its sizes and positions, as run-time checks.
+
+#include "CheckBuilder.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Lowering/BackEndPasses.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_INSERTCHECKSPASS
+#include "tensorad/Lowering/BackEndPasses.h.inc"
+
+using arith::CmpIPredicate;
+using llvm::formatv;
+
+namespace {
+class Checker : public CheckBuilder {
+public:
+  using CheckBuilder::CheckBuilder;
+  void check(Operation *op);
+
+private:
+  Value countElements(Value tensor);
+  void checkElement(Value tensor, ValueRange position);
+  void checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole);
+  template <typename Op>
+  void checkInsertSlice(Op op);
+  void checkDivision(Value dividend, Value divisor, bool isSigned);
+  void checkNewTensor(Value tensor, ValueRange dynamicSizes);
+  void checkOp(linalg::LinalgOp op);
+  void checkOp(tensor::CastOp op);
+  void checkOp(tensor::ConcatOp op);
+
+  void checkOp(tensor::ExpandShapeOp op);
+  void checkOp(tensor::PadOp op);
+  void checkOp(tensor::ReshapeOp op);
+  void checkOp(ScatterAddOp op);
+};
+} // namespace
+
+void Checker::checkElement(Value tensor, ValueRange position) {
+  for (auto [dim, coordinate] : llvm::enumerate(position))
+    requireInRange(coordinate, tensor, dim, "an index");
+}
+
+void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
+  for (auto [dim, offset, length, stride] :
+       llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes(),
+                       slice.getMixedStrides())) {
+    Value count = index(length);
+    requireAtMost(index(0), count, "the size of a slice is negative");
+    Value isEmpty = compare(CmpIPredicate::eq, count, index(0));
+    if (isOneInteger(stride) && !isOneInteger(length)) {
+      // In this form, a proof need not know that the slice has elements.
+      Value room =
+          b.createOrFold<arith::SubIOp>(size(whole, dim), index(offset));
+      Value fits = arith::AndIOp::create(
+          b, compare(CmpIPredicate::sge, index(offset), index(0)),
+          compare(CmpIPredicate::sle, count, room));
+      require(fits,
+              {prover.linearize(index(offset)),
+               prover.linearize(room).plus(prover.linearize(count), -1)},
+              formatv("a slice is out of range in dimension {0} of {1}", dim,
+                      whole.getType()),
+              isEmpty);
+      continue;
+    }
+    Value last =
+        add(index(offset), multiply(add(count, index(-1)), index(stride)));
+    for (Value end : {index(offset), last})
+      requireInRange(end, whole, dim, "a slice", isEmpty);
+  }
+}
+
+template <typename Op>
+void Checker::checkInsertSlice(Op op) {
+  checkSlice(op, op.getDest());
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  int64_t sourceDim = 0;
+  for (auto [dim, length] : llvm::enumerate(op.getMixedSizes()))
+    if (!dropped[dim])
+      requireEqual(size(op.getSource(), sourceDim++), index(length),
+                   formatv("the inserted tensor does not fit dimension {0} of "
+                           "its slice",
+                           dim));
+}
+
+/// These trap on most processors.
+void Checker::checkDivision(Value dividend, Value divisor, bool isSigned) {
+  Type type = divisor.getType();
+  if (!type.isIntOrIndex() ||
+      prover.isNonNegative(prover.linearize(divisor).plus(-1), current))
+    return;
+  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                  : type.getIntOrFloatBitWidth();
+  auto differs = [&](Value value, const APInt &constant) {
+    return compare(
+        CmpIPredicate::ne, value,
+        arith::ConstantOp::create(b, b.getIntegerAttr(type, constant)));
+  };
+  require(differs(divisor, APInt::getZero(width)), {},
+          "an integer is divided by zero");
+  if (isSigned)
+    require(b.createOrFold<arith::OrIOp>(
+                differs(dividend, APInt::getSignedMinValue(width)),
+                differs(divisor, APInt::getAllOnes(width))),
+            {}, "an integer division overflows");
+}
+
+void Checker::checkOp(linalg::LinalgOp op) {
+  if (!op.hasDynamicShape() || !op.hasPureTensorSemantics())
+    return;
+  struct Use {
+    OpOperand *operand;
+    int64_t dim;
+    AffineExpr expr;
+    Value getTensor() const { return operand->get(); }
+    std::string str() const {
+      return formatv("dimension {0} of operand {1}", dim,
+                     operand->getOperandNumber());
+    }
+  };
+  SmallVector<std::optional<Use>> firstUses(op.getNumLoops());
+  SmallVector<Use> windows;
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    for (int64_t dim = 0; dim < map.getNumResults(); ++dim) {
+      Use use{&operand, dim, map.getResult(dim)};
+      auto loop = dyn_cast<AffineDimExpr>(use.expr);
+      if (!loop) {
+        windows.push_back(use);
+        continue;
+      }
+      std::optional<Use> &first = firstUses[loop.getPosition()];
+      if (!first)
+        first = use;
+      else if (!haveSameSize(use.getTensor(), dim, first->getTensor(),
+                             first->dim))
+        requireEqual(size(use.getTensor(), dim),
+                     size(first->getTensor(), first->dim),
+                     use.str() + " differs from " + first->str());
+    }
+  }
+  if (windows.empty() ||
+      !llvm::all_of(firstUses, [](auto &use) { return use.has_value(); }))
+    return;
+
+  // An index such as `2 * i + k` is extreme at a corner of the iteration space.
+  Value isEmpty = arith::ConstantIntOp::create(b, 0, 1);
+  SmallVector<Value> lasts;
+  for (std::optional<Use> &first : firstUses) {
+    Value count = size(first->getTensor(), first->dim);
+    isEmpty = b.createOrFold<arith::OrIOp>(
+        isEmpty, compare(CmpIPredicate::eq, count, index(0)));
+    lasts.push_back(add(count, index(-1)));
+  }
+  for (const Use &use : windows) {
+    SmallVector<Value> low(lasts.size(), index(0));
+    SmallVector<Value> high = lasts;
+    auto valueAt = [&](ArrayRef<int64_t> point) {
+      auto map = AffineMap::get(lasts.size(), 0, use.expr);
+      return map.compose(point).front();
+    };
+    SmallVector<int64_t> origin(lasts.size());
+    for (size_t loop = 0; loop < lasts.size(); ++loop) {
+      SmallVector<int64_t> stepped = origin;
+      stepped[loop] = 1;
+      if (valueAt(stepped) < valueAt(origin))
+        std::swap(low[loop], high[loop]);
+    }
+    for (ValueRange corner : {ValueRange(low), ValueRange(high)})
+      requireInRange(
+          affine::expandAffineExpr(b, b.getLoc(), use.expr, corner, {}),
+          use.getTensor(), use.dim,
+          formatv("shapes disagree: the index into operand {0}",
+                  use.operand->getOperandNumber()),
+          isEmpty);
+  }
+}
+
+void Checker::checkOp(tensor::CastOp op) {
+  auto to = dyn_cast<RankedTensorType>(op.getType());
+  if (!to || !isa<RankedTensorType>(op.getSource().getType()))
+    return;
+  for (int64_t dim = 0; dim < to.getRank(); ++dim)
+    if (!to.isDynamicDim(dim))
+      requireEqual(size(op.getSource(), dim), index(to.getDimSize(dim)),
+                   formatv("dimension {0} does not fit {1}", dim, to));
+}
+
+void Checker::checkOp(tensor::ConcatOp op) {
+  RankedTensorType type = op.getResultType();
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    Value total = size(op.getInputs().front(), dim);
+    for (Value input : op.getInputs().drop_front()) {
+      if (std::cmp_equal(dim, op.getDim()))
+        total = add(total, size(input, dim));
+      else
+        requireEqual(
+            size(input, dim), total,
+            formatv("the joined tensors differ in dimension {0}", dim));
+    }
+    if (!type.isDynamicDim(dim))
+      requireEqual(total, index(type.getDimSize(dim)),
+                   formatv("the joined tensors do not make a {0}", type));
+  }
+}
+
+/// The number of bytes must not wrap around to one that can be allocated.
+void Checker::checkNewTensor(Value tensor, ValueRange dynamicSizes) {
+  auto isSizeOfTensor = [&](Value length) {
+    return length.getDefiningOp<tensor::DimOp>() != nullptr;
+  };
+  if (llvm::all_of(dynamicSizes, isSizeOfTensor))
+    return;
+  auto real = [&](double value) -> Value {
+    return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
+  };
+  Value count = real(1);
+  for (OpFoldResult length : getMixedValues(
+           cast<ShapedType>(tensor.getType()).getShape(), dynamicSizes, b)) {
+    requireAtMost(index(0), index(length), "the size of a tensor is negative");
+    Value integer =
+        b.createOrFold<arith::IndexCastOp>(b.getI64Type(), index(length));
+    count = b.createOrFold<arith::MulFOp>(
+        count, b.createOrFold<arith::SIToFPOp>(b.getF64Type(), integer));
+  }
+  require(
+      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, count, real(0x1p56)),
+      {}, "out of memory: a tensor has more elements than can be addressed");
+}
+
+void Checker::checkOp(tensor::ExpandShapeOp op) {
+  SmallVector<OpFoldResult> lengths = op.getMixedOutputShape();
+  for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices())) {
+    Value product = index(1);
+    for (int64_t part : group) {
+      requireAtMost(index(0), index(lengths[part]),
+                    "the size of a tensor is negative");
+      product = multiply(product, index(lengths[part]));
+    }
+    requireEqual(
+        product, size(op.getSrc(), dim),
+        formatv("dimension {0} does not split into the given sizes", dim));
+  }
+}
+
+void Checker::checkOp(tensor::PadOp op) {
+  RankedTensorType type = op.getResultType();
+  for (auto [dim, low, high] :
+       llvm::enumerate(op.getMixedLowPad(), op.getMixedHighPad())) {
+    for (OpFoldResult amount : {low, high})
+      requireAtMost(index(0), index(amount), "the padding is negative");
+    if (!type.isDynamicDim(dim))
+      requireEqual(add(size(op.getSource(), dim), add(index(low), index(high))),
+                   index(type.getDimSize(dim)),
+                   formatv("the padded tensor does not make a {0}", type));
+  }
+}
+
+Value Checker::countElements(Value tensor) {
+  Value count = index(1);
+  for (OpFoldResult length : getSizes(b, b.getLoc(), tensor))
+    count = multiply(count, index(length));
+  return count;
+}
+
+void Checker::checkOp(tensor::ReshapeOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getType());
+  if (!type || !isa<RankedTensorType>(op.getSource().getType()))
+    return;
+  Value count = index(1);
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    Value length = getValueOrCreateCastToIndexLike(
+        b, b.getLoc(), b.getIndexType(),
+        b.createOrFold<tensor::ExtractOp>(op.getShape(), index(dim)));
+    requireAtMost(index(0), length, "the size of a tensor is negative");
+    if (!type.isDynamicDim(dim))
+      requireEqual(length, index(type.getDimSize(dim)),
+                   formatv("the new shape does not fit {0}", type));
+    count = multiply(count, length);
+  }
+  requireEqual(count, countElements(op.getSource()),
+               "the new shape has another number of elements");
+}
+
+void Checker::checkOp(ScatterAddOp op) {
+  for (Value indices : op.getIndices())
+    for (auto [dim, valuesDim] : llvm::enumerate(op.getIndexDims()))
+      requireEqual(
+          size(indices, dim), size(op.getValues(), valuesDim),
+          formatv("the indices do not span dimension {0} of the values",
+                  valuesDim));
+  auto indices = op.getIndices().begin();
+  for (auto [dim, coordinate] : llvm::enumerate(op.getCoordinates())) {
+    Value end = size(op.getDest(), dim);
+    if (coordinate != kIndexed) {
+      requireAtMost(size(op.getValues(), coordinate), end,
+                    formatv("shapes disagree: the values reach past the end of "
+                            "dimension {0}",
+                            dim));
+      continue;
+    }
+    Value positions = *indices++;
+    SmallVector<Value> counts = getValueOrCreateConstantIndexOp(
+        b, b.getLoc(), getSizes(b, b.getLoc(), positions));
+    std::string message = formatv(
+        "an index is out of range in dimension {0} of {1}", dim, op.getType());
+    scf::buildLoopNest(
+        b, b.getLoc(), SmallVector<Value>(counts.size(), index(0)), counts,
+        SmallVector<Value>(counts.size(), index(1)),
+        [&](OpBuilder &inner, Location loc, ValueRange point) {
+          // A negative index adds nothing, and is no error.
+          Value position =
+              tensor::ExtractOp::create(inner, loc, positions, point);
+          Value fits = arith::CmpIOp::create(inner, loc, CmpIPredicate::slt,
+                                             position, end);
+          cf::AssertOp::create(inner, loc, fits, message);
+        });
+  }
+}
+
+void Checker::check(Operation *op) {
+  current = op;
+  b.setLoc(op->getLoc());
+  // Only insertions may stand in the terminator of an `scf.forall`.
+  b.setInsertionPoint(isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp()
+                                                             : op);
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<linalg::LinalgOp, tensor::CastOp, tensor::ConcatOp,
+            tensor::ExpandShapeOp, tensor::PadOp, tensor::ReshapeOp,
+            ScatterAddOp>([&](auto op) { checkOp(op); })
+      .Case<tensor::EmptyOp, tensor::SplatOp>(
+          [&](auto op) { checkNewTensor(op, op.getDynamicSizes()); })
+      .Case([&](tensor::ExtractOp op) {
+        checkElement(op.getTensor(), op.getIndices());
+      })
+      .Case([&](tensor::InsertOp op) {
+        checkElement(op.getDest(), op.getIndices());
+      })
+      .Case([&](tensor::ExtractSliceOp op) { checkSlice(op, op.getSource()); })
+      .Case<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(
+          [&](auto op) { checkInsertSlice(op); })
+      .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+            arith::FloorDivSIOp>([&](auto op) {
+        checkDivision(op.getLhs(), op.getRhs(), /*isSigned=*/true);
+      })
+      .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>([&](auto op) {
+        checkDivision(op.getLhs(), op.getRhs(), /*isSigned=*/false);
+      })
+      .Case([&](scf::ForOp op) {
+        Value one =
+            arith::ConstantOp::create(b, b.getOneAttr(op.getStep().getType()));
+        if (!op.getUnsignedCmp())
+          requireAtMost(one, op.getStep(),
+                        "the step of a loop is not positive");
+      });
+}
+
+namespace {
+struct InsertChecks : impl::InsertChecksPassBase<InsertChecks> {
+  void runOnOperation() override {
+    // In this order, an op's checks may rely on those of the ops before it.
+    std::vector<Operation *> ops;
+    getOperation()->walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { ops.push_back(op); });
+    Checker checker(&getContext());
+    for (Operation *op : llvm::drop_begin(ops))
+      checker.check(op);
+    checker.eraseUnused();
+  }
+};
+} // namespace
+
+} // namespace mlir::tad

@@ -1,0 +1,115 @@
+// Each mistake is an error at its op, on both paths, and right inputs pass.
+// DEFINE: %{flags} =
+// DEFINE: %{message} =
+// DEFINE: %{passes} = tensor-run %s %{flags} -O0 > %t && tensor-run %s %{flags} | diff - %t
+// DEFINE: %{fails} = not tensor-run %s %{flags} -O0 2>&1 | grep "checks.mlir:.*: error: %{message}" && \
+// DEFINE:            not tensor-run %s %{flags} 2>&1 | grep "checks.mlir:.*: error: %{message}"
+
+!vector = tensor<?xf64>
+
+// REDEFINE: %{flags} = --function=add --input=[1,2] --input=[1,2,3]
+// REDEFINE: %{message} = shapes disagree: dimension 0 of operand 1 differs
+// RUN: %{fails}
+func.func @add(%a: !vector, %b: !vector) -> !vector {
+  %sum = arith.addf %a, %b : !vector
+  return %sum : !vector
+}
+
+// REDEFINE: %{flags} = --function=window --input=[1,2,3] --input=[1,1] --input=[0,0]
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=window --input=[1,2,3] --input=[1,1] --input=[0,0,0]
+// REDEFINE: %{message} = shapes disagree: the index into operand 0 is out of range
+// RUN: %{fails}
+func.func @window(%x: !vector, %k: !vector, %out: !vector) -> !vector {
+  %y = linalg.conv_1d ins(%x, %k : !vector, !vector) outs(%out : !vector) -> !vector
+  return %y : !vector
+}
+
+// REDEFINE: %{flags} = --function=cast --input=[1,2]
+// REDEFINE: %{message} = shapes disagree: dimension 0 does not fit tensor<3xf64>
+// RUN: %{fails}
+func.func @cast(%x: !vector) -> tensor<3xf64> {
+  %y = tensor.cast %x : !vector to tensor<3xf64>
+  return %y : tensor<3xf64>
+}
+
+// REDEFINE: %{flags} = --function=split --input=[1,2,3,4] --input=2
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=split --input=[1,2,3] --input=2
+// REDEFINE: %{message} = shapes disagree: dimension 0 does not split
+// RUN: %{fails}
+func.func @split(%x: !vector, %rows: index) -> tensor<?x2xf64> {
+  %y = tensor.expand_shape %x [[0, 1]] output_shape [%rows, 2] : !vector into tensor<?x2xf64>
+  return %y : tensor<?x2xf64>
+}
+
+// REDEFINE: %{flags} = --function=join --input=[[1,2]] --input=[[1]]
+// REDEFINE: %{message} = shapes disagree
+// RUN: %{fails}
+func.func @join(%a: tensor<?x?xf64>, %b: tensor<?x?xf64>) -> tensor<?x?xf64> {
+  %c = tensor.concat dim(0) %a, %b : (tensor<?x?xf64>, tensor<?x?xf64>) -> tensor<?x?xf64>
+  return %c : tensor<?x?xf64>
+}
+
+// REDEFINE: %{flags} = --function=slice --input=[1,2,3] --input=3 --input=0
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=slice --input=[1,2,3] --input=2 --input=2
+// REDEFINE: %{message} = a slice is out of range
+// RUN: %{fails}
+func.func @slice(%x: !vector, %start: index, %size: index) -> !vector {
+  %y = tensor.extract_slice %x[%start][%size][1] : !vector to !vector
+  return %y : !vector
+}
+
+// REDEFINE: %{flags} = --function=write --input=[1,2,3] --input=-1
+// REDEFINE: %{message} = an index is out of range in dimension 0
+// RUN: %{fails}
+func.func @write(%x: !vector, %i: index) -> !vector {
+  %zero = arith.constant 0.0 : f64
+  %y = tensor.insert %zero into %x[%i] : !vector
+  return %y : !vector
+}
+
+// A negative index is absent, and no error.
+// REDEFINE: %{flags} = --function=gather --input=[1,2,3] --input=[2,-1]
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=gather --input=[1,2,3] --input=[2,3]
+// RUN: %{fails}
+func.func @gather(%x: !vector, %ids: tensor<2xindex>) -> tensor<2xf64> {
+  %y = tad.gather %x[%ids] coordinates [-1] index_dims [0] : (!vector, tensor<2xindex>) -> tensor<2xf64>
+  return %y : tensor<2xf64>
+}
+
+// REDEFINE: %{flags} = --function=scatter --input=[1,2] --input=[0,0,0] --input=[2,-1]
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=scatter --input=[1,2] --input=[0,0,0] --input=[2,3]
+// RUN: %{fails}
+func.func @scatter(%x: !vector, %into: !vector, %ids: tensor<?xindex>) -> !vector {
+  %y = tad.scatter_add %x into %into[%ids] coordinates [-1] index_dims [0]
+      : (!vector, !vector, tensor<?xindex>) -> !vector
+  return %y : !vector
+}
+
+// REDEFINE: %{flags} = --function=divide --input=1 --input=0
+// REDEFINE: %{message} = an integer is divided by zero
+// RUN: %{fails}
+// REDEFINE: %{flags} = --function=divide --input=-2147483648 --input=-1
+// REDEFINE: %{message} = an integer division overflows
+// RUN: %{fails}
+func.func @divide(%a: i32, %b: i32) -> i32 {
+  %c = arith.divsi %a, %b : i32
+  return %c : i32
+}
+
+// REDEFINE: %{flags} = --function=square --input=-1
+// REDEFINE: %{message} = the size of a tensor is negative
+// RUN: %{fails}
+// REDEFINE: %{flags} = --function=square --input=4294967296
+// REDEFINE: %{message} = out of memory
+// RUN: %{fails}
+// RUN: not tensor-run %s --function=square --input=100000000 2>&1 | grep "error: out of memory"
+func.func @square(%n: index) -> tensor<?x?xf64> {
+  %one = arith.constant 1.0 : f64
+  %ones = tensor.splat %one[%n, %n] : tensor<?x?xf64>
+  return %ones : tensor<?x?xf64>
+}
