@@ -1,2 +1,9 @@
 # With this file, `lit build/test` finds the tests and the tools.
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+# Each of these is run by a `.test` file beside its source.
+find_package(GTest REQUIRED)
+add_executable(runtime-test Runtime/RuntimeTest.cpp)
+target_link_libraries(runtime-test PRIVATE TensorADRuntime GTest::gtest_main)
+tensorad_executable(executable-test Execution/ExecutableTest.cpp
+  LINK TensorADExecution GTest::gtest_main)
