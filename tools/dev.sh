@@ -1,0 +1,142 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and then does one job.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+usage() {
+  cat <<END
+usage: tools/dev.sh COMMAND
+
+  demo               differentiate a small model, then check and time its gradient
+  test [LIT FLAGS]   run the tests, for example with --filter=Lowering
+  lint [FILES]       check C++ with clang-format and clang-tidy, Python with ruff and mypy
+  build [TARGETS]    only build
+END
+}
+
+llvm=${LLVM_PREFIX:-/usr/lib/llvm-22}
+# Debian's NumPy belongs to Debian's Python, whatever else is on the PATH.
+python=/usr/bin/python3
+[[ -x $python ]] || python=python3
+
+build_packages=(cmake ninja-build ccache clang-22 lld-22 llvm-22-dev libmlir-22-dev
+  mlir-22-tools libomp-22-dev libsleef-dev zlib1g-dev libgtest-dev)
+test_packages=(llvm-22-tools python3 python3-numpy)
+lint_packages=(clang-format-22 clang-tidy-22 git python3-venv)
+python_linters=(ruff==0.14.0 mypy==1.18.2)
+
+say() { echo "dev.sh: $*" >&2; }
+
+install_packages() {
+  if [[ ! -f /etc/debian_version ]]; then
+    if ! hash cmake ninja clang++-22 2>/dev/null || [[ ! -d $llvm ]]; then
+      say "this is not Debian: install the equivalents of $*"
+      say "then set LLVM_PREFIX to the folder of LLVM and MLIR 22, and run this again"
+      exit 1
+    fi
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable source fails the update, though the others may have everything.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null || {
+    say "could not install them; if this release lacks LLVM 22, see https://apt.llvm.org"
+    exit 1
+  }
+}
+
+build() {
+  [[ -f build/build.ninja ]] ||
+    cmake --preset default --log-level=WARNING -DMLIR_DIR="$llvm/lib/cmake/mlir" >&2
+  # More jobs than cores would only take memory.
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@" >&2
+}
+
+show() {
+  printf '\n$'
+  local word
+  for word in "$@"; do
+    [[ $word == *[\ \[]* ]] && printf " '%s'" "$word" || printf ' %s' "$word"
+  done
+  echo
+  "$@"
+}
+
+demo() {
+  local run=(build/bin/tensor-run docs/examples/regression.mlir --derive=mode=value_and_grad\ wrt=0,1
+    '--input=[0.5,-0.3]' --input=0.1 '--input=[[1,2],[3,-1],[0,1],[-2,0.5]]' '--input=[1,0,1,-1]')
+  show "${run[@]}" --check-gradients
+  show "${run[@]}" --benchmark
+}
+
+# Prints the files of the repository, or of the command line, that match a pattern.
+files() {
+  local pattern=$1 file
+  shift
+  git ls-files --cached --others --exclude-standard -- "$@" | grep -E "$pattern" |
+    while read -r file; do [[ ! -f $file ]] || echo "$file"; done || true
+}
+
+# Runs a command on the files that arrive on the standard input.
+lint_step() {
+  local name=$1 verdict=PASS
+  shift
+  xargs --no-run-if-empty --delimiter='\n' "$@" || verdict=FAIL
+  echo "$verdict: lint :: $name"
+  [[ $verdict == PASS ]]
+}
+
+lint() {
+  local venv=build/venv status=0
+  if [[ $(cat $venv/linters 2>/dev/null) != "${python_linters[*]}" ]]; then
+    say "installing ${python_linters[*]} into $venv"
+    "$python" -m venv --system-site-packages $venv
+    $venv/bin/pip install --quiet --disable-pip-version-check "${python_linters[@]}"
+    echo "${python_linters[*]}" >$venv/linters
+  fi
+  files '\.(cpp|h)$' "$@" | lint_step clang-format clang-format-22 --dry-run --Werror || status=1
+  files '\.py$' "$@" | lint_step ruff $venv/bin/ruff check --quiet || status=1
+  files '\.py$' "$@" | lint_step ruff-format $venv/bin/ruff format --quiet --diff || status=1
+  files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy $venv/bin/mypy || status=1
+  files '\.cpp$' "$@" | lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
+    clang-tidy-22 -p build --quiet || status=1
+  return $status
+}
+
+command=${1:-}
+(($# == 0)) || shift
+case $command in
+build)
+  install_packages "${build_packages[@]}"
+  build "$@"
+  ;;
+demo)
+  install_packages "${build_packages[@]}"
+  build tensor-opt tensor-run
+  demo
+  ;;
+test)
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  build
+  "$llvm/bin/lit" --succinct --verbose build/test "$@"
+  ;;
+lint)
+  install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
+  # clang-tidy needs the generated headers and the precompiled one.
+  build TensorADGenerated TensorADPrecompiled
+  lint "$@"
+  ;;
+-h | --help | help) usage ;;
+*)
+  usage >&2
+  exit 1
+  ;;
+esac
