@@ -21,6 +21,7 @@ static llvm::StringMap<void *> getRuntimeSymbols() {
           {"tensorad_aligned_alloc", addressOf(tensorad_aligned_alloc)},
           {"tensorad_free", addressOf(tensorad_free)},
           {"tensorad_fail", addressOf(tensorad_fail)},
+          {"tensorad_check_stack", addressOf(tensorad_check_stack)},
           {"tensorad_warn", addressOf(tensorad_warn)},
           {"__truncsfbf2", addressOf(tensorad_float_to_bf16)},
           {"__truncdfbf2", addressOf(tensorad_double_to_bf16)}};

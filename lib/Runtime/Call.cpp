@@ -8,6 +8,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
+#include <pthread.h>
 
 using namespace tensorad::runtime;
 
@@ -95,6 +96,22 @@ void tensorad_fail(const char *message) {
   }
   tensorad_warn(message);
   std::abort();
+}
+
+void tensorad_check_stack() {
+  // The margin is room for one more frame, and for what that calls.
+  static thread_local const uintptr_t limit = [] {
+    pthread_attr_t attributes;
+    void *bottom = nullptr;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &bottom, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    return reinterpret_cast<uintptr_t>(bottom) + (size / 4);
+  }();
+  if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < limit)
+    tensorad_fail("error: out of stack: the recursion is too deep");
 }
 
 void tensorad_warn(const char *message) {

@@ -54,6 +54,8 @@ void tensorad_free(void *block);
 
 /// Ends the call with an error. Outside a call, prints it and aborts.
 __attribute__((noreturn)) void tensorad_fail(const char *message);
+/// Fails the call if this thread's stack is nearly used up.
+void tensorad_check_stack(void);
 /// Prints a line on the standard error stream.
 void tensorad_warn(const char *message);
 

@@ -1,12 +1,15 @@
-// Lowers `cf.assert`, and finds the parallel loops that an error could leave.
+// How compiled code fails, and which parallel loops an error would have to
+// leave.
 
 #include "Steps.h"
 #include "tensorad/Dialect/Ops.h"
 
+#include "mlir/Analysis/CallGraph.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -105,6 +108,21 @@ LogicalResult lowerAsserts(ModuleOp module, Symbols &symbols, bool hosted) {
   WalkResult walked = module.walk(
       [&](cf::AssertOp op) { return WalkResult(lowering.lower(op)); });
   return failure(walked.wasInterrupted());
+}
+
+LogicalResult guardRecursion(ModuleOp module, Symbols &symbols) {
+  const CallGraph graph(module);
+  for (auto group = llvm::scc_begin(&graph); !group.isAtEnd(); ++group) {
+    if (!group.hasCycle())
+      continue;
+    for (const CallGraphNode *node : *group) {
+      Region *body = node->getCallableRegion();
+      OpBuilder b(body);
+      if (failed(symbols.call(b, body->getLoc(), "tensorad_check_stack", {})))
+        return failure();
+    }
+  }
+  return success();
 }
 
 namespace {

@@ -238,6 +238,7 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
       runOnOneThread(findFallibleParallelLoops(module), context);
 
     if (failed(lowerAsserts(module, symbols, hosted)) ||
+        (hosted && failed(guardRecursion(module, symbols))) ||
         (threads != 1 &&
          failed(runIfHolds(module, "scf.parallel",
                            createConvertSCFToOpenMPPass({threads})))))

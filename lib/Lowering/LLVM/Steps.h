@@ -38,6 +38,9 @@ LogicalResult lowerMathToLibm(ModuleOp module, Symbols &symbols);
 /// Rewrites each `cf.assert` into a conditional call.
 LogicalResult lowerAsserts(ModuleOp module, Symbols &symbols, bool hosted);
 
+/// Makes each recursive function ask the runtime whether there is stack left.
+LogicalResult guardRecursion(ModuleOp module, Symbols &symbols);
+
 /// Makes the LLVM dialect's calls of the C allocator go to the runtime.
 void redirectAllocator(ModuleOp module);
 
