@@ -51,7 +51,9 @@ llvm::Error OutputFiles::add(StringRef path,
   SmallString<128> target(path);
   if (exists) {
     std::error_code code = fs::real_path(path, target);
-    if (code || (code = fs::access(path, fs::AccessMode::Write)))
+    if (!code)
+      code = fs::access(path, fs::AccessMode::Write);
+    if (code)
       return cannotWrite(path, llvm::errorCodeToError(code));
   }
   (void)fs::make_absolute(target);

@@ -139,7 +139,7 @@ static llvm::Expected<StringRef> takeHeader(StringRef &bytes) {
 }
 
 /// Copies column-major `source` into the row-major `array`.
-static void copyTransposed(const char *source, const Array &array) {
+static void copyTransposed(StringRef source, const Array &array) {
   ArrayRef<int64_t> shape = array.getShape();
   size_t width = getByteWidth(array.getDType());
   SmallVector<int64_t> strides = computeStrides(shape);
@@ -147,7 +147,7 @@ static void copyTransposed(const char *source, const Array &array) {
   int64_t position = 0;
   for (int64_t i = 0, count = array.getNumElements(); i < count; ++i) {
     std::memcpy(static_cast<char *>(array.getData()) + (position * width),
-                source + (i * width), width);
+                source.begin() + (i * width), width);
     for (size_t dim = 0; dim < shape.size(); ++dim) {
       position += strides[dim];
       if (++index[dim] < shape[dim])
@@ -179,7 +179,7 @@ llvm::Expected<Array> parseNpy(StringRef bytes) {
     return array;
   MutableArrayRef<char> data(static_cast<char *>(array->getData()), *size);
   if (header.isFortran)
-    copyTransposed(bytes.data(), *array);
+    copyTransposed(bytes, *array);
   else
     llvm::copy(bytes, data.begin());
   if (header.isSwapped)

@@ -159,8 +159,9 @@ static llvm::Error benchmark(const Executable &executable,
   return llvm::Error::success();
 }
 
-static llvm::Error execute(Selection selection, ArrayRef<Array> arguments,
-                           const Flags &flags, const CompileOptions &options) {
+static llvm::Error execute(const Selection &selection,
+                           ArrayRef<Array> arguments, const Flags &flags,
+                           const CompileOptions &options) {
   auto start = std::chrono::steady_clock::now();
   auto executable = Executable::compile(selection.entry, options);
   if (!executable)
