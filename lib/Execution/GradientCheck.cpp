@@ -229,8 +229,18 @@ void Checker::judge(const Array &argument, int64_t position, double scale,
       return;
   }
 
-  // At a kink, the gap between the sides does not depend on the step.
+  // Where the slope vanishes, as for x^3 at 0, a difference is all truncation
+  // error. That goes with the square of the step, so it can be taken out.
   const Slopes &fine = tried[1];
+  double limit = fine.central + ((fine.central - tried[0].central) / 63);
+  if (std::fabs(entry.gradient - limit) <= tolerance) {
+    entry.verdict = Verdict::Agrees;
+    entry.difference = limit;
+    entry.error = std::fabs(entry.gradient - limit) / tolerance;
+    return;
+  }
+
+  // At a kink, the gap between the sides does not depend on the step.
   double gap = std::fabs(fine.right - fine.left);
   double coarseGap = std::fabs(tried[0].right - tried[0].left);
   if (gap > 4 * tolerance && std::fabs(gap - coarseGap) < gap / 2 &&
