@@ -3,7 +3,9 @@ tensorad_library(TensorADDialect
   Decompose.cpp
   DerivativeOps.cpp
   Dialect.cpp
+  EmbeddingOps.cpp
   IndexingOps.cpp
   LevelOps.cpp
   Shapes.cpp
-  Simplify.cpp)
+  Simplify.cpp
+  SparseRows.cpp)

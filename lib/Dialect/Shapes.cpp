@@ -126,7 +126,20 @@ SmallVector<Size> SizeTracer::findEqualInOperands(OpResult result,
       .Case<tensor::EmptyOp, tensor::SplatOp>(
           [&](auto op) { return dynamic(op.getDynamicSizes()); })
       .Case([&](tensor::GenerateOp op) { return dynamic(op.getOperands()); })
-      .Case([&](tad::GatherOp op) { return dynamic(op.getSizes()); })
+      .Case<tad::GatherOp, SparseRowsOp>(
+          [&](auto op) { return dynamic(op.getSizes()); })
+      .Case([&](EmbeddingOp op) -> Sizes {
+        int64_t rank = op.getIds().getType().getRank();
+        return {dim < rank
+                    ? sizeOf(op.getIds(), dim)
+                    : sizeOf(op.getTable(), op.getAxis() + 1 + dim - rank)};
+      })
+      .Case([&](UnpackRowsOp op) -> Sizes {
+        if (result == op.getRows())
+          return {};
+        return {dim == op.getAxis() ? sizeOf(op.getRows(), 0)
+                                    : sizeOf(op.getSource(), dim)};
+      })
       .Case([&](tensor::CastOp op) { return same(op.getSource()); })
       .Case([&](tensor::ExpandShapeOp op) -> Sizes {
         return {sizeOf(op.getMixedOutputShape()[dim])};

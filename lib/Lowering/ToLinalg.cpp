@@ -1,4 +1,5 @@
 #include "tensorad/Lowering/ToLinalg.h"
+#include "Embedding.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
@@ -250,7 +251,8 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
 
   void runOnOperation() override {
     applyStrongZeros(getOperation(), strongZeros);
-    if (failed(visitInOrder(getOperation(), decomposeUpstreamOp)) ||
+    if (failed(visitInOrder(getOperation(), decomposeRowOp)) ||
+        failed(visitInOrder(getOperation(), decomposeUpstreamOp)) ||
         failed(visitInOrder(getOperation(),
                             [&](RewriterBase &rewriter, Operation *op) {
                               return lowerOp(rewriter, op);
