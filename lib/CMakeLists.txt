@@ -20,6 +20,7 @@ target_precompile_headers(TensorADPrecompiled PRIVATE
   <mlir/Transforms/GreedyPatternRewriteDriver.h>)
 
 add_subdirectory(Dialect)
+add_subdirectory(Kinds)
 add_subdirectory(Lowering)
 add_subdirectory(Pipelines)
 add_subdirectory(Runtime)

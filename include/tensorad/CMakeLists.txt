@@ -3,5 +3,9 @@ tensorad_tablegen(Dialect/Ops.td Dialect/Dialect.cpp.inc -gen-dialect-defs -dial
 tensorad_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 tensorad_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 
+tensorad_tablegen(Kinds/Passes.td Kinds/Passes.h.inc -gen-pass-decls -name=Kinds)
+tensorad_tablegen(Kinds/SignRules.td Kinds/SignRules.h.inc -gen-op-interface-decls)
+tensorad_tablegen(Kinds/SignRules.td Kinds/SignRules.cpp.inc -gen-op-interface-defs)
+
 tensorad_tablegen(Lowering/ToLinalg.td Lowering/ToLinalg.h.inc -gen-pass-decls -name=ToLinalg)
 tensorad_tablegen(Lowering/BackEndPasses.td Lowering/BackEndPasses.h.inc -gen-pass-decls -name=BackEnd)

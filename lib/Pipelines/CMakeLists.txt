@@ -6,4 +6,5 @@ tensorad_library(TensorADPipelines
   Registration.cpp
   LINK
   TensorADBackEnd
+  TensorADKinds
   TensorADToLinalg)

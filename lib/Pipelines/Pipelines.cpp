@@ -1,11 +1,15 @@
 #include "tensorad/Pipelines/Pipelines.h"
+#include "tensorad/Kinds/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
 
 using namespace mlir;
 using namespace mlir::tad;
 
 void tad::buildAutodiffPipeline(OpPassManager &manager,
-                                StrongZeros strongZeros) {}
+                                StrongZeros strongZeros) {
+  manager.addPass(createFoldNegationPass());
+  manager.addPass(createGradientKindsPass());
+}
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,
                                 bool keepScatterAdd) {

@@ -1,4 +1,6 @@
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Kinds/Passes.h"
+#include "tensorad/Kinds/SignRules.h"
 #include "tensorad/Lowering/ToLinalg.h"
 #include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Pipelines/Pipelines.h"
@@ -19,9 +21,11 @@ struct StrongZerosOptions : PassPipelineOptions<StrongZerosOptions> {
 
 void tad::registerTensorAD(DialectRegistry &registry) {
   registry.insert<TadDialect>();
+  registerSignRules(registry);
 }
 
 void tad::registerTensorADPasses() {
+  registerKindsPasses();
   registerToLinalgPasses();
   registerBackEndPipelines();
 

@@ -1,0 +1,15 @@
+tensorad_library(TensorADKinds
+  FoldNegation.cpp
+  GradientKinds.cpp
+  Hoisting.cpp
+  Kernel.cpp
+  RowSpace.cpp
+  SignFlow.cpp
+  SignPlan.cpp
+  SignRules.cpp
+  SparseArithmetic.cpp
+  SparseBranches.cpp
+  SparseLoops.cpp
+  SparseSlices.cpp
+  LINK
+  TensorADDialect)

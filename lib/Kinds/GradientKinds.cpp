@@ -1,0 +1,221 @@
+// The pass that keeps the gradients of row lookups sparse.
+
+#include "Sparsifier.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Kinds/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/Inliner.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_GRADIENTKINDSPASS
+#include "tensorad/Kinds/Passes.h.inc"
+} // namespace mlir::tad
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// The operands that the table `value` may owe its sparsity to.
+static SmallVector<Value> getTableSources(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    op = value.getParentBlock()->getParentOp();
+  if (isa<ScatterAddOp, tensor::InsertSliceOp>(op))
+    return cast<DestinationStyleOpInterface>(op).getDpsInits();
+  if (isa<GatherOp, EmbeddingOp, SparseRowsOp, FunctionOpInterface>(op))
+    return {};
+  SmallVector<Value> sources = op->getOperands();
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(sources, block.back().getOperands());
+  llvm::erase_if(sources, [](Value source) {
+    auto type = dyn_cast<RankedTensorType>(source.getType());
+    return !type || !type.getRank() || !isDifferentiable(type);
+  });
+  return sources;
+}
+
+/// The ops whose results `tad.unpack_rows` needs to be sparse.
+static DenseSet<Operation *> findRequired(func::FuncOp function) {
+  llvm::SetVector<Value> tables;
+  function.walk([&](UnpackRowsOp op) { tables.insert(op.getSource()); });
+  DenseSet<Operation *> required;
+  for (size_t i = 0; i < tables.size(); ++i) {
+    required.insert(tables[i].getDefiningOp());
+    tables.insert_range(getTableSources(tables[i]));
+  }
+  return required;
+}
+
+/// The value nearest to `table` that is dense though it has sparse parts.
+static Value findCauseOfDensity(Value table) {
+  auto hasUpdates = [](Value value) {
+    return !matchRowSum(value).updates.empty();
+  };
+  llvm::SetVector<Value> tables;
+  tables.insert(table);
+  for (size_t i = 0; i < tables.size(); ++i) {
+    RowSum sum = matchRowSum(tables[i]);
+    SmallVector<Value> sources =
+        getTableSources(sum.base ? sum.base : tables[i]);
+    if (sum.base && llvm::any_of(sources, [&](Value source) {
+          return hasUpdates(source) && matchSparse(source);
+        }))
+      return sum.base;
+    if (!sum.updates.empty())
+      return sum.base ? sum.base : tables[i];
+    tables.insert_range(sources);
+  }
+  return table;
+}
+
+static void unpackDense(RewriterBase &rewriter, UnpackRowsOp op) {
+  Value cause = findCauseOfDensity(op.getSource());
+  std::string name = "an argument";
+  if (Operation *maker = cause.getDefiningOp())
+    name = ("'" + maker->getName().getStringRef() + "'").str();
+  InFlightDiagnostic remark = emitRemark(op.getLoc());
+  remark << "tad.unpack_rows gives every row, because " << name
+         << " makes its operand dense";
+  remark.attachNote(cause.getLoc()) << "the dense value comes from here";
+  rewriter.setInsertionPoint(op);
+  unpackEveryRow(rewriter, op);
+}
+
+/// Writes the first link of a chain as `tad.sparse_rows`, if it has that form.
+static void nameSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
+  RowSum sum = matchRowSum(op, [&](Operation *link) { return link == op; });
+  if (sum.base || sum.updates.size() != 1 || !isDifferentiable(op.getType()))
+    return;
+  const RowUpdate &update = sum.updates.front();
+  int64_t idRank = std::ssize(update.indexDims);
+  if (update.getAxis() != 0 || !update.hasWholeRowsOf(op) ||
+      !llvm::equal(update.indexDims, llvm::seq(idRank)) ||
+      !llvm::equal(llvm::drop_begin(update.coordinates),
+                   llvm::seq(idRank, op.getValues().getType().getRank())))
+    return;
+  rewriter.setInsertionPoint(op);
+  rewriter.replaceOpWithNewOp<SparseRowsOp>(
+      op, op.getType(), update.values, update.ids,
+      getDynamicSizes(rewriter, op.getLoc(), op));
+}
+
+static void keepSparse(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  DenseSet<Operation *> required = findRequired(function);
+  Sparsifier sparsifier(rewriter);
+  bool changed = false;
+  function.getBody().walk([&](Operation *op) {
+    bool isRequired = required.contains(op);
+    changed |=
+        TypeSwitch<Operation *, bool>(op)
+            .Case([&](GatherOp op) {
+              return sparsifier.rewriteGather(op, isRequired);
+            })
+            .Case([&](tensor::InsertSliceOp op) {
+              return rewriteSliceUpdate(rewriter, op, isRequired);
+            })
+            .Case<scf::ForOp, scf::WhileOp>([&](Operation *op) {
+              sparsifier.forget();
+              return hoistFromLoop(rewriter, op, isRequired);
+            })
+            .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp,
+                  CheckpointOp>([&](Operation *op) {
+              return hoistFromBranches(rewriter, op, isRequired);
+            })
+            .Case([&](UnpackRowsOp op) {
+              if (matchSparse(op))
+                return false;
+              unpackDense(rewriter, op);
+              sparsifier.forget();
+              return true;
+            })
+            .Default([&](Operation *op) {
+              return llvm::count_if(op->getResults(), [&](OpResult result) {
+                       return sparsifier.rewriteKernel(result, isRequired);
+                     }) > 0;
+            });
+  });
+  function.walk([&](ScatterAddOp op) {
+    changed |= isZero(op.getDest());
+    nameSparseRows(rewriter, op);
+  });
+  if (changed)
+    simplify(function);
+}
+
+namespace {
+/// Inlines the calls that a sparse table may pass through.
+class TableInliner {
+public:
+  explicit TableInliner(ModuleOp module) : symbols(module) {
+    module.walk([&](Operation *op) {
+      auto scatter = dyn_cast<ScatterAddOp>(op);
+      if (isa<UnpackRowsOp>(op))
+        tables.insert(op->getOperand(0).getType());
+      else if (isa<SparseRowsOp>(op) ||
+               (scatter && scatter.getIndices().size() == 1))
+        tables.insert(op->getResult(0).getType());
+    });
+  }
+
+  void inlineInto(func::FuncOp function) {
+    if (tables.empty() || !isDone.try_emplace(function, false).second)
+      return;
+    SmallVector<func::CallOp> calls;
+    function.walk([&](func::CallOp call) {
+      auto isTable = [&](Type type) { return tables.contains(type); };
+      if (llvm::any_of(call.getOperandTypes(), isTable) ||
+          llvm::any_of(call.getResultTypes(), isTable))
+        calls.push_back(call);
+    });
+    for (func::CallOp call : calls)
+      tryToInline(call);
+    isDone[function] = true;
+  }
+
+  /// Erases the private functions that inlining has left without a caller.
+  void eraseUncalled() {
+    for (func::FuncOp callee : llvm::reverse(inlined))
+      if (callee.isPrivate() &&
+          SymbolTable::symbolKnownUseEmpty(callee, symbols.getOp()))
+        symbols.erase(callee);
+  }
+
+private:
+  void tryToInline(func::CallOp call) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (!callee || !callee.getBody().hasOneBlock())
+      return;
+    inlineInto(callee);
+    // A callee that is not done is one of its own callers.
+    InlinerInterface inliner(call.getContext());
+    if (!isDone[callee] ||
+        failed(inlineCall(inliner, InlinerConfig().getCloneCallback(), call,
+                          callee, &callee.getBody())))
+      return;
+    call.erase();
+    inlined.insert(callee);
+  }
+
+  SymbolTable symbols;
+  DenseSet<Type> tables;
+  DenseMap<Operation *, bool> isDone;
+  llvm::SetVector<func::FuncOp> inlined;
+};
+
+struct GradientKinds : tad::impl::GradientKindsPassBase<GradientKinds> {
+  void runOnOperation() override {
+    TableInliner inliner(getOperation());
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      inliner.inlineInto(function);
+    inliner.eraseUncalled();
+    getOperation().walk(keepSparse);
+  }
+};
+} // namespace

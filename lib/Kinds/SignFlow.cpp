@@ -1,0 +1,147 @@
+#include "SignFlow.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// `op`, if it is a `linalg` op on tensors with an argument for each operand.
+static linalg::LinalgOp asStructured(Operation *op) {
+  auto structured = dyn_cast_or_null<linalg::LinalgOp>(op);
+  if (structured && structured.hasPureTensorSemantics() &&
+      structured.getBlock()->getNumArguments() == op->getNumOperands())
+    return structured;
+  return nullptr;
+}
+
+/// Whether each element of the output `init` is written exactly once.
+static bool isWrittenOnce(linalg::LinalgOp op, OpOperand &init) {
+  return op.getMatchingIndexingMap(&init).isPermutation();
+}
+
+/// The use by which a reduction alone reads the running value of `init`, in an
+/// op whose result it alone yields.
+static OpOperand *getAccumulation(linalg::LinalgOp op, OpOperand &init) {
+  BlockArgument running = op.getMatchingBlockArgument(&init);
+  Value next = op.getMatchingYieldValue(&init)->get();
+  if (isWrittenOnce(op, init) || !running.hasOneUse() || !next.hasOneUse() ||
+      *running.user_begin() != next.getDefiningOp())
+    return nullptr;
+  return &*running.use_begin();
+}
+
+static bool isCombiner(Operation *op) {
+  linalg::LinalgOp parent = asStructured(op->getParentOp());
+  return parent &&
+         llvm::any_of(parent.getDpsInitsMutable(), [&](OpOperand &init) {
+           OpOperand *use = getAccumulation(parent, init);
+           return use && use->getOwner() == op;
+         });
+}
+
+/// A reduction is negated as a whole. Its sum never becomes a subtraction,
+/// which back ends would not recognise as a contraction.
+static SignRules getReductionRules(OpOperand &init, OpOperand &accumulation) {
+  auto combiner = dyn_cast<SignOpInterface>(accumulation.getOwner());
+  if (!combiner)
+    return {};
+  SignRules rules = combiner.getSignRules();
+  llvm::erase_if(rules, [&](const SignRule &rule) {
+    return !rule.negatesResult ||
+           !llvm::is_contained(rule.operands, &accumulation) ||
+           (rule.rewrite && rule.operands.size() != combiner->getNumOperands());
+  });
+  for (SignRule &rule : rules) {
+    llvm::erase(rule.operands, &accumulation);
+    if (rule.isExact || !isZero(init.get()))
+      rule.operands.push_back(&init);
+  }
+  return rules;
+}
+
+static SignRules getResultRules(linalg::LinalgOp op, OpResult result) {
+  OpOperand &init = *op.getDpsInitOperand(result.getResultNumber());
+  OpOperand *yielded = op.getMatchingYieldValue(&init);
+  if (isWrittenOnce(op, init))
+    return {{{yielded}, true}};
+  if (!op.payloadUsesValueFromOperand(&init))
+    return {{{yielded, &init}, true}};
+  if (OpOperand *accumulation = getAccumulation(op, init))
+    return getReductionRules(init, *accumulation);
+  return {};
+}
+
+static SignRules getArgumentRules(linalg::LinalgOp op, BlockArgument argument) {
+  OpOperand &operand = op->getOpOperand(argument.getArgNumber());
+  if (argument.use_empty() ||
+      (op.isDpsInit(&operand) && !isWrittenOnce(op, operand)))
+    return {};
+  return {{{&operand}, true}};
+}
+
+SignRules tad::getSignRules(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    linalg::LinalgOp op = asStructured(argument.getOwner()->getParentOp());
+    return op ? getArgumentRules(op, argument) : SignRules();
+  }
+  if (OpOperand *negated = getNegatedOperand(value))
+    return {{{negated}, false}, {{}, true}};
+  Operation *op = value.getDefiningOp();
+  if (auto declared = dyn_cast<SignOpInterface>(op))
+    return op->getNumResults() != 1 || isCombiner(op) ? SignRules()
+                                                      : declared.getSignRules();
+  if (linalg::LinalgOp structured = asStructured(op))
+    return getResultRules(structured, cast<OpResult>(value));
+  return {};
+}
+
+OpOperand *tad::getNegatedOperand(Value value) {
+  auto op = value.getDefiningOp<SignOpInterface>();
+  return op ? op.getNegatedOperand() : nullptr;
+}
+
+bool tad::ignoresSign(OpOperand &use) {
+  if (isa<tensor::DimOp>(use.getOwner()))
+    return use.getOperandNumber() == 0;
+  linalg::LinalgOp op = asStructured(use.getOwner());
+  return op && !op.payloadUsesValueFromOperand(&use) &&
+         (op.isDpsInput(&use) || isWrittenOnce(op, use));
+}
+
+SmallVector<Channel> tad::getChannels(Operation *op) {
+  // Others with the interface, such as `scf.parallel`, compute along the edges.
+  if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
+           scf::ExecuteRegionOp, affine::AffineIfOp, CheckpointOp>(op))
+    return {};
+  SmallVector<Channel> channels;
+  auto join = [&](ValueRange values, ArrayRef<OpOperand *> sources) {
+    channels.push_back({values, SmallVector<OpOperand *, 2>(sources)});
+  };
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    for (BlockArgument carried : loop.getRegionIterArgs())
+      join({carried, loop.getTiedLoopResult(carried)},
+           {loop.getTiedLoopInit(carried),
+            loop.getTiedLoopYieldedValue(carried)});
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    for (auto [i, carried] : llvm::enumerate(loop.getBeforeArguments()))
+      join(carried,
+           {&op->getOpOperand(i), &loop.getYieldOp()->getOpOperand(i)});
+    for (auto [i, passed] : llvm::enumerate(loop.getAfterArguments()))
+      join({passed, op->getResult(i)},
+           &loop.getConditionOp().getArgsMutable()[i]);
+  } else {
+    for (OpResult result : op->getResults())
+      join(result, {});
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        if (block.hasNoSuccessors())
+          for (auto [channel, source] :
+               llvm::zip(channels, block.getTerminator()->getOpOperands()))
+            channel.sources.push_back(&source);
+  }
+  return channels;
+}

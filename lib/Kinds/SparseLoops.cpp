@@ -1,0 +1,319 @@
+// Updates in a loop. It records their ids and values, and they are made behind
+// it:
+//
+//   %g = for (%sum = %zeros) { yield scatter_add %v into %sum[%i] }
+//
+//   %vs, %is = for (...) { yield record %v, record %i }
+//   %g = scatter_add %vs into %zeros[%is]
+
+#include "Hoisting.h"
+#include "Sparsifier.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Simplify.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// Whether `value` is a sum of updates, or is carried by loops that start so.
+static bool startsSparse(Value value) {
+  while ((value = matchRowSum(value).base)) {
+    auto carried = dyn_cast<BlockArgument>(value);
+    if (!carried)
+      return false;
+    Operation *parent = carried.getOwner()->getParentOp();
+    if (isa<scf::WhileOp>(parent))
+      return true;
+    auto loop = dyn_cast<scf::ForOp>(parent);
+    if (!loop)
+      return false;
+    value = loop.getTiedLoopInit(carried)->get();
+  }
+  return true;
+}
+
+namespace {
+/// A value that a loop carries, and only updates.
+struct Accumulator {
+  OpOperand *yield;
+  Value carried, init;
+  unsigned initNumber, resultNumber;
+  SmallVector<RowUpdate, 1> updates;
+};
+
+/// Gives a loop a tape for each value that is recorded.
+class Recorder {
+public:
+  Recorder(RewriterBase &rewriter, Operation *loop);
+
+  /// Keeps `value` of each iteration, in a tape whose entries are at first as
+  /// large as `sizes`. Returns the number of the result that it will be.
+  unsigned record(Value value, ArrayRef<OpFoldResult> sizes, bool mayGrow);
+
+  /// Replaces the loop, and stands behind it.
+  Operation *finish() { return loop = appendResults(rewriter, loop, added); }
+
+  /// The leading corner of the entries that a finished loop has written.
+  Value read(unsigned tape, ArrayRef<OpFoldResult> sizes);
+
+private:
+  BlockArgument carry(Value init);
+
+  RewriterBase &rewriter;
+  Operation *loop, *yield;
+  Location loc;
+  SmallVector<Type> added;
+  /// Null if the number of iterations is known only afterwards.
+  OpFoldResult trips;
+  Value iteration;
+  unsigned counter;
+};
+} // namespace
+
+static OpFoldResult createTripCount(OpBuilder &builder, Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || loop.getUnsignedCmp())
+    return nullptr;
+  Location loc = op->getLoc();
+  auto widen = [&](Value bound) {
+    return getValueOrCreateCastToIndexLike(builder, loc, builder.getIndexType(),
+                                           bound);
+  };
+  Value span = builder.createOrFold<arith::MaxSIOp>(
+      loc,
+      builder.createOrFold<arith::SubIOp>(loc, widen(loop.getUpperBound()),
+                                          widen(loop.getLowerBound())),
+      arith::ConstantIndexOp::create(builder, loc, 0));
+  return getAsOpFoldResult(builder.createOrFold<arith::CeilDivUIOp>(
+      loc, span, widen(loop.getStep())));
+}
+
+Recorder::Recorder(RewriterBase &rewriter, Operation *loop)
+    : rewriter(rewriter), loop(loop),
+      yield(loop->getRegions().back().front().getTerminator()),
+      loc(loop->getLoc()), counter(loop->getNumResults()) {
+  rewriter.setInsertionPoint(loop);
+  trips = createTripCount(rewriter, loop);
+  iteration = carry(arith::ConstantIndexOp::create(rewriter, loc, 0));
+  rewriter.setInsertionPoint(yield);
+  appendOperands(yield,
+                 createSum(rewriter, loc, iteration,
+                           arith::ConstantIndexOp::create(rewriter, loc, 1)));
+}
+
+BlockArgument Recorder::carry(Value init) {
+  appendOperands(loop, init);
+  added.push_back(init.getType());
+  if (auto repeated = dyn_cast<scf::WhileOp>(loop))
+    appendOperands(repeated.getConditionOp(),
+                   repeated.getBefore().addArgument(init.getType(), loc));
+  return yield->getBlock()->addArgument(init.getType(), loc);
+}
+
+unsigned Recorder::record(Value value, ArrayRef<OpFoldResult> sizes,
+                          bool mayGrow) {
+  rewriter.setInsertionPoint(loop);
+  SmallVector<OpFoldResult> room = {trips};
+  if (!trips)
+    room[0] = arith::ConstantIndexOp::create(rewriter, loc, 0).getResult();
+  llvm::append_range(room, sizes);
+  auto [shape, dynamicSizes] = decomposeMixedValues(room);
+  auto type = RankedTensorType::get(shape, getElementTypeOrSelf(value));
+  Value tape = carry(TapeOp::create(rewriter, loc, type, dynamicSizes));
+  rewriter.setInsertionPoint(yield);
+  appendOperands(yield, RecordOp::create(rewriter, loc, type, value, tape,
+                                         iteration, mayGrow || !trips)
+                            .getResult());
+  return counter + added.size() - 1;
+}
+
+Value Recorder::read(unsigned tape, ArrayRef<OpFoldResult> sizes) {
+  SmallVector<OpFoldResult> corner = {trips ? trips : loop->getResult(counter)};
+  llvm::append_range(corner, sizes);
+  SmallVector<OpFoldResult> zeros(corner.size(), rewriter.getIndexAttr(0));
+  SmallVector<OpFoldResult> ones(corner.size(), rewriter.getIndexAttr(1));
+  return tensor::ExtractSliceOp::create(rewriter, loc, loop->getResult(tape),
+                                        zeros, corner, ones);
+}
+
+/// The dimensions of the values whose sizes may differ between iterations.
+static SmallVector<int64_t> getVaryingDims(const RowUpdate &update) {
+  auto type = cast<RankedTensorType>(update.values.getType());
+  return llvm::filter_to_vector(llvm::seq(type.getRank()), [&](int64_t dim) {
+    return type.isDynamicDim(dim) &&
+           !llvm::is_contained(update.coordinates, dim);
+  });
+}
+
+namespace {
+/// The tapes of one update, and the sizes of their entries.
+struct RecordedUpdate {
+  RowUpdate update;
+  SmallVector<OpFoldResult> sizes;
+  unsigned values = 0, ids = 0;
+  /// For each varying dimension, the tape of its sizes.
+  SmallVector<unsigned> extents = {};
+};
+} // namespace
+
+static RecordedUpdate record(RewriterBase &rewriter, Recorder &recorder,
+                             Operation *loop, const Accumulator &accumulator,
+                             const RowUpdate &update) {
+  rewriter.setInsertionPoint(loop);
+  RecordedUpdate tapes{update,
+                       getOuterSizes(rewriter, update, accumulator.init)};
+  SmallVector<int64_t> varying = getVaryingDims(update);
+  tapes.values = recorder.record(update.values, tapes.sizes, !varying.empty());
+  tapes.ids =
+      recorder.record(castIds(rewriter, update, tapes.sizes),
+                      getIdSizes(update, tapes.sizes), !varying.empty());
+  for (int64_t dim : varying) {
+    Value extent =
+        cast<Value>(getSizes(rewriter, loop->getLoc(), update.values)[dim]);
+    tapes.extents.push_back(recorder.record(extent, {}, /*mayGrow=*/false));
+  }
+  return tapes;
+}
+
+/// The updates of all iterations as one. Where an iteration had fewer ids than
+/// the largest, the rest are -1.
+static RowUpdate replay(OpBuilder &builder, Recorder &recorder, Operation *loop,
+                        RecordedUpdate tapes) {
+  Location loc = loop->getLoc();
+  RowUpdate update = tapes.update;
+  SmallVector<int64_t> varying = getVaryingDims(update);
+  for (int64_t dim : varying)
+    tapes.sizes[dim] = tensor::DimOp::create(
+                           builder, loc, loop->getResult(tapes.values), dim + 1)
+                           .getResult();
+  update.values = recorder.read(tapes.values, tapes.sizes);
+  update.ids = recorder.read(tapes.ids, getIdSizes(update, tapes.sizes));
+
+  for (auto [dim, tape] : llvm::zip(varying, tapes.extents)) {
+    int64_t loopOfDim =
+        llvm::find(update.indexDims, dim) - update.indexDims.begin() + 1;
+    Indexed ids = indexInOrder(update.ids);
+    update.ids = createGeneric(
+        builder, loc,
+        indexBy(recorder.read(tape, {}), ids.map.getNumDims(), {0}), ids,
+        [&](OpBuilder &b, Location loc, ValueRange elements) {
+          ArithBuilder arith(b, loc);
+          Value isWritten = arith.slt(
+              linalg::IndexOp::create(b, loc, loopOfDim), elements[0]);
+          return arith.select(isWritten, elements[1],
+                              arith::ConstantIndexOp::create(b, loc, -1));
+        });
+  }
+  for (int64_t &dim :
+       llvm::concat<int64_t>(update.coordinates, update.indexDims))
+    dim += dim != kIndexed;
+  update.indexDims.insert(update.indexDims.begin(), 0);
+  return update;
+}
+
+/// The use of `value`, if it has just one that reads more than its shape.
+static OpOperand *getOnlyReader(Value value) {
+  auto readers = llvm::make_filter_range(value.getUses(), [](OpOperand &use) {
+    return !isa<tensor::DimOp>(use.getOwner());
+  });
+  return llvm::hasSingleElement(readers) ? &*readers.begin() : nullptr;
+}
+
+static std::optional<Accumulator> matchAccumulator(Operation *loop,
+                                                   OpOperand &yield) {
+  unsigned position = yield.getOperandNumber();
+  Block *body = yield.getOwner()->getBlock();
+  RowSum sum = matchRowSum(yield.get(), [&](Operation *link) {
+    return link->getBlock() == body && getOnlyReader(link->getResult(0));
+  });
+  auto carried = dyn_cast_if_present<BlockArgument>(sum.base);
+  if (sum.updates.empty() || !carried || carried.getOwner() != body ||
+      !getOnlyReader(carried) || carried.getType() != yield.get().getType())
+    return std::nullopt;
+
+  if (auto counted = dyn_cast<scf::ForOp>(loop)) {
+    if (carried != counted.getRegionIterArg(position))
+      return std::nullopt;
+    return Accumulator{&yield,
+                       carried,
+                       counted.getInitArgs()[position],
+                       counted.getNumControlOperands() + position,
+                       position,
+                       sum.updates};
+  }
+  auto repeated = cast<scf::WhileOp>(loop);
+  if (getOnlyReader(repeated.getBeforeArguments()[position]) !=
+      &repeated.getConditionOp().getArgsMutable()[carried.getArgNumber()])
+    return std::nullopt;
+  return Accumulator{&yield,
+                     carried,
+                     repeated.getInits()[position],
+                     position,
+                     carried.getArgNumber(),
+                     sum.updates};
+}
+
+static bool isWorthRecording(Operation *loop, const Accumulator &accumulator,
+                             bool isRequired) {
+  bool canMask = llvm::all_of(accumulator.updates, [](const RowUpdate &update) {
+    return llvm::all_of(getVaryingDims(update), [&](int64_t dim) {
+      return llvm::is_contained(update.indexDims, dim);
+    });
+  });
+  if (!canMask || !startsSparse(accumulator.init) ||
+      !shouldHoist(accumulator.updates,
+                   loop->getResult(accumulator.resultNumber), isRequired))
+    return false;
+  std::optional<APInt> trips =
+      cast<LoopLikeOpInterface>(loop).getStaticTripCount();
+  return isRequired ||
+         pays(Work::Collect, accumulator.updates, accumulator.init,
+              trips ? int64_t(trips->getLimitedValue(INT64_MAX)) : 1);
+}
+
+bool tad::hoistFromLoop(RewriterBase &rewriter, Operation *loop,
+                        bool isRequired) {
+  Block &body = loop->getRegions().back().front();
+  if (llvm::all_of(body.getTerminator()->getOperands(), [](Value yielded) {
+        return matchRowSum(yielded).updates.empty();
+      }))
+    return false;
+  // What has been replaced still reads the accumulators.
+  eraseDeadOps(body);
+  SmallVector<Accumulator, 1> accumulators;
+  for (OpOperand &yield : body.getTerminator()->getOpOperands())
+    if (auto found = matchAccumulator(loop, yield);
+        found && isWorthRecording(loop, *found, isRequired))
+      accumulators.push_back(*found);
+  if (accumulators.empty())
+    return false;
+
+  for (Accumulator &accumulator : accumulators)
+    accumulator.yield->set(accumulator.carried);
+  Recorder recorder(rewriter, loop);
+  SmallVector<SmallVector<RecordedUpdate, 1>, 1> recorded;
+  for (const Accumulator &accumulator : accumulators)
+    recorded.push_back(llvm::map_to_vector<1>(
+        accumulator.updates, [&](const RowUpdate &update) {
+          return record(rewriter, recorder, loop, accumulator, update);
+        }));
+  loop = recorder.finish();
+  for (auto [accumulator, tapes] : llvm::zip(accumulators, recorded)) {
+    SmallVector<RowUpdate, 1> updates =
+        llvm::map_to_vector<1>(tapes, [&](const RecordedUpdate &update) {
+          return replay(rewriter, recorder, loop, update);
+        });
+    updateBehind(rewriter, loop->getResult(accumulator.resultNumber),
+                 accumulator.init, updates);
+  }
+  // An enclosing loop must not take this one for a reader of its accumulator.
+  for (const Accumulator &accumulator : accumulators) {
+    OpBuilder before(loop);
+    loop->setOperand(accumulator.initNumber,
+                     createZerosLike(before, loop->getLoc(), accumulator.init));
+  }
+  return true;
+}
