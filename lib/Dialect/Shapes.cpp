@@ -58,6 +58,10 @@ private:
   SmallVector<Size> findEqualInOperands(OpResult result, int64_t dim);
   SmallVector<Size> findEqualInLoop(scf::ForOp loop, unsigned position,
                                     int64_t dim);
+  SmallVector<Size> findEqualInLoop(scf::WhileOp loop, Value value,
+                                    int64_t dim);
+  SmallVector<Size> findEqualIfKept(Value init, Value argument, Value yielded,
+                                    int64_t dim);
   SmallVector<Size> findEqualInBranches(OpResult result, int64_t dim);
 
   /// Sizes of carried values: true while assumed to be kept by their loop,
@@ -91,6 +95,8 @@ SmallVector<Size> SizeTracer::findEqual(Size size) {
   auto argument = cast<BlockArgument>(value);
   if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
     return findEqualInLoop(loop, argument.getArgNumber() - 1, dim);
+  if (auto loop = dyn_cast<scf::WhileOp>(argument.getOwner()->getParentOp()))
+    return findEqualInLoop(loop, argument, dim);
   return {};
 }
 
@@ -165,6 +171,7 @@ SmallVector<Size> SizeTracer::findEqualInOperands(OpResult result,
       .Case([&](scf::ForOp op) {
         return findEqualInLoop(op, result.getResultNumber(), dim);
       })
+      .Case([&](scf::WhileOp op) { return findEqualInLoop(op, result, dim); })
       .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp, CheckpointOp>(
           [&](auto) { return findEqualInBranches(result, dim); })
       .Case([&](linalg::LinalgOp op) {
@@ -186,13 +193,42 @@ SmallVector<Size> SizeTracer::findEqualInLoop(scf::ForOp loop,
   if (!loop.getBody()->mightHaveTerminator() ||
       position >= loop.getYieldedValues().size())
     return {};
-  Size initial = sizeOf(loop.getInitArgs()[position], dim);
-  Size carried = {loop.getRegionIterArg(position), dim};
+  return findEqualIfKept(loop.getInitArgs()[position],
+                         loop.getRegionIterArg(position),
+                         loop.getYieldedValues()[position], dim);
+}
+
+SmallVector<Size> SizeTracer::findEqualInLoop(scf::WhileOp loop, Value value,
+                                              int64_t dim) {
+  auto hasTerminator = [](Region &region) {
+    return !region.empty() && region.front().mightHaveTerminator();
+  };
+  if (!llvm::all_of(loop->getRegions(), hasTerminator))
+    return {};
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || argument.getOwner() == loop.getAfterBody()) {
+    unsigned passed = argument ? argument.getArgNumber()
+                               : cast<OpResult>(value).getResultNumber();
+    ValueRange forwarded = loop.getConditionOp().getArgs();
+    argument = passed < forwarded.size()
+                   ? dyn_cast<BlockArgument>(forwarded[passed])
+                   : nullptr;
+  }
+  if (!argument || argument.getOwner() != loop.getBeforeBody() ||
+      argument.getArgNumber() >= loop.getYieldOp().getNumOperands())
+    return {};
+  unsigned position = argument.getArgNumber();
+  return findEqualIfKept(loop.getInits()[position], argument,
+                         loop.getYieldOp().getOperand(position), dim);
+}
+
+SmallVector<Size> SizeTracer::findEqualIfKept(Value init, Value argument,
+                                              Value yielded, int64_t dim) {
+  Size initial = sizeOf(init, dim), carried = {argument, dim};
   auto [entry, isNew] = isKept.try_emplace(carried, true);
   bool kept = entry->second;
   if (isNew) {
-    kept = leadsTo(sizeOf(loop.getYieldedValues()[position], dim),
-                   findOrigin(initial));
+    kept = leadsTo(sizeOf(yielded, dim), findOrigin(initial));
     // Success may rest on assumptions that are still open, so it is not kept.
     if (kept)
       isKept.erase(carried);
