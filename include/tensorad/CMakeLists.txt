@@ -9,3 +9,4 @@ tensorad_tablegen(Kinds/SignRules.td Kinds/SignRules.cpp.inc -gen-op-interface-d
 
 tensorad_tablegen(Lowering/ToLinalg.td Lowering/ToLinalg.h.inc -gen-pass-decls -name=ToLinalg)
 tensorad_tablegen(Lowering/BackEndPasses.td Lowering/BackEndPasses.h.inc -gen-pass-decls -name=BackEnd)
+tensorad_tablegen(Lowering/CPU/Passes.td Lowering/CPU/Passes.h.inc -gen-pass-decls -name=Cpu)

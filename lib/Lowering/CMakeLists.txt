@@ -11,3 +11,5 @@ tensorad_library(TensorADBackEnd
   LLVM/Symbols.cpp
   Reference.cpp
   LINK TensorADDialect)
+
+add_subdirectory(CPU)

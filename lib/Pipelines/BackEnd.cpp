@@ -1,5 +1,6 @@
 #include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Lowering/BackEndPasses.h"
+#include "tensorad/Lowering/CPU/Passes.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -14,8 +15,12 @@ unsigned BackEndOptions::getNumThreads() const {
 void buildToLoopsPipeline(OpPassManager &manager,
                           const BackEndOptions &options) {
   manager.addPass(createRenameReservedPass());
-  buildToLinalgPipeline(manager, options.strongZeros);
+  buildToLinalgPipeline(manager, options.strongZeros,
+                        /*keepScatterAdd=*/!options.reference);
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
+  if (!options.reference)
+    buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,
+                               /*triple=*/"", options.getNumThreads()});
   // This takes whatever the tuned path has left on tensors.
   manager.addPass(createReferenceLoopsPass());
 }
@@ -53,6 +58,7 @@ struct BackEndFlags : PassPipelineOptions<BackEndFlags> {
 
 void registerBackEndPipelines() {
   registerBackEndPasses();
+  registerCpuPasses();
   PassPipelineRegistration<BackEndFlags>(
       "tad-to-loops", "Compile for the CPU, as far as loops over buffers",
       [](OpPassManager &manager, const BackEndFlags &flags) {

@@ -7,4 +7,5 @@ tensorad_library(TensorADPipelines
   LINK
   TensorADBackEnd
   TensorADKinds
+  TensorADCpu
   TensorADToLinalg)

@@ -1,0 +1,28 @@
+// The tuned CPU back end: from `linalg` on tensors to vector loops on buffers.
+
+#ifndef TENSORAD_LOWERING_CPU_PASSES_H
+#define TENSORAD_LOWERING_CPU_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::tad {
+
+struct CpuOptions {
+  /// The processor, as LLVM names it. Empty for the host.
+  std::string cpu;
+  /// Empty for the host.
+  std::string triple;
+  unsigned threads = 1;
+};
+
+/// Lowers every function to calls of vectorized kernels. A module that holds
+/// something that this back end cannot lower keeps its tensors.
+void buildCpuPipeline(OpPassManager &manager, const CpuOptions &options);
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LOWERING_CPU_PASSES_H

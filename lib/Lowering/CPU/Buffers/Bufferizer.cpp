@@ -1,0 +1,215 @@
+// The walk, and the rules for writing in place.
+
+#include "Buffers/Bufferizer.h"
+
+#include "Tensors/Generics.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace mlir::tad::cpu {
+
+namespace {
+template <typename... Ops>
+struct OpList {
+  static bool contains(Operation *op) { return isa<Ops...>(op); }
+  static void dispatch(Operation *op, auto action) {
+    TypeSwitch<Operation *>(op).template Case<Ops...>(action);
+  }
+};
+
+using KnownOps = OpList<
+    arith::ConstantOp, tensor::EmptyOp, tensor::SplatOp, tensor::FromElementsOp,
+    tensor::DimOp, tensor::CastOp, tensor::ExtractOp, tensor::InsertOp,
+    tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ExpandShapeOp,
+    tensor::CollapseShapeOp, tensor::ReshapeOp, linalg::GenericOp, scf::ForOp,
+    scf::WhileOp, scf::IfOp, scf::IndexSwitchOp, func::CallOp>;
+} // namespace
+
+bool Bufferizer::canLower(Operation *op) {
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    return generic.hasPureTensorSemantics() && hasKernelForm(generic) &&
+           llvm::all_of(generic.getIndexingMapsArray(), isLinear) &&
+           llvm::all_of(op->getOperands(), isTensor);
+  return KnownOps::contains(op);
+}
+
+static bool involvesTensors(Operation *root) {
+  auto check = [](Operation *op) {
+    return WalkResult(failure(llvm::any_of(op->getOperands(), isTensor) ||
+                              llvm::any_of(op->getResults(), isTensor)));
+  };
+  return root->walk(check).wasInterrupted();
+}
+
+/// Visits each use, in or inside `root`, that reads the elements of a tensor.
+static void forEachRead(Operation *root, function_ref<void(Value)> visit) {
+  root->walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      if (isTensor(use.get()) && readsElements(use))
+        visit(use.get());
+  });
+}
+
+Bufferizer::Exit Bufferizer::lowerBlock(Block &block,
+                                        ArrayRef<Value> inherited) {
+  llvm::SaveAndRestore outerReaders(lastReaders, decltype(lastReaders)());
+  llvm::SaveAndRestore outerReads(reads, {});
+  llvm::SaveAndRestore outerOp(current);
+  SmallVector<Value> given(inherited);
+  llvm::append_range(given,
+                     llvm::make_filter_range(block.getArguments(), isTensor));
+  for (Value tensor : given)
+    lastReaders[tensor] = nullptr;
+  for (Operation &op : block) {
+    forEachRead(&op, [&](Value tensor) {
+      if (auto found = lastReaders.find(tensor); found != lastReaders.end())
+        found->second = &op;
+    });
+    for (Value result : llvm::make_filter_range(op.getResults(), isTensor))
+      lastReaders[result] = &op;
+  }
+
+  auto retire = [&](Value tensor, Operation *op) {
+    if (Buffer *buffer = diesAt(tensor, op) ? unbind(tensor) : nullptr)
+      arena.release(b, buffer);
+  };
+  for (Value tensor : given)
+    retire(tensor, nullptr);
+  for (Operation &op : block.without_terminator()) {
+    current = &op;
+    reads.clear();
+    forEachRead(&op, [&](Value tensor) {
+      if (lastReaders.contains(tensor))
+        ++reads[tensor];
+    });
+    b.setLoc(op.getLoc());
+    lowerOp(&op);
+    for (Value tensor : reads.keys())
+      retire(tensor, &op);
+    for (Value result : op.getResults())
+      retire(result, &op);
+  }
+
+  Exit exit{b.getBlock(), block.getTerminator(), {}, {}};
+  for (Value operand : exit.terminator->getOperands()) {
+    exit.views.push_back(isTensor(operand) ? std::optional(getView(operand))
+                                           : std::nullopt);
+    if (Buffer *buffer =
+            diesAt(operand, exit.terminator) ? unbind(operand) : nullptr)
+      exit.dying.insert(buffer);
+  }
+  return exit;
+}
+
+void Bufferizer::lowerOp(Operation *op) {
+  if (involvesTensors(op))
+    KnownOps::dispatch(op, [this](auto known) { lower(known); });
+  else
+    b.clone(*op, scalars);
+}
+
+void Bufferizer::bind(Value tensor, View view) {
+  // What the type knows is simpler than what the view does, and equal to it.
+  auto type = cast<RankedTensorType>(tensor.getType());
+  for (auto [size, known] : llvm::zip_equal(view.sizes, type.getShape()))
+    if (ShapedType::isStatic(known))
+      size = known;
+  if (view.isWhole)
+    view.strides = getRowMajorStrides(view.sizes);
+  if (view.buffer && view.buffer->rights != Buffer::Rights::Read)
+    view.buffer->aliases.insert(tensor);
+  views.insert_or_assign(tensor, std::move(view));
+}
+
+Buffer *Bufferizer::unbind(Value tensor) {
+  Buffer *buffer = getView(tensor).buffer;
+  return buffer && buffer->aliases.remove(tensor) && buffer->aliases.empty()
+             ? buffer
+             : nullptr;
+}
+
+bool Bufferizer::diesAt(Value tensor, Operation *op) const {
+  auto found = lastReaders.find(tensor);
+  return found != lastReaders.end() && found->second == op;
+}
+
+bool Bufferizer::claim(Value tensor, Operation *user, Exemption isExempt) {
+  View view = getView(tensor);
+  if (!view.isWritable() || !diesAt(tensor, user))
+    return false;
+  // Smaller views are cheaper to copy out than the destination is to copy.
+  SmallVector<Value> evicted;
+  double spare = view.getNumElements().estimate();
+  for (Value alias : view.buffer->aliases) {
+    if (alias == tensor || (isExempt && isExempt(alias)))
+      continue;
+    const View &other = getView(alias);
+    Operation *definition = alias.getDefiningOp();
+    bool isPending = definition && definition->getBlock() == user->getBlock() &&
+                     !definition->isBeforeInBlock(current);
+    if (other.isWhole || isPending || !lastReaders.contains(alias))
+      return false;
+    evicted.push_back(alias);
+    spare -= other.getNumElements().estimate();
+  }
+  if (spare < 0 && (!view.isWhole || view.getNumElements().isConstant()))
+    return false;
+  for (Value alias : evicted) {
+    View moved = duplicate(getView(alias));
+    unbind(alias);
+    bind(alias, std::move(moved));
+  }
+  return true;
+}
+
+View Bufferizer::acquire(Value tensor, bool needsWhole) {
+  if ((!needsWhole || getView(tensor).isWhole) && isOnlyReadOnce(tensor) &&
+      claim(tensor, current))
+    return getView(tensor);
+  return duplicate(getView(tensor));
+}
+
+View Bufferizer::allocate(Type type, ArrayRef<Index> sizes) {
+  return View::dense(
+      type, arena.allocate(b, product(sizes) * getByteSize(type)), sizes);
+}
+
+View Bufferizer::duplicate(const View &view) {
+  View result = allocate(view.type, view.sizes);
+  copy(view, result);
+  return result;
+}
+
+void Bufferizer::copy(const View &from, const View &to) {
+  if (from.isUndefined() ||
+      (from.buffer == to.buffer && from.offset == to.offset &&
+       from.strides == to.strides))
+    return;
+  module.library.run(
+      b, module.library.getCopy(to.sizes, from.getAccess(), to.getAccess()));
+}
+
+Index Bufferizer::getIndex(OpFoldResult index) const {
+  if (auto value = dyn_cast<Value>(index))
+    return Index::of(scalars.lookup(value));
+  return cast<IntegerAttr>(cast<Attribute>(index)).getInt();
+}
+
+Indices Bufferizer::getIndices(ArrayRef<OpFoldResult> indices) const {
+  return llvm::map_to_vector<4>(
+      indices, [&](OpFoldResult index) { return getIndex(index); });
+}
+
+Indices Bufferizer::getSizes(Type type, ValueRange dynamicSizes) const {
+  return getIndices(getMixedValues(cast<ShapedType>(type).getShape(),
+                                   dynamicSizes, type.getContext()));
+}
+
+Value Bufferizer::getElement(const View &view, ArrayRef<Index> position) {
+  if (view.buffer)
+    return b.load(view.getAccess().at(position));
+  return view.splat ? view.splat : b.constant(b.getZeroAttr(view.type));
+}
+
+} // namespace mlir::tad::cpu

@@ -1,0 +1,188 @@
+// The ops of the `tensor` dialect. Most only make a new view.
+
+#include "Buffers/Bufferizer.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::tad::cpu {
+
+static Indices getStaticSizes(Type type) {
+  return Indices(cast<ShapedType>(type).getShape());
+}
+
+void Bufferizer::lower(arith::ConstantOp op) {
+  auto type = cast<RankedTensorType>(op.getType());
+  Type element = type.getElementType();
+  if (type.getNumElements() == 0) {
+    bind(op, View::uniform(element, nullptr, getStaticSizes(type)));
+    return;
+  }
+  if (auto splat = dyn_cast<SplatElementsAttr>(op.getValue())) {
+    bind(op,
+         View::uniform(element, b.constant(splat.getSplatValue<TypedAttr>()),
+                       getStaticSizes(type)));
+    return;
+  }
+  auto memref = MemRefType::get(type.getShape(), element);
+  StringAttr &name = module.constants[op.getValue()];
+  if (!name) {
+    OpBuilder detached(op.getContext());
+    name = module.symbols.insert(memref::GlobalOp::create(
+        detached, op.getLoc(),
+        "tad.constant." + std::to_string(module.constants.size()),
+        b.getStringAttr("private"), memref, op.getValue(), /*constant=*/true,
+        b.getI64IntegerAttr(bufferAlignment)));
+  }
+  bind(op, fromMemRef(memref::GetGlobalOp::create(b, memref, name.getValue()),
+                      Buffer::Rights::Read));
+}
+
+void Bufferizer::lower(tensor::EmptyOp op) {
+  bind(op, View::uniform(op.getType().getElementType(), nullptr,
+                         getSizes(op.getType(), op.getDynamicSizes())));
+}
+
+void Bufferizer::lower(tensor::SplatOp op) {
+  bind(op, View::uniform(op.getInput().getType(), scalars.lookup(op.getInput()),
+                         getSizes(op.getType(), op.getDynamicSizes())));
+}
+
+void Bufferizer::lower(tensor::FromElementsOp op) {
+  Type element = op.getType().getElementType();
+  Indices sizes = getStaticSizes(op.getType());
+  if (op->getNumOperands() == 1) {
+    bind(op, View::uniform(element, scalars.lookup(op->getOperand(0)), sizes));
+    return;
+  }
+  View view = allocate(element, sizes);
+  for (auto [position, value] : llvm::enumerate(op.getElements()))
+    b.store(scalars.lookup(value),
+            {element, view.buffer->pointer, static_cast<int64_t>(position)});
+  bind(op, std::move(view));
+}
+
+void Bufferizer::lower(tensor::DimOp op) {
+  Index dim = getIndex(op.getIndex());
+  Value result;
+  for (auto [candidate, size] :
+       llvm::enumerate(getView(op.getSource()).sizes)) {
+    auto number = static_cast<int64_t>(candidate);
+    if (dim.isConstant() && dim != number)
+      continue;
+    Value value = b.materialize(size);
+    result = result ? arith::SelectOp::create(
+                          b, b.compare(arith::CmpIPredicate::eq, dim, number),
+                          value, result)
+                    : value;
+  }
+  scalars.map(op.getResult(), result ? result : b.materialize(0));
+}
+
+void Bufferizer::lower(tensor::CastOp op) { bind(op, getView(op.getSource())); }
+
+void Bufferizer::lower(tensor::ExtractOp op) {
+  scalars.map(op.getResult(),
+              getElement(getView(op.getTensor()),
+                         getIndices(getAsOpFoldResult(op.getIndices()))));
+}
+
+void Bufferizer::lower(tensor::InsertOp op) {
+  Value scalar = scalars.lookup(op.getScalar());
+  if (getView(op.getDest()).getNumElements() == 1) {
+    bind(op,
+         View::uniform(scalar.getType(), scalar, getView(op.getDest()).sizes));
+    return;
+  }
+  View view = acquire(op.getDest(), /*needsWhole=*/false);
+  b.store(scalar,
+          view.getAccess().at(getIndices(getAsOpFoldResult(op.getIndices()))));
+  bind(op, std::move(view));
+}
+
+Box Bufferizer::getBox(OffsetSizeAndStrideOpInterface op) const {
+  return {getIndices(op.getMixedOffsets()), getIndices(op.getMixedSizes()),
+          getIndices(op.getMixedStrides())};
+}
+
+void Bufferizer::lower(tensor::ExtractSliceOp op) {
+  bind(op,
+       getView(op.getSource()).slice(getBox(op)).dropDims(op.getDroppedDims()));
+}
+
+View Bufferizer::getSlice(tensor::InsertSliceOp op, const View &dest) const {
+  return dest.slice(getBox(op)).dropDims(op.getDroppedDims());
+}
+
+View Bufferizer::surroundSlice(tensor::InsertSliceOp op) {
+  View dest = getView(op.getDest());
+  Box slice = getBox(op);
+  constexpr double worthSeveralKernels = 4096;
+  if (product(slice.sizes).estimate() <
+          std::max(dest.getNumElements().estimate() / 4, worthSeveralKernels) ||
+      llvm::any_of(slice.steps, [](const Index &step) { return step != 1; }))
+    return duplicate(dest);
+
+  // The border is what lies before and after the slice in each dimension.
+  View result = allocate(dest.type, dest.sizes);
+  Box border{Indices(dest.sizes.size()), dest.sizes, slice.steps};
+  for (size_t dim = 0; dim < dest.sizes.size(); ++dim) {
+    auto narrow = [&](const Index &begin, const Index &end) {
+      border.offsets[dim] = begin;
+      border.sizes[dim] = end - begin;
+    };
+    Index end = slice.offsets[dim] + slice.sizes[dim];
+    narrow(0, slice.offsets[dim]);
+    copy(dest.slice(border), result.slice(border));
+    narrow(end, dest.sizes[dim]);
+    copy(dest.slice(border), result.slice(border));
+    narrow(slice.offsets[dim], end);
+  }
+  return result;
+}
+
+void Bufferizer::lower(tensor::InsertSliceOp op) {
+  if (views.contains(op))
+    return; // The kernel that computed the source wrote it into the slice.
+  Value dest = op.getDest();
+  auto isInPlace = [&](Value alias) {
+    return alias == op.getSource() && diesAt(alias, op) &&
+           getView(alias) == getSlice(op, getView(dest));
+  };
+  View result = isOnlyReadOnce(dest) && claim(dest, op, isInPlace)
+                    ? getView(dest)
+                    : surroundSlice(op);
+  copy(getView(op.getSource()), getSlice(op, result));
+  bind(op, std::move(result));
+}
+
+void Bufferizer::lower(tensor::ExpandShapeOp op) {
+  bind(op, getView(op.getSrc())
+               .expand(op.getReassociationIndices(),
+                       getIndices(op.getMixedOutputShape())));
+}
+
+void Bufferizer::lower(tensor::CollapseShapeOp op) {
+  SmallVector<ReassociationIndices, 4> groups = op.getReassociationIndices();
+  View source = getView(op.getSrc());
+  std::optional<View> view = source.collapse(groups);
+  while (!view)
+    view = duplicate(source).collapse(groups);
+  bind(op, std::move(*view));
+}
+
+void Bufferizer::lower(tensor::ReshapeOp op) {
+  Indices sizes;
+  for (int64_t dim = 0; dim < op.getResultType().getRank(); ++dim) {
+    Value size = getElement(getView(op.getShape()), Index(dim));
+    if (!size.getType().isIndex())
+      size = arith::IndexCastOp::create(b, b.getIndexType(), size);
+    int64_t known = op.getResultType().getDimSize(dim);
+    sizes.push_back(ShapedType::isStatic(known) ? known : Index::of(size));
+  }
+  View source = getView(op.getSource());
+  if (source.buffer && !source.isContiguous())
+    source = duplicate(source);
+  bind(op, source.reshape(sizes));
+}
+
+} // namespace mlir::tad::cpu

@@ -1,0 +1,81 @@
+// Where the elements of a tensor are, as known at compile time.
+
+#ifndef TENSORAD_LOWERING_CPU_BUFFERS_VIEW_H
+#define TENSORAD_LOWERING_CPU_BUFFERS_VIEW_H
+
+#include "Kernels/Nest.h"
+#include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
+
+namespace mlir::tad::cpu {
+
+/// A block of memory.
+struct Buffer {
+  enum class Rights : uint8_t {
+    /// A constant, or an ordinary argument.
+    Read,
+    /// A donated argument.
+    Write,
+    /// The code must free it, or hand it over.
+    Own
+  };
+
+  Value pointer;
+  Rights rights;
+  /// The live tensors that are views of it.
+  llvm::SmallSetVector<Value, 2> aliases = {};
+};
+
+/// A box of elements: an offset, a size and a step in each dimension.
+struct Box {
+  Indices offsets, sizes, steps;
+};
+
+/// A tensor without a buffer is either a splat or undefined.
+struct View {
+  static View dense(Type type, Buffer *buffer, ArrayRef<Index> sizes) {
+    return {type,
+            buffer,
+            nullptr,
+            0,
+            Indices(sizes),
+            getRowMajorStrides(sizes),
+            buffer != nullptr};
+  }
+  static View uniform(Type type, Value splat, ArrayRef<Index> sizes) {
+    return {type, nullptr, splat, 0, Indices(sizes), Indices(sizes.size())};
+  }
+
+  bool isUndefined() const { return !buffer && !splat; }
+  /// Whether it may be written, and has a place of its own for each element.
+  bool isWritable() const;
+  bool isContiguous() const;
+  Index getNumElements() const { return product(sizes); }
+
+  /// An access with a stride for each dimension.
+  Access getAccess() const {
+    return {type, buffer ? buffer->pointer : nullptr, offset, strides, splat};
+  }
+
+  View slice(const Box &box) const;
+  View dropDims(const llvm::SmallBitVector &dropped) const;
+  View expand(ArrayRef<ReassociationIndices> groups,
+              ArrayRef<Index> newSizes) const;
+  /// Nothing if the dimensions of a group are not evenly spaced in memory.
+  std::optional<View> collapse(ArrayRef<ReassociationIndices> groups) const;
+  /// For a view that is contiguous, or has no buffer.
+  View reshape(ArrayRef<Index> newSizes) const;
+
+  friend bool operator==(const View &, const View &) = default;
+
+  Type type;
+  Buffer *buffer = nullptr;
+  Value splat;
+  Index offset;
+  Indices sizes, strides;
+  /// Whether it is all of its buffer, in row-major order.
+  bool isWhole = false;
+};
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_BUFFERS_VIEW_H

@@ -1,0 +1,35 @@
+tensorad_library(TensorADCpu
+  Bodies.cpp
+  Buffers/Arena.cpp
+  Buffers/Bufferizer.cpp
+  Buffers/ControlFlow.cpp
+  Buffers/Functions.cpp
+  Buffers/GenericOps.cpp
+  Buffers/TensorOps.cpp
+  Buffers/View.cpp
+  Kernels/Contraction.cpp
+  Kernels/Emitter.cpp
+  Kernels/Index.cpp
+  Kernels/Library.cpp
+  Kernels/Loops.cpp
+  Kernels/Microkernel.cpp
+  Kernels/Nest.cpp
+  Kernels/Schedule.cpp
+  Kernels/Tasks.cpp
+  Kernels/Transpose.cpp
+  Kernels/VectorBody.cpp
+  Math/Math.cpp
+  Math/Polynomials.cpp
+  Pipeline.cpp
+  Target.cpp
+  Tensors/CheapProducers.cpp
+  Tensors/Fuse.cpp
+  Tensors/GenericBuilder.cpp
+  Tensors/Generics.cpp
+  Tensors/Groups.cpp
+  Tensors/Motion.cpp
+  Tensors/Prepare.cpp
+  Tensors/Scatter.cpp
+  LINK
+  TensorADDialect)
+target_include_directories(TensorADCpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

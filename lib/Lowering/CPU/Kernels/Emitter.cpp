@@ -1,0 +1,324 @@
+#include "Kernels/Emitter.h"
+
+#include "Target.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::tad::cpu {
+
+Type getLaneType(Type element, int64_t width) {
+  return width == 1 ? element : VectorType::get(width, element);
+}
+
+Value Emitter::materialize(const Index &index) {
+  Value sum;
+  auto add = [&](Value term) {
+    sum = sum ? arith::AddIOp::create(*this, sum, term) : term;
+  };
+  for (const Index::Term &term : index.getTerms()) {
+    Value product = term.symbols.front();
+    for (Value symbol : llvm::drop_begin(term.symbols))
+      product = arith::MulIOp::create(*this, product, symbol);
+    if (term.factor != 1)
+      product = arith::MulIOp::create(*this, product, materialize(term.factor));
+    add(product);
+  }
+  if (!sum || index.getConstantTerm() != 0)
+    add(arith::ConstantIndexOp::create(*this, index.getConstantTerm()));
+  return sum;
+}
+
+Index Emitter::min(const Index &lhs, const Index &rhs) {
+  if (std::optional<int64_t> difference = (lhs - rhs).getConstant())
+    return *difference < 0 ? lhs : rhs;
+  Value left = materialize(lhs);
+  return Index::symbol(arith::MinSIOp::create(*this, left, materialize(rhs)));
+}
+
+Index Emitter::max(const Index &lhs, const Index &rhs) {
+  if (std::optional<int64_t> difference = (lhs - rhs).getConstant())
+    return *difference < 0 ? rhs : lhs;
+  Value left = materialize(lhs);
+  return Index::symbol(arith::MaxSIOp::create(*this, left, materialize(rhs)));
+}
+
+Index Emitter::divide(const Index &index, int64_t divisor) {
+  if (std::optional<int64_t> constant = index.getConstant())
+    return *constant / divisor;
+  if (divisor == 1)
+    return index;
+  Value dividend = materialize(index);
+  return Index::symbol(
+      arith::DivUIOp::create(*this, dividend, materialize(divisor)));
+}
+
+Value Emitter::compare(arith::CmpIPredicate predicate, const Index &lhs,
+                       const Index &rhs) {
+  Value left = materialize(lhs);
+  return createOrFold<arith::CmpIOp>(predicate, left, materialize(rhs));
+}
+
+Values Emitter::loop(const Index &from, const Index &to, int64_t step,
+                     ValueRange carried,
+                     function_ref<Values(Index, ValueRange)> body) {
+  std::optional<int64_t> length = (to - from).getConstant();
+  if (length && *length <= step)
+    return *length > 0 ? body(from, carried) : Values(carried);
+  Value lower = materialize(from);
+  Value upper = materialize(to);
+  auto build = [&](OpBuilder &, Location, Value position, ValueRange values) {
+    scf::YieldOp::create(*this, body(Index::symbol(position), values));
+  };
+  return scf::ForOp::create(*this, lower, upper, materialize(step), carried,
+                            build)
+      .getResults();
+}
+
+void Emitter::loop(const Index &from, const Index &to, int64_t step,
+                   function_ref<void(Index)> body) {
+  loop(from, to, step, {}, [&](Index position, ValueRange) {
+    body(std::move(position));
+    return Values();
+  });
+}
+
+void Emitter::loops(ArrayRef<Index> sizes,
+                    function_ref<void(ArrayRef<Index>)> body) {
+  if (sizes.empty()) {
+    body({});
+    return;
+  }
+  loops(sizes.drop_back(), [&](ArrayRef<Index> outer) {
+    loop(0, sizes.back(), 1, [&](Index inner) {
+      Indices position(outer);
+      position.push_back(std::move(inner));
+      body(position);
+    });
+  });
+}
+
+Values Emitter::branch(Value condition, function_ref<Values()> thenBody,
+                       function_ref<Values()> elseBody) {
+  if (std::optional<int64_t> known = getConstantIntValue(condition))
+    return *known != 0 ? thenBody() : elseBody();
+  return scf::IfOp::create(
+             *this, condition,
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(*this, thenBody());
+             },
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(*this, elseBody());
+             })
+      .getResults();
+}
+
+void Emitter::when(Value condition, function_ref<void()> body) {
+  if (std::optional<int64_t> known = getConstantIntValue(condition)) {
+    if (*known != 0)
+      body();
+    return;
+  }
+  scf::IfOp::create(*this, condition, [&](OpBuilder &, Location) {
+    body();
+    scf::YieldOp::create(*this);
+  });
+}
+
+Value Emitter::constant(TypedAttr value) {
+  return arith::ConstantOp::create(*this, value);
+}
+
+Value Emitter::broadcast(Value value, int64_t width) {
+  if (width == 1 || isa<VectorType>(value.getType()))
+    return value;
+  auto type = VectorType::get(width, value.getType());
+  if (auto known = value.getDefiningOp<arith::ConstantOp>())
+    return constant(DenseElementsAttr::get(type, Attribute(known.getValue())));
+  return vector::BroadcastOp::create(*this, type, value);
+}
+
+Value Emitter::iota(Type type, int64_t width, int64_t step) {
+  SmallVector<Attribute> values;
+  for (int64_t lane = 0; lane < width; ++lane)
+    values.push_back(getIntegerAttr(type, lane * step));
+  return constant(DenseElementsAttr::get(VectorType::get(width, type), values));
+}
+
+Lanes Emitter::firstLanes(const Index &count, int64_t width) {
+  if (std::optional<int64_t> known = count.getConstant()) {
+    if (*known >= width)
+      return {width};
+    SmallVector<bool> mask(width, false);
+    std::fill_n(mask.begin(), *known, true);
+    return {width, constant(cast<TypedAttr>(getBoolVectorAttr(mask)))};
+  }
+  Value limit = arith::IndexCastOp::create(*this, getI32Type(),
+                                           materialize(min(count, width)));
+  Value lanes = iota(getI32Type(), width);
+  return {width, arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, lanes,
+                                       broadcast(limit, width))};
+}
+
+/// LLVM packs a vector of `i1` into bits, and has no `index`.
+static Type getStorageType(Type type) {
+  if (type.isIndex() || type.isInteger(1))
+    return IntegerType::get(type.getContext(), 8 * getByteSize(type));
+  return type;
+}
+
+static int64_t getWidth(Value value) {
+  auto type = dyn_cast<VectorType>(value.getType());
+  return type ? type.getNumElements() : 1;
+}
+
+Type Emitter::getPointerType() { return LLVM::LLVMPointerType::get(context); }
+
+Value Emitter::getPointers(Type type, Value pointer, Value offsets) {
+  int64_t width = getWidth(offsets);
+  if (getElementTypeOrSelf(offsets).isIndex())
+    offsets = arith::IndexCastOp::create(
+        *this, getLaneType(getI64Type(), width), offsets);
+  return LLVM::GEPOp::create(*this, getLaneType(getPointerType(), width),
+                             getStorageType(type), pointer, offsets);
+}
+
+Value Emitter::advance(const Address &address) {
+  if (address.offset == 0)
+    return address.pointer;
+  return getPointers(address.type, address.pointer,
+                     materialize(address.offset));
+}
+
+Value Emitter::getLaneOffsets(const Index &stride, int64_t width) {
+  // One instruction gathers twice as many lanes with 32-bit offsets.
+  if (std::optional<int64_t> known = stride.getConstant())
+    return iota(llvm::isInt<24>(*known) ? getI32Type() : getI64Type(), width,
+                *known);
+  Value lanes = iota(getIndexType(), width);
+  return arith::MulIOp::create(*this, lanes,
+                               broadcast(materialize(stride), width));
+}
+
+Value Emitter::getMask(Lanes lanes) {
+  return lanes.mask ? lanes.mask
+                    : broadcast(constant(getBoolAttr(true)), lanes.width);
+}
+
+Value Emitter::fromStorage(Value value, Type type) {
+  if (type.isIndex())
+    return arith::IndexCastOp::create(*this, getLaneType(type, getWidth(value)),
+                                      value);
+  if (type.isInteger(1))
+    return arith::CmpIOp::create(*this, arith::CmpIPredicate::ne, value,
+                                 constant(getZeroAttr(value.getType())));
+  return value;
+}
+
+static Value reverse(Emitter &b, Value vector) {
+  if (!vector)
+    return nullptr;
+  auto order = llvm::to_vector(llvm::reverse(llvm::seq(getWidth(vector))));
+  return vector::ShuffleOp::create(b, vector, vector, order);
+}
+
+/// The same elements as `address`, which runs backwards, in ascending order.
+static Address getAscending(const Address &address, int64_t width) {
+  return {address.type, address.pointer, address.offset - (width - 1)};
+}
+
+Value Emitter::load(const Address &address, Lanes lanes) {
+  if (lanes.width > 1 && address.stride == -1)
+    return reverse(*this, load(getAscending(address, lanes.width),
+                               {lanes.width, reverse(*this, lanes.mask)}));
+  Value pointer = advance(address);
+  if (lanes.width > 1 && address.stride != 1)
+    return gather(address.type, pointer,
+                  getLaneOffsets(address.stride, lanes.width), lanes);
+
+  Type type = getLaneType(getStorageType(address.type), lanes.width);
+  unsigned alignment = getByteSize(address.type);
+  if (!lanes.mask)
+    return fromStorage(LLVM::LoadOp::create(*this, type, pointer, alignment),
+                       address.type);
+  return fromStorage(
+      LLVM::MaskedLoadOp::create(*this, type, pointer, lanes.mask,
+                                 constant(getZeroAttr(type)), alignment),
+      address.type);
+}
+
+Value Emitter::gather(Type type, Value pointer, Value offsets, Lanes lanes) {
+  Type stored = getLaneType(getStorageType(type), lanes.width);
+  Value pointers = getPointers(type, pointer, offsets);
+  Value mask = getMask(lanes);
+  return fromStorage(LLVM::masked_gather::create(*this, stored, pointers, mask,
+                                                 constant(getZeroAttr(stored)),
+                                                 getByteSize(type)),
+                     type);
+}
+
+void Emitter::store(Value value, const Address &address, Lanes lanes) {
+  value = broadcast(value, lanes.width);
+  if (lanes.width > 1 && address.stride == -1) {
+    value = reverse(*this, value);
+    store(value, getAscending(address, lanes.width),
+          {lanes.width, reverse(*this, lanes.mask)});
+    return;
+  }
+  Type stored = getLaneType(getStorageType(address.type), lanes.width);
+  if (address.type.isIndex())
+    value = arith::IndexCastOp::create(*this, stored, value);
+  else if (address.type.isInteger(1))
+    value = arith::ExtUIOp::create(*this, stored, value);
+
+  Value pointer = advance(address);
+  unsigned alignment = getByteSize(address.type);
+  if (lanes.width > 1 && address.stride != 1) {
+    Value pointers = getPointers(address.type, pointer,
+                                 getLaneOffsets(address.stride, lanes.width));
+    LLVM::masked_scatter::create(*this, value, pointers, getMask(lanes),
+                                 alignment);
+  } else if (lanes.mask) {
+    LLVM::MaskedStoreOp::create(*this, value, pointer, lanes.mask, alignment);
+  } else {
+    LLVM::StoreOp::create(*this, value, pointer, alignment);
+  }
+}
+
+static constexpr StringLiteral allocateName = "aligned_alloc";
+static constexpr StringLiteral freeName = "free";
+
+Value Emitter::allocate(const Index &bytes) {
+  // C asks for a multiple of the alignment, and may answer zero with null.
+  Index blocks = max(divide(bytes + (bufferAlignment - 1), bufferAlignment), 1);
+  Value alignment = constant(getI64IntegerAttr(bufferAlignment));
+  Value size = createOrFold<arith::IndexCastOp>(
+      getI64Type(), materialize(blocks * bufferAlignment));
+  return LLVM::CallOp::create(*this, getPointerType(), allocateName,
+                              ValueRange{alignment, size})
+      .getResult();
+}
+
+Operation *Emitter::free(Value pointer) {
+  return LLVM::CallOp::create(*this, TypeRange(), freeName, pointer);
+}
+
+Value Emitter::allocateOnStack(int64_t bytes) {
+  return LLVM::AllocaOp::create(*this, getPointerType(), getI8Type(),
+                                constant(getI64IntegerAttr(bytes)),
+                                bufferAlignment);
+}
+
+void declareAllocator(ModuleOp module) {
+  auto b = Emitter::atBlockBegin(module.getLoc(), module.getBody());
+  auto declare = [&](StringRef name, Type result, ArrayRef<Type> arguments) {
+    if (!module.lookupSymbol(name))
+      LLVM::LLVMFuncOp::create(b, name,
+                               LLVM::LLVMFunctionType::get(result, arguments));
+  };
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext());
+  declare(allocateName, pointer, {b.getI64Type(), b.getI64Type()});
+  declare(freeName, LLVM::LLVMVoidType::get(b.getContext()), pointer);
+}
+
+} // namespace mlir::tad::cpu

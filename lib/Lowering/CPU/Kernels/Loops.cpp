@@ -1,0 +1,194 @@
+// The general kernel: maps, reductions, and any mixture of them.
+//
+// Each operand is read, and each output written, just inside the last loop that
+// its address depends on. The loops further in carry the outputs in registers.
+
+#include "Bodies.h"
+#include "Kernels/Library.h"
+#include "Kernels/Schedule.h"
+#include "Kernels/VectorBody.h"
+
+namespace mlir::tad::cpu {
+namespace {
+
+class LoopEmitter {
+public:
+  LoopEmitter(Emitter &b, Library &library, Nest &nest)
+      : b(b), nest(nest), plan(schedule(nest, library.getTarget())),
+        steps(nest, plan.vectorLoop), position(nest.loops.size()),
+        inputs(nest.inputs.size()), lanes{plan.width} {
+    for (Access &output : nest.outputs) {
+      if (output.splat && isRevisited(output)) {
+        library.runSerially(b, library.getFill(nest, output));
+        output.splat = nullptr;
+      }
+    }
+  }
+
+  /// Emits the loops from `level` inwards. `held` has the value of each output
+  /// that is in registers, and null for the others.
+  Values emitLevel(unsigned level, Values held) {
+    for (auto [number, input] : llvm::enumerate(nest.inputs))
+      if (getLevel(input) == level)
+        inputs[number] = read(input);
+    for (auto [number, output] : llvm::enumerate(nest.outputs))
+      if (getLevel(output) == level)
+        held[number] = open(number, level);
+
+    if (level == nest.loops.size())
+      held = emitIteration(held);
+    else if (level == plan.vectorLoop)
+      held = emitVectorLoop(level, std::move(held));
+    else
+      held = emitLoop(level, 0, nest.loops[level].size, 1, std::move(held));
+
+    for (auto [number, output] : llvm::enumerate(nest.outputs))
+      if (getLevel(output) == level)
+        close(number, std::exchange(held[number], nullptr));
+    return held;
+  }
+
+private:
+  unsigned getLevel(const Access &access) const {
+    unsigned level = nest.loops.size();
+    while (level > 0 && !access.dependsOn(level - 1))
+      --level;
+    return level;
+  }
+
+  bool isSingleStep(unsigned loop) const {
+    std::optional<int64_t> size = nest.loops[loop].size.getConstant();
+    return loop == plan.vectorLoop && size && *size <= plan.width;
+  }
+
+  bool isRevisited(const Access &output) const {
+    return llvm::any_of(llvm::seq(getLevel(output)), [&](unsigned loop) {
+      return !output.dependsOn(loop) && !isSingleStep(loop);
+    });
+  }
+
+  /// Whether the lanes hold parts of one element, to be combined at the end.
+  bool isAcrossLanes(const Access &output) const {
+    return plan.vectorLoop && !output.dependsOn(*plan.vectorLoop);
+  }
+
+  vector::CombiningKind getCombiner(unsigned number) const {
+    return matchCombiner(nest.getOutputArgument(number), number)
+        .value_or(vector::CombiningKind::ADD);
+  }
+
+  std::pair<Address, Lanes> locate(const Access &access) const {
+    if (!plan.vectorLoop || !access.dependsOn(*plan.vectorLoop))
+      return {access.at(position), Lanes()};
+    return {access.at(position, access.strides[*plan.vectorLoop]), lanes};
+  }
+
+  Value read(const Access &access) {
+    if (access.splat || !access.pointer)
+      return access.splat;
+    auto [address, active] = locate(access);
+    return b.load(address, active);
+  }
+
+  Value open(unsigned number, unsigned level) {
+    const Access &output = nest.outputs[number];
+    if (isAcrossLanes(output))
+      return b.broadcast(
+          b.constant(getIdentity(getCombiner(number), output.type)),
+          lanes.width);
+    if (level == nest.loops.size() &&
+        nest.getOutputArgument(number).use_empty())
+      return nullptr;
+    return b.broadcast(read(output), lanes.width);
+  }
+
+  void close(unsigned number, Value value) {
+    const Access &output = nest.outputs[number];
+    if (isAcrossLanes(output)) {
+      vector::CombiningKind kind = getCombiner(number);
+      value = combineLanes(kind, value);
+      value =
+          vector::makeArithReduction(b, b.getLoc(), kind, read(output), value);
+    }
+    auto [address, active] = locate(output);
+    b.store(value, address, active);
+  }
+
+  Value combineLanes(vector::CombiningKind kind, Value vector) {
+    for (int64_t half = lanes.width / 2; half > 0; half /= 2) {
+      auto getHalf = [&](int64_t first) -> Value {
+        if (half == 1)
+          return vector::ExtractOp::create(b, vector, first);
+        return vector::ShuffleOp::create(
+            b, vector, vector, llvm::to_vector(llvm::seq(first, first + half)));
+      };
+      Value low = getHalf(0);
+      vector =
+          vector::makeArithReduction(b, b.getLoc(), kind, low, getHalf(half));
+    }
+    return vector;
+  }
+
+  Values emitIteration(const Values &held) {
+    Values arguments = inputs;
+    arguments.append(held);
+    Values results = emitBody(b, nest, steps, position, arguments, lanes);
+    for (auto [output, result, old] : llvm::zip(nest.outputs, results, held))
+      if (lanes.mask && isAcrossLanes(output))
+        result = arith::SelectOp::create(b, lanes.mask, result, old);
+    return results;
+  }
+
+  Values emitLoop(unsigned level, const Index &from, const Index &to,
+                  int64_t step, Values held, bool isMasked = false) {
+    auto pack = [](const Values &all) -> Values {
+      return llvm::filter_to_vector(all, [](Value value) { return !!value; });
+    };
+    auto unpack = [&](ValueRange carried) {
+      Values all = held;
+      for (auto next = carried.begin(); Value &value : all)
+        if (value)
+          value = *next++;
+      return all;
+    };
+    auto emitStep = [&](const Index &first, ValueRange carried) {
+      position[level] = first;
+      if (isMasked)
+        lanes = b.firstLanes(to - first, step);
+      return pack(emitLevel(level + 1, unpack(carried)));
+    };
+    return unpack(b.loop(from, to, step, pack(held), emitStep));
+  }
+
+  Values emitVectorLoop(unsigned level, Values held) {
+    const Index &size = nest.loops[level].size;
+    Index whole =
+        plan.masksEveryStep ? 0 : b.divide(size, plan.width) * plan.width;
+    held = emitLoop(level, 0, whole, plan.width, std::move(held));
+
+    int64_t width = plan.width;
+    std::optional<int64_t> rest = (size - whole).getConstant();
+    if (rest && llvm::none_of(held, [](Value value) { return !!value; }))
+      width = std::clamp<int64_t>(
+          static_cast<int64_t>(llvm::PowerOf2Ceil(*rest)), 2, width);
+    held = emitLoop(level, whole, size, width, std::move(held), true);
+    lanes = {plan.width};
+    return held;
+  }
+
+  Emitter &b;
+  Nest &nest;
+  Schedule plan;
+  Steps steps;
+  Indices position;
+  Values inputs;
+  Lanes lanes;
+};
+
+} // namespace
+
+void emitLoops(Emitter &b, Library &library, Nest nest) {
+  LoopEmitter(b, library, nest).emitLevel(0, Values(nest.outputs.size()));
+}
+
+} // namespace mlir::tad::cpu

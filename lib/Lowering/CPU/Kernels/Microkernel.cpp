@@ -1,0 +1,151 @@
+#include "Kernels/Microkernel.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tad::cpu {
+namespace {
+
+class MicrokernelEmitter {
+public:
+  MicrokernelEmitter(Emitter &b, const Target &target, const Tile &tile,
+                     const Panel &panel)
+      : b(b), target(target), tile(tile), panel(panel), type(panel.out.type),
+        lanes(tile.vectors, {tile.lanes}) {
+    if (tile.isMasked)
+      lanes.back() = b.firstLanes(
+          panel.columns - ((tile.vectors - 1) * tile.lanes), tile.lanes);
+  }
+
+  void emitTile(const Index &firstRow) {
+    // Rows past the end repeat the last one: they compute the same sums, and
+    // store them in the same place.
+    Values outRows;
+    lhsRows.clear();
+    for (int64_t line = 0; line < tile.rows; ++line) {
+      Index row = line == 0 ? firstRow : b.min(firstRow + line, panel.rows - 1);
+      lhsRows.push_back(
+          b.advance({type, panel.lhs.pointer, row * panel.lhs.stride}));
+      outRows.push_back(
+          b.advance({type, panel.out.pointer, row * panel.outRowStride}));
+    }
+    auto forEachVector = [&](auto action) {
+      for (Value row : outRows)
+        for (int64_t vector = 0; vector < tile.vectors; ++vector)
+          action(Address{type, row, panel.out.stride * (vector * tile.lanes),
+                         panel.out.stride},
+                 lanes[vector]);
+    };
+    Values sums = b.branch(
+        panel.accumulates,
+        [&] {
+          Values loaded;
+          forEachVector([&](const Address &address, Lanes active) {
+            loaded.push_back(b.load(address, active));
+          });
+          return loaded;
+        },
+        [&] {
+          return Values(tile.rows * tile.vectors,
+                        b.broadcast(panel.initial, tile.lanes));
+        });
+    sums = emitSums(panel.sums, 0, 0, sums);
+    const Value *next = sums.begin();
+    forEachVector([&](const Address &address, Lanes active) {
+      b.store(*next++, address, active);
+    });
+  }
+
+private:
+  Values emitSums(ArrayRef<Sum> loops, const Index &lhsOffset,
+                  const Index &rhsOffset, ValueRange sums) {
+    if (loops.empty())
+      return emitOuterProduct(lhsOffset, rhsOffset, sums);
+    const Sum &sum = loops.front();
+    return b.loop(0, sum.size, 1, sums, [&](const Index &k, ValueRange sums) {
+      return emitSums(loops.drop_front(), lhsOffset + (k * sum.lhsStride),
+                      rhsOffset + (k * sum.rhsStride), sums);
+    });
+  }
+
+  Values emitOuterProduct(const Index &lhsOffset, const Index &rhsOffset,
+                          ValueRange sums) {
+    Value rhsRow = b.advance({type, panel.rhs.pointer, rhsOffset});
+    Values columns;
+    for (int64_t vector = 0; vector < tile.vectors; ++vector)
+      columns.push_back(
+          b.load({type, rhsRow, vector * tile.lanes}, lanes[vector]));
+    Index offset = Index::symbol(b.materialize(lhsOffset));
+    Values results;
+    for (Value row : lhsRows) {
+      Value factor = b.broadcast(b.load({type, row, offset}), tile.lanes);
+      if (tile.isNegated)
+        factor = arith::NegFOp::create(b, factor);
+      for (Value column : columns)
+        results.push_back(multiplyAdd(factor, column, sums[results.size()]));
+    }
+    return results;
+  }
+
+  Value multiplyAdd(Value lhs, Value rhs, Value sum) {
+    if (target.hasFma())
+      return vector::FMAOp::create(b, lhs, rhs, sum);
+    return arith::AddFOp::create(b, sum, arith::MulFOp::create(b, lhs, rhs));
+  }
+
+  Emitter &b;
+  const Target &target;
+  const Tile &tile;
+  const Panel &panel;
+  Type type;
+  SmallVector<Lanes> lanes;
+  Values lhsRows;
+};
+
+} // namespace
+
+void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
+  bool isContiguous = panel.out.stride == 1;
+  SmallVector<Value *> values{&panel.accumulates, &panel.initial};
+  for (Address *address : {&panel.lhs, &panel.rhs, &panel.out}) {
+    address->pointer = b.advance(*address);
+    values.push_back(&address->pointer);
+  }
+  SmallVector<Index *> indices{&panel.rows, &panel.columns, &panel.lhs.stride,
+                               &panel.outRowStride};
+  if (!isContiguous)
+    indices.push_back(&panel.out.stride);
+  for (Sum &sum : panel.sums)
+    indices.append({&sum.size, &sum.lhsStride, &sum.rhsStride});
+
+  Values arguments;
+  for (Value *value : values)
+    arguments.push_back(*value);
+  for (Index *index : indices)
+    arguments.push_back(b.materialize(*index));
+
+  Signature signature;
+  signature.AddString("microkernel");
+  signature.AddPointer(panel.out.type.getAsOpaquePointer());
+  for (int64_t number : {tile.rows, tile.vectors, tile.lanes})
+    signature.AddInteger(number);
+  for (bool flag : {tile.isMasked, tile.isNegated, isContiguous})
+    signature.AddBoolean(flag);
+  signature.AddInteger(panel.sums.size());
+
+  auto emit = [&](Emitter &b, ValueRange parameters) {
+    auto next = parameters.begin();
+    for (Value *value : values)
+      *value = *next++;
+    for (Index *index : indices)
+      *index = Index::symbol(*next++);
+    MicrokernelEmitter emitter(b, library.getTarget(), tile, panel);
+    b.loop(0, panel.rows, tile.rows,
+           [&](const Index &row) { emitter.emitTile(row); });
+  };
+  library.call(
+      b,
+      llvm::formatv("tile{0}x{1}", tile.rows, tile.vectors * tile.lanes).str(),
+      signature, arguments, emit);
+}
+
+} // namespace mlir::tad::cpu

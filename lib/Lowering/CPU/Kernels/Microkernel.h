@@ -1,0 +1,41 @@
+// The innermost part of every contraction: a tile of sums held in registers.
+
+#ifndef TENSORAD_LOWERING_CPU_KERNELS_MICROKERNEL_H
+#define TENSORAD_LOWERING_CPU_KERNELS_MICROKERNEL_H
+
+#include "Kernels/Library.h"
+
+namespace mlir::tad::cpu {
+
+/// What the code of a microkernel depends on. Sizes and strides are arguments,
+/// so that a whole program needs only a few microkernels.
+struct Tile {
+  int64_t rows;
+  int64_t vectors;
+  int64_t lanes;
+  /// Whether the last vector may be partly outside the output.
+  bool isMasked;
+  bool isNegated;
+};
+
+/// One of the loops that a contraction sums over.
+struct Sum {
+  Index size, lhsStride, rhsStride;
+};
+
+/// `out[r, c] += lhs[r, k...] * rhs[k..., c]`, for as many columns as fit in a
+/// tile. The stride of `lhs` is along rows, the others' along columns.
+struct Panel {
+  Address lhs, rhs, out;
+  Index rows, columns, outRowStride;
+  SmallVector<Sum> sums;
+  /// Unless `accumulates` is true, the sums start from `initial`.
+  Value accumulates, initial;
+};
+
+/// Calls the microkernel for `tile`. The columns of `rhs` must be contiguous.
+void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel);
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_KERNELS_MICROKERNEL_H

@@ -1,0 +1,122 @@
+#include "Kernels/Nest.h"
+
+#include "Bodies.h"
+
+namespace mlir::tad::cpu {
+
+Indices Nest::getSizes() const {
+  return llvm::map_to_vector<4>(loops,
+                                [](const Loop &loop) { return loop.size; });
+}
+
+Indices Nest::getSizes(const Access &access) const {
+  Indices sizes = getSizes();
+  for (unsigned loop = 0; loop < sizes.size(); ++loop)
+    if (!access.dependsOn(loop))
+      sizes[loop] = 1;
+  return sizes;
+}
+
+bool Nest::isParallel(unsigned loop) const {
+  return !loops[loop].overlaps &&
+         llvm::all_of(outputs, [&](const Access &output) {
+           return output.dependsOn(loop);
+         });
+}
+
+bool Nest::isOrdered() const {
+  bool overlaps = llvm::any_of(loops, std::mem_fn(&Loop::overlaps));
+  for (auto [number, output] : llvm::enumerate(outputs)) {
+    bool revisits = overlaps || llvm::is_contained(output.strides, Index(0));
+    if (revisits && !matchCombiner(getOutputArgument(number), number))
+      return true;
+  }
+  return false;
+}
+
+template <typename Vector>
+static void select(Vector &items, ArrayRef<unsigned> order) {
+  Vector selected;
+  for (unsigned position : order)
+    selected.push_back(items[position]);
+  items = std::move(selected);
+}
+
+void Nest::reorder(ArrayRef<unsigned> order) {
+  select(loops, order);
+  for (Access &access : getAccesses())
+    select(access.strides, order);
+}
+
+static void dropUnitLoops(Nest &nest) {
+  nest.reorder(llvm::filter_to_vector(
+      llvm::seq<unsigned>(nest.loops.size()),
+      [&](unsigned loop) { return nest.loops[loop].size != 1; }));
+}
+
+static void sortByMemory(Nest &nest) {
+  SmallVector<double> distances(nest.loops.size());
+  for (const Access &access : llvm::concat<Access>(nest.inputs, nest.outputs))
+    for (auto [distance, stride] : llvm::zip_equal(distances, access.strides))
+      distance += stride.estimate();
+  auto order = llvm::to_vector(llvm::seq<unsigned>(nest.loops.size()));
+  llvm::sort(order, [&](unsigned lhs, unsigned rhs) {
+    return std::pair(-distances[lhs], lhs) < std::pair(-distances[rhs], rhs);
+  });
+  nest.reorder(order);
+}
+
+static bool canMerge(const Nest &nest, unsigned outer, unsigned inner) {
+  return !nest.loops[outer].overlaps && !nest.loops[inner].overlaps &&
+         llvm::all_of(nest.getAccesses(), [&](const Access &access) {
+           return access.strides[outer] ==
+                  access.strides[inner] * nest.loops[inner].size;
+         });
+}
+
+void Nest::simplify() {
+  dropUnitLoops(*this);
+  bool keepsOrder = isOrdered();
+  if (!keepsOrder)
+    sortByMemory(*this);
+  for (unsigned outer = 0; outer < loops.size(); ++outer) {
+    for (unsigned inner = outer + 1; inner < loops.size(); ++inner) {
+      if (canMerge(*this, outer, inner)) {
+        loops[inner].size = loops[inner].size * loops[outer].size;
+        loops[outer].size = 1;
+        break;
+      }
+      if (keepsOrder)
+        break;
+    }
+  }
+  dropUnitLoops(*this);
+}
+
+void Nest::restrict(unsigned loop, const Index &first, const Index &count) {
+  loops[loop].size = count;
+  for (Access &access : getAccesses())
+    access.offset += first * access.strides[loop];
+}
+
+void Nest::replaceValues(function_ref<Value(Value)> replacement) {
+  auto replaceIndex = [&](Index &index) {
+    index = index.substitute(
+        [&](Value symbol) { return Index::symbol(replacement(symbol)); });
+  };
+  auto replaceAccess = [&](Access &access) {
+    for (Value *value : {&access.pointer, &access.splat})
+      if (*value)
+        *value = replacement(*value);
+    replaceIndex(access.offset);
+    llvm::for_each(access.strides, replaceIndex);
+  };
+  llvm::for_each(getAccesses(), replaceAccess);
+  llvm::for_each(llvm::make_second_range(tables), replaceAccess);
+  for (Loop &loop : loops)
+    replaceIndex(loop.size);
+  for (Value &scalar : llvm::make_second_range(scalars))
+    scalar = replacement(scalar);
+}
+
+} // namespace mlir::tad::cpu

@@ -1,0 +1,29 @@
+// Chooses how a nest is vectorized.
+
+#ifndef TENSORAD_LOWERING_CPU_KERNELS_SCHEDULE_H
+#define TENSORAD_LOWERING_CPU_KERNELS_SCHEDULE_H
+
+#include "Kernels/Nest.h"
+#include "Target.h"
+
+namespace mlir::tad::cpu {
+
+struct Schedule {
+  /// The loop whose iterations become lanes, if any does.
+  std::optional<unsigned> vectorLoop;
+  /// How many become lanes at once. Where that is several registers' worth,
+  /// LLVM splits each operation into independent chains.
+  int64_t width = 1;
+  /// Whether one masked copy of the body serves for all steps.
+  bool masksEveryStep = false;
+};
+
+/// Puts the loops of `nest` in the order in which they are to run.
+Schedule schedule(Nest &nest, const Target &target);
+
+/// How many iterations of `nest` fill one register.
+int64_t getLanes(const Nest &nest, const Target &target);
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_KERNELS_SCHEDULE_H

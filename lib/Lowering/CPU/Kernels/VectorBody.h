@@ -1,0 +1,40 @@
+// Emits the scalar body of a nest for several iterations of one loop at once.
+
+#ifndef TENSORAD_LOWERING_CPU_KERNELS_VECTORBODY_H
+#define TENSORAD_LOWERING_CPU_KERNELS_VECTORBODY_H
+
+#include "Kernels/Nest.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tad::cpu {
+
+/// How each value of a body changes from one iteration of a loop to the next.
+/// A value that has a constant step is held as a scalar, that of the first
+/// lane; a step of zero makes it uniform. The others need vectors.
+class Steps {
+public:
+  using Step = std::optional<int64_t>;
+
+  /// Without a loop every value is uniform, and the code is scalar.
+  Steps(const Nest &nest, std::optional<unsigned> loop);
+
+  Step operator[](Value value) const { return steps.lookup_or(value, 0); }
+  /// The step of the address that `extract` reads.
+  Step getAddressStep(tensor::ExtractOp extract) const;
+
+private:
+  Step compute(OpResult result, unsigned loop) const;
+
+  const Nest &nest;
+  DenseMap<Value, Step> steps;
+};
+
+/// Returns what the body yields at `position`, a vector for each output.
+/// `arguments` are null where the body does not use them.
+Values emitBody(Emitter &b, const Nest &nest, const Steps &steps,
+                ArrayRef<Index> position, ArrayRef<Value> arguments,
+                Lanes lanes);
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_KERNELS_VECTORBODY_H

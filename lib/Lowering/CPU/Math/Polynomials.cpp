@@ -1,0 +1,188 @@
+// The coefficients are minimax fits, listed from the highest power down.
+
+#include "Math/Polynomials.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace mlir::tad::cpu {
+
+static Value emitSplat(ImplicitLocOpBuilder &b, Type type, TypedAttr value) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    value = DenseElementsAttr::get(vector, Attribute(value));
+  return arith::ConstantOp::create(b, value);
+}
+
+Value emitFloat(ImplicitLocOpBuilder &b, Type type, double value) {
+  return emitSplat(b, type, b.getFloatAttr(getElementTypeOrSelf(type), value));
+}
+
+namespace {
+/// Arithmetic in one float type, and on its bits.
+class Arithmetic {
+public:
+  Arithmetic(ImplicitLocOpBuilder &b, Type type)
+      : isSingle(getElementTypeOrSelf(type).isF32()), b(b), type(type),
+        bitsType(b.getIntegerType(isSingle ? 32 : 64)) {
+    if (auto vector = dyn_cast<VectorType>(type))
+      bitsType = vector.clone(bitsType);
+  }
+
+  template <typename Op, typename... Operands>
+  Value apply(Operands... operands) {
+    // A braced list fixes the order in which constants are created.
+    std::array<Value, sizeof...(Operands)> values{get(operands)...};
+    return std::apply([&](auto... all) { return Op::create(b, all...); },
+                      values);
+  }
+  Value fma(auto lhs, auto rhs, auto addend) {
+    return apply<math::FmaOp>(lhs, rhs, addend);
+  }
+  Value mul(auto lhs, auto rhs) { return apply<arith::MulFOp>(lhs, rhs); }
+  Value add(auto lhs, auto rhs) { return apply<arith::AddFOp>(lhs, rhs); }
+
+  Value polynomial(Value x, ArrayRef<double> single, ArrayRef<double> wide) {
+    ArrayRef<double> coefficients = isSingle ? single : wide;
+    Value sum = get(coefficients.front());
+    for (double coefficient : coefficients.drop_front())
+      sum = fma(sum, x, coefficient);
+    return sum;
+  }
+
+  /// `limit` where `x` is beyond it. A NaN stays.
+  Value clamp(Value x, arith::CmpFPredicate beyond, double limit) {
+    Value bound = get(limit);
+    return apply<arith::SelectOp>(arith::CmpFOp::create(b, beyond, x, bound),
+                                  bound, x);
+  }
+
+  /// `x` as a remainder and the nearest multiple of a constant.
+  struct Reduced {
+    Value remainder;
+    /// The multiple plus `bias`, in the low bits of an integer.
+    Value count;
+  };
+  /// The constant is the sum of `parts`, which the float type holds exactly.
+  Reduced reduce(Value x, ArrayRef<double> parts, int bias) {
+    // Adding this much leaves no bits for a fraction.
+    double shift = std::ldexp(1.5, getMantissaBits()) + bias;
+    Value shifted = fma(x, 1 / (parts[0] + parts[1]), shift);
+    Value multiple = add(shifted, -shift);
+    for (double part : parts)
+      x = fma(multiple, -part, x);
+    return {x, toBits(shifted)};
+  }
+
+  /// The power of two whose biased exponent is in the low bits of `bits`.
+  Value fromExponent(Value bits) {
+    return fromBits(apply<arith::ShLIOp>(bits, getMantissaBits()));
+  }
+  Value toBits(Value x) { return arith::BitcastOp::create(b, bitsType, x); }
+  Value fromBits(Value x) { return arith::BitcastOp::create(b, type, x); }
+  Value isOdd(Value bits) {
+    Value low = apply<arith::AndIOp>(bits, 1);
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, low, get(0));
+  }
+
+  int getMantissaBits() const { return isSingle ? 23 : 52; }
+  int getExponentBias() const { return isSingle ? 127 : 1023; }
+  int getSignBit() const { return isSingle ? 31 : 63; }
+
+  bool isSingle;
+
+private:
+  static Value get(Value value) { return value; }
+  Value get(double value) { return emitFloat(b, type, value); }
+  Value get(int value) {
+    return emitSplat(b, bitsType,
+                     b.getIntegerAttr(getElementTypeOrSelf(bitsType), value));
+  }
+
+  ImplicitLocOpBuilder &b;
+  Type type;
+  Type bitsType;
+};
+} // namespace
+
+static Arithmetic::Reduced reduceByLn2(Arithmetic &a, Value x, int bias) {
+  return a.isSingle
+             ? a.reduce(x, {0x1.62e43p-1, -0x1.05c61p-29}, bias)
+             : a.reduce(x, {std::numbers::ln2, 0x1.abc9e3b39803fp-56}, bias);
+}
+
+/// (exp(r) - 1 - r) / r^2, for |r| up to ln(2) / 2.
+static Value emitExpTail(Arithmetic &a, Value r) {
+  return a.polynomial(
+      r, {0.00139464485, 0.00836658292, 0.0416662805, 0.166665435, 0.5},
+      {2.5114384869453492e-08, 2.7626320880888576e-07, 2.755722821665453e-06,
+       2.4801504459858369e-05, 0.00019841269902766797, 0.0013888888932367684,
+       0.0083333333333146901, 0.041666666666573655, 0.16666666666666685,
+       0.50000000000000056});
+}
+
+Value emitExp(ImplicitLocOpBuilder &b, Value x) {
+  Arithmetic a(b, x.getType());
+  x = a.clamp(x, arith::CmpFPredicate::OLT, a.isSingle ? -105 : -747);
+  x = a.clamp(x, arith::CmpFPredicate::OGT, a.isSingle ? 89 : 710);
+  auto [r, count] = reduceByLn2(a, x, 2 * a.getExponentBias());
+  Value mantissa = a.fma(a.fma(emitExpTail(a, r), r, 1.0), r, 1.0);
+  // Scaling in two halves reaches denormals and infinity with one rounding.
+  Value half = a.apply<arith::ShRUIOp>(count, 1);
+  Value partly = a.mul(mantissa, a.fromExponent(half));
+  return a.mul(partly, a.fromExponent(a.apply<arith::SubIOp>(count, half)));
+}
+
+/// With e = exp(2|x|) - 1, tanh |x| is e / (e + 2), which does not cancel.
+Value emitTanh(ImplicitLocOpBuilder &b, Value x) {
+  Arithmetic a(b, x.getType());
+  Value magnitude = a.clamp(a.apply<math::AbsFOp>(x), arith::CmpFPredicate::OGT,
+                            a.isSingle ? 10 : 20);
+  auto [r, count] =
+      reduceByLn2(a, a.add(magnitude, magnitude), a.getExponentBias());
+  Value tail = emitExpTail(a, r);
+  Value small = a.fma(tail, a.mul(r, r), r);
+  Value scale = a.fromExponent(count);
+  Value e = a.fma(small, scale, a.add(scale, -1.0));
+  return a.apply<math::CopySignOp>(a.apply<arith::DivFOp>(e, a.add(e, 2.0)), x);
+}
+
+Value emitSinOrCos(ImplicitLocOpBuilder &b, Value x, bool isCosine) {
+  Arithmetic a(b, x.getType());
+  Value magnitude = a.apply<math::AbsFOp>(x);
+  auto [r, quadrant] =
+      a.isSingle
+          ? a.reduce(magnitude,
+                     {0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50}, 0)
+          : a.reduce(magnitude,
+                     {std::numbers::pi / 2, 0x1.1a62633145c07p-54,
+                      -0x1.f1976b7ed8fbcp-110},
+                     0);
+  Value square = a.mul(r, r);
+  Value odd = a.polynomial(
+      square, {-0.000195108383, 0.00833213143, -0.166666538},
+      {1.5893579819285844e-10, -2.5050703967797646e-08, 2.7557313355553051e-06,
+       -0.00019841269828868807, 0.0083333333333212838, -0.16666666666666627});
+  Value sine = a.fma(odd, a.mul(square, r), r);
+  Value even = a.polynomial(
+      square, {2.4431205e-05, -0.0013887306, 0.0416666456, -0.5, 1},
+      {-1.1357433740534828e-11, 2.0875681603438595e-09, -2.7557314054649865e-07,
+       2.4801587288485803e-05, -0.001388888888887259, 0.041666666666666588,
+       -0.5, 1});
+
+  if (isCosine)
+    quadrant = a.apply<arith::AddIOp>(quadrant, 1);
+  Value chosen = a.apply<arith::SelectOp>(a.isOdd(quadrant), even, sine);
+  Value sign = a.apply<arith::ShLIOp>(a.apply<arith::ShRUIOp>(quadrant, 1),
+                                      a.getSignBit());
+  if (!isCosine) {
+    Value bits = a.toBits(x);
+    sign = a.apply<arith::XOrIOp>(
+        sign, a.apply<arith::XOrIOp>(bits, a.toBits(magnitude)));
+  }
+  return a.fromBits(a.apply<arith::XOrIOp>(a.toBits(chosen), sign));
+}
+
+} // namespace mlir::tad::cpu

@@ -1,0 +1,24 @@
+// The transcendentals that are worth emitting in place. Each takes a scalar or
+// a vector of `f32` or `f64`, and needs fused multiply-add to be accurate.
+
+#ifndef TENSORAD_LOWERING_CPU_MATH_POLYNOMIALS_H
+#define TENSORAD_LOWERING_CPU_MATH_POLYNOMIALS_H
+
+#include "mlir/IR/Builders.h"
+
+namespace mlir::tad::cpu {
+
+Value emitExp(ImplicitLocOpBuilder &b, Value x);
+Value emitTanh(ImplicitLocOpBuilder &b, Value x);
+
+/// Right for magnitudes up to `sinCosLimit`. The sine and cosine of one value
+/// differ only in their last few ops, so together they cost little more.
+Value emitSinOrCos(ImplicitLocOpBuilder &b, Value x, bool isCosine);
+constexpr double sinCosLimit = 1e5;
+
+/// `value` as a constant of `type`, a float or a vector of floats.
+Value emitFloat(ImplicitLocOpBuilder &b, Type type, double value);
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_MATH_POLYNOMIALS_H

@@ -1,0 +1,15 @@
+#include "tensorad/Lowering/CPU/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+void mlir::tad::buildCpuPipeline(OpPassManager &manager,
+                                 const CpuOptions &options) {
+  // The inliner would canonicalize each function several times over.
+  manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  manager.addPass(createCpuPreparePass());
+  manager.addPass(createCpuFusePass());
+  manager.addPass(
+      createCpuBufferizePass({options.cpu, options.triple, options.threads}));
+  manager.addPass(createCpuMathPass({options.cpu, options.triple}));
+}

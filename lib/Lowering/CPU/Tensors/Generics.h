@@ -1,0 +1,53 @@
+// Questions about tensors and `linalg.generic` ops that several steps ask.
+
+#ifndef TENSORAD_LOWERING_CPU_TENSORS_GENERICS_H
+#define TENSORAD_LOWERING_CPU_TENSORS_GENERICS_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::tad::cpu {
+
+/// The coefficient of each of `numLoops` loops in `expr`, then the constant.
+/// Nothing if it divides.
+std::optional<SmallVector<int64_t>> getLinearForm(AffineExpr expr,
+                                                  unsigned numLoops);
+bool isLinear(AffineMap map);
+
+/// The trip count of each loop, or `ShapedType::kDynamic`.
+SmallVector<int64_t> getStaticLoopSizes(linalg::LinalgOp op);
+
+/// Whether `op` can be a kernel: its body holds only scalar arithmetic,
+/// branches, checks and reads of other tensors, and it writes linearly.
+bool hasKernelForm(linalg::LinalgOp op);
+
+/// Whether `op` is a matrix product or a convolution, in which each operand is
+/// reused along a loop of the output.
+bool isContraction(linalg::GenericOp op);
+
+/// Whether the results of `op` depend on the order of its loops.
+bool isOrdered(linalg::GenericOp op);
+
+/// Whether the elements of the tensor in `use` matter, and not only its shape.
+bool readsElements(OpOperand &use);
+
+/// Whether the type of `tensor` has a size of zero.
+bool hasNoElements(Value tensor);
+
+/// Whether `op` gives another name to elements of its first operand.
+bool isView(Operation *op);
+
+/// The tensor that `tensor` is a view of, through any number of views.
+Value getViewed(Value tensor);
+
+/// The scalar that `tensor` holds everywhere, or null.
+Value getUniformScalar(OpBuilder &b, Value tensor);
+
+/// `tensor` without its dimensions of size one.
+Value squeeze(OpBuilder &b, Location loc, Value tensor);
+/// The inverse of `squeeze`.
+Value unsqueeze(OpBuilder &b, Location loc, Value tensor,
+                RankedTensorType type);
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_TENSORS_GENERICS_H
