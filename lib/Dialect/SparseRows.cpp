@@ -106,9 +106,8 @@ Value tad::createRowSum(OpBuilder &builder, Location loc, Value base,
   return base;
 }
 
-/// `compute` of each element of `tensor`, giving elements of type `element`.
-static Value createMap(OpBuilder &builder, Location loc, Value tensor,
-                       Type element, ScalarBody compute) {
+Value tad::createMap(OpBuilder &builder, Location loc, Value tensor,
+                     Type element, ScalarBody compute) {
   Value empty =
       createEmpty(builder, loc, getSizes(builder, loc, tensor), element);
   return createGeneric(builder, loc, indexInOrder(tensor), indexInOrder(empty),

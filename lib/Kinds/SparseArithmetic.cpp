@@ -55,6 +55,8 @@ struct Sparsifier::Plan {
 
   bool findSparseInputs(bool isRequired);
   bool findTerm();
+  /// False for an input that is only the base.
+  bool isInTerm(size_t input) const;
   bool canMapEachUpdate() const;
   bool canMerge() const;
 
@@ -106,15 +108,30 @@ bool Sparsifier::Plan::findTerm() {
   bool isSum = isa_and_nonnull<arith::AddFOp, arith::SubFOp>(combiner);
   bool isExtremum =
       isa_and_nonnull<arith::MaximumFOp, arith::MinimumFOp>(combiner);
+  SmallVector<unsigned, 2> sides;
   if (isSum || (isExtremum && kernel.running && !keepsRows()))
-    for (unsigned side = 0; side < (isa<arith::SubFOp>(combiner) ? 1 : 2);
-         ++side)
-      if ((base = findBase(combiner->getOperand(side))) &&
-          takeTerm(combiner->getOperand(1 - side)))
-        return true;
+    sides = {0, 1};
+  // The updates of the base stay where they are, so it should have the most.
+  if (isa_and_nonnull<arith::SubFOp>(combiner))
+    sides.pop_back();
+  else if (isSum && updates.size() == 2 &&
+           updates[0].size() < updates[1].size())
+    std::swap(sides[0], sides[1]);
+  for (unsigned side : sides)
+    if ((base = findBase(combiner->getOperand(side))) &&
+        takeTerm(combiner->getOperand(1 - side)))
+      return true;
   base = nullptr;
   combiner = nullptr;
   return !kernel.running && takeTerm(kernel.yielded);
+}
+
+bool Sparsifier::Plan::isInTerm(size_t input) const {
+  Value element = kernel.elements[input];
+  return element == term || llvm::any_of(kernel.body, [&](Operation *op) {
+           return op != combiner &&
+                  llvm::is_contained(op->getOperands(), element);
+         });
 }
 
 bool Sparsifier::Plan::canMapEachUpdate() const {
@@ -182,25 +199,13 @@ Value Sparsifier::mapEachUpdate(const Plan &plan) {
     }
   }
 
-  // An input that is only the base has no part in the term.
-  auto isRead = [&](unsigned i) {
-    Value element = kernel.elements[i];
-    return element == plan.term ||
-           llvm::any_of(kernel.body, [&](Operation *op) {
-             return op != plan.combiner &&
-                    llvm::is_contained(op->getOperands(), element);
-           });
-  };
   SmallVector<RowUpdate> terms;
   for (auto &[update, inputs] : groups) {
-    if (llvm::none_of(plan.isSparse.set_bits(),
-                      [&](unsigned i) { return inputs[i].value && isRead(i); }))
-      continue;
     RowSpace space{getSizes(rewriter, loc, update.values), update.ids,
                    update.indexDims};
     AffineMap point = space.getAddress(update.coordinates);
     for (auto [i, input] : llvm::enumerate(kernel.inputs))
-      if (!plan.isSparse[i] && isRead(i))
+      if (!plan.isSparse[i] && plan.isInTerm(i))
         inputs[i] =
             space.read(rewriter, loc, input.value, input.map.compose(point));
     if (!llvm::is_contained(kernel.elements, plan.term))
@@ -301,18 +306,18 @@ Value Sparsifier::mapMergedRows(const Plan &plan) {
   SmallVector<int64_t> loops =
       llvm::to_vector(llvm::seq<int64_t>(kernel.getNumLoops()));
   loops[plan.rowLoop] = kIndexed;
-  SmallVector<Indexed> inputs =
-      llvm::map_to_vector(kernel.inputs, [&](const Indexed &input) -> Indexed {
-        if (input.value == all &&
-            input.map == kernel.inputs[plan.isSparse.find_first()].map)
-          return {rows.values, input.map};
-        Indexed read = space.read(rewriter, loc, input.value,
-                                  input.map.compose(space.getAddress(loops)));
-        if (auto gather = read.value.getDefiningOp<GatherOp>();
-            gather && read.value != input.value)
-          rewriteGather(gather, /*isRequired=*/true);
-        return read;
-      });
+  SmallVector<Indexed> inputs(kernel.inputs.size());
+  for (auto [i, input] : llvm::enumerate(kernel.inputs)) {
+    if (plan.isSparse[i] && input.value == all) {
+      inputs[i] = {rows.values, input.map};
+    } else if (plan.isInTerm(i)) {
+      inputs[i] = space.read(rewriter, loc, input.value,
+                             input.map.compose(space.getAddress(loops)));
+      if (auto gather = inputs[i].value.getDefiningOp<GatherOp>();
+          gather && plan.isSparse[i])
+        rewriteGather(gather, /*isRequired=*/true);
+    }
+  }
 
   auto reduce = [&](Value init, bool asSum) {
     return createGeneric(
@@ -358,6 +363,9 @@ bool Sparsifier::rewriteKernel(OpResult result, bool isRequired) {
   Plan plan{result, std::move(*kernel)};
   if (!plan.findSparseInputs(isRequired) || !plan.findTerm())
     return false;
+  for (size_t i = 0; i < plan.updates.size(); ++i)
+    if (!plan.isInTerm(i))
+      plan.isSparse.reset(i);
   bool mustMerge = !plan.canMapEachUpdate();
   if (mustMerge && !plan.canMerge())
     return false;

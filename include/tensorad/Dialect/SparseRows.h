@@ -4,6 +4,7 @@
 #ifndef TENSORAD_DIALECT_SPARSEROWS_H
 #define TENSORAD_DIALECT_SPARSEROWS_H
 
+#include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -41,6 +42,10 @@ std::optional<SmallVector<RowUpdate, 1>> matchSparse(UnpackRowsOp op);
 
 Value createRowSum(OpBuilder &builder, Location loc, Value base,
                    ArrayRef<RowUpdate> updates);
+
+/// `compute` of each element of `tensor`, giving elements of type `element`.
+Value createMap(OpBuilder &builder, Location loc, Value tensor, Type element,
+                ScalarBody compute);
 
 /// Where each of `ids` is among `rows`, which ascend, or -1.
 Value createRowSearch(OpBuilder &builder, Location loc, Value rows, Value ids);
