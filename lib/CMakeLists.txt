@@ -21,6 +21,8 @@ target_precompile_headers(TensorADPrecompiled PRIVATE
 
 add_subdirectory(Dialect)
 add_subdirectory(Kinds)
+add_subdirectory(Levels)
+add_subdirectory(Rules)
 add_subdirectory(Lowering)
 add_subdirectory(Pipelines)
 add_subdirectory(Runtime)

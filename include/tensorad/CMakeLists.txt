@@ -2,6 +2,10 @@ tensorad_tablegen(Dialect/Ops.td Dialect/Dialect.h.inc -gen-dialect-decls -diale
 tensorad_tablegen(Dialect/Ops.td Dialect/Dialect.cpp.inc -gen-dialect-defs -dialect=tad)
 tensorad_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 tensorad_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
+tensorad_tablegen(Dialect/RuleInterfaces.td Dialect/RuleInterfaces.h.inc -gen-op-interface-decls)
+tensorad_tablegen(Dialect/RuleInterfaces.td Dialect/RuleInterfaces.cpp.inc -gen-op-interface-defs)
+
+tensorad_tablegen(Levels/Passes.td Levels/Passes.h.inc -gen-pass-decls -name=Levels)
 
 tensorad_tablegen(Kinds/Passes.td Kinds/Passes.h.inc -gen-pass-decls -name=Kinds)
 tensorad_tablegen(Kinds/SignRules.td Kinds/SignRules.h.inc -gen-op-interface-decls)

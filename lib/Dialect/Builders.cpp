@@ -2,6 +2,8 @@
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
@@ -104,6 +106,23 @@ Value tad::createSum(OpBuilder &builder, Location loc, Value a, Value b) {
   return arith::AddIOp::create(builder, loc, a, b);
 }
 
+void tad::assertSameShape(OpBuilder &builder, Location loc, Value a, Value b,
+                          StringRef message) {
+  auto type = dyn_cast<RankedTensorType>(a.getType());
+  for (int64_t dim = 0; type && dim < type.getRank(); ++dim) {
+    if (haveSameSize(a, dim, b, dim))
+      continue;
+    auto size = [&](Value tensor) {
+      return getValueOrCreateConstantIndexOp(
+          builder, loc, getSize(builder, loc, tensor, dim));
+    };
+    Value first = size(a), second = size(b);
+    Value isSame = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq,
+                                         first, second);
+    cf::AssertOp::create(builder, loc, isSame, message);
+  }
+}
+
 Indexed tad::indexBy(Value value, unsigned numLoops, ArrayRef<int64_t> dims) {
   SmallVector<unsigned> targets(dims);
   return {value, AffineMap::getMultiDimMapWithTargets(numLoops, targets,
@@ -178,6 +197,35 @@ Value tad::createBroadcast(OpBuilder &builder, Location loc, Value input,
       [](OpBuilder &, Location, ValueRange elements) { return elements[0]; });
 }
 
+Value tad::createReshape(OpBuilder &builder, Location loc, Value tensor,
+                         ArrayRef<OpFoldResult> sizes) {
+  auto source = cast<RankedTensorType>(tensor.getType());
+  RankedTensorType type = source.clone(decomposeMixedValues(sizes).first);
+  if (source.getRank() <= 1 && source == type)
+    return tensor;
+  auto allDims = [](int64_t rank) -> SmallVector<ReassociationIndices> {
+    return {llvm::to_vector<2>(llvm::seq(rank))};
+  };
+  // A vector is the shape that every other collapses to and expands from.
+  if (source.getRank() == 0)
+    tensor =
+        tensor::ExpandShapeOp::create(builder, loc, source.clone({1}), tensor,
+                                      ArrayRef<ReassociationIndices>());
+  else if (source.getRank() > 1)
+    tensor = tensor::CollapseShapeOp::create(builder, loc, tensor,
+                                             allDims(source.getRank()));
+  int64_t count =
+      type.hasStaticShape() ? type.getNumElements() : ShapedType::kDynamic;
+  tensor = castTo(builder, loc, tensor, type.clone({count}));
+  if (type.getRank() == 0)
+    return tensor::CollapseShapeOp::create(builder, loc, tensor,
+                                           ArrayRef<ReassociationIndices>());
+  if (type.getRank() == 1)
+    return tensor;
+  return tensor::ExpandShapeOp::create(builder, loc, type, tensor,
+                                       allDims(type.getRank()), sizes);
+}
+
 linalg::GenericOp tad::createElementwiseGeneric(OpBuilder &builder,
                                                 Operation *op) {
   Location loc = op->getLoc();
@@ -215,23 +263,23 @@ linalg::GenericOp tad::createElementwiseGeneric(OpBuilder &builder,
 namespace {
 /// The slice that is the leading corner of one entry.
 struct EntrySlice {
-  EntrySlice(Builder &builder, Value index, ArrayRef<OpFoldResult> corner)
-      : offsets(corner.size() + 1, builder.getIndexAttr(0)),
-        sizes({builder.getIndexAttr(1)}),
+  EntrySlice(Builder &builder, Value index, ArrayRef<OpFoldResult> corner,
+             int64_t axis)
+      : offsets(corner.size() + 1, builder.getIndexAttr(0)), sizes(corner),
         strides(corner.size() + 1, builder.getIndexAttr(1)) {
-    offsets.front() = index;
-    llvm::append_range(sizes, corner);
+    offsets[axis] = index;
+    sizes.insert(sizes.begin() + axis, builder.getIndexAttr(1));
   }
   SmallVector<OpFoldResult> offsets, sizes, strides;
 };
 } // namespace
 
 Value tad::createEntryRead(OpBuilder &builder, Location loc, Value tensor,
-                           Value index, Type type,
-                           ArrayRef<OpFoldResult> sizes) {
+                           Value index, Type type, ArrayRef<OpFoldResult> sizes,
+                           int64_t axis) {
   if (!isa<RankedTensorType>(type))
     return tensor::ExtractOp::create(builder, loc, tensor, index);
-  EntrySlice slice(builder, index, sizes);
+  EntrySlice slice(builder, index, sizes, axis);
   auto sliceType = RankedTensorType::get(decomposeMixedValues(sizes).first,
                                          getElementTypeOrSelf(type));
   Value entry =
@@ -241,10 +289,10 @@ Value tad::createEntryRead(OpBuilder &builder, Location loc, Value tensor,
 }
 
 Value tad::createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
-                            Value index, Value value) {
+                            Value index, Value value, int64_t axis) {
   if (!isa<RankedTensorType>(value.getType()))
     return tensor::InsertOp::create(builder, loc, value, tensor, index);
-  EntrySlice slice(builder, index, getSizes(builder, loc, value));
+  EntrySlice slice(builder, index, getSizes(builder, loc, value), axis);
   return tensor::InsertSliceOp::create(
       builder, loc, value, tensor, slice.offsets, slice.sizes, slice.strides);
 }

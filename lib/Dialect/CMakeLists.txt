@@ -1,11 +1,14 @@
 tensorad_library(TensorADDialect
   Builders.cpp
+  Calls.cpp
   Decompose.cpp
+  Dependence.cpp
   DerivativeOps.cpp
   Dialect.cpp
   EmbeddingOps.cpp
   IndexingOps.cpp
   LevelOps.cpp
+  RuleInterfaces.cpp
   Shapes.cpp
   Simplify.cpp
   SparseRows.cpp)

@@ -12,6 +12,13 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+LogicalResult tad::decompose(RewriterBase &rewriter, math::ClampFOp op) {
+  Value capped = arith::MinimumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                           op.getMax());
+  rewriter.replaceOpWithNewOp<arith::MaximumFOp>(op, capped, op.getMin());
+  return success();
+}
+
 LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
   if (!op.hasPureTensorSemantics())
     return op.emitOpError("is supported only on tensors");
@@ -186,19 +193,27 @@ SmallVector<Value> tad::createLoopNest(OpBuilder &builder, Location loc,
       .results;
 }
 
-SmallVector<OpFoldResult> tad::getLoopSizes(OpBuilder &builder,
-                                            linalg::LinalgOp op) {
+SmallVector<OpFoldResult>
+tad::getLoopSizes(linalg::LinalgOp op,
+                  function_ref<SmallVector<OpFoldResult>(Value)> sizesOf) {
   SmallVector<OpFoldResult> sizes;
   for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges())) {
     Value operand;
     unsigned dim = 0;
     if (ShapedType::isStatic(size) ||
         failed(op.mapIterationSpaceDimToOperandDim(loop, operand, dim)))
-      sizes.push_back(builder.getIndexAttr(size));
+      sizes.push_back(Builder(op.getContext()).getIndexAttr(size));
     else
-      sizes.push_back(getSize(builder, op.getLoc(), operand, dim));
+      sizes.push_back(sizesOf(operand)[dim]);
   }
   return sizes;
+}
+
+SmallVector<OpFoldResult> tad::getLoopSizes(OpBuilder &builder,
+                                            linalg::LinalgOp op) {
+  return getLoopSizes(op, [&](Value operand) {
+    return getSizes(builder, op.getLoc(), operand);
+  });
 }
 
 void tad::decomposeIntoLoops(RewriterBase &rewriter, linalg::LinalgOp op) {

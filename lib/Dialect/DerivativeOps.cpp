@@ -126,8 +126,11 @@ LogicalResult RecordOp::verify() {
   auto tensor = dyn_cast<RankedTensorType>(getValue().getType());
   ArrayRef<int64_t> shape = tensor ? tensor.getShape() : ArrayRef<int64_t>();
   if (getElementTypeOrSelf(getValue()) != tape.getElementType() ||
-      tape.getRank() == 0 ||
-      failed(verifyCompatibleShape(tape.getShape().drop_front(), shape)))
+      getAxis() >= tape.getRank() ||
+      failed(verifyCompatibleShape(
+          RankedTensorType(RankedTensorType::Builder(tape).dropDim(getAxis()))
+              .getShape(),
+          shape)))
     return emitOpError("cannot write ")
            << getValue().getType() << " to an entry of " << tape;
   return success();

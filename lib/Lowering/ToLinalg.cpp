@@ -43,12 +43,6 @@ static void lower(RewriterBase &rewriter, ChainMulOp op) {
                                                zero);
 }
 
-static void lower(RewriterBase &rewriter, math::ClampFOp op) {
-  Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
-                                           op.getMin());
-  rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, raised, op.getMax());
-}
-
 static void lower(RewriterBase &rewriter, DetachOp op) {
   rewriter.replaceOp(op, op.getInput());
 }
@@ -79,9 +73,10 @@ static void lower(RewriterBase &rewriter, TapeOp op) {
 static Value growTape(OpBuilder &builder, RecordOp op) {
   Location loc = op.getLoc();
   ArithBuilder arith(builder, loc);
-  SmallVector<OpFoldResult> needed = {arith.add(
-      op.getIndex(), arith::ConstantIndexOp::create(builder, loc, 1))};
-  llvm::append_range(needed, getSizes(builder, loc, op.getValue()));
+  SmallVector<OpFoldResult> needed = getSizes(builder, loc, op.getValue());
+  needed.insert(needed.begin() + op.getAxis(),
+                arith.add(op.getIndex(),
+                          arith::ConstantIndexOp::create(builder, loc, 1)));
   SmallVector<OpFoldResult> sizes =
       tensor::getMixedSizes(builder, loc, op.getTape());
   SmallVector<OpFoldResult> grown = sizes;
@@ -114,7 +109,8 @@ static Value growTape(OpBuilder &builder, RecordOp op) {
 static void lower(RewriterBase &rewriter, RecordOp op) {
   Value tape = op.getGrow() ? growTape(rewriter, op) : op.getTape();
   rewriter.replaceOp(op, createEntryWrite(rewriter, op.getLoc(), tape,
-                                          op.getIndex(), op.getValue()));
+                                          op.getIndex(), op.getValue(),
+                                          op.getAxis()));
 }
 
 /// `access` of the position that `point` and `indices` give, or `otherwise` if
@@ -193,9 +189,11 @@ static void lower(RewriterBase &rewriter, ScatterAddOp op) {
                                         op.getDest(), addElement));
 }
 
-static bool isElementwiseOnTensors(Operation *op) {
-  return OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() &&
-         isa<RankedTensorType>(op->getResult(0).getType());
+static LogicalResult lowerElementwise(RewriterBase &rewriter, Operation *op) {
+  if (OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() &&
+      isa<RankedTensorType>(op->getResult(0).getType()))
+    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
+  return success();
 }
 
 /// Calls `visit` at each op, in order, so that sizes are traced through ops
@@ -216,12 +214,8 @@ visitInOrder(ModuleOp module,
 
 static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
                                          Operation *op) {
-  if (isElementwiseOnTensors(op)) {
-    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
-    return success();
-  }
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<linalg::SoftmaxOp, linalg::PackOp, linalg::UnPackOp,
+      .Case<math::ClampFOp, linalg::SoftmaxOp, linalg::PackOp, linalg::UnPackOp,
             tensor::GatherOp, tensor::ScatterOp>(
           [&](auto op) { return decompose(rewriter, op); })
       .Default(success());
@@ -236,8 +230,8 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     if (keepScatterAdd && isa<ScatterAddOp>(op))
       return success();
     return TypeSwitch<Operation *, LogicalResult>(op)
-        .Case<ChainMulOp, math::ClampFOp, DetachOp, CustomCallOp, CheckpointOp,
-              TapeOp, RecordOp, tad::GatherOp, ScatterAddOp>([&](auto op) {
+        .Case<ChainMulOp, DetachOp, CustomCallOp, CheckpointOp, TapeOp,
+              RecordOp, tad::GatherOp, ScatterAddOp>([&](auto op) {
           lower(rewriter, op);
           return success();
         })
@@ -253,6 +247,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     applyStrongZeros(getOperation(), strongZeros);
     if (failed(visitInOrder(getOperation(), decomposeRowOp)) ||
         failed(visitInOrder(getOperation(), decomposeUpstreamOp)) ||
+        failed(visitInOrder(getOperation(), lowerElementwise)) ||
         failed(visitInOrder(getOperation(),
                             [&](RewriterBase &rewriter, Operation *op) {
                               return lowerOp(rewriter, op);

@@ -8,4 +8,5 @@ tensorad_library(TensorADPipelines
   TensorADBackEnd
   TensorADKinds
   TensorADCpu
+  TensorADRules
   TensorADToLinalg)

@@ -1,5 +1,7 @@
 #include "tensorad/Pipelines/Pipelines.h"
+#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Kinds/Passes.h"
+#include "tensorad/Levels/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
 
 using namespace mlir;
@@ -7,8 +9,37 @@ using namespace mlir::tad;
 
 void tad::buildAutodiffPipeline(OpPassManager &manager,
                                 StrongZeros strongZeros) {
+  manager.addPass(createRemoveLevelsPass({strongZeros}));
   manager.addPass(createFoldNegationPass());
   manager.addPass(createGradientKindsPass());
+  manager.addPass(createSimplifyPass());
+}
+
+namespace {
+struct AddDerivativePass
+    : PassWrapper<AddDerivativePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AddDerivativePass)
+
+  explicit AddDerivativePass(DeriveOptions options)
+      : options(std::move(options)) {}
+
+  StringRef getArgument() const final { return "tad-add-derivative"; }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry.insert<TadDialect>();
+  }
+  void runOnOperation() final {
+    if (failed(addDerivative(getOperation(), options)))
+      signalPassFailure();
+  }
+
+  DeriveOptions options;
+};
+} // namespace
+
+void tad::buildDerivePipeline(OpPassManager &manager,
+                              const DeriveOptions &options) {
+  manager.addPass(std::make_unique<AddDerivativePass>(options));
+  buildAutodiffPipeline(manager, options.strongZeros);
 }
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,

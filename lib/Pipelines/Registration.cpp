@@ -1,9 +1,11 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Kinds/SignRules.h"
+#include "tensorad/Levels/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
 #include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Pipelines/Pipelines.h"
+#include "tensorad/Rules/RuleSet.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -21,14 +23,29 @@ struct StrongZerosOptions : PassPipelineOptions<StrongZerosOptions> {
 
 void tad::registerTensorAD(DialectRegistry &registry) {
   registry.insert<TadDialect>();
+  registerRules(registry);
   registerSignRules(registry);
 }
 
 void tad::registerTensorADPasses() {
+  registerLevelsPasses();
   registerKindsPasses();
   registerToLinalgPasses();
   registerBackEndPipelines();
 
+  registerPassPipeline(
+      "tad-derive",
+      "Add a derivative of a function: \"function=f mode=grad|value_and_grad|"
+      "jvp|vjp|jacobian|hessian|vmap wrt=0,2 sparse=0 name=g\"",
+      [](OpPassManager &manager, StringRef text,
+         function_ref<LogicalResult(const Twine &)> reportError) {
+        llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
+        if (!options)
+          return reportError("--tad-derive: " + toString(options.takeError()));
+        buildDerivePipeline(manager, *options);
+        return success();
+      },
+      [](function_ref<void(const mlir::detail::PassOptions &)>) {});
   PassPipelineRegistration<StrongZerosOptions>(
       "tad-autodiff", "Check and remove every level, fold kinds and clean up",
       [](OpPassManager &manager, const StrongZerosOptions &options) {

@@ -7,7 +7,8 @@ if(TENSORAD_CCACHE)
 endif()
 if(TENSORAD_CCACHE AND CCACHE)
   # Without these settings ccache misses on every user of a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env
+  # The base directory lets checkouts share what they compile.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
     ${CCACHE})
   add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")

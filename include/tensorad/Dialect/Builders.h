@@ -39,6 +39,10 @@ Value castTo(OpBuilder &builder, Location loc, Value value, Type type);
 /// The sum of two floats, integers or tensors, either of which may be null.
 Value createSum(OpBuilder &builder, Location loc, Value a, Value b);
 
+/// Checks at run time that `a` and `b` have one shape, unless that is provable.
+void assertSameShape(OpBuilder &builder, Location loc, Value a, Value b,
+                     StringRef message);
+
 /// An operand of a `linalg.generic`, and how the loops index it.
 struct Indexed {
   Value value;
@@ -68,16 +72,37 @@ SmallVector<Value> createPoint(OpBuilder &builder, Location loc, int64_t rank);
 Value createBroadcast(OpBuilder &builder, Location loc, Value input,
                       ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> dims);
 
+/// The elements of `tensor`, in order, in a tensor of the given sizes.
+Value createReshape(OpBuilder &builder, Location loc, Value tensor,
+                    ArrayRef<OpFoldResult> sizes);
+
 /// The `linalg.generic` that does what an elementwise op on tensors does.
 linalg::GenericOp createElementwiseGeneric(OpBuilder &builder, Operation *op);
 
-/// Entry `index` along the first dimension of `tensor`, as a `type`: a scalar,
-/// or a tensor that is the entry's leading corner of the given sizes.
+/// Entry `index` along `axis` of `tensor`, as a `type`: a scalar, or a tensor
+/// that is the entry's leading corner of the given sizes.
 Value createEntryRead(OpBuilder &builder, Location loc, Value tensor,
-                      Value index, Type type, ArrayRef<OpFoldResult> sizes);
-/// `tensor` with `value` in the leading corner of entry `index`.
+                      Value index, Type type, ArrayRef<OpFoldResult> sizes,
+                      int64_t axis = 0);
+/// `tensor` with `value` in the leading corner of entry `index` along `axis`.
 Value createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
-                       Value index, Value value);
+                       Value index, Value value, int64_t axis = 0);
+
+/// The scalar that combining `identity` and all the elements of `tensor` gives.
+template <typename Combiner>
+Value createReduction(OpBuilder &builder, Location loc, Value tensor,
+                      double identity) {
+  Indexed input = indexInOrder(tensor);
+  Value init = createFilled(
+      builder, loc, {},
+      createScalar(builder, loc, getElementTypeOrSelf(tensor), identity));
+  Value total = createGeneric(
+      builder, loc, input, indexBy(init, input.map.getNumDims(), {}),
+      [](OpBuilder &builder, Location loc, ValueRange elements) {
+        return Combiner::create(builder, loc, elements[1], elements[0]);
+      });
+  return tensor::ExtractOp::create(builder, loc, total, ValueRange());
+}
 
 } // namespace mlir::tad
 

@@ -5,11 +5,13 @@
 #define TENSORAD_DIALECT_DECOMPOSE_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tad {
 
 // Each replaces the op, at which the rewriter must stand.
+LogicalResult decompose(RewriterBase &rewriter, math::ClampFOp op);
 LogicalResult decompose(RewriterBase &rewriter, linalg::SoftmaxOp op);
 LogicalResult decompose(RewriterBase &rewriter, linalg::PackOp op);
 LogicalResult decompose(RewriterBase &rewriter, linalg::UnPackOp op);
@@ -27,7 +29,10 @@ SmallVector<Value> createLoopNest(OpBuilder &builder, Location loc,
                                   ArrayRef<OpFoldResult> sizes,
                                   ValueRange tensors, PointBody body);
 
-/// The trip counts of the loops of `op`.
+/// The trip counts of the loops of `op`, given the sizes of its operands.
+SmallVector<OpFoldResult>
+getLoopSizes(linalg::LinalgOp op,
+             function_ref<SmallVector<OpFoldResult>(Value)> sizesOf);
 SmallVector<OpFoldResult> getLoopSizes(OpBuilder &builder, linalg::LinalgOp op);
 
 /// Replaces `op` with loops that read and write single elements.

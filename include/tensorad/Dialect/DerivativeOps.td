@@ -105,35 +105,36 @@ def Tad_TapeOp : Tad_Op<"tape", [Pure]> {
 def Tad_RecordOp : Tad_Op<"record", [Pure, AllTypesMatch<["tape", "result"]>]> {
   let summary = "Writes one iteration's value to a tape";
   let description = [{
-    The value goes to the leading corner of the tape's entry `index`, which
-    must not have been written before. With `grow`, a tape that is too small in
-    a dynamic dimension is enlarged first. Read an entry with `tensor.extract`
-    or `tensor.extract_slice`.
+    The value goes to the leading corner of the tape's entry `index` along
+    `axis`, which must not have been written before. With `grow`, a tape that is
+    too small in a dynamic dimension is enlarged first. Read an entry with
+    `tensor.extract` or `tensor.extract_slice`.
 
     ```mlir
     %next = tad.record %x into %tape[%i] : tensor<3xf64> into tensor<?x3xf64>
     ```
   }];
-  let arguments = (ins Tad_Value:$value, Tad_Tensor:$tape, Index:$index, UnitAttr:$grow);
+  let arguments = (ins Tad_Value:$value, Tad_Tensor:$tape, Index:$index, UnitAttr:$grow,
+                       DefaultValuedAttr<Tad_Natural, "0">:$axis);
   let results = (outs Tad_Tensor:$result);
   let assemblyFormat = [{
-    $value `into` $tape `[` $index `]` (`grow` $grow^)? attr-dict
+    $value `into` $tape `[` $index `]` (`axis` $axis^)? (`grow` $grow^)? attr-dict
     `:` type($value) `into` type($tape)
   }];
   let hasVerifier = 1;
 }
 
-def Tad_AdjointCallOp : Tad_Op<"adjoint_call", [Pure, AttrSizedOperandSegments]> {
-  let summary = "Applies the transpose of a backward function";
+def Tad_LinearCallOp : Tad_Op<"linear_call", [Pure, AttrSizedOperandSegments]> {
+  let summary = "Applies a custom rule, or its transpose, to tangents";
   let description = [{
-    Internal: it stands for a custom VJP between linearization and
-    transposition.
+    Internal: it stands for a custom rule between linearization and
+    transposition. With `adjoint` the callee is a backward function.
   }];
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$residuals,
-                       Variadic<Tad_Float>:$tangents);
+                       Variadic<Tad_Float>:$tangents, UnitAttr:$adjoint);
   let results = (outs Variadic<Tad_Float>:$results);
   let assemblyFormat = [{
-    $callee `(` $residuals `)` `(` $tangents `)` attr-dict
+    (`adjoint` $adjoint^)? $callee `(` $residuals `)` `(` $tangents `)` attr-dict
     `:` functional-type(operands, $results)
   }];
 }

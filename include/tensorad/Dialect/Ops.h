@@ -32,6 +32,12 @@ inline bool isDifferentiable(Type type) {
   return isa<FloatType>(type);
 }
 
+/// Those of `values` that have tangents, in order.
+inline SmallVector<Value> filterDifferentiable(ValueRange values) {
+  return llvm::filter_to_vector(
+      values, [](Value value) { return isDifferentiable(value.getType()); });
+}
+
 /// Those of `types` that have tangents, in order.
 inline SmallVector<Type> getTangentTypes(TypeRange types) {
   return llvm::filter_to_vector(types, isDifferentiable);

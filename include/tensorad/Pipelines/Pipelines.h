@@ -3,7 +3,7 @@
 #ifndef TENSORAD_PIPELINES_PIPELINES_H
 #define TENSORAD_PIPELINES_PIPELINES_H
 
-#include "tensorad/Dialect/StrongZeros.h"
+#include "tensorad/Pipelines/Derive.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
@@ -19,6 +19,9 @@ void registerTensorADPasses();
 /// `--tad-autodiff`: removes every level, folds kinds and cleans up.
 void buildAutodiffPipeline(OpPassManager &manager,
                            StrongZeros strongZeros = StrongZeros::On);
+
+/// `--tad-derive`: adds a derivative, then runs the autodiff pipeline.
+void buildDerivePipeline(OpPassManager &manager, const DeriveOptions &options);
 
 /// `--tad-to-linalg`: the autodiff pipeline, then lowering to upstream ops.
 void buildToLinalgPipeline(OpPassManager &manager,

@@ -1,0 +1,28 @@
+// Questions about an op that are answered by looking into what it calls.
+
+#ifndef TENSORAD_DIALECT_CALLS_H
+#define TENSORAD_DIALECT_CALLS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::tad {
+
+func::FuncOp lookUpFunction(Operation *from, FlatSymbolRefAttr name);
+
+/// Whether `predicate` holds for `root`, for an op in it, or for an op in a
+/// function that it calls, however indirectly.
+bool anyReachableOp(Operation *root, function_ref<bool(Operation *)> predicate);
+
+bool isRecursive(func::FuncOp function);
+
+/// Whether running `op` once more with the same operands goes unnoticed and
+/// gives the same results. An assertion may be repeated.
+bool isRepeatable(Operation *op);
+
+/// Copies the single block of `function`, and returns what it returns.
+SmallVector<Value> inlineBody(OpBuilder &builder, func::FuncOp function,
+                              ValueRange arguments);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_DIALECT_CALLS_H

@@ -1,0 +1,63 @@
+// Pushes tangents along a path: forward mode, and the first step of reverse.
+
+#ifndef TENSORAD_LEVELS_JVPENGINE_H
+#define TENSORAD_LEVELS_JVPENGINE_H
+
+#include "tensorad/Levels/Path.h"
+
+namespace mlir::tad {
+
+class LevelRemover;
+
+/// Adds, after each op on the path, the ops that compute its tangents.
+///
+///   y = f(x)   becomes   y = f(x); dy = f'(x) dx
+///
+/// A rule builds with the engine, which stands just after the rule's op. A zero
+/// tangent is a null value, so that no op is spent on it.
+class JvpEngine : public OpBuilder {
+public:
+  JvpEngine(Path &path, LevelRemover &remover, MLIRContext *context)
+      : OpBuilder(context), path(path), remover(remover) {}
+
+  /// Removes a forward level. Of a reverse level, it leaves each `backward`
+  /// with tangents for outputs and placeholders for `wrt`.
+  LogicalResult run(const Level &level);
+
+  /// Differentiates the ops of `block` that are on the path.
+  LogicalResult differentiate(Block &block);
+
+  Value getTangent(Value primal) const { return tangents.lookup(primal); }
+  Value getTangentOrZero(Value primal);
+  /// Both must be defined where the engine stands. The tangent may be null.
+  void setTangent(Value primal, Value tangent);
+
+  /// Prepares copies of ops on the path for being differentiated.
+  void adopt(const IRMapping &copies);
+
+  /// Gives the first results of `replacement` the place of those of `op`, and
+  /// erases `op`.
+  void replaceOp(Operation *op, Operation *replacement);
+
+  /// Whether the tangents are computed only to be transposed.
+  bool isLinearizing() const { return path.getKind() == LevelKind::Reverse; }
+  Path &getPath() { return path; }
+  LevelRemover &getRemover() { return remover; }
+
+private:
+  LogicalResult differentiate(Operation *op);
+  void enter(Operation *entry);
+  void leave(Operation *exit);
+
+  Path &path;
+  LevelRemover &remover;
+  DenseMap<Value, Value> tangents;
+  DenseSet<Operation *> entries, exits;
+};
+
+/// Reports that `op` stands on a derivative's path and has no rule.
+InFlightDiagnostic emitMissingRule(Operation *op);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LEVELS_JVPENGINE_H

@@ -1,0 +1,70 @@
+// One transformation, and the part of the program that it passes through.
+
+#ifndef TENSORAD_LEVELS_PATH_H
+#define TENSORAD_LEVELS_PATH_H
+
+#include "tensorad/Dialect/Dependence.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::tad {
+
+enum class LevelKind : uint8_t { Forward, Reverse, Batch };
+
+/// The entries of one number and kind in one block, and their exits.
+struct Level {
+  Block *block;
+  int64_t number;
+  LevelKind kind;
+  SmallVector<Operation *> entries, exits;
+
+  /// The flow of this level through its block, which ends at its exits.
+  Dependence getDependence() const;
+  /// The values that carry this level.
+  DenseSet<Value> findCarriers(const Dependence &dependence) const;
+  /// The values whose tangents or examples the exits take.
+  SmallVector<Value> getOutputs() const;
+};
+
+/// The values and ops that removing a level must transform. For a derivative
+/// they lie between an entry and an exit; for a batch they follow an entry.
+class Path {
+public:
+  explicit Path(const Level &level);
+
+  LevelKind getKind() const { return kind; }
+  bool contains(Value value) const { return values.contains(value); }
+  /// An op that holds an op of the path, or an exit, is on it too.
+  bool contains(Operation *op) const { return ops.contains(op); }
+
+  /// Puts each copy on the path exactly if its original is.
+  void inherit(const IRMapping &copies);
+  /// Gives `replacement` the place of `value`, which is about to be erased.
+  void replace(Value value, Value replacement);
+
+private:
+  LevelKind kind;
+  DenseSet<Value> values;
+  DenseSet<Operation *> ops;
+};
+
+/// What an op's `ExpandRule` works with. The rewriter stands at the op.
+class ExpandEngine : public IRRewriter {
+public:
+  ExpandEngine(MLIRContext *context, const Path &path)
+      : IRRewriter(context), path(path) {}
+
+  const Path &getPath() const { return path; }
+
+private:
+  const Path &path;
+};
+
+/// Expands the ops on the path of `level` until none is left to expand, and
+/// returns the path as it then is.
+FailureOr<Path> expandPath(Level &level);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LEVELS_PATH_H

@@ -1,0 +1,46 @@
+// Removes the levels of a module's functions, callees first.
+
+#ifndef TENSORAD_LEVELS_REMOVELEVELS_H
+#define TENSORAD_LEVELS_REMOVELEVELS_H
+
+#include "tensorad/Levels/Path.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::tad {
+
+class LevelRemover {
+public:
+  /// With `only`, a function's levels go only while the highest is of that
+  /// kind.
+  explicit LevelRemover(std::optional<LevelKind> only = std::nullopt)
+      : only(only) {}
+
+  /// Checks and removes the levels of `function`, and of those that it names.
+  LogicalResult run(func::FuncOp function);
+
+  /// The private function that is `original` transformed in the way that `key`
+  /// identifies. The first request makes it: `buildBody` fills its entry block,
+  /// with levels, which are then removed. Requests made meanwhile get the
+  /// unfinished function, which is what lets a recursion end.
+  FailureOr<func::FuncOp> getVariant(
+      func::FuncOp original, StringRef suffix, Attribute key, FunctionType type,
+      function_ref<SmallVector<Value>(OpBuilder &, ValueRange)> buildBody);
+
+private:
+  LogicalResult removeOwnLevels(func::FuncOp function);
+
+  std::optional<LevelKind> only;
+  DenseSet<Operation *> visited;
+  DenseMap<std::pair<Operation *, Attribute>, func::FuncOp> variants;
+};
+
+/// Whether `root` holds an op that enters, leaves or detaches from a level.
+bool holdsLevels(Operation *root);
+
+/// Reports, at `user`, why the body of `function` cannot be copied there.
+LogicalResult checkInlinable(Operation *user, func::FuncOp function);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LEVELS_REMOVELEVELS_H

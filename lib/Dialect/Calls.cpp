@@ -1,0 +1,57 @@
+#include "tensorad/Dialect/Calls.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+func::FuncOp tad::lookUpFunction(Operation *from, FlatSymbolRefAttr name) {
+  return SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(from, name);
+}
+
+bool tad::anyReachableOp(Operation *root,
+                         function_ref<bool(Operation *)> predicate) {
+  llvm::SmallSetVector<Operation *, 4> roots;
+  roots.insert(root);
+  auto visit = [&](Operation *op) {
+    if (auto call = dyn_cast<func::CallOp>(op))
+      if (func::FuncOp callee = lookUpFunction(op, call.getCalleeAttr()))
+        roots.insert(callee);
+    return predicate(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  for (size_t next = 0; next < roots.size(); ++next)
+    if (roots[next]->walk(visit).wasInterrupted())
+      return true;
+  return false;
+}
+
+bool tad::isRecursive(func::FuncOp function) {
+  return anyReachableOp(function, [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    return call && call.getCallee() == function.getName();
+  });
+}
+
+bool tad::isRepeatable(Operation *op) {
+  return !anyReachableOp(op, [](Operation *nested) {
+    if (auto function = dyn_cast<func::FuncOp>(nested))
+      return function.isExternal();
+    if (isa<func::CallOp, cf::AssertOp>(nested))
+      return false;
+    if (auto effects = dyn_cast<MemoryEffectOpInterface>(nested))
+      return !effects.hasNoEffect();
+    return !nested->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+  });
+}
+
+SmallVector<Value> tad::inlineBody(OpBuilder &builder, func::FuncOp function,
+                                   ValueRange arguments) {
+  IRMapping mapping;
+  mapping.map(function.getArguments(), arguments);
+  for (Operation &op : function.front().without_terminator())
+    builder.clone(op, mapping);
+  return llvm::map_to_vector(
+      function.front().back().getOperands(),
+      [&](Value value) { return mapping.lookup(value); });
+}

@@ -1,0 +1,3 @@
+#include "tensorad/Dialect/RuleInterfaces.h"
+
+#include "tensorad/Dialect/RuleInterfaces.cpp.inc"

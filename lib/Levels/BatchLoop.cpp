@@ -1,0 +1,208 @@
+#include "BatchLoop.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// Writes `example`, whose sizes are dynamic, to `rows`. The first example sets
+/// the sizes, and the others must agree.
+static Value appendExample(OpBuilder &builder, Location loc, Value rows,
+                           Value index, Value example) {
+  auto isEqual = [&](Value a, Value b) {
+    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, a, b);
+  };
+  Value isFirst =
+      isEqual(index, arith::ConstantIndexOp::create(builder, loc, 0));
+  for (auto [dim, size] : llvm::enumerate(getSizes(builder, loc, example))) {
+    if (!isa<Value>(size))
+      continue;
+    Value agrees = isEqual(cast<Value>(size),
+                           tensor::DimOp::create(builder, loc, rows, dim + 1));
+    cf::AssertOp::create(builder, loc,
+                         arith::OrIOp::create(builder, loc, isFirst, agrees),
+                         "the examples of a batch have different shapes");
+  }
+  return RecordOp::create(builder, loc, example, rows, index, /*grow=*/true);
+}
+
+SmallVector<Value> tad::createBatchLoop(
+    OpBuilder &builder, Location loc, OpFoldResult size, TypeRange exampleTypes,
+    function_ref<SmallVector<Value>(OpBuilder &, Value)> body) {
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  SmallVector<Value> empties;
+  for (Type type : exampleTypes) {
+    SmallVector<OpFoldResult> sizes = {size};
+    if (auto tensor = dyn_cast<RankedTensorType>(type))
+      llvm::append_range(
+          sizes,
+          getMixedValues(tensor.getShape(),
+                         SmallVector<Value>(tensor.getNumDynamicDims(), zero),
+                         builder));
+    empties.push_back(
+        createEmpty(builder, loc, sizes, getElementTypeOrSelf(type)));
+  }
+  Value end = getValueOrCreateConstantIndexOp(builder, loc, size);
+  Value one = arith::ConstantIndexOp::create(builder, loc, 1);
+  auto stack = [&](OpBuilder &b, Location loc, Value index, ValueRange stacks) {
+    SmallVector<Value> next;
+    for (auto [rows, example] : llvm::zip_equal(stacks, body(b, index)))
+      next.push_back(hasDynamicShape(example.getType())
+                         ? appendExample(b, loc, rows, index, example)
+                         : createEntryWrite(b, loc, rows, index, example));
+    scf::YieldOp::create(b, loc, next);
+  };
+  return scf::ForOp::create(builder, loc, zero, end, one, empties, stack)
+      .getResults();
+}
+
+Value tad::readExample(OpBuilder &builder, Location loc, Value rows,
+                       Value index, Type example) {
+  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, rows);
+  return createEntryRead(builder, loc, rows, index, example,
+                         ArrayRef(sizes).drop_front());
+}
+
+Value tad::moveAxis(OpBuilder &builder, Location loc, Value tensor,
+                    int64_t from, int64_t to) {
+  if (from == to)
+    return tensor;
+  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, tensor);
+  auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(sizes)));
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
+  Value empty = createEmpty(
+      builder, loc,
+      llvm::map_to_vector(order, [&](int64_t dim) { return sizes[dim]; }),
+      getElementTypeOrSelf(tensor));
+  return linalg::TransposeOp::create(builder, loc, tensor, empty, order)
+      ->getResult(0);
+}
+
+namespace {
+/// Gathers a level's ops into a loop, which it builds once the result of an
+/// exit is needed.
+class LevelLoop {
+public:
+  LevelLoop(const Level &level, OpFoldResult size,
+            function_ref<Value(Operation *)> rowsOf)
+      : level(level), size(size), rowsOf(rowsOf),
+        batched(level.findCarriers(level.getDependence())) {}
+
+  LogicalResult run();
+
+private:
+  bool dependsOnExample(Operation *op) const;
+  bool awaitsAnExit(Operation *op) const;
+  SmallVector<Operation *> findOpsToRun() const;
+  void buildBefore(Operation *position);
+
+  const Level &level;
+  OpFoldResult size;
+  function_ref<Value(Operation *)> rowsOf;
+  DenseSet<Value> batched;
+  /// What the next loop must run, apart from what these depend on.
+  SmallVector<UnbatchOp> exits;
+  SmallVector<Operation *> effects;
+};
+} // namespace
+
+bool LevelLoop::dependsOnExample(Operation *op) const {
+  auto isBatched = [&](Value value) { return batched.contains(value); };
+  return llvm::any_of(getUsedValues(op), isBatched) ||
+         llvm::any_of(op->getResults(), isBatched);
+}
+
+bool LevelLoop::awaitsAnExit(Operation *op) const {
+  return llvm::any_of(getUsedValues(op), [&](Value value) {
+    return llvm::is_contained(exits, value.getDefiningOp<UnbatchOp>());
+  });
+}
+
+SmallVector<Operation *> LevelLoop::findOpsToRun() const {
+  SetVector<Operation *> ops(llvm::from_range, effects);
+  auto require = [&](Value value) {
+    Operation *source = value.getDefiningOp();
+    if (source && source->getBlock() == level.block && batched.contains(value))
+      ops.insert(source);
+  };
+  for (UnbatchOp exit : exits)
+    require(exit.getExample());
+  for (size_t next = 0; next < ops.size(); ++next)
+    llvm::for_each(getUsedValues(ops[next]), require);
+  auto sorted = llvm::to_vector(ops);
+  llvm::sort(sorted, std::mem_fn(&Operation::isBeforeInBlock));
+  return sorted;
+}
+
+void LevelLoop::buildBefore(Operation *position) {
+  if (exits.empty() && effects.empty())
+    return;
+  OpBuilder builder(position);
+  Location loc = level.entries.front()->getLoc();
+  SmallVector<Type> types = llvm::map_to_vector(
+      exits, [](UnbatchOp exit) { return exit.getExample().getType(); });
+  auto runExample = [&](OpBuilder &b, Value index) {
+    IRMapping mapping;
+    for (Operation *op : findOpsToRun()) {
+      if (llvm::is_contained(level.entries, op))
+        mapping.map(op->getResult(0), readExample(b, loc, rowsOf(op), index,
+                                                  op->getResult(0).getType()));
+      else
+        b.clone(*op, mapping);
+    }
+    return llvm::map_to_vector(exits, [&](UnbatchOp exit) {
+      return mapping.lookupOrDefault(exit.getExample());
+    });
+  };
+  for (auto [exit, rows] :
+       llvm::zip(exits, createBatchLoop(builder, loc, size, types, runExample)))
+    exit.replaceAllUsesWith(
+        castTo(builder, loc, moveAxis(builder, loc, rows, 0, exit.getAxis()),
+               exit.getType()));
+  exits.clear();
+  effects.clear();
+}
+
+LogicalResult LevelLoop::run() {
+  SmallVector<Operation *> replaced;
+  for (Operation &op : *level.block) {
+    bool isLast = &op == &level.block->back();
+    if (isLast || awaitsAnExit(&op))
+      buildBefore(&op);
+    if (llvm::is_contained(level.exits, &op)) {
+      exits.push_back(cast<UnbatchOp>(op));
+      replaced.push_back(&op);
+      continue;
+    }
+    if (!dependsOnExample(&op))
+      continue;
+    if (isLast)
+      return op.emitOpError("lets a size that depends on the example escape "
+                            "batch level ")
+             << level.number;
+    // Here even the shape of an example belongs to that example alone.
+    batched.insert_range(op.getResults());
+    replaced.push_back(&op);
+    if (!llvm::is_contained(level.entries, &op) && !isMemoryEffectFree(&op))
+      effects.push_back(&op);
+  }
+  for (Operation *op : llvm::reverse(replaced))
+    op->erase();
+  return success();
+}
+
+LogicalResult tad::runLevelInLoop(const Level &level, OpFoldResult size,
+                                  function_ref<Value(Operation *)> rowsOf) {
+  for (Operation *exit : level.exits)
+    if (exit->getBlock() != level.block)
+      return exit->emitOpError(
+          "must stand in the block of its level's entries, "
+          "since that level runs as a loop");
+  return LevelLoop(level, size, rowsOf).run();
+}

@@ -1,0 +1,31 @@
+// Running examples one after another, where they cannot run at once.
+
+#ifndef TENSORAD_LIB_LEVELS_BATCHLOOP_H
+#define TENSORAD_LIB_LEVELS_BATCHLOOP_H
+
+#include "tensorad/Levels/Path.h"
+
+namespace mlir::tad {
+
+/// A loop that stacks what `body` gives for each index below `size`.
+SmallVector<Value>
+createBatchLoop(OpBuilder &builder, Location loc, OpFoldResult size,
+                TypeRange exampleTypes,
+                function_ref<SmallVector<Value>(OpBuilder &, Value)> body);
+
+/// Row `index` of `rows`, as a value of type `example`.
+Value readExample(OpBuilder &builder, Location loc, Value rows, Value index,
+                  Type example);
+
+/// `tensor`, with its dimension `from` moved to `to`.
+Value moveAxis(OpBuilder &builder, Location loc, Value tensor, int64_t from,
+               int64_t to);
+
+/// Replaces a batch level by loops. `rowsOf` gives what each entry takes, with
+/// its axis first.
+LogicalResult runLevelInLoop(const Level &level, OpFoldResult size,
+                             function_ref<Value(Operation *)> rowsOf);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_LEVELS_BATCHLOOP_H

@@ -1,0 +1,15 @@
+tensorad_library(TensorADLevels
+  BatchEngine.cpp
+  BatchLoop.cpp
+  FindLevels.cpp
+  JvpEngine.cpp
+  Linearity.cpp
+  MinCut.cpp
+  Passes.cpp
+  Path.cpp
+  RemoveLevels.cpp
+  Reverse.cpp
+  SplitEngine.cpp
+  TransposeEngine.cpp
+  LINK
+  TensorADDialect)

@@ -1,0 +1,142 @@
+#include "tensorad/Levels/JvpEngine.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/RuleInterfaces.h"
+#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Levels/Reverse.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+InFlightDiagnostic tad::emitMissingRule(Operation *op) {
+  InFlightDiagnostic error = op->emitOpError(
+      "has no derivative rule, and a derivative passes through it");
+  auto any = [&](function_ref<bool(Type)> predicate) {
+    return llvm::any_of(op->getOperandTypes(), predicate) ||
+           llvm::any_of(op->getResultTypes(), predicate);
+  };
+  if (any(llvm::IsaPred<BaseMemRefType>))
+    error.attachNote() << "derivatives follow tensors and scalars, not memory";
+  else if (any([](Type t) {
+             return isa<ComplexType>(getElementTypeOrSelf(t));
+           }))
+    error.attachNote() << "complex numbers are not differentiated";
+  else if (op->getName().stripDialect() == "bitcast")
+    error.attachNote() << "a float that is rebuilt from bits has no derivative";
+  else
+    error.attachNote() << "give it a rule with tad.custom_call, or make its "
+                          "operands constants with tad.detach";
+  return error;
+}
+
+Value JvpEngine::getTangentOrZero(Value primal) {
+  if (Value tangent = getTangent(primal))
+    return tangent;
+  // No entry of a tape is read before it is written, so it needs no zeros.
+  if (primal.getDefiningOp<TapeOp>())
+    return primal;
+  return createZerosLike(*this, primal.getLoc(), primal);
+}
+
+void JvpEngine::setTangent(Value primal, Value tangent) {
+  if (!tangent)
+    return;
+  tangents[primal] = tangent;
+  if (isLinearizing() && hasDynamicShape(primal.getType()) &&
+      tangent.getParentBlock() == getInsertionBlock())
+    noteShape(*this, tangent, getSizes(*this, primal.getLoc(), primal));
+}
+
+void JvpEngine::adopt(const IRMapping &copies) {
+  path.inherit(copies);
+  // A copy may have the address of a value that is gone.
+  for (auto [original, copy] : copies.getValueMap())
+    tangents.erase(copy);
+}
+
+void JvpEngine::replaceOp(Operation *op, Operation *replacement) {
+  for (auto [result, successor] :
+       llvm::zip(op->getResults(), replacement->getResults())) {
+    path.replace(result, successor);
+    tangents.erase(successor);
+    result.replaceAllUsesWith(successor);
+  }
+  op->erase();
+}
+
+void JvpEngine::enter(Operation *entry) {
+  Value entered = entry->getResult(0);
+  if (auto dual = dyn_cast<MakeDualOp>(entry)) {
+    assertSameShape(*this, dual.getLoc(), dual.getPrimal(), dual.getTangent(),
+                    "a tangent must have the shape of its primal");
+    return setTangent(entered, dual.getTangent());
+  }
+  Location loc = entry->getLoc();
+  if (path.contains(entered) || llvm::any_of(entered.getUsers(), [&](auto *op) {
+        return exits.contains(op);
+      }))
+    setTangent(entered, createPlaceholder(*this, loc, entered.getType(),
+                                          getSizes(*this, loc, entered)));
+}
+
+void JvpEngine::leave(Operation *exit) {
+  setInsertionPoint(exit);
+  if (auto unpack = dyn_cast<UnpackDualOp>(exit))
+    return unpack.getTangent().replaceAllUsesWith(
+        getTangentOrZero(unpack.getDual()));
+
+  auto backward = cast<BackwardOp>(exit);
+  for (auto [output, seed] :
+       llvm::zip(backward.getOutputs(), backward.getSeeds()))
+    assertSameShape(*this, exit->getLoc(), output, seed,
+                    "a cotangent must have the shape of its result");
+  for (OpOperand &output : backward.getOutputsMutable())
+    output.set(getTangentOrZero(output.get()));
+  for (OpOperand &watched : backward.getWrtMutable())
+    watched.set(getTangent(watched.get()));
+}
+
+LogicalResult JvpEngine::differentiate(Operation *op) {
+  setInsertionPointAfter(op);
+  if (entries.contains(op)) {
+    enter(op);
+    return success();
+  }
+  if (exits.contains(op)) {
+    leave(op);
+    return success();
+  }
+  if (!path.contains(op))
+    return success();
+  auto rule = dyn_cast<JvpRule>(op);
+  if (!rule)
+    return emitMissingRule(op);
+  bool hasTangents = llvm::any_of(
+      op->getOperands(), [&](Value operand) { return getTangent(operand); });
+  return hasTangents || op->getNumRegions() ? rule.jvp(*this) : success();
+}
+
+LogicalResult JvpEngine::differentiate(Block &block) {
+  InsertionGuard guard(*this);
+  SmallVector<Operation *> ops(llvm::make_pointer_range(block));
+  for (Operation *op : ops)
+    if (!op->hasTrait<OpTrait::IsTerminator>() && failed(differentiate(op)))
+      return failure();
+  return success();
+}
+
+LogicalResult JvpEngine::run(const Level &level) {
+  entries.insert_range(level.entries);
+  exits.insert_range(level.exits);
+  if (failed(differentiate(*level.block)))
+    return failure();
+  // Only now, since a value may enter twice, or be used after it has left.
+  for (Operation *op :
+       llvm::concat<Operation *const>(level.entries, level.exits)) {
+    if (isa<BackwardOp>(op))
+      continue;
+    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+    op->erase();
+  }
+  return success();
+}

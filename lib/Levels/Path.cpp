@@ -1,0 +1,128 @@
+#include "tensorad/Levels/Path.h"
+#include "FindLevels.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/RuleInterfaces.h"
+
+#include "llvm/ADT/SetOperations.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+Dependence Level::getDependence() const {
+  DenseSet<Operation *> isExit(llvm::from_range, exits);
+  bool isBatch = kind == LevelKind::Batch;
+  return {*block, isBatch ? Flow::Batch : Flow::Derivative, [&](Operation *op) {
+            if (auto detach = dyn_cast<DetachOp>(op))
+              return !isBatch && detach.getLevel().value_or(number) == number;
+            return isExit.contains(op);
+          }};
+}
+
+DenseSet<Value> Level::findCarriers(const Dependence &dependence) const {
+  return dependence.findDependents(llvm::map_to_vector(
+      entries, [](Operation *entry) -> Value { return entry->getResult(0); }));
+}
+
+SmallVector<Value> Level::getOutputs() const {
+  SmallVector<Value> outputs;
+  for (Operation *exit : exits) {
+    if (auto backward = dyn_cast<BackwardOp>(exit))
+      llvm::append_range(outputs, backward.getOutputs());
+    else
+      outputs.push_back(exit->getOperand(0));
+  }
+  return outputs;
+}
+
+Path::Path(const Level &level) : kind(level.kind) {
+  Dependence dependence = level.getDependence();
+  if (kind == LevelKind::Reverse) {
+    // A watched value that no exit names needs no derivative.
+    SmallVector<Value> named;
+    for (Operation *exit : level.exits)
+      llvm::append_range(named, cast<BackwardOp>(exit).getWrt());
+    values = dependence.findDependents(named);
+  } else {
+    values = level.findCarriers(dependence);
+  }
+
+  SmallVector<Operation *> found = level.exits;
+  if (kind == LevelKind::Batch) {
+    level.block->walk([&](Operation *op) {
+      auto isRead = [&](OpOperand &operand) {
+        return contains(operand.get()) && !isUsedForShapeOnly(operand);
+      };
+      auto isBatched = [&](Value result) { return contains(result); };
+      if (llvm::any_of(op->getOpOperands(), isRead) ||
+          llvm::any_of(op->getResults(), isBatched))
+        found.push_back(op);
+    });
+  } else {
+    llvm::set_intersect(values,
+                        dependence.findDependencies(level.getOutputs()));
+    llvm::append_range(found, dependence.findOpsAmong(values));
+  }
+  for (Operation *op : found)
+    while (op && op != level.block->getParentOp() && ops.insert(op).second)
+      op = op->getParentOp();
+}
+
+template <typename T>
+static void inheritMembership(DenseSet<T> &set, const DenseMap<T, T> &copies) {
+  for (auto [original, copy] : copies) {
+    if (set.contains(original))
+      set.insert(copy);
+    else
+      set.erase(copy);
+  }
+}
+
+void Path::inherit(const IRMapping &copies) {
+  inheritMembership(values, copies.getValueMap());
+  inheritMembership(ops, copies.getOperationMap());
+}
+
+void Path::replace(Value value, Value replacement) {
+  if (values.erase(value))
+    values.insert(replacement);
+  else
+    values.erase(replacement);
+}
+
+/// Expands each op on `path` once. An op that holds an expanded one waits for
+/// the next round, since `path` knows nothing of the new ops.
+static FailureOr<bool> expandOnce(Block &block, const Path &path) {
+  SmallVector<ExpandRule> candidates;
+  block.walk([&](ExpandRule op) {
+    if (path.contains(op))
+      candidates.push_back(op);
+  });
+  DenseSet<Operation *> outdated;
+  ExpandEngine engine(block.getParentOp()->getContext(), path);
+  for (ExpandRule op : candidates) {
+    if (outdated.contains(op))
+      continue;
+    Operation *parent = op->getParentOp();
+    engine.setInsertionPoint(op);
+    FailureOr<bool> expanded = op.expand(engine);
+    if (failed(expanded))
+      return failure();
+    while (*expanded && parent && outdated.insert(parent).second)
+      parent = parent->getParentOp();
+  }
+  return !outdated.empty();
+}
+
+FailureOr<Path> tad::expandPath(Level &level) {
+  while (true) {
+    Path path(level);
+    FailureOr<bool> expanded = expandOnce(*level.block, path);
+    if (failed(expanded))
+      return failure();
+    if (!*expanded)
+      return path;
+    // An exit in a nested block may have been copied.
+    if (level.kind != LevelKind::Reverse)
+      level.exits = findExits(level);
+  }
+}

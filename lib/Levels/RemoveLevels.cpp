@@ -1,0 +1,137 @@
+#include "tensorad/Levels/RemoveLevels.h"
+#include "FindLevels.h"
+#include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Levels/BatchEngine.h"
+#include "tensorad/Levels/JvpEngine.h"
+#include "tensorad/Levels/Reverse.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+bool tad::holdsLevels(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return getLevel(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+LogicalResult tad::checkInlinable(Operation *user, func::FuncOp function) {
+  if (!function.getBody().hasOneBlock()) {
+    InFlightDiagnostic error = function.front().back().emitOpError(
+        "is unstructured control flow, which no level can pass through; run "
+        "--lift-cf-to-scf first");
+    if (user->getLoc() != function.getLoc())
+      error.attachNote(user->getLoc()) << "the function is called here";
+    return error;
+  }
+  if (holdsLevels(function))
+    return user->emitOpError("reaches @")
+           << function.getName()
+           << " again from inside one of its own levels, so the nest of levels "
+              "would have no end";
+  return success();
+}
+
+/// A detach applies to every level of its number, so it goes after the last.
+static void eraseSpentDetaches(func::FuncOp function, ArrayRef<Level> left) {
+  function.walk([&](DetachOp op) {
+    if (!op.getLevel() || llvm::any_of(left, [&](const Level &level) {
+          return level.number == op.getLevel();
+        }))
+      return;
+    op.replaceAllUsesWith(op.getInput());
+    op.erase();
+  });
+}
+
+static LogicalResult removeLevel(Level &level, LevelRemover &remover) {
+  level.exits = findExits(level);
+  FailureOr<Path> path = expandPath(level);
+  if (failed(path))
+    return failure();
+  MLIRContext *context = level.entries.front()->getContext();
+  switch (level.kind) {
+  case LevelKind::Forward:
+    return JvpEngine(*path, remover, context).run(level);
+  case LevelKind::Reverse:
+    return removeReverseLevel(level, *path, remover);
+  case LevelKind::Batch:
+    return BatchEngine(*path, remover, context).run(level);
+  }
+  llvm_unreachable("unknown kind of level");
+}
+
+/// Simplifying may inline a block, and so merge two levels of one number.
+static bool haveDistinctNumbers(ArrayRef<Level> levels) {
+  return std::ranges::adjacent_find(levels, {}, &Level::number) == levels.end();
+}
+
+LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
+  if (failed(checkLevels(function)))
+    return failure();
+  SmallVector<Level> levels = findLevels(function);
+  eraseSpentDetaches(function, levels);
+  while (!levels.empty()) {
+    Level *next = llvm::find_if(levels, [&](const Level &level) {
+      return level.kind == only.value_or(level.kind);
+    });
+    if (next == levels.end() || next->number != levels.front().number)
+      break;
+    if (failed(removeLevel(*next, *this)))
+      return failure();
+    levels = findLevels(function);
+    eraseSpentDetaches(function, levels);
+    if (haveDistinctNumbers(levels)) {
+      simplify(function);
+      levels = findLevels(function);
+    }
+  }
+  return success();
+}
+
+LogicalResult LevelRemover::run(func::FuncOp function) {
+  if (!visited.insert(function).second || !holdsLevels(function))
+    return success();
+  SetVector<Operation *> named;
+  named.insert(function);
+  for (size_t next = 0; next < named.size(); ++next) {
+    Operation *user = named[next];
+    for (const SymbolTable::SymbolUse &use :
+         SymbolTable::getSymbolUses(user).value_or(SymbolTable::UseRange({})))
+      if (auto name = dyn_cast<FlatSymbolRefAttr>(use.getSymbolRef()))
+        if (func::FuncOp callee = lookUpFunction(user, name))
+          named.insert(callee);
+  }
+  for (Operation *callee : llvm::drop_begin(named)) {
+    if (failed(run(cast<func::FuncOp>(callee))))
+      return failure();
+    // Its levels count as higher, and are for a pass of another kind.
+    if (only && holdsLevels(callee))
+      return checkLevels(function);
+  }
+  return removeOwnLevels(function);
+}
+
+FailureOr<func::FuncOp> LevelRemover::getVariant(
+    func::FuncOp original, StringRef suffix, Attribute key, FunctionType type,
+    function_ref<SmallVector<Value>(OpBuilder &, ValueRange)> buildBody) {
+  auto [entry, isNew] = variants.try_emplace({original, key});
+  if (!isNew)
+    return entry->second;
+  auto variant = func::FuncOp::create(
+      original.getLoc(), (original.getName() + suffix).str(), type);
+  entry->second = variant;
+  variant.setPrivate();
+  SymbolTable(original->getParentOp())
+      .insert(variant, std::next(original->getIterator()));
+
+  OpBuilder builder = OpBuilder::atBlockEnd(variant.addEntryBlock());
+  func::ReturnOp::create(builder, original.getLoc(),
+                         buildBody(builder, variant.getArguments()));
+  if (failed(removeOwnLevels(variant)))
+    return failure();
+  return variant;
+}

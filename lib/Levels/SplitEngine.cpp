@@ -1,0 +1,170 @@
+#include "tensorad/Levels/SplitEngine.h"
+#include "MinCut.h"
+#include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Dependence.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/RuleInterfaces.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Interfaces/SubsetOpInterface.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+LogicalResult SplitEngine::split(Block &block) {
+  SmallVector<Operation *> ops(
+      llvm::make_pointer_range(block.without_terminator()));
+  for (Operation *op : ops) {
+    if (isa<BackwardOp>(op) || !linearity.isLinear(op))
+      continue;
+    auto rule = dyn_cast<SplitRule>(op);
+    if (!rule) {
+      if (llvm::any_of(op->getResults(), [&](Value result) {
+            return !linearity.contains(result) && !result.use_empty();
+          }))
+        return linearity.emitNotLinear(op);
+      continue;
+    }
+    bool isOutermost = !outermostLoop && isa<LoopLikeOpInterface>(op);
+    llvm::SaveAndRestore guard(outermostLoop, isOutermost ? op : outermostLoop);
+    for (Region &region : op->getRegions())
+      for (Block &nested : region)
+        if (failed(split(nested)))
+          return failure();
+    setInsertionPoint(op);
+    if (failed(rule.split(*this)))
+      return failure();
+  }
+  return success();
+}
+
+/// The bytes that storing `value` takes, with a guess for each dynamic size.
+static int64_t estimateBytes(Value value) {
+  constexpr double kDynamicSize = 1024, kLimit = 1e14;
+  Type element = value.getType();
+  double count = 1;
+  if (auto tensor = dyn_cast<RankedTensorType>(element)) {
+    element = tensor.getElementType();
+    for (int64_t size : tensor.getShape())
+      count *= ShapedType::isDynamic(size) ? kDynamicSize : double(size);
+  }
+  // No tape holds such a value, so anything else is better.
+  if (!element.isIntOrIndexOrFloat())
+    return int64_t(kLimit);
+  unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  return int64_t(std::clamp(count * ((bits + 7) / 8), 1.0, kLimit));
+}
+
+/// Whether `op` costs much more than writing its results does.
+static bool isCostly(Operation *op) {
+  return anyReachableOp(op, [](Operation *nested) {
+    auto structured = dyn_cast<linalg::LinalgOp>(nested);
+    return isa<LoopLikeOpInterface, CustomCallOp, CheckpointOp>(nested) ||
+           (structured && structured.getNumReductionLoops() > 0);
+  });
+}
+
+static Value getTensorReadInPart(Operation *op) {
+  if (auto subset = dyn_cast_or_null<SubsetExtractionOpInterface>(op))
+    return subset.getSourceOperand().get();
+  if (isa_and_nonnull<tensor::ExtractOp, GatherOp>(op))
+    return op->getOperand(0);
+  return {};
+}
+
+/// Whether `op` reads a part of a tensor that changes in an enclosing loop.
+/// Recomputing that looks free from here, but the loop would store all of it.
+bool SplitEngine::readsLoopState(Operation *op) const {
+  Value tensor = getTensorReadInPart(op);
+  if (!outermostLoop || !tensor || tensor.getParentBlock() == op->getBlock())
+    return false;
+  while (Value whole = getTensorReadInPart(tensor.getDefiningOp()))
+    tensor = whole;
+  return outermostLoop->isAncestor(tensor.getParentBlock()->getParentOp());
+}
+
+// What to store is a minimum cut between the values that the linear ops use and
+// those that cannot be recomputed, in which each value weighs its size.
+Residuals SplitEngine::planResiduals(Block &block, ValueRange yielded,
+                                     Value counter, Economy economy) {
+  auto isLocal = [&](Value value) {
+    return value.getParentBlock() == &block && !linearity.contains(value) &&
+           value != counter;
+  };
+  auto getLocalInputs = [&](Operation *op) {
+    return llvm::filter_to_vector(getUsedValues(op), isLocal);
+  };
+  auto isRecomputable = [&](Operation *op) {
+    return op && isRepeatable(op) &&
+           (economy == Economy::Memory ||
+            (!isCostly(op) && !readsLoopState(op)));
+  };
+  SetVector<Value> needed;
+  for (Operation &op : block.without_terminator())
+    if (linearity.isLinear(&op))
+      needed.insert_range(getLocalInputs(&op));
+  needed.insert_range(llvm::make_filter_range(yielded, isLocal));
+
+  // A value is two nodes, and cutting the edge between them stores it.
+  MinCut network;
+  llvm::MapVector<Value, unsigned> nodes;
+  auto getNode = [&](Value value) {
+    auto [entry, isNew] = nodes.try_emplace(value);
+    if (isNew) {
+      entry->second = network.addNode();
+      network.addEdge(entry->second, network.addNode(), estimateBytes(value));
+    }
+    return entry->second;
+  };
+  for (Value value : needed)
+    network.addEdge(MinCut::kSource, getNode(value));
+  for (size_t next = 0; next < nodes.size(); ++next) {
+    auto [value, node] = nodes.begin()[next];
+    if (!isRecomputable(value.getDefiningOp()))
+      network.addEdge(node + 1, MinCut::kSink);
+    else
+      for (Value input : getLocalInputs(value.getDefiningOp()))
+        network.addEdge(node + 1, getNode(input));
+  }
+  BitVector isOnLinearSide = network.solve();
+
+  Residuals residuals;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value value = needed[next];
+    if (!isOnLinearSide[nodes[value] + 1])
+      residuals.stored.insert(value);
+    else if (residuals.recomputed.insert(value.getDefiningOp()).second)
+      needed.insert_range(getLocalInputs(value.getDefiningOp()));
+  }
+  return residuals;
+}
+
+void SplitEngine::moveLinearOps(Block &block, const Residuals &residuals,
+                                IRMapping &mapping) {
+  for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
+    if (residuals.recomputed.contains(&op)) {
+      clone(op, mapping);
+    } else if (linearity.isLinear(&op)) {
+      op.moveBefore(getInsertionBlock(), getInsertionPoint());
+      op.walk([&](Operation *nested) {
+        for (OpOperand &operand : nested->getOpOperands())
+          operand.set(mapping.lookupOrDefault(operand.get()));
+      });
+    }
+  }
+}
+
+void SplitEngine::replaceSplitOp(Operation *op, ValueRange primals,
+                                 ValueRange tangents) {
+  auto primal = primals.begin(), tangent = tangents.begin();
+  for (Value result : op->getResults()) {
+    result.replaceAllUsesWith(linearity.contains(result) ? *tangent++
+                                                         : *primal++);
+    linearity.erase(result);
+  }
+  for (Value value : tangents)
+    linearity.insert(value);
+  op->erase();
+}

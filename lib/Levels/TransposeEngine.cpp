@@ -1,0 +1,121 @@
+#include "tensorad/Levels/TransposeEngine.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Dependence.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/RuleInterfaces.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+TransposeEngine TransposeEngine::nest(Block *block) const {
+  TransposeEngine nested(linearity, getContext());
+  nested.parent = this;
+  nested.setInsertionPointToEnd(block);
+  return nested;
+}
+
+LogicalResult TransposeEngine::transpose(ArrayRef<Operation *> ops) {
+  for (Operation *op : llvm::reverse(ops)) {
+    bool isPlaceholder =
+        isa<UnrealizedConversionCastOp>(op) && op->getNumOperands() == 0;
+    if (isPlaceholder || llvm::none_of(op->getResults(), [&](Value result) {
+          return getCotangent(result);
+        }))
+      continue;
+    auto rule = dyn_cast<TransposeRule>(op);
+    if (!rule)
+      return emitNotLinear(op);
+    if (failed(rule.transpose(*this)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult TransposeEngine::transpose(Block &block, ArrayRef<Value> seeds) {
+  SmallVector<Operation *> linearOps;
+  for (Operation &op : block.without_terminator()) {
+    if (linearity.isLinear(&op)) {
+      linearOps.push_back(&op);
+      continue;
+    }
+    for (Value used : getUsedValues(&op))
+      primals.map(used, getPrimal(used));
+    clone(op, primals);
+  }
+  for (auto [yielded, seed] :
+       llvm::zip_equal(block.back().getOperands(), seeds))
+    if (seed && failed(accumulate(&block.back(), yielded, seed)))
+      return failure();
+  return transpose(linearOps);
+}
+
+Value TransposeEngine::getPrimal(Value value) const {
+  for (const TransposeEngine *engine = this; engine; engine = engine->parent)
+    if (Value copy = engine->primals.lookupOrNull(value))
+      return copy;
+  return value;
+}
+
+SmallVector<Value> TransposeEngine::getPrimals(ValueRange values) const {
+  return llvm::map_to_vector(values,
+                             [&](Value value) { return getPrimal(value); });
+}
+
+SmallVector<OpFoldResult>
+TransposeEngine::getPrimals(ArrayRef<OpFoldResult> values) const {
+  return llvm::map_to_vector(values, [&](OpFoldResult value) -> OpFoldResult {
+    auto dynamic = dyn_cast<Value>(value);
+    return dynamic ? getPrimal(dynamic) : value;
+  });
+}
+
+SmallVector<OpFoldResult> TransposeEngine::getSizes(Value value) {
+  for (Operation *user : value.getUsers())
+    if (auto note = dyn_cast<ShapeNoteOp>(user))
+      return getMixedValues(note.getValue().getType().getShape(),
+                            getPrimals(note.getSizes()), *this);
+  return tad::getSizes(*this, value.getLoc(), getPrimal(value));
+}
+
+Value TransposeEngine::getCotangentOrZero(Value linear) {
+  if (Value cotangent = getCotangent(linear))
+    return cotangent;
+  return createZeros(*this, linear.getLoc(), linear.getType(),
+                     getSizes(linear));
+}
+
+void TransposeEngine::setCotangent(Value linear, Value cotangent) {
+  cotangents[linear] =
+      cotangent ? castTo(*this, cotangent.getLoc(), cotangent, linear.getType())
+                : Value();
+}
+
+/// Whether `term` is zero or undefined, perhaps after copies and broadcasts.
+static bool addsNothing(Value term) {
+  if (isZero(term) ||
+      isa_and_nonnull<tensor::EmptyOp, TapeOp>(term.getDefiningOp()))
+    return true;
+  if (auto element = dyn_cast<BlockArgument>(term)) {
+    auto op = dyn_cast<linalg::LinalgOp>(element.getOwner()->getParentOp());
+    return op && addsNothing(op.getMatchingOpOperand(element)->get());
+  }
+  auto op = term.getDefiningOp<linalg::LinalgOp>();
+  return op && op.getNumReductionLoops() == 0 &&
+         addsNothing(op.getBlock()->back().getOperand(
+             cast<OpResult>(term).getResultNumber()));
+}
+
+LogicalResult TransposeEngine::accumulate(Operation *op, Value operand,
+                                          function_ref<Value()> build) {
+  if (!isLinear(operand))
+    return !linearity.isCustomRule() || addsNothing(operand)
+               ? success()
+               : emitNotLinear(op);
+  Value term = castTo(*this, op->getLoc(), build(), operand.getType());
+  setCotangent(operand,
+               createSum(*this, op->getLoc(), getCotangent(operand), term));
+  return success();
+}

@@ -1,0 +1,24 @@
+tensorad_library(TensorADRules
+  Arith.cpp
+  Branches.cpp
+  Calls.cpp
+  ControlFlow.cpp
+  CustomCalls.cpp
+  GenericDraft.cpp
+  Indexing.cpp
+  Linalg.cpp
+  LinalgConvolution.cpp
+  LinalgJvp.cpp
+  LinalgSplit.cpp
+  LinalgTranspose.cpp
+  LoopForms.cpp
+  LoopSplit.cpp
+  Loops.cpp
+  Mask.cpp
+  Math.cpp
+  Reshapes.cpp
+  RuleSet.cpp
+  Slices.cpp
+  Tapes.cpp
+  LINK
+  TensorADLevels)

@@ -1,0 +1,99 @@
+// The transpose of a linear structured op: for each linear operand, the same
+// loops, writing to that operand's cotangent through the map that read it.
+
+#include "GenericDraft.h"
+#include "Linalg.h"
+#include "tensorad/Dialect/Decompose.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// Transposes the body of `op` into `draft`, and returns the cotangent of
+/// `element` at one point. It is null if that is zero.
+static FailureOr<Value> transposeBody(linalg::LinalgOp op, Value element,
+                                      GenericDraft &draft,
+                                      TransposeEngine &engine) {
+  TransposeEngine body = engine.nest(&draft.getBody());
+  for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
+    if (!engine.isLinear(op.getMatchingBlockArgument(operand)))
+      body.setPrimal(op.getMatchingBlockArgument(operand),
+                     draft.read({engine.getPrimal(operand->get()),
+                                 op.getMatchingIndexingMap(operand)}));
+  SmallVector<Value> seeds;
+  for (OpResult result : op->getResults()) {
+    Value cotangent = engine.getCotangent(result);
+    seeds.push_back(
+        cotangent
+            ? draft.read({cotangent, op.getIndexingMapMatchingResult(result)})
+            : Value());
+  }
+  if (failed(body.transpose(*op.getBlock(), seeds)))
+    return failure();
+  return body.getCotangent(element);
+}
+
+/// Adds to the cotangent of `source`, which the body sees as `element`.
+static LogicalResult transposeInput(linalg::LinalgOp op, Indexed source,
+                                    Value element, TransposeEngine &engine) {
+  Location loc = op.getLoc();
+  GenericDraft draft(engine, loc, getLoopSizes(op, [&](Value operand) {
+                       return engine.getSizes(operand);
+                     }));
+  FailureOr<Value> term = transposeBody(op, element, draft, engine);
+  if (failed(term) || !*term)
+    return term;
+
+  auto type = dyn_cast<RankedTensorType>(source.value.getType());
+  if (!type) {
+    Value zero = createScalar(engine, loc, element.getType(), 0);
+    Value sum = draft.write({createFilled(engine, loc, {}, zero), source.map});
+    Value total = draft.finish(createSum(draft, loc, sum, *term));
+    return engine.accumulate(
+        op, source.value,
+        tensor::ExtractOp::create(engine, loc, total, ValueRange()));
+  }
+  if (!engine.getCotangent(source.value) &&
+      coversOnce(source.map, type.getShape(), op.getStaticLoopRanges())) {
+    draft.write({createEmpty(engine, loc, engine.getSizes(source.value),
+                             type.getElementType()),
+                 source.map});
+    engine.setCotangent(source.value, draft.finish(*term));
+    return success();
+  }
+  Value sum =
+      draft.write({engine.getCotangentOrZero(source.value), source.map});
+  engine.setCotangent(source.value,
+                      draft.finish(createSum(draft, loc, sum, *term)));
+  return success();
+}
+
+LogicalResult tad::transposeLinalg(linalg::LinalgOp op,
+                                   TransposeEngine &engine) {
+  for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
+    Value value = operand->get();
+    if (op.isDpsInit(operand) && !isWrittenOnce(op, *operand))
+      continue;
+    if (!engine.isLinear(value) || transposeConvolution(op, *operand, engine))
+      continue;
+    if (failed(transposeInput(op, {value, op.getMatchingIndexingMap(operand)},
+                              op.getMatchingBlockArgument(operand), engine)))
+      return failure();
+  }
+  for (Value scalar : engine.getLinearity().getCaptured(op))
+    if (failed(transposeInput(op, indexBy(scalar, op.getNumLoops(), {}), scalar,
+                              engine)))
+      return failure();
+
+  // A sum passes its cotangent on to the value that it started from.
+  for (auto [init, result] :
+       llvm::zip(op.getDpsInitsMutable(), op->getResults())) {
+    Value cotangent = engine.getCotangent(result);
+    if (!cotangent || isWrittenOnce(op, init))
+      continue;
+    if (classifyUpdate(op, result.getResultNumber()) != Update::Sum)
+      return engine.emitNotLinear(op);
+    if (failed(engine.accumulate(op, init.get(), cotangent)))
+      return failure();
+  }
+  return success();
+}

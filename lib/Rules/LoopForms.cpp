@@ -1,0 +1,278 @@
+// Brings loops to the forms that their rules need: `scf.for` and plain
+// `scf.while`.
+
+#include "Families.h"
+#include "Loops.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+Value tad::createTripCount(OpBuilder &builder, scf::ForOp loop,
+                           function_ref<Value(Value)> lookUp) {
+  Location loc = loop.getLoc();
+  Value begin = lookUp(loop.getLowerBound()),
+        end = lookUp(loop.getUpperBound());
+  end = loop.getUnsignedCmp()
+            ? builder.createOrFold<arith::MaxUIOp>(loc, end, begin)
+            : builder.createOrFold<arith::MaxSIOp>(loc, end, begin);
+  // The span may not fit a signed counter, but always fits an unsigned one.
+  Value span = builder.createOrFold<arith::SubIOp>(loc, end, begin);
+  Value trips = builder.createOrFold<arith::CeilDivUIOp>(
+      loc, span, lookUp(loop.getStep()));
+  if (trips.getType().isIndex())
+    return trips;
+  return builder.createOrFold<arith::IndexCastUIOp>(loc, builder.getIndexType(),
+                                                    trips);
+}
+
+Value tad::createCounter(OpBuilder &builder, scf::ForOp loop, Value trip,
+                         function_ref<Value(Value)> lookUp) {
+  Location loc = loop.getLoc();
+  Value step = lookUp(loop.getStep());
+  trip = getValueOrCreateCastToIndexLike(builder, loc, step.getType(), trip);
+  return builder.createOrFold<arith::AddIOp>(
+      loc, builder.createOrFold<arith::MulIOp>(loc, trip, step),
+      lookUp(loop.getLowerBound()));
+}
+
+scf::ForOp tad::createCountedLoop(OpBuilder &builder, Location loc, Value trips,
+                                  ValueRange inits) {
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  Value one = arith::ConstantIndexOp::create(builder, loc, 1);
+  return scf::ForOp::create(builder, loc, zero, trips, one, inits,
+                            [](OpBuilder &, Location, Value, ValueRange) {});
+}
+
+scf::WhileOp tad::createPlainWhile(OpBuilder &builder, Location loc,
+                                   ValueRange inits) {
+  return scf::WhileOp::create(
+      builder, loc, inits.getTypes(), inits,
+      [](OpBuilder &b, Location loc, ValueRange carried) {
+        scf::ConditionOp::create(b, loc, carried.front(), carried);
+      },
+      /*afterBuilder=*/nullptr);
+}
+
+/// Copies `block` with these arguments, and returns its terminator's operands.
+static SmallVector<Value> copyBlock(OpBuilder &builder, Block &block,
+                                    ValueRange arguments) {
+  IRMapping copies;
+  copies.map(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator())
+    builder.clone(op, copies);
+  return llvm::map_to_vector(block.back().getOperands(), [&](Value value) {
+    return copies.lookupOrDefault(value);
+  });
+}
+
+static SmallVector<Value> copyIteration(OpBuilder &builder, scf::ForOp loop,
+                                        Value trip, ValueRange carried) {
+  return copyBlock(
+      builder, *loop.getBody(),
+      prepend(createCounter(builder, loop, trip), SmallVector<Value>(carried)));
+}
+
+static bool isPlain(scf::WhileOp loop) {
+  scf::ConditionOp condition = loop.getConditionOp();
+  return llvm::hasSingleElement(*loop.getBeforeBody()) &&
+         llvm::equal(condition.getArgs(), loop.getBeforeArguments()) &&
+         !condition.getArgs().empty() &&
+         condition.getCondition() == condition.getArgs().front();
+}
+
+/// Runs the first region once before the loop, and again after each trip.
+static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
+  const Path &path = engine.getPath();
+  bool mustBePlain = path.getKind() == LevelKind::Batch
+                         ? path.contains(loop.getConditionOp().getCondition())
+                         : path.getKind() == LevelKind::Reverse;
+  if (!mustBePlain || isPlain(loop))
+    return false;
+  Block &test = *loop.getBeforeBody();
+  scf::WhileOp plain = createPlainWhile(
+      engine, loop.getLoc(), copyBlock(engine, test, loop.getInits()));
+  engine.setInsertionPointToEnd(plain.getAfterBody());
+  SmallVector<Value> next = copyBlock(engine, *loop.getAfterBody(),
+                                      plain.getAfterArguments().drop_front());
+  scf::YieldOp::create(engine, loop.getLoc(), copyBlock(engine, test, next));
+  engine.replaceOp(loop, plain.getResults().drop_front());
+  return true;
+}
+
+/// The trip number stays the same for every example, whatever its bounds.
+static void convertToWhile(scf::ForOp loop, ExpandEngine &engine) {
+  Location loc = loop.getLoc();
+  Value trips = createTripCount(engine, loop);
+  auto withTrip = [&](Value trip, SmallVector<Value> carried) {
+    Value goesOn = arith::CmpIOp::create(engine, loc, arith::CmpIPredicate::ult,
+                                         trip, trips);
+    return prepend(goesOn, prepend(trip, std::move(carried)));
+  };
+  scf::WhileOp plain =
+      createPlainWhile(engine, loc,
+                       withTrip(arith::ConstantIndexOp::create(engine, loc, 0),
+                                loop.getInitArgs()));
+  engine.setInsertionPointToEnd(plain.getAfterBody());
+  Value trip = plain.getAfterArguments()[1];
+  SmallVector<Value> next = copyIteration(
+      engine, loop, trip, plain.getAfterArguments().drop_front(2));
+  trip = createSum(engine, loc, trip,
+                   arith::ConstantIndexOp::create(engine, loc, 1));
+  scf::YieldOp::create(engine, loc, withTrip(trip, next));
+  engine.replaceOp(loop, plain.getResults().drop_front(2));
+}
+
+/// Runs n trips as √n checkpoints of √n trips. Reverse mode then stores the
+/// state at each checkpoint, and the tape of one checkpoint at a time.
+static void convertToCheckpoints(scf::ForOp loop, ExpandEngine &engine) {
+  Location loc = loop.getLoc();
+  Value trips = createTripCount(engine, loop);
+  Value root =
+      engine.createOrFold<arith::IndexCastOp>(loc, engine.getI64Type(), trips);
+  root = engine.createOrFold<arith::SIToFPOp>(loc, engine.getF64Type(), root);
+  root = engine.createOrFold<math::SqrtOp>(loc, root);
+  root = engine.createOrFold<arith::FPToSIOp>(loc, engine.getI64Type(), root);
+  root =
+      engine.createOrFold<arith::IndexCastOp>(loc, engine.getIndexType(), root);
+  Value length = engine.createOrFold<arith::MaxSIOp>(
+      loc, root, arith::ConstantIndexOp::create(engine, loc, 1));
+
+  scf::ForOp outer = createCountedLoop(
+      engine, loc, engine.createOrFold<arith::CeilDivUIOp>(loc, trips, length),
+      loop.getInitArgs());
+  engine.setInsertionPointToEnd(outer.getBody());
+  auto checkpoint = CheckpointOp::create(engine, loc, loop.getResultTypes());
+  scf::YieldOp::create(engine, loc, checkpoint.getResults());
+
+  engine.createBlock(&checkpoint.getRegion());
+  Value first =
+      arith::MulIOp::create(engine, loc, outer.getInductionVar(), length);
+  Value left = arith::SubIOp::create(engine, loc, trips, first);
+  scf::ForOp inner = createCountedLoop(
+      engine, loc, arith::MinSIOp::create(engine, loc, left, length),
+      outer.getRegionIterArgs());
+  YieldOp::create(engine, loc, inner.getResults());
+
+  engine.setInsertionPointToEnd(inner.getBody());
+  Value trip = createSum(engine, loc, first, inner.getInductionVar());
+  scf::YieldOp::create(
+      engine, loc,
+      copyIteration(engine, loop, trip, inner.getRegionIterArgs()));
+  engine.replaceOp(loop, outer);
+}
+
+static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
+  const Path &path = engine.getPath();
+  if (path.getKind() == LevelKind::Reverse &&
+      loop->hasAttr(TadDialect::kCheckpointAttrName)) {
+    convertToCheckpoints(loop, engine);
+    return true;
+  }
+  bool boundsDiffer =
+      llvm::any_of(loop->getOperands().take_front(loop.getNumControlOperands()),
+                   [&](Value bound) { return path.contains(bound); });
+  if (path.getKind() != LevelKind::Batch || !boundsDiffer)
+    return false;
+  convertToWhile(loop, engine);
+  return true;
+}
+
+/// Replaces a parallel loop by a nest of `scf.for`, in which `update` gives the
+/// next carried values from the terminator and the copies of the body's values.
+static void
+serialize(LoopLikeOpInterface loop, ValueRange inits, ExpandEngine &engine,
+          function_ref<SmallVector<Value>(OpBuilder &, IRMapping &, ValueRange)>
+              update) {
+  auto materialize = [&](std::optional<SmallVector<OpFoldResult>> values) {
+    return getValueOrCreateConstantIndexOp(
+        engine, loop.getLoc(), values.value_or(SmallVector<OpFoldResult>()));
+  };
+  Block &body = loop->getRegion(0).front();
+  auto iterate = [&](OpBuilder &b, Location, ValueRange point,
+                     ValueRange carried) {
+    IRMapping copies;
+    copies.map(body.getArguments(), llvm::concat<Value>(point, carried));
+    for (Operation &op : body.without_terminator())
+      b.clone(op, copies);
+    return update(b, copies, carried);
+  };
+  engine.replaceOp(
+      loop, scf::buildLoopNest(engine, loop.getLoc(),
+                               materialize(loop.getLoopLowerBounds()),
+                               materialize(loop.getLoopUpperBounds()),
+                               materialize(loop.getLoopSteps()), inits, iterate)
+                .results);
+}
+
+static FailureOr<bool> expandForall(scf::ForallOp loop, ExpandEngine &engine) {
+  auto writes = loop.getTerminator().getYieldingOps();
+  for (Operation &write : writes)
+    if (!isa<tensor::ParallelInsertSliceOp>(write))
+      return emitMissingRule(&write);
+  serialize(
+      loop, loop.getOutputs(), engine,
+      [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
+        SmallVector<Value> outputs = carried;
+        for (Operation &op : writes) {
+          auto write = cast<tensor::ParallelInsertSliceOp>(b.clone(op, copies));
+          Value &output =
+              outputs[llvm::find(carried, write.getDest()) - carried.begin()];
+          output = tensor::InsertSliceOp::create(
+              b, write.getLoc(), write.getSource(), output,
+              write.getMixedOffsets(), write.getMixedSizes(),
+              write.getMixedStrides());
+          write.erase();
+        }
+        return outputs;
+      });
+  return true;
+}
+
+static FailureOr<bool> expandParallel(scf::ParallelOp loop,
+                                      ExpandEngine &engine) {
+  auto reduce = cast<scf::ReduceOp>(loop.getBody()->back());
+  serialize(loop, loop.getInitVals(), engine,
+            [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
+              SmallVector<Value> next;
+              for (auto [region, running, term] : llvm::zip(
+                       reduce.getReductions(), carried, reduce.getOperands())) {
+                IRMapping operands = copies;
+                operands.map(region.getArguments(),
+                             ValueRange{running, copies.lookupOrDefault(term)});
+                for (Operation &op : region.front().without_terminator())
+                  b.clone(op, operands);
+                next.push_back(operands.lookupOrDefault(
+                    region.front().back().getOperand(0)));
+              }
+              return next;
+            });
+  return true;
+}
+
+static FailureOr<bool> expandAffine(Operation *op, ExpandEngine &engine) {
+  RewritePatternSet patterns(op->getContext());
+  populateAffineToStdConversionPatterns(patterns);
+  ConversionTarget target(*op->getContext());
+  target.addIllegalDialect<affine::AffineDialect>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  if (failed(applyPartialConversion(op, target, std::move(patterns))))
+    return failure();
+  return true;
+}
+
+void tad::addLoopFormRules(RuleSet &rules) {
+  rules.add<scf::ForOp, expandFor>();
+  rules.add<scf::WhileOp, expandWhile>();
+  rules.add<scf::ForallOp, expandForall>();
+  rules.add<scf::ParallelOp, expandParallel>();
+  rules.add<affine::AffineForOp, expandAffine>();
+  rules.add<affine::AffineIfOp, expandAffine>();
+  rules.add<affine::AffineParallelOp, expandAffine>();
+}
