@@ -223,9 +223,9 @@ static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
 }
 
 static void batchAssert(cf::AssertOp op, BatchEngine &engine) {
-  engine.clone(*op)->setOperand(
-      0, createReduction<arith::AndIOp>(engine, op.getLoc(),
-                                        engine.getBatched(op.getArg()), 1));
+  Value holdsForAll = createReduction<arith::AndIOp>(
+      engine, op.getLoc(), engine.getBatched(op.getArg()), 1);
+  engine.clone(*op)->setOperand(0, holdsForAll);
 }
 
 template <typename... Ops>
