@@ -30,6 +30,10 @@ public:
   SmallVector<Value> buildHessian();
   SmallVector<Value> buildVmap();
 
+  /// `results`, which end in the gradients, with the rows and values of each
+  /// that `sparse` lists in its place.
+  SmallVector<Value> unpackRows(ValueRange results, ArrayRef<unsigned> sparse);
+
   /// Puts the function at the end of the module.
   func::FuncOp finish(StringRef name, ValueRange results);
 
@@ -222,6 +226,22 @@ SmallVector<Value> Wrapper::buildVmap() {
   });
 }
 
+SmallVector<Value> Wrapper::unpackRows(ValueRange results,
+                                       ArrayRef<unsigned> sparse) {
+  if (sparse.empty())
+    return results;
+  SmallVector<Value> unpacked = results.drop_back(wrt.size());
+  for (auto [position, gradient] :
+       llvm::zip(wrt, results.take_back(wrt.size()))) {
+    if (llvm::is_contained(sparse, position))
+      llvm::append_range(
+          unpacked, UnpackRowsOp::create(*this, loc, gradient, 0).getResults());
+    else
+      unpacked.push_back(gradient);
+  }
+  return unpacked;
+}
+
 func::FuncOp Wrapper::finish(StringRef name, ValueRange results) {
   func::ReturnOp::create(*this, loc, results);
   function->setName(name);
@@ -294,6 +314,28 @@ static LogicalResult checkResults(func::FuncOp primal, DeriveMode mode) {
   return success();
 }
 
+static LogicalResult checkSparse(func::FuncOp primal,
+                                 const DeriveOptions &options,
+                                 ArrayRef<unsigned> wrt) {
+  for (unsigned position : options.sparse) {
+    auto fail = [&] {
+      return emitError(primal.getLoc(), "sparse=") << position;
+    };
+    if (!llvm::is_contained(
+            {DeriveMode::Grad, DeriveMode::ValueAndGrad, DeriveMode::Vjp},
+            options.mode))
+      return fail() << " needs mode=grad, value_and_grad or vjp";
+    if (!llvm::is_contained(wrt, position))
+      return fail() << " names an argument that is not in wrt";
+    Type type = primal.getArgumentTypes()[position];
+    auto table = dyn_cast<RankedTensorType>(type);
+    if (!table || table.getRank() == 0)
+      return fail() << " names an argument of type " << type
+                    << ", which has no rows";
+  }
+  return success();
+}
+
 FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
                                            const DeriveOptions &options) {
   FailureOr<func::FuncOp> found = findEntryFunction(module, options.function);
@@ -301,7 +343,8 @@ FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
     return failure();
   func::FuncOp primal = *found;
   FailureOr<SmallVector<unsigned>> wrt = resolveWrt(primal, options);
-  if (failed(wrt) || failed(checkResults(primal, options.mode)))
+  if (failed(wrt) || failed(checkResults(primal, options.mode)) ||
+      failed(checkSparse(primal, options, *wrt)))
     return failure();
   std::string name = options.name;
   if (name.empty())
@@ -331,5 +374,5 @@ FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
     }
     llvm_unreachable("unknown mode");
   };
-  return wrapper.finish(name, build());
+  return wrapper.finish(name, wrapper.unpackRows(build(), options.sparse));
 }

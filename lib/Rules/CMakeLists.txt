@@ -4,6 +4,7 @@ tensorad_library(TensorADRules
   Calls.cpp
   ControlFlow.cpp
   CustomCalls.cpp
+  Embedding.cpp
   GenericDraft.cpp
   Indexing.cpp
   Linalg.cpp

@@ -12,6 +12,7 @@ void addArithRules(RuleSet &rules);
 void addBranchRules(RuleSet &rules);
 void addCallRules(RuleSet &rules);
 void addCustomCallRules(RuleSet &rules);
+void addEmbeddingRules(RuleSet &rules);
 void addIndexingRules(RuleSet &rules);
 void addLinalgRules(RuleSet &rules);
 void addLoopFormRules(RuleSet &rules);

@@ -23,6 +23,7 @@ void tad::registerRules(DialectRegistry &registry) {
     addBranchRules(rules);
     addCallRules(rules);
     addCustomCallRules(rules);
+    addEmbeddingRules(rules);
     addIndexingRules(rules);
     addLinalgRules(rules);
     addLoopFormRules(rules);
