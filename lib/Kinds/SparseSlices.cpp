@@ -81,7 +81,7 @@ bool tad::rewriteSliceUpdate(RewriterBase &rewriter, tensor::InsertSliceOp op,
   if (llvm::count(update.coordinates, kIndexed) != 1)
     return false;
   int64_t axis = update.getAxis();
-  if (!isRequired && (axis != 0 || op.getStaticSize(axis) != 1 ||
+  if (!isRequired && (axis != 0 || op.getStaticSizes()[axis] != 1 ||
                       !isLookedUp(op.getMixedOffsets()[axis])))
     return false;
 

@@ -169,8 +169,11 @@ static llvm::Error execute(const Selection &selection,
   std::chrono::duration<double> compileTime =
       std::chrono::steady_clock::now() - start;
   SmallVector<Array> results;
+  // Only the gradient check needs the arguments as they were.
   if (llvm::Error error =
-          callOnce(*executable, SmallVector<Array>(arguments), results))
+          flags.checkGradients
+              ? callOnce(*executable, SmallVector<Array>(arguments), results)
+              : executable->call(arguments, results))
     return error;
 
   // The line of JSON is all that a benchmark prints on the standard output.

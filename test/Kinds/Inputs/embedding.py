@@ -131,10 +131,26 @@ class Embedding(unittest.TestCase):
                 self.assertRegex(done.stderr, r":6:\d+.*out of range")
                 self.assertFalse(Path("out.npz").exists())
 
+    def test_sparse_needs_a_gradient_with_rows(self):
+        for options, message in [
+            ("mode=jvp sparse=0", "needs mode=grad"),
+            ("mode=vjp wrt=2 sparse=0", "not in wrt"),
+            ("mode=vjp sparse=2", "has no rows"),
+        ]:
+            done = attempt(step(), [W], [options])
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(message, done.stderr)
+
     def test_lookups_in_a_loop(self):
         ids = np.array([[3, 0], [3, 3], [0, 0]])
         program = loss(ids="2", name="one") + LOOP
         self.expect_gradient(program, ids, gradient(ids), [0, 3])
+        self.expect(program, [W, ids, -W], [SPARSE, "mode=jvp"], [-gradient(ids)[[0, 3]]])
+        twice = [SPARSE, "mode=vjp sparse=0"]
+        self.expect(program, [W, ids, W[[0, 3]]], twice, [[0, 3], gradient(ids)[[0, 3]]])
+        batch = np.stack([ids, ids // 2])
+        each = np.stack([gradient(example)[[0, 1, 3]] for example in batch])
+        self.expect(program, [W, batch], [SPARSE, "mode=vmap wrt=1"], [each])
 
     def test_second_order(self):
         ids, v = [2, 0, 2], W[::-1].copy()
