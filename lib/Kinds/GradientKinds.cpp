@@ -115,7 +115,8 @@ static void keepSparse(func::FuncOp function) {
     changed |=
         TypeSwitch<Operation *, bool>(op)
             .Case([&](GatherOp op) {
-              return sparsifier.rewriteGather(op, isRequired);
+              return sparsifier.gatherFromMergedRows(op, isRequired) ||
+                     sparsifier.gatherBeforeComputing(op);
             })
             .Case([&](tensor::InsertSliceOp op) {
               return rewriteSliceUpdate(rewriter, op, isRequired);

@@ -65,7 +65,7 @@ tad::getOuterSizes(OpBuilder &builder, const RowUpdate &update, Value table) {
       sizes.push_back(getValueOrCreateConstantIndexOp(
           builder, loc,
           place == update.coordinates.end()
-              ? builder.getIndexAttr(0)
+              ? builder.getIndexAttr(1)
               : getSize(builder, loc, table,
                         place - update.coordinates.begin())));
   }

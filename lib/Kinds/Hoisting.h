@@ -16,7 +16,7 @@ Operation *appendResults(RewriterBase &rewriter, Operation *op, TypeRange more);
 void appendOperands(Operation *op, ValueRange more);
 
 /// Sizes for the values of `update` that are known outside its region: those of
-/// their type or of `table`, and otherwise a dynamic zero.
+/// their type or of `table`, and otherwise a dynamic one.
 SmallVector<OpFoldResult> getOuterSizes(OpBuilder &builder,
                                         const RowUpdate &update, Value table);
 

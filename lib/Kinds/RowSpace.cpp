@@ -1,5 +1,5 @@
 #include "RowSpace.h"
-#include "tensorad/Dialect/Ops.h"
+#include "Sparsifier.h"
 #include "tensorad/Dialect/Shapes.h"
 
 using namespace mlir;
@@ -47,9 +47,11 @@ static Value gather(OpBuilder &builder, Location loc, const RowSpace &space,
                             : createZerosLike(builder, loc, space.ids));
   }
   auto [shape, dynamicSizes] = decomposeMixedValues(space.sizes);
-  return GatherOp::create(
+  auto op = GatherOp::create(
       builder, loc, RankedTensorType::get(shape, getElementTypeOrSelf(tensor)),
       tensor, indices, dynamicSizes, coordinates, space.indexDims);
+  space.sparsifier.gatherFromMergedRows(op, /*isRequired=*/true);
+  return op;
 }
 
 /// `budget` is the number of kernels that may yet be computed anew.
@@ -67,7 +69,7 @@ static Indexed readWithin(OpBuilder &builder, Location loc,
     return indexBy(scalar, numLoops, {});
 
   // Only the loops that matter are kept, since others may be a contraction's.
-  RowSpace kept{{}, space.ids, {}};
+  RowSpace kept{{}, space.ids, {}, space.sparsifier};
   SmallVector<int64_t> loops;
   llvm::SmallBitVector unused(numLoops, true);
   for (int64_t loop = 0; loop < numLoops; ++loop) {

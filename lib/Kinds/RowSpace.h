@@ -7,6 +7,8 @@
 
 namespace mlir::tad {
 
+class Sparsifier;
+
 /// Loops whose every point has a row: the element of `ids` that the loops
 /// `indexDims` name. An address is a map from the loops, and from that row as
 /// its one symbol, to a position.
@@ -14,6 +16,8 @@ struct RowSpace {
   SmallVector<OpFoldResult> sizes;
   Value ids;
   SmallVector<int64_t> indexDims;
+  /// Makes the gathers, which may be of sparse values in turn.
+  Sparsifier &sparsifier;
 
   /// The address of `coordinates`, as in `tad.gather`.
   AffineMap getAddress(ArrayRef<int64_t> coordinates) const;

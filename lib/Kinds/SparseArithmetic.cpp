@@ -202,7 +202,7 @@ Value Sparsifier::mapEachUpdate(const Plan &plan) {
   SmallVector<RowUpdate> terms;
   for (auto &[update, inputs] : groups) {
     RowSpace space{getSizes(rewriter, loc, update.values), update.ids,
-                   update.indexDims};
+                   update.indexDims, *this};
     AffineMap point = space.getAddress(update.coordinates);
     for (auto [i, input] : llvm::enumerate(kernel.inputs))
       if (!plan.isSparse[i] && plan.isInTerm(i))
@@ -214,38 +214,6 @@ Value Sparsifier::mapEachUpdate(const Plan &plan) {
     terms.push_back(update);
   }
   return plan.addToBase(rewriter, terms);
-}
-
-/// The update that has a row of `values` for each of `ids`, along `axis`.
-static RowUpdate getMergedUpdate(Value ids, Value values, int64_t axis) {
-  int64_t rank = cast<RankedTensorType>(values.getType()).getRank();
-  RowUpdate update{values, ids, llvm::to_vector(llvm::seq(rank)), {axis}};
-  update.coordinates[axis] = kIndexed;
-  return update;
-}
-
-MergedRows Sparsifier::merge(Value sparse) {
-  SmallVector<RowUpdate, 1> updates = matchRowSum(sparse).updates;
-  const RowUpdate &first = updates.front();
-  RowUpdate ideal = getMergedUpdate(first.ids, first.values, first.getAxis());
-  if (updates.size() == 1 && distinctIds.contains(first.ids) &&
-      first.coordinates == ideal.coordinates &&
-      first.indexDims == ideal.indexDims && first.hasWholeRowsOf(sparse))
-    return {first.ids, first.values};
-
-  MergedRows &rows = merged[sparse];
-  if (!rows.ids) {
-    // At the definition, it serves every user and stays out of their loops.
-    OpBuilder::InsertionGuard guard(rewriter);
-    rewriter.setInsertionPointAfterValue(sparse);
-    auto unpack = UnpackRowsOp::create(rewriter, sparse.getLoc(), sparse,
-                                       first.getAxis());
-    rows = {createIndexCast(rewriter, sparse.getLoc(), unpack.getRows(),
-                            rewriter.getIndexType()),
-            unpack.getValues()};
-    distinctIds.insert(rows.ids);
-  }
-  return rows;
 }
 
 static Value createCombined(OpBuilder &builder, Operation *combiner, Value lhs,
@@ -299,8 +267,10 @@ Value Sparsifier::mapMergedRows(const Plan &plan) {
       all = createRowSum(rewriter, loc, all, plan.updates[i]);
   MergedRows rows = merge(all);
 
-  RowSpace space{
-      getLoopSizes(rewriter, kernel, plan.result), rows.ids, {plan.rowLoop}};
+  RowSpace space{getLoopSizes(rewriter, kernel, plan.result),
+                 rows.ids,
+                 {plan.rowLoop},
+                 *this};
   OpFoldResult total = std::exchange(space.sizes[plan.rowLoop],
                                      getSizes(rewriter, loc, rows.ids).front());
   SmallVector<int64_t> loops =
@@ -313,9 +283,6 @@ Value Sparsifier::mapMergedRows(const Plan &plan) {
     } else if (plan.isInTerm(i)) {
       inputs[i] = space.read(rewriter, loc, input.value,
                              input.map.compose(space.getAddress(loops)));
-      if (auto gather = inputs[i].value.getDefiningOp<GatherOp>();
-          gather && plan.isSparse[i])
-        rewriteGather(gather, /*isRequired=*/true);
     }
   }
 
@@ -379,24 +346,5 @@ bool Sparsifier::rewriteKernel(OpResult result, bool isRequired) {
   rewriter.setInsertionPoint(result.getOwner());
   rewriter.replaceAllUsesWith(result, mustMerge ? mapMergedRows(plan)
                                                 : mapEachUpdate(plan));
-  return true;
-}
-
-bool Sparsifier::rewriteGather(GatherOp op, bool isRequired) {
-  auto updates = matchSparse(op.getSource());
-  if (!updates || updates->empty() || !isDifferentiable(op.getType()))
-    return false;
-  int64_t axis = updates->front().getAxis();
-  ArrayRef<int64_t> coordinates = op.getCoordinates();
-  if (coordinates[axis] != kIndexed ||
-      !(isRequired || pays(Work::Collect, *updates, op.getSource())))
-    return false;
-  OpBuilder::InsertionGuard guard(rewriter);
-  rewriter.setInsertionPoint(op);
-  MergedRows rows = merge(op.getSource());
-  OpOperand &ids = op.getIndicesMutable()[llvm::count(
-      coordinates.take_front(axis), kIndexed)];
-  ids.set(createRowSearch(rewriter, op.getLoc(), rows.ids, ids.get()));
-  op.getSourceMutable().set(rows.values);
   return true;
 }

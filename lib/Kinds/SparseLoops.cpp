@@ -116,9 +116,12 @@ BlockArgument Recorder::carry(Value init) {
 unsigned Recorder::record(Value value, ArrayRef<OpFoldResult> sizes,
                           bool mayGrow) {
   rewriter.setInsertionPoint(loop);
-  SmallVector<OpFoldResult> room = {trips};
-  if (!trips)
-    room[0] = arith::ConstantIndexOp::create(rewriter, loc, 0).getResult();
+  // Upstream refuses even an empty slice of an empty tensor.
+  Value one = arith::ConstantIndexOp::create(rewriter, loc, 1);
+  SmallVector<OpFoldResult> room = {one};
+  if (trips)
+    room[0] = getAsOpFoldResult(rewriter.createOrFold<arith::MaxSIOp>(
+        loc, getValueOrCreateConstantIndexOp(rewriter, loc, trips), one));
   llvm::append_range(room, sizes);
   auto [shape, dynamicSizes] = decomposeMixedValues(room);
   auto type = RankedTensorType::get(shape, getElementTypeOrSelf(value));
@@ -181,16 +184,27 @@ static RecordedUpdate record(RewriterBase &rewriter, Recorder &recorder,
 /// The updates of all iterations as one. Where an iteration had fewer ids than
 /// the largest, the rest are -1.
 static RowUpdate replay(OpBuilder &builder, Recorder &recorder, Operation *loop,
-                        RecordedUpdate tapes) {
+                        const RecordedUpdate &tapes) {
   Location loc = loop->getLoc();
   RowUpdate update = tapes.update;
   SmallVector<int64_t> varying = getVaryingDims(update);
-  for (int64_t dim : varying)
-    tapes.sizes[dim] = tensor::DimOp::create(
-                           builder, loc, loop->getResult(tapes.values), dim + 1)
-                           .getResult();
-  update.values = recorder.read(tapes.values, tapes.sizes);
-  update.ids = recorder.read(tapes.ids, getIdSizes(update, tapes.sizes));
+  // Each tape is asked for its own sizes. Upstream takes a result of `scf.for`
+  // that has one use to be as large as its initial value.
+  auto read = [&](unsigned tape, ArrayRef<int64_t> dims) {
+    SmallVector<OpFoldResult> sizes;
+    for (auto [position, dim] : llvm::enumerate(dims))
+      sizes.push_back(llvm::is_contained(varying, dim)
+                          ? tensor::DimOp::create(builder, loc,
+                                                  loop->getResult(tape),
+                                                  int64_t(position) + 1)
+                                .getResult()
+                          : tapes.sizes[dim]);
+    return recorder.read(tape, sizes);
+  };
+  update.values =
+      read(tapes.values,
+           llvm::to_vector(llvm::seq<int64_t>(std::ssize(tapes.sizes))));
+  update.ids = read(tapes.ids, update.indexDims);
 
   for (auto [dim, tape] : llvm::zip(varying, tapes.extents)) {
     int64_t loopOfDim =

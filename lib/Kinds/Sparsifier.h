@@ -32,6 +32,9 @@ struct MergedRows {
   Value ids, values;
 };
 
+/// The update that has a row of `values` for each of `ids`, along `axis`.
+RowUpdate getMergedUpdate(Value ids, Value values, int64_t axis);
+
 /// Rewrites arithmetic and gathers.
 class Sparsifier {
 public:
@@ -39,7 +42,10 @@ public:
 
   /// With `isRequired`, the rewrite is made even where it does not pay.
   bool rewriteKernel(OpResult result, bool isRequired);
-  bool rewriteGather(GatherOp op, bool isRequired);
+  /// For a gather of a sparse value, which it changes in place.
+  bool gatherFromMergedRows(GatherOp op, bool isRequired);
+  /// For a gather of a dense value that is computed from a sparse one.
+  bool gatherBeforeComputing(GatherOp op);
 
   /// Drops what is remembered about values, some of which have been erased.
   void forget() {

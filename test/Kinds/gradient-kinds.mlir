@@ -81,6 +81,18 @@ func.func @in_a_loop(%table: !T, %rows: !R, %ids: !I, %n: index) -> !T {
   return %r : !T
 }
 
+// CHECK-LABEL: @read_through_a_function(
+// CHECK: tad.unpack_rows {{.*$}}
+// CHECK-NOT: 1000x3
+// CHECK: math.exp %{{.*}} : f32
+// CHECK: return
+func.func @read_through_a_function(%rows: !R, %ids: !I) -> !R {
+  %g = call @gradient(%rows, %ids) : (!R, !I) -> !T
+  %e = math.exp %g : !T
+  %r = tad.gather %e[%ids] coordinates [-1, 1] index_dims [0] : (!T, !I) -> !R
+  return %r : !R
+}
+
 // Nothing would gain from a tape.
 // CHECK-LABEL: @dense_result_of_a_loop(
 // CHECK-NOT: tad.record

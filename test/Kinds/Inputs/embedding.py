@@ -36,7 +36,9 @@ JAX_GATHER = """
 def loss(attributes="", ids="?", table="4x2", id_type="i64", lookup=None, name="main"):
     """A function of a table and ids: the sum of the squares of those rows."""
     dims = [dim for dim in ids.split("x") if dim]
-    lookup = lookup or f"%rows = tad.embedding %table[%ids] {{{attributes}}} : !Table, !Ids -> !Rows"
+    lookup = (
+        lookup or f"%rows = tad.embedding %table[%ids] {{{attributes}}} : !Table, !Ids -> !Rows"
+    )
     return f"""
 !Table = tensor<{table}xf64>
 !Ids = tensor<{"x".join([*dims, id_type])}>
@@ -175,9 +177,7 @@ class Embedding(unittest.TestCase):
     def test_a_table_for_each_example(self):
         ids = np.array([[[2, 2, 0], [2, 3, 3]], [[1, 1, 1], [0, 1, 2]]])
         tables = np.stack([W, -W])
-        want = [
-            sum(gradient(np.unique(ids[i, j]), tables[j]) for i in range(2)) for j in range(2)
-        ]
+        want = [sum(gradient(np.unique(ids[i, j]), tables[j]) for i in range(2)) for j in range(2)]
         steps = ["mode=vmap", "mode=vmap wrt=1", "mode=vjp"]
         program = loss("scale_grad_by_freq", ids="3")
         self.expect(program, [tables, ids, np.ones((2, 2))], steps, [want])

@@ -66,8 +66,7 @@ class Function:
             return result
         types = f"{type}, index"
         self.lines.append(
-            f"{result}:2 = scf.while ({carried} = {init}, {i} = {zero})"
-            f" : ({types}) -> ({types}) {{"
+            f"{result}:2 = scf.while ({carried} = {init}, {i} = {zero}) : ({types}) -> ({types}) {{"
         )
         goes_on = self.op(f"arith.cmpi slt, {i}, {trips} : index")
         self.lines += [

@@ -121,7 +121,11 @@ class Program(Function):
     def sparse(self, depth):
         if not depth:
             return self.scatter(self.zeros)
-        g = self.accumulate(self.zeros, depth) if self.rng.random() < 0.5 else self.sparse(depth - 1)
+        g = (
+            self.accumulate(self.zeros, depth)
+            if self.rng.random() < 0.5
+            else self.sparse(depth - 1)
+        )
 
         def mixed(x, y, scale):
             return self.binary("arith.subf", self.binary("arith.mulf", x, scale, "f64"), y, "f64")
@@ -164,8 +168,7 @@ class Program(Function):
         sizes, more = (f"sizes({self.width})", ", index") if self.columns == "?" else ("", "")
         place = "[%ids] coordinates [-1, 1] index_dims [0]"
         rows = self.op(
-            f"tad.gather {gradient}{place} {sizes}"
-            f" : ({self.type}, tensor<8xindex>{more}) -> {type}"
+            f"tad.gather {gradient}{place} {sizes} : ({self.type}, tensor<8xindex>{more}) -> {type}"
         )
         return self.op(
             f"tad.scatter_add {rows} into %table{place}"
@@ -180,6 +183,7 @@ class Program(Function):
                 lambda: self.repack(g),
                 lambda: self.repack(g),
                 lambda: self.reread(g),
+                lambda: self.reread(self.op(f"math.exp {g} : {self.type}")),
                 lambda: self.binary("arith.subf", "%table", g),
                 lambda: self.binary("arith.subf", g, "%table"),
                 lambda: self.op(f"math.cos {g} : {self.type}"),
