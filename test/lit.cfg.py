@@ -20,4 +20,5 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions += [
     ("%python", f'"{sys.executable}"'),
     ("%examples", str(tests.parent / "docs" / "examples")),
+    ("%expect", f'"{sys.executable}" "{tests / "Inputs" / "expect.py"}"'),
 ]

@@ -1,5 +1,6 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
@@ -22,6 +23,54 @@ static LogicalResult traceDim(tensor::DimOp op, PatternRewriter &rewriter) {
   OpFoldResult size = getSize(rewriter, op.getLoc(), op.getSource(), *dim);
   rewriter.replaceOp(
       op, getValueOrCreateConstantIndexOp(rewriter, op.getLoc(), size));
+  return success();
+}
+
+/// Uses a constant in place of an input that holds it everywhere.
+static LogicalResult inlineUniformInputs(linalg::GenericOp op,
+                                         PatternRewriter &rewriter) {
+  bool changed = false;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    TypedAttr constant = matchUniformConstant(input->get());
+    if (!constant || !op.payloadUsesValueFromOperand(input))
+      continue;
+    rewriter.replaceAllUsesWith(
+        op.getMatchingBlockArgument(input),
+        arith::ConstantOp::create(rewriter, op.getLoc(), constant));
+    changed = true;
+  }
+  return success(changed);
+}
+
+/// Replaces an op that writes one value everywhere by a fill.
+template <typename Op>
+static LogicalResult recogniseFill(Op op, PatternRewriter &rewriter) {
+  if (op->getNumResults() != 1 || !llvm::hasSingleElement(*op.getBlock()) ||
+      !isWrittenOnce(op, *op.getDpsInitOperand(0)))
+    return failure();
+  Value value = op.getBlock()->back().getOperand(0);
+  if (value.getParentBlock() == op.getBlock()) {
+    TypedAttr constant = matchUniformConstant(
+        op.getMatchingOpOperand(cast<BlockArgument>(value))->get());
+    if (!constant)
+      return failure();
+    value = arith::ConstantOp::create(rewriter, op.getLoc(), constant);
+  }
+  rewriter.replaceOpWithNewOp<linalg::FillOp>(op, value, op.getDpsInits());
+  return success();
+}
+
+/// Writing the one element of a tensor of rank 0 leaves nothing of the old one.
+static LogicalResult foldScalarInsert(tensor::InsertOp op,
+                                      PatternRewriter &rewriter) {
+  if (op.getType().getRank() != 0)
+    return failure();
+  auto read = op.getScalar().getDefiningOp<tensor::ExtractOp>();
+  if (read && read.getTensor().getType() == op.getType())
+    rewriter.replaceOp(op, read.getTensor());
+  else
+    rewriter.replaceOpWithNewOp<tensor::FromElementsOp>(op, op.getType(),
+                                                        op.getScalar());
   return success();
 }
 
@@ -118,6 +167,14 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
   patterns.add(traceDim, /*benefit=*/2);
   patterns.add(eraseUnusedCheckpointResults);
+  patterns.add(foldScalarInsert);
+  patterns.add(inlineUniformInputs);
+  patterns.add(recogniseFill<linalg::GenericOp>);
+  patterns.add(recogniseFill<linalg::BroadcastOp>);
+  // It takes the shape that a loop starts with for the shape of every trip.
+  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
+    return pattern->getDebugName().ends_with("ForOpTensorCastFolder");
+  });
   return patterns;
 }
 

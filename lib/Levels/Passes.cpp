@@ -1,11 +1,13 @@
 #include "tensorad/Levels/Passes.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/RuleInterfaces.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Levels/RemoveLevels.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_AUTOGRADPASS
 #define GEN_PASS_DEF_FORWARDADPASS
+#define GEN_PASS_DEF_LISTRULESPASS
 #define GEN_PASS_DEF_REMOVELEVELSPASS
 #define GEN_PASS_DEF_SIMPLIFYPASS
 #define GEN_PASS_DEF_VMAPPASS
@@ -66,6 +68,25 @@ struct RemoveLevels : tad::impl::RemoveLevelsPassBase<RemoveLevels> {
   void runOnOperation() override {
     if (failed(removeLevels(getOperation(), std::nullopt, strongZeros)))
       signalPassFailure();
+  }
+};
+
+struct ListRules : tad::impl::ListRulesPassBase<ListRules> {
+  void runOnOperation() override {
+    for (RegisteredOperationName op : getContext().getRegisteredOperations()) {
+      SmallVector<StringRef> rules;
+      for (auto [name, isPresent] :
+           {std::pair("jvp", op.hasInterface<JvpRule>()),
+            {"transpose", op.hasInterface<TransposeRule>()},
+            {"split", op.hasInterface<SplitRule>()},
+            {"batch", op.hasInterface<BatchRule>()},
+            {"expand", op.hasInterface<ExpandRule>()}})
+        if (isPresent)
+          rules.push_back(name);
+      if (!rules.empty())
+        llvm::outs() << op << ' ' << llvm::join(rules, ",") << '\n';
+    }
+    markAllAnalysesPreserved();
   }
 };
 

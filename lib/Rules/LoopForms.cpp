@@ -42,6 +42,11 @@ Value tad::createCounter(OpBuilder &builder, scf::ForOp loop, Value trip,
       lookUp(loop.getLowerBound()));
 }
 
+bool tad::isCounted(scf::ForOp loop) {
+  return loop.getStep().getType().isIndex() && !loop.getUnsignedCmp() &&
+         isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep());
+}
+
 scf::ForOp tad::createCountedLoop(OpBuilder &builder, Location loc, Value trips,
                                   ValueRange inits) {
   Value zero = arith::ConstantIndexOp::create(builder, loc, 0);

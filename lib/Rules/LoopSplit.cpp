@@ -123,8 +123,7 @@ void LoopSplitter::record(Value trips) {
   engine.setInsertionPoint(loop);
   Value zero = arith::ConstantIndexOp::create(engine, loc, 0), trip;
   auto counted = dyn_cast<scf::ForOp>(loop);
-  if (counted && counted.getStep().getType().isIndex() &&
-      isZeroInteger(counted.getLowerBound()) && isOneInteger(counted.getStep()))
+  if (counted && isCounted(counted))
     trip = counted.getInductionVar();
   else
     trip = carry(zero, [&](Value count) {

@@ -25,7 +25,8 @@ static LogicalResult transposeFor(scf::ForOp loop, TransposeEngine &engine) {
         [&](Value v) { return from.getCotangentOrZero(v); });
   };
   SmallVector<Value> captured = engine.getLinearity().getCaptured(loop);
-  Value trips = createTripCount(engine, loop, lookUp);
+  Value trips = isCounted(loop) ? lookUp(loop.getUpperBound())
+                                : createTripCount(engine, loop, lookUp);
   Value lastTrip = engine.createOrFold<arith::SubIOp>(
       loc, trips, arith::ConstantIndexOp::create(engine, loc, 1));
   scf::ForOp reversed = createCountedLoop(

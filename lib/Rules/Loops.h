@@ -17,6 +17,9 @@ Value createTripCount(OpBuilder &builder, scf::ForOp loop,
 Value createCounter(OpBuilder &builder, scf::ForOp loop, Value trip,
                     function_ref<Value(Value)> lookUp = std::identity());
 
+/// Whether `loop` counts an index up from 0, by 1.
+bool isCounted(scf::ForOp loop);
+
 /// An `scf.for` from 0 to `trips`, whose body has no terminator yet.
 scf::ForOp createCountedLoop(OpBuilder &builder, Location loc, Value trips,
                              ValueRange inits);

@@ -46,4 +46,9 @@ def SimplifyPass : Pass<"tad-simplify", "ModuleOp"> {
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }
 
+def ListRulesPass : Pass<"tad-list-rules", "ModuleOp"> {
+  let summary = "Print each op that has rules, and which";
+  let dependentDialects = ["::mlir::tad::TadDialect"];
+}
+
 #endif // TENSORAD_LEVELS_PASSES_TD

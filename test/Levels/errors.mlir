@@ -1,0 +1,306 @@
+// RUN: tensor-opt %s --split-input-file --verify-diagnostics --tad-autodiff --allow-unregistered-dialect
+
+func.func @lower_inside_higher(%p: f64, %t: f64, %u: f64) -> f64 {
+  // expected-note @below {{forward level 1 is entered here}}
+  %inner = tad.make_dual %p, %t level 1 : f64
+  // expected-error @below {{level ordering is wrong: a value enters forward level 0 while it carries forward level 1}}
+  %outer = tad.make_dual %inner, %u level 0 : f64
+  return %outer : f64
+}
+
+// -----
+
+func.func @same_number_twice(%x: f64) -> f64 {
+  // expected-note @below {{reverse level 1 is entered here}}
+  %w = tad.watch %x level 1 : f64
+  %y = math.sin %w : f64
+  // expected-error @below {{level ordering is wrong}}
+  %v = tad.watch %y level 1 : f64
+  return %v : f64
+}
+
+// -----
+
+func.func @exits_out_of_order(%p: f64, %t: f64) -> f64 {
+  %inner = tad.make_dual %p, %t level 1 : f64
+  // expected-note @below {{reverse level 2 is entered here}}
+  %w = tad.watch %inner level 2 : f64
+  // expected-error @below {{level ordering is wrong: a value leaves forward level 1 on its way through reverse level 2}}
+  %y, %dy = tad.unpack_dual %w level 1 : f64
+  %g = tad.backward %dy wrt %w level 2 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @two_kinds(%x: f64, %t: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-note @below {{forward level 1 is entered here}}
+  %d = tad.make_dual %x, %t level 1 : f64
+  %y = arith.mulf %w, %d : f64
+  // expected-error @below {{bad mixup of autograd level: reverse level 1 meets a value that carries forward level 1}}
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @exit_of_another_kind(%x: f64) -> f64 {
+  // expected-note @below {{reverse level 1 is entered here}}
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{bad mixup of autograd level}}
+  %y, %dy = tad.unpack_dual %w level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func @watched_elsewhere(%x: f64) -> f64 {
+  // expected-note @below {{reverse level 1 is entered here}}
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{bad mixup of autograd level: a value in 'wrt' is not watched at level 2}}
+  %g = tad.backward %w wrt %w level 2 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+// expected-note @below {{the value is defined here}}
+func.func @not_watched(%x: f64) -> f64 {
+  // expected-error @below {{bad mixup of autograd level}}
+  %g = tad.backward %x wrt %x level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @no_entry(%x: f64) -> f64 {
+  // expected-error @below {{leaves forward level 3, which its function never enters}}
+  %y, %dy = tad.unpack_dual %x level 3 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func @ended(%x: f64) -> f64 {
+  %d = scf.execute_region -> f64 {
+    // expected-note @below {{forward level 1 is entered here}}
+    %inside = tad.make_dual %x, %x level 1 : f64
+    scf.yield %inside : f64
+  }
+  // expected-error @below {{which ended with the block that opened it}}
+  %y, %dy = tad.unpack_dual %d level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func @backward_in_another_block(%x: f64) -> f64 {
+  // expected-note @below {{reverse level 1 is entered here}}
+  %w = tad.watch %x level 1 : f64
+  %g = scf.execute_region -> f64 {
+    // expected-error @below {{must stand in the block of the values that it names}}
+    %inside = tad.backward %w wrt %w level 1 : f64 -> f64
+    scf.yield %inside : f64
+  }
+  return %g : f64
+}
+
+// -----
+
+func.func @escapes(%xs: tensor<4xf64>) -> f64 {
+  // expected-note @below {{batch level 1 is entered here}}
+  %x = tad.batch %xs axis 0 level 1 : tensor<4xf64> -> f64
+  %y = math.sin %x : f64
+  // expected-error @below {{lets a value escape batch level 1}}
+  return %y : f64
+}
+
+// -----
+
+func.func @batches_disagree(%xs: tensor<4xf64>) -> tensor<5xf64> {
+  // expected-note @below {{this batch is of 4}}
+  %x = tad.batch %xs axis 0 level 1 : tensor<4xf64> -> f64
+  // expected-error @below {{has a batch of 5, unlike the rest of its level}}
+  %ys = tad.unbatch %x axis 0 level 1 : f64 -> tensor<5xf64>
+  return %ys : tensor<5xf64>
+}
+
+// -----
+
+func.func @no_rule(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  %unused = "other.beside"(%w) : (f64) -> f64
+  // expected-error @below {{'other.on_path' op has no derivative rule}}
+  // expected-note @below {{tad.custom_call}}
+  %y = "other.on_path"(%w) : (f64) -> f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @through_memory(%x: f64) -> f64 {
+  %buffer = memref.alloca() : memref<1xf64>
+  %view = memref.collapse_shape %buffer [] : memref<1xf64> into memref<f64>
+  %c0 = arith.constant 0 : index
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{'memref.store' op has no derivative rule}}
+  // expected-note @below {{not memory}}
+  memref.store %w, %view[] : memref<f64>
+  %y = memref.load %buffer[%c0] : memref<1xf64>
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+memref.global "private" @cell : memref<f64> = dense<0.0>
+
+func.func private @put(%x: f64) {
+  %cell = memref.get_global @cell : memref<f64>
+  // expected-error @below {{'memref.store' op has no derivative rule}}
+  // expected-note @below {{not memory}}
+  memref.store %x, %cell[] : memref<f64>
+  return
+}
+
+func.func @through_a_global(%x: f64) -> f64 {
+  %cell = memref.get_global @cell : memref<f64>
+  %w = tad.watch %x level 1 : f64
+  call @put(%w) : (f64) -> ()
+  %y = memref.load %cell[] : memref<f64>
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @through_bits(%x: f64, %t: f64) -> f64 {
+  %c1 = arith.constant 1 : i64
+  %d = tad.make_dual %x, %t level 1 : f64
+  // expected-error @below {{'arith.bitcast' op has no derivative rule}}
+  // expected-note @below {{rebuilt from bits}}
+  %bits = arith.bitcast %d : f64 to i64
+  %next = arith.addi %bits, %c1 : i64
+  %y = arith.bitcast %next : i64 to f64
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func @through_complex(%x: f64, %t: f64) -> f64 {
+  %d = tad.make_dual %x, %t level 1 : f64
+  // expected-error @below {{'complex.create' op has no derivative rule}}
+  // expected-note @below {{complex numbers}}
+  %z = complex.create %d, %d : complex<f64>
+  %y = complex.abs %z : complex<f64>
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+// expected-note @below {{it is declared here}}
+func.func private @outside(f64) -> f64
+
+func.func @external(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{passes a derivative through the external function @outside}}
+  %y = call @outside(%w) : (f64) -> f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func private @forever(%x: f64) -> f64 {
+  %y = call @forever(%x) : (f64) -> f64
+  return %y : f64
+}
+
+func.func @recursion(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{calls the recursive function @forever, which reverse mode cannot pass through}}
+  %y = call @forever(%w) : (f64) -> f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func private @jumps(%x: f64) -> f64 {
+  // expected-error @below {{run --lift-cf-to-scf first}}
+  cf.br ^next(%x : f64)
+^next(%y: f64):
+  return %y : f64
+}
+
+func.func @unstructured_callee(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-note @below {{the function is called here}}
+  %y = call @jumps(%w) : (f64) -> f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @unstructured(%x: f64) -> f64 {
+  %d = tad.make_dual %x, %x level 1 : f64
+  cf.br ^next(%d : f64)
+^next(%y: f64):
+  // expected-error @below {{--lift-cf-to-scf}}
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func private @f(f64) -> f64
+func.func private @forward(f64) -> f64
+func.func private @backward(f64) -> f64
+
+func.func @external_backward(%x: f64) -> f64 {
+  %d = tad.make_dual %x, %x level 1 : f64
+  // expected-error @below {{needs the transpose of the rule @backward, which is external}}
+  %y = tad.custom_call @f(%d) forward @forward backward @backward : (f64) -> f64
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func private @f(f64) -> f64
+func.func private @clip(%cotangent: f64) -> f64 {
+  %one = arith.constant 1.0 : f64
+  // expected-note @below {{'arith.minimumf' is not linear here}}
+  %clipped = arith.minimumf %cotangent, %one : f64
+  return %clipped : f64
+}
+
+func.func @nonlinear_backward(%x: f64) -> f64 {
+  %d = tad.make_dual %x, %x level 1 : f64
+  // expected-error @below {{custom rule that is not linear}}
+  %y = tad.custom_call @f(%d) forward @f backward @clip : (f64) -> f64
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func private @f(f64) -> f64
+func.func private @offset(%x: f64, %y: f64, %dx: f64) -> f64 {
+  // expected-note @below {{'arith.addf' is not linear here}}
+  %dy = arith.addf %dx, %x : f64
+  return %dy : f64
+}
+
+func.func @affine_jvp(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{custom rule that is not linear}}
+  %y = tad.custom_call @f(%w) jvp @offset : (f64) -> f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
