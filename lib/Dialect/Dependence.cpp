@@ -105,7 +105,7 @@ private:
   }
 
   void connect(Value from, Value to, Operation *op, bool keepsBits = false) {
-    if (!flows(from, to, keepsBits))
+    if (!flows(from, to, keepsBits) || getNode(from) == getNode(to))
       return;
     link(getNode(from), getNode(to), op);
     if (isBuffer(from) && isBuffer(to))

@@ -1,5 +1,6 @@
 #include "tensorad/Lowering/ToLinalg.h"
 #include "Embedding.h"
+#include "UpstreamLimits.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
@@ -196,52 +197,6 @@ static LogicalResult lowerElementwise(RewriterBase &rewriter, Operation *op) {
   return success();
 }
 
-/// Turns an `scf.for` in which a shape changes into an `scf.while`. Upstream's
-/// canonicalizer would give every trip the shape that the loop starts with.
-static LogicalResult protectChangingShapes(RewriterBase &rewriter,
-                                           Operation *op) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  auto changes = [](Value result) {
-    auto type = dyn_cast<RankedTensorType>(result.getType());
-    return type && llvm::any_of(llvm::seq(type.getRank()), [&](int64_t dim) {
-             return type.isDynamicDim(dim) && !isSizeTraceable(result, dim);
-           });
-  };
-  if (!loop || llvm::none_of(loop.getResults(), changes))
-    return success();
-  SmallVector<Value> inits = {loop.getLowerBound()};
-  llvm::append_range(inits, loop.getInitArgs());
-  auto test = [&](OpBuilder &b, Location loc, ValueRange carried) {
-    auto less = loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                      : arith::CmpIPredicate::slt;
-    scf::ConditionOp::create(
-        b, loc,
-        arith::CmpIOp::create(b, loc, less, carried[0], loop.getUpperBound()),
-        carried);
-  };
-  auto general = scf::WhileOp::create(rewriter, loop.getLoc(),
-                                      ValueRange(inits).getTypes(), inits, test,
-                                      /*afterBuilder=*/nullptr);
-  general.getAfter().takeBody(loop.getRegion());
-  rewriter.setInsertionPoint(general.getYieldOp());
-  general.getYieldOp()->insertOperands(
-      0, createSum(rewriter, loop.getLoc(), general.getAfterArguments()[0],
-                   loop.getStep()));
-  rewriter.replaceOp(loop, general.getResults().drop_front());
-  return success();
-}
-
-/// Gives each user a `tensor.empty` of its own. Upstream's bufferization takes
-/// very long to find out that it need not share one.
-static LogicalResult unshareEmpties(RewriterBase &rewriter, Operation *op) {
-  for (OpOperand &operand : op->getOpOperands())
-    if (auto empty = operand.get().getDefiningOp<tensor::EmptyOp>();
-        empty && !empty->hasOneUse() &&
-        !op->getParentOfType<linalg::LinalgOp>())
-      operand.set(rewriter.clone(*empty)->getResult(0));
-  return success();
-}
-
 using Visitor = function_ref<LogicalResult(RewriterBase &, Operation *)>;
 
 /// Calls `visit` at each op, in order, so that sizes are traced through ops
@@ -295,7 +250,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       return lowerOp(rewriter, op);
     };
     for (Visitor step : std::initializer_list<Visitor>{
-             decomposeRowOp, protectChangingShapes, decomposeUpstreamOp,
+             decomposeRowOp, protectChangingShapes, decomposeUpstreamOp, avoidDynamicSplits,
              lowerElementwise, lowerTadOp, unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();

@@ -191,11 +191,13 @@ static void copyBodyForBatch(linalg::LinalgOp op, GenericDraft &draft,
   for (Operation &scalar : op.getBlock()->without_terminator())
     draft.clone(scalar, copies);
 
+  auto isInNestedLinalgOp = [&](Operation *nested) {
+    auto owner = nested->getParentOfType<linalg::LinalgOp>();
+    return owner && draft.getBody().findAncestorOpInBlock(*owner);
+  };
   draft.getBody().walk([&](Operation *nested) {
     auto index = dyn_cast<linalg::IndexOp>(nested);
-    if (index && index != example.getDefiningOp() &&
-        !draft.getBody().getParentOp()->isAncestor(
-            index->getParentOfType<linalg::LinalgOp>()))
+    if (index && index != example.getDefiningOp() && !isInNestedLinalgOp(index))
       index.setDim(index.getDim() + 1);
     auto extract = dyn_cast<tensor::ExtractOp>(nested);
     if (Value rows =

@@ -88,7 +88,21 @@ void LoopSplitter::hoistInvariants() {
       [&](Operation *op, Region *) { op->moveBefore(loop); });
 }
 
-/// Gives each value a tape, after one for each of its sizes that varies.
+/// Whether `value` is an inner loop's tape, perhaps passed on by branches.
+static bool isTape(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<RegionBranchOpInterface>(op))
+    return isa_and_nonnull<RecordOp>(op);
+  return llvm::any_of(op->getRegions(), [&](Region &region) {
+    Operation *last = region.empty() ? nullptr : &region.back().back();
+    return isa_and_nonnull<scf::YieldOp, YieldOp>(last) &&
+           last->getNumOperands() == op->getNumResults() &&
+           isTape(last->getOperand(cast<OpResult>(value).getResultNumber()));
+  });
+}
+
+/// Gives each value a tape, after one for each of its sizes that varies. An inner
+/// tape may come back padded, so its sizes need none.
 void LoopSplitter::planTapes(ArrayRef<Value> stored) {
   engine.setInsertionPoint(&body.back());
   SmallVector<Tape> values;
@@ -98,7 +112,7 @@ void LoopSplitter::planTapes(ArrayRef<Value> stored) {
   SetVector<Value> varyingSizes;
   for (const Tape &tape : values)
     for (OpFoldResult size : tape.sizes)
-      if (!isInvariant(size))
+      if (!isInvariant(size) && !isTape(tape.value))
         varyingSizes.insert(cast<Value>(size));
   for (Value size : varyingSizes)
     tapes.push_back({size, {}});
@@ -157,14 +171,17 @@ void LoopSplitter::buildLinearBody(scf::ForOp linear, Operation *primal,
     mapping.map(counted.getInductionVar(),
                 createCounter(engine, counted, trip));
   for (const Tape &tape : tapes) {
-    auto sizes =
-        llvm::map_to_vector(tape.sizes, [&](OpFoldResult size) -> OpFoldResult {
-          return isa<Value>(size) ? mapping.lookupOrDefault(cast<Value>(size))
-                                  : size;
-        });
-    mapping.map(tape.value, createEntryRead(engine, tape.value.getLoc(),
-                                            primal->getResult(tape.position),
-                                            trip, tape.value.getType(), sizes));
+    Value written = primal->getResult(tape.position);
+    SmallVector<OpFoldResult> sizes = tape.sizes;
+    for (auto [dim, size] : llvm::enumerate(sizes)) {
+      auto value = dyn_cast<Value>(size);
+      if (!value || value.getParentBlock() != &body)
+        continue;
+      size = mapping.contains(value) ? mapping.lookup(value)
+                                     : getSize(engine, loc, written, dim + 1);
+    }
+    mapping.map(tape.value, createEntryRead(engine, tape.value.getLoc(), written, trip,
+                                            tape.value.getType(), sizes));
   }
   unsigned first = isa<scf::ForOp>(primal) ? 1 : 0;
   mapping.map(pick(body.getArguments().slice(first, numCarried), true),

@@ -1,11 +1,7 @@
 // What reverse mode stores, and what it recomputes.
 
-// DEFINE: %{derive} = tensor-opt %s --tad-derive=function=%{name} | FileCheck %s --check-prefix=%{name}
-// DEFINE: %{name} =
-
 // One element a trip is stored, and never the tensor, however deep the read stands.
-// REDEFINE: %{name} = recurrence
-// RUN: %{derive}
+// RUN: tensor-opt %s --tad-derive=function=recurrence | FileCheck %s --check-prefix=recurrence
 // recurrence-LABEL: func @recurrence_grad
 // recurrence-NOT:   tensor<?x?xf64>
 // recurrence:       tad.record {{.*}} : f64 into tensor<?xf64>
@@ -34,8 +30,7 @@ func.func @recurrence(%x: tensor<?xf64>, %enabled: i1) -> f64 {
 }
 
 // A factor that is the same on every trip needs no tape.
-// REDEFINE: %{name} = invariant
-// RUN: tensor-opt %s --tad-derive="function=invariant wrt=0" | FileCheck %s --check-prefix=%{name}
+// RUN: tensor-opt %s --tad-derive="function=invariant wrt=0" | FileCheck %s --check-prefix=invariant
 // invariant-LABEL: func @invariant_grad
 // invariant-NOT:   tad.tape
 // invariant:       math.exp
@@ -53,8 +48,7 @@ func.func @invariant(%x: f64, %k: f64, %n: index) -> f64 {
 }
 
 // Three residuals follow from one stored value.
-// REDEFINE: %{name} = shared
-// RUN: %{derive}
+// RUN: tensor-opt %s --tad-derive=function=shared | FileCheck %s --check-prefix=shared
 // shared-LABEL: func @shared_grad
 // shared:       tad.record
 // shared-NOT:   tad.record
@@ -70,8 +64,7 @@ func.func @shared(%x: f64, %n: index) -> f64 {
 }
 
 // 10,000 trips keep two tapes of 100.
-// REDEFINE: %{name} = long
-// RUN: %{derive}
+// RUN: tensor-opt %s --tad-derive=function=long | FileCheck %s --check-prefix=long
 // long-LABEL: func @long_grad
 // long:       tad.tape() : tensor<100xf64>
 // long:       tad.checkpoint

@@ -72,7 +72,7 @@ struct Selection {
 
 constexpr unsigned mostThreads = 4096;
 
-static llvm::Expected<Selection> select(ModuleOp module, const Flags &flags,
+static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
                                         llvm::SourceMgr &sources) {
   DiagnosticCollector diagnostics(module.getContext(), &sources);
   Selection selection;
@@ -84,7 +84,8 @@ static llvm::Expected<Selection> select(ModuleOp module, const Flags &flags,
     // --function may also name one of the derivatives.
     if (options->function.empty() && module.lookupSymbol(name))
       options->function = name;
-    options->strongZeros = flags.strongZeros;
+    if (options->strongZeros != StrongZeros::On)
+      flags.strongZeros = options->strongZeros;
     FailureOr<func::FuncOp> source =
         findEntryFunction(module, options->function);
     if (failed(source))

@@ -1,0 +1,67 @@
+#include "UpstreamLimits.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+LogicalResult tad::protectChangingShapes(RewriterBase &rewriter,
+                                           Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  auto changes = [](Value result) {
+    auto type = dyn_cast<RankedTensorType>(result.getType());
+    return type && llvm::any_of(llvm::seq(type.getRank()), [&](int64_t dim) {
+             return type.isDynamicDim(dim) && !isSizeTraceable(result, dim);
+           });
+  };
+  if (!loop || llvm::none_of(loop.getResults(), changes))
+    return success();
+  SmallVector<Value> inits = {loop.getLowerBound()};
+  llvm::append_range(inits, loop.getInitArgs());
+  auto test = [&](OpBuilder &b, Location loc, ValueRange carried) {
+    auto less = loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                      : arith::CmpIPredicate::slt;
+    scf::ConditionOp::create(
+        b, loc,
+        arith::CmpIOp::create(b, loc, less, carried[0], loop.getUpperBound()),
+        carried);
+  };
+  auto general = scf::WhileOp::create(rewriter, loop.getLoc(),
+                                      ValueRange(inits).getTypes(), inits, test,
+                                      /*afterBuilder=*/nullptr);
+  general.getAfter().takeBody(loop.getRegion());
+  rewriter.setInsertionPoint(general.getYieldOp());
+  general.getYieldOp()->insertOperands(
+      0, createSum(rewriter, loop.getLoc(), general.getAfterArguments()[0],
+                   loop.getStep()));
+  rewriter.replaceOp(loop, general.getResults().drop_front());
+  return success();
+}
+
+LogicalResult tad::avoidDynamicSplits(RewriterBase &rewriter, Operation *op) {
+  auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
+  auto isAmbiguous = [&](const ReassociationIndices &group) {
+    return llvm::count_if(group, [&](int64_t dim) {
+             return expand.getType().isDynamicDim(dim);
+           }) > 1;
+  };
+  if (!expand || llvm::none_of(expand.getReassociationIndices(), isAmbiguous))
+    return success();
+  Value shape = tensor::FromElementsOp::create(
+      rewriter, op->getLoc(),
+      getValueOrCreateConstantIndexOp(rewriter, op->getLoc(), expand.getMixedOutputShape()));
+  rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, expand.getType(), expand.getSrc(), shape);
+  return success();
+}
+
+LogicalResult tad::unshareEmpties(RewriterBase &rewriter, Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (auto empty = operand.get().getDefiningOp<tensor::EmptyOp>();
+        empty && !empty->hasOneUse() &&
+        !op->getParentOfType<linalg::LinalgOp>())
+      operand.set(rewriter.clone(*empty)->getResult(0));
+  return success();
+}

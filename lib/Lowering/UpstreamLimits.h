@@ -1,0 +1,25 @@
+// Rewrites that keep valid IR clear of what upstream's passes mishandle. Each
+// leaves alone an op that it is not for.
+
+#ifndef TENSORAD_LIB_LOWERING_UPSTREAMLIMITS_H
+#define TENSORAD_LIB_LOWERING_UPSTREAMLIMITS_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::tad {
+
+/// Turns an `scf.for` in which a shape changes into an `scf.while`. Upstream's
+/// canonicalizer would give every trip the shape that the loop starts with.
+LogicalResult protectChangingShapes(RewriterBase &rewriter,
+                                           Operation *op);
+
+/// Upstream's lowering crashes on splitting a dimension into two dynamic ones.
+LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);
+
+/// Gives each user a `tensor.empty` of its own. Upstream's bufferization takes
+/// very long to find out that it need not share one.
+LogicalResult unshareEmpties(RewriterBase &rewriter, Operation *op);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_LOWERING_UPSTREAMLIMITS_H
