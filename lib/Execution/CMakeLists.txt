@@ -16,6 +16,7 @@ tensorad_library(TensorADExecution
   Npy.cpp
   Npz.cpp
   Print.cpp
+  Profile.cpp
   Signature.cpp
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
 

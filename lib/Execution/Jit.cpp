@@ -1,5 +1,6 @@
 #include "Jit.h"
 #include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/Profile.h"
 #include "tensorad/Runtime/Runtime.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -23,6 +24,8 @@ static llvm::StringMap<void *> getRuntimeSymbols() {
           {"tensorad_fail", addressOf(tensorad_fail)},
           {"tensorad_check_stack", addressOf(tensorad_check_stack)},
           {"tensorad_warn", addressOf(tensorad_warn)},
+          {"tensorad_profile_begin", addressOf(beginProfiledKernel)},
+          {"tensorad_profile_end", addressOf(endProfiledKernel)},
           {"__truncsfbf2", addressOf(tensorad_float_to_bf16)},
           {"__truncdfbf2", addressOf(tensorad_double_to_bf16)}};
 }

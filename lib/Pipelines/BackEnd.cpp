@@ -21,6 +21,8 @@ void buildToLoopsPipeline(OpPassManager &manager,
   if (!options.reference)
     buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,
                                /*triple=*/"", options.getNumThreads()});
+  if (options.profile)
+    manager.addPass(createCpuProfilePass());
   // This takes whatever the tuned path has left on tensors.
   manager.addPass(createReferenceLoopsPass());
 }

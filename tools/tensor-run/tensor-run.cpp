@@ -4,6 +4,7 @@
 #include "tensorad/Execution/Benchmark.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/GradientCheck.h"
+#include "tensorad/Execution/Profile.h"
 #include "tensorad/Execution/Source.h"
 #include "tensorad/Pipelines/Derive.h"
 #include "tensorad/Pipelines/Pipelines.h"
@@ -60,6 +61,9 @@ struct Flags {
   cl::opt<bool> benchmark{
       "benchmark", cl::cat(category),
       cl::desc("Print the time of a call and of compiling, as JSON")};
+  cl::opt<bool> profile{
+      "profile", cl::cat(category),
+      cl::desc("Print the time of each kernel, with its source lines")};
 };
 
 /// The function that runs, and the one whose gradient would be checked.
@@ -181,8 +185,9 @@ static llvm::Error execute(const Selection &selection,
   std::string text;
   llvm::raw_string_ostream printed(text);
   OutputFiles files;
-  if (llvm::Error error = addOutputs(flags.outputs, results, files,
-                                     flags.benchmark ? llvm::nulls() : printed))
+  if (llvm::Error error = addOutputs(
+          flags.outputs, results, files,
+          flags.benchmark || flags.profile ? llvm::nulls() : printed))
     return error;
   if (flags.checkGradients) {
     raw_ostream &errors = llvm::errs();
@@ -193,6 +198,9 @@ static llvm::Error execute(const Selection &selection,
   if (flags.benchmark)
     if (llvm::Error error = benchmark(*executable, arguments,
                                       compileTime.count(), options, printed))
+      return error;
+  if (flags.profile)
+    if (llvm::Error error = printProfile(*executable, arguments, printed))
       return error;
   if (llvm::Error error = files.add("-", [&](raw_ostream &os) {
         os << text;
@@ -207,6 +215,11 @@ static llvm::Error run(const Flags &flags) {
     return makeError("no program is given; see tensor-run --help");
   if (flags.threads > mostThreads)
     return makeError("--threads is at most {0}", mostThreads);
+
+  if (flags.profile && (flags.reference || flags.benchmark))
+    return makeError("--profile cannot be combined with {0}",
+                     flags.reference ? "-O0, which has no kernels"
+                                     : "--benchmark, which it would slow down");
 
   DialectRegistry registry;
   registerAllDialects(registry);
@@ -234,6 +247,7 @@ static llvm::Error run(const Flags &flags) {
   CompileOptions options;
   options.backEnd = {flags.reference, flags.threads, flags.cpu,
                      flags.strongZeros};
+  options.backEnd.profile = flags.profile;
   llvm::append_range(options.sharedLibraries, flags.sharedLibraries);
   options.sources = &sources;
   return execute(*selection, *arguments, flags, options);

@@ -19,6 +19,8 @@ struct BackEndOptions {
   StrongZeros strongZeros = StrongZeros::On;
   /// Allocate and report errors through the runtime, not the C library.
   bool hosted = false;
+  /// Time each kernel of the tuned path, for `printProfile`.
+  bool profile = false;
 
   bool targetsHost() const {
     return cpu.empty() || cpu == "native" || cpu == "host";

@@ -21,6 +21,7 @@ tensorad_library(TensorADCpu
   Math/Math.cpp
   Math/Polynomials.cpp
   Pipeline.cpp
+  Profile.cpp
   Target.cpp
   Tensors/CheapProducers.cpp
   Tensors/Fuse.cpp

@@ -63,4 +63,9 @@ def CpuMathPass : Pass<"tad-cpu-math", "ModuleOp"> {
   ];
 }
 
+def CpuProfilePass : Pass<"tad-cpu-profile", "ModuleOp"> {
+  let summary = "Times each call of a kernel, for `tensor-run --profile`";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 #endif // TENSORAD_LOWERING_CPU_PASSES_TD

@@ -129,7 +129,7 @@ static void applyOffsets(Emitter &b, Nest &nest) {
       counter.offset = Index::symbol(b.materialize(counter.offset));
 }
 
-static StringRef getKernelName(const Nest &nest) {
+static StringRef getKind(const Nest &nest) {
   if (isCopy(*nest.body))
     return nest.inputs[0].splat ? "fill" : "copy";
   if (matchMultiplyAdd(*nest.body))
@@ -138,6 +138,21 @@ static StringRef getKernelName(const Nest &nest) {
       llvm::all_of(llvm::seq<unsigned>(nest.loops.size()),
                    [&](unsigned loop) { return nest.isParallel(loop); });
   return isParallel ? "map" : "reduce";
+}
+
+/// As in `reduce_8xNxf32`.
+static std::string getKernelName(const Nest &nest) {
+  std::string name;
+  llvm::raw_string_ostream os(name);
+  os << getKind(nest);
+  StringRef separator = "_";
+  for (const Loop &loop : nest.loops) {
+    std::optional<int64_t> size = loop.size.getConstant();
+    os << std::exchange(separator, "x") << (size ? std::to_string(*size) : "N");
+  }
+  if (!nest.outputs.empty())
+    os << separator << nest.outputs[0].type;
+  return name;
 }
 
 void Library::run(Emitter &b, Nest nest) {
@@ -190,7 +205,7 @@ void Library::call(Emitter &b, StringRef name, const Signature &signature,
   StringAttr &symbol = functions[signature];
   if (!symbol) {
     auto function = func::FuncOp::create(
-        b.getLoc(), ("tad." + name + "." + Twine(functions.size())).str(),
+        b.getLoc(), (kernelPrefix + name + "." + Twine(functions.size())).str(),
         b.getFunctionType(arguments.getTypes(), {}));
     function.setPrivate();
     for (auto [number, type] : llvm::enumerate(arguments.getTypes()))

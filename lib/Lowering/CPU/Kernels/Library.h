@@ -16,6 +16,9 @@ namespace mlir::tad::cpu {
 /// Everything that the code of a kernel depends on.
 using Signature = llvm::FoldingSetNodeID;
 
+/// A kernel is named by this, its kind and sizes, a dot, and a number.
+constexpr StringLiteral kernelPrefix = "tad.kernel.";
+
 class Library {
 public:
   Library(SymbolTable &symbols, Target target)

@@ -1,0 +1,86 @@
+// Brackets each call of a kernel with calls that time it.
+
+#include "Kernels/Library.h"
+#include "tensorad/Lowering/CPU/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_CPUPROFILEPASS
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+} // namespace mlir::tad
+
+namespace mlir::tad::cpu {
+
+/// As in `model.mlir:3,4,9`.
+static std::string describeLines(Location loc) {
+  constexpr size_t mostLines = 8;
+  std::map<StringRef, std::set<unsigned>> files;
+  loc->walk([&](Location inner) {
+    if (auto place = dyn_cast<FileLineColLoc>(inner))
+      files[place.getFilename()].insert(place.getLine());
+    return WalkResult::advance();
+  });
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (const auto &[file, lines] : files) {
+    os << (text.empty() ? "" : " ") << llvm::sys::path::filename(file) << ':';
+    llvm::interleave(
+        ArrayRef<unsigned>(llvm::to_vector(lines)).take_front(mostLines), os,
+        ",");
+    os << (lines.size() > mostLines ? ",..." : "");
+  }
+  return text;
+}
+
+namespace {
+struct Profile : impl::CpuProfilePassBase<Profile> {
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    OpBuilder detached(&getContext());
+    Location loc = getOperation().getLoc();
+    Type time = detached.getI64Type();
+    Type pointer = detached.getType<LLVM::LLVMPointerType>();
+    auto begin =
+        LLVM::LLVMFuncOp::create(detached, loc, "tensorad_profile_begin",
+                                 LLVM::LLVMFunctionType::get(time, {}));
+    auto end = LLVM::LLVMFuncOp::create(
+        detached, loc, "tensorad_profile_end",
+        LLVM::LLVMFunctionType::get(detached.getType<LLVM::LLVMVoidType>(),
+                                    {pointer, time}));
+    symbols.insert(begin);
+    symbols.insert(end);
+
+    SmallVector<func::CallOp> calls;
+    getOperation().walk([&](func::CallOp call) {
+      if (call.getCallee().starts_with(kernelPrefix) &&
+          !call->getParentOfType<func::FuncOp>().getName().starts_with(
+              kernelPrefix))
+        calls.push_back(call);
+    });
+    for (auto [number, call] : llvm::enumerate(calls)) {
+      StringRef name = call.getCallee().drop_front(kernelPrefix.size());
+      std::string text =
+          (name.rsplit('.').first + "\t" + describeLines(call.getLoc())).str();
+      text.push_back('\0');
+      auto label = LLVM::GlobalOp::create(
+          detached, loc,
+          LLVM::LLVMArrayType::get(detached.getI8Type(), text.size()),
+          /*isConstant=*/true, LLVM::Linkage::Private,
+          "tad.label." + std::to_string(number), detached.getStringAttr(text));
+      symbols.insert(label);
+      ImplicitLocOpBuilder b(call.getLoc(), call);
+      Value start = LLVM::CallOp::create(b, begin, ValueRange()).getResult();
+      b.setInsertionPointAfter(call);
+      LLVM::CallOp::create(
+          b, end, ValueRange{LLVM::AddressOfOp::create(b, label), start});
+    }
+  }
+};
+} // namespace
+
+} // namespace mlir::tad::cpu
