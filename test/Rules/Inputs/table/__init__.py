@@ -1,0 +1,19 @@
+"""The table of rules: at least one row for every op that has one. `row.py` has the notation."""
+
+from . import control, elementwise, generic, named, tad, tensor
+
+FAMILIES = {
+    "elementwise": elementwise.FLOATS,
+    "integers": elementwise.INTEGERS,
+    "tensor": tensor.ROWS,
+    "named": named.ELEMENTWISE + named.CONTRACTIONS + named.OTHERS,
+    "windows": named.CONVOLUTIONS + named.POOLINGS,
+    "generic": generic.ROWS,
+    "control": control.ROWS,
+    "tad": tad.ROWS,
+}
+
+# The ops that have a rule and no row, and why.
+EXEMPT = {
+    "tad.linear_call": "exists only while the rows of tad.custom_call are transposed",
+}
