@@ -250,8 +250,8 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       return lowerOp(rewriter, op);
     };
     for (Visitor step : std::initializer_list<Visitor>{
-             decomposeRowOp, protectChangingShapes, decomposeUpstreamOp, avoidDynamicSplits,
-             lowerElementwise, lowerTadOp, unshareEmpties})
+             decomposeRowOp, protectChangingShapes, decomposeUpstreamOp,
+             avoidDynamicSplits, lowerElementwise, lowerTadOp, unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
   }

@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace mlir::tad;
 
 LogicalResult tad::protectChangingShapes(RewriterBase &rewriter,
-                                           Operation *op) {
+                                         Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   auto changes = [](Value result) {
     auto type = dyn_cast<RankedTensorType>(result.getType());
@@ -52,8 +52,10 @@ LogicalResult tad::avoidDynamicSplits(RewriterBase &rewriter, Operation *op) {
     return success();
   Value shape = tensor::FromElementsOp::create(
       rewriter, op->getLoc(),
-      getValueOrCreateConstantIndexOp(rewriter, op->getLoc(), expand.getMixedOutputShape()));
-  rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, expand.getType(), expand.getSrc(), shape);
+      getValueOrCreateConstantIndexOp(rewriter, op->getLoc(),
+                                      expand.getMixedOutputShape()));
+  rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, expand.getType(),
+                                                 expand.getSrc(), shape);
   return success();
 }
 

@@ -10,8 +10,7 @@ namespace mlir::tad {
 
 /// Turns an `scf.for` in which a shape changes into an `scf.while`. Upstream's
 /// canonicalizer would give every trip the shape that the loop starts with.
-LogicalResult protectChangingShapes(RewriterBase &rewriter,
-                                           Operation *op);
+LogicalResult protectChangingShapes(RewriterBase &rewriter, Operation *op);
 
 /// Upstream's lowering crashes on splitting a dimension into two dynamic ones.
 LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);

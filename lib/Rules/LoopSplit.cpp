@@ -101,8 +101,8 @@ static bool isTape(Value value) {
   });
 }
 
-/// Gives each value a tape, after one for each of its sizes that varies. An inner
-/// tape may come back padded, so its sizes need none.
+/// Gives each value a tape, after one for each of its sizes that varies. An
+/// inner tape may come back padded, so its sizes need none.
 void LoopSplitter::planTapes(ArrayRef<Value> stored) {
   engine.setInsertionPoint(&body.back());
   SmallVector<Tape> values;
@@ -180,8 +180,9 @@ void LoopSplitter::buildLinearBody(scf::ForOp linear, Operation *primal,
       size = mapping.contains(value) ? mapping.lookup(value)
                                      : getSize(engine, loc, written, dim + 1);
     }
-    mapping.map(tape.value, createEntryRead(engine, tape.value.getLoc(), written, trip,
-                                            tape.value.getType(), sizes));
+    mapping.map(tape.value,
+                createEntryRead(engine, tape.value.getLoc(), written, trip,
+                                tape.value.getType(), sizes));
   }
   unsigned first = isa<scf::ForOp>(primal) ? 1 : 0;
   mapping.map(pick(body.getArguments().slice(first, numCarried), true),
