@@ -1,20 +1,24 @@
-"""Runs one workload in JAX or PyTorch, in a process of its own.
+"""Runs one workload in a peer, in a process of its own.
 
-    peers.py PEER WORKLOAD RESULTS.npz
+    peers.py jax|eager|inductor WORKLOAD RESULTS.npz
+    peers.py iree WORKLOAD RESULTS.npz PROGRAM.mlir
+    peers.py export WORKLOAD PROGRAM.mlir
 
 Prints the median and the first call's time as JSON, and saves the results.
 """
 
 import json
 import os
+import re
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from workloads import WORKLOADS, Array, Data, Random, Workload
+from workloads import RATE, WORKLOADS, Array, Data, Random, Workload
 
 Function = Callable[..., Any]
 State = tuple[Array, ...]
@@ -80,9 +84,39 @@ class Jax(Peer):
         xs, length = (None, xs) if isinstance(xs, int) else (xs, None)
         return self.lax.scan(lambda s, x: (step(s, x), None), state, xs, length)[0]
 
+    def embedding(self, table: Array, ids: Array) -> Array:
+        return table[ids]
+
     def prepare(self, workload: Workload) -> Function:
-        compiled: Function = self.transforms.jit(self.derive(workload))
-        return compiled
+        derivative = self.derive(workload)
+        if workload.derivative != "update":
+            compiled: Function = self.transforms.jit(derivative)
+            return compiled
+        step = self.transforms.jit(
+            lambda x, *rest: x - RATE * derivative(x, *rest)[0], donate_argnums=0
+        )
+        latest: list[Array] = []
+
+        def update(first: Array, *rest: Array) -> list[Array]:
+            latest[:] = [step(latest[0] if latest else first, *rest)]
+            return latest
+
+        return update
+
+    def export(self, workload: Workload) -> str:
+        """The model, with no derivative, as JAX's compiler lowers it to linalg."""
+        from jax.interpreters import mlir
+        from jaxlib.mlir import ir, passmanager
+        from jaxlib.mlir.dialects import stablehlo
+
+        inputs = workload.inputs(Random())[: -1 if workload.derivative == "hvp" else None]
+        lowered = self.transforms.jit(lambda *x: workload.model(self, *x)).lower(*inputs)
+        stablehlo.register_stablehlo_passes()
+        with mlir.make_ir_context():
+            module = ir.Module.parse(lowered.as_text())
+            passes = "builtin.module(func.func(stablehlo-legalize-to-linalg))"
+            passmanager.PassManager.parse(passes).run(module.operation)
+            return str(module)
 
 
 class Torch(Peer):
@@ -113,8 +147,11 @@ class Torch(Peer):
             state = step(state, x)
         return state
 
+    def embedding(self, table: Array, ids: Array) -> Array:
+        return self.layers.embedding(ids, table, sparse=True)
+
     def prepare(self, workload: Workload) -> Function:
-        if workload.derivative != "grad" or workload.has_inner_derivatives:
+        if workload.derivative in ("hvp", "second") or workload.has_inner_derivatives:
             compiled: Function = self.compile(self.derive(workload))
             return compiled
         # For a plain gradient, the tape is faster than `torch.func`.
@@ -124,7 +161,10 @@ class Torch(Peer):
             parameters = [x.requires_grad_() for x in inputs[: workload.parameters]]
             return self.library.autograd.grad(model(*inputs), parameters)
 
-        return backward
+        def update(x: Array, *rest: Array) -> list[Array]:
+            return [x.detach().add_(backward(x, *rest)[0], alpha=-RATE)]
+
+        return update if workload.derivative == "update" else backward
 
 
 def measure(call: Callable[[], Any], to_numpy: Callable[[Any], Data], path: str) -> None:
@@ -132,19 +172,46 @@ def measure(call: Callable[[], Any], to_numpy: Callable[[Any], Data], path: str)
     results = call()
     first = time.perf_counter() - start
     np.savez(path, *map(to_numpy, results))
-    print(json.dumps({"seconds": median_seconds(call), "first_call": first}))
+    print(json.dumps({"seconds": median_seconds(call), "first": first}))
+
+
+def measure_iree(workload: Workload, path: str, program: str) -> None:
+    from iree import compiler, runtime
+
+    text = Path(program).read_text()
+    flags = ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3"]
+    flags.append("--iree-input-demote-f64-to-f32=false")
+    binary = compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
+    config = runtime.Config("local-task" if len(os.sched_getaffinity(0)) > 1 else "local-sync")
+    module = runtime.load_vm_module(
+        runtime.VmModule.copy_buffer(config.vm_instance, binary), config
+    )
+    function = module[re.findall(r"func.func (?:public )?@(\w+)", text)[-1]]
+    inputs = [runtime.asdevicearray(config.device, x) for x in workload.inputs(Random())]
+
+    def call() -> Any:
+        results = function(*inputs)
+        return results if isinstance(results, tuple) else [results]
+
+    measure(call, np.array, path)
 
 
 def main() -> None:
-    peer, name, path = sys.argv[1:]
-    xp = Jax() if peer == "jax" else Torch(compiles=peer == "inductor")
-    function = xp.prepare(WORKLOADS[name])
-    inputs = [xp.constant(data) for data in WORKLOADS[name].inputs(Random())]
-    measure(
-        lambda: xp.wait(function(*inputs)),
-        lambda x: np.array(x if peer == "jax" else x.detach().numpy()),
-        path,
-    )
+    peer, name, path, *program = sys.argv[1:]
+    workload = WORKLOADS[name]
+    if peer == "export":
+        Path(path).write_text(Jax().export(workload))
+    elif peer == "iree":
+        measure_iree(workload, path, *program)
+    else:
+        xp = Jax() if peer == "jax" else Torch(compiles=peer == "inductor")
+        function = xp.prepare(workload)
+        inputs = [xp.constant(data) for data in workload.inputs(Random())]
+        measure(
+            lambda: xp.wait(function(*inputs)),
+            lambda x: np.array(x if peer == "jax" else x.detach().numpy()),
+            path,
+        )
 
 
 if __name__ == "__main__":

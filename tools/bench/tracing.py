@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from workloads import Data, Workload
+from workloads import RATE, Data, Workload
 
 Shape = tuple[int, ...]
 Axes = int | tuple[int, ...] | None
@@ -231,6 +231,15 @@ class Tracer:
         )
         return self.generic([(labels, ["i"])], (self.empty(labels.shape, x.element), ["i"]), body)
 
+    def embedding(self, table: Tensor, ids: Tensor) -> Tensor:
+        text = f"tad.embedding {table}[{ids}] : {table.type}, {ids.type} -> $T"
+        return self.define((*ids.shape, table.shape[1]), table.element, text)
+
+    def descend(self, loss: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+        y = loss(watched := self.define(*describe(x), f"tad.watch {x} level 1 : $T"))
+        text = f"tad.backward {y} wrt {watched} level 1 : {y.type} -> $T"
+        return x - RATE * self.define(*describe(x), text)
+
     def tril(self, x: Tensor, diagonal: int) -> Tensor:
         rank = len(x.shape)
         body = (
@@ -312,7 +321,12 @@ def trace(workload: Workload, inputs: list[Data], open_size: int | None = None) 
         # For slices that leave out one element.
         one = tracer.scalar("arith.constant 1 : index")
         tracer.dynamic[open_size - 1] = tracer.scalar(f"arith.subi %size, {one} : index")
-    result = workload.model(tracer, *arguments)
-    signature = ", ".join(f"{t}: {t.type}" for t in arguments)
+    declared = [f"{t}: {t.type}" for t in arguments]
+    if workload.derivative == "update":
+        declared[0] += " {tad.donated}"
+        result = tracer.descend(lambda x: workload.model(tracer, x, *arguments[1:]), arguments[0])
+    else:
+        result = workload.model(tracer, *arguments)
+    signature = ", ".join(declared)
     lines = [f"func.func @main({signature}) -> {result.type} {{", *tracer.lines]
     return "\n".join([*lines, f"return {declare([result])}", "}", ""])

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Array = Any
 """An array of whichever peer is running."""
 Data = NDArray[Any]
+BAGS, WIDTH, RATE = 512, 64, 0.125
 
 
 class Random:
@@ -43,9 +44,14 @@ class Workload:
     inputs: Callable[[Random], list[Data]]
     parameters: int = 1
     """The derivative is with respect to this many inputs, from the first."""
-    derivative: Literal["grad", "hvp", "second"] = "grad"
-    """For `hvp`, the last input is the direction, and the model does not get it."""
+    derivative: Literal["grad", "hvp", "second", "update"] = "grad"
+    """For `hvp`, the last input is the direction, and the model does not get it.
+    An `update` is a step of gradient descent, in place."""
     has_inner_derivatives: bool = False
+    open_size: int | None = None
+    """The size that the variant with dynamic shapes learns only at run time."""
+    exports: bool = True
+    """Whether JAX can lower all of the model to linalg."""
 
 
 def cross_entropy(xp: Any, logits: Array, labels: Array) -> Array:
@@ -80,6 +86,10 @@ def transformer(xp: Any, *inputs: Array) -> Array:
     x = x + attended.swapaxes(1, 2).reshape(batch, length, width) @ merge
     x = x + xp.gelu(normalize(xp, x) @ widen) @ narrow
     return (x * x).mean()
+
+
+def embedding(xp: Any, table: Array, ids: Array, target: Array) -> Array:
+    return ((xp.embedding(table, ids).mean(1) - target) ** 2).sum()
 
 
 def lse(xp: Any, x: Array) -> Array:
@@ -135,6 +145,32 @@ def scalar(xp: Any, x: Array) -> Array:
     return xp.sin(x) * x**3
 
 
+def chain(xp: Any, x: Array, operations: int) -> Array:
+    """A long program in which no two steps are alike, so that each is compiled."""
+    rng = np.random.default_rng(0)
+    for _ in range(operations // 10):
+        y = xp.tanh(x * rng.random() + rng.random()) * x
+        x = y - y.sum(1)[:, None] * (rng.random() / 64) + x * 0.5
+    return x.sum()
+
+
+def embedding_inputs(r: Random) -> list[Data]:
+    table = r.rng.standard_normal((10**6, WIDTH), np.float32)
+    return [table, r.rng.integers(0, 10**6, (BAGS, 8)), r.single(BAGS, WIDTH)]
+
+
+def rnn_inputs(r: Random) -> list[Data]:
+    return [r.weights(32, 64), *r.layer(64, 64), r.single(100, 8, 32)]
+
+
+def pendulums_inputs(r: Random) -> list[Data]:
+    return [r.double(32), r.double(32) ** 2 + 0.5]
+
+
+def pinn_inputs(r: Random) -> list[Data]:
+    return [*r.layer(2, 32), *r.layer(32, 32), r.weights(32, 1), r.single(2048, 2)]
+
+
 def mlp_inputs(r: Random) -> list[Data]:
     layers = [*r.layer(784, 256), *r.layer(256, 128), *r.layer(128, 10)]
     return [*layers, r.single(128, 784), r.labels(128)]
@@ -156,19 +192,17 @@ def gmm_inputs(r: Random) -> list[Data]:
 
 
 WORKLOADS = {
-    "mlp": Workload(mlp, mlp_inputs, 6),
-    "cnn": Workload(cnn, cnn_inputs, 8),
-    "transformer": Workload(transformer, transformer_inputs, 4),
-    "lse": Workload(lse, lambda r: [r.double(1_280_000)]),
-    "gmm": Workload(gmm, gmm_inputs, 4),
-    "pendulums": Workload(pendulums, lambda r: [r.double(32), r.double(32) ** 2 + 0.5]),
-    "rnn": Workload(rnn, lambda r: [r.weights(32, 64), *r.layer(64, 64), r.single(100, 8, 32)], 3),
-    "pinn": Workload(
-        pinn,
-        lambda r: [*r.layer(2, 32), *r.layer(32, 32), r.weights(32, 1), r.single(2048, 2)],
-        5,
-        has_inner_derivatives=True,
+    "mlp": Workload(mlp, mlp_inputs, 6, open_size=128),
+    "cnn": Workload(cnn, cnn_inputs, 8, open_size=32),
+    "transformer": Workload(transformer, transformer_inputs, 4, open_size=64),
+    "embedding": Workload(embedding, embedding_inputs, 1, "update", open_size=BAGS, exports=False),
+    "lse": Workload(lse, lambda r: [r.double(1_280_000)], open_size=1_280_000),
+    "gmm": Workload(gmm, gmm_inputs, 4, open_size=1000),
+    "pendulums": Workload(pendulums, pendulums_inputs, open_size=32, exports=False),
+    "rnn": Workload(rnn, rnn_inputs, 3, open_size=100, exports=False),
+    "pinn": Workload(pinn, pinn_inputs, 5, has_inner_derivatives=True, open_size=2048),
+    "hvp": Workload(
+        rosenbrock, lambda r: [r.double(200_000), r.double(200_000)], 1, "hvp", open_size=200_000
     ),
-    "hvp": Workload(rosenbrock, lambda r: [r.double(200_000), r.double(200_000)], 1, "hvp"),
     "scalar": Workload(scalar, lambda _: [np.array(0.7)], 1, "second"),
 }

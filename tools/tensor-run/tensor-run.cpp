@@ -210,7 +210,7 @@ static llvm::Error execute(const Selection &selection,
   return files.commit();
 }
 
-static llvm::Error run(const Flags &flags) {
+static llvm::Error run(Flags &flags) {
   if (flags.program.empty())
     return makeError("no program is given; see tensor-run --help");
   if (flags.threads > mostThreads)

@@ -1,0 +1,66 @@
+"""Large matrix products, beside the libraries inside NumPy and PyTorch."""
+
+import itertools
+import sys
+from typing import Any
+
+import numpy as np
+from case import HERE, OUTPUT, execute, load, run_tensorad, save
+from peers import median_seconds
+from report import Table
+
+SIZE = 1024
+ELEMENTS = {"f32": np.float32, "f64": np.float64}
+LAYOUTS = ["NN", "NT", "TN", "TT"]
+
+
+def make_program(element: str, layout: str) -> str:
+    lhs, rhs = "k, m" if layout[0] == "T" else "m, k", "n, k" if layout[1] == "T" else "k, n"
+    maps = ", ".join(f"affine_map<(m, n, k) -> ({indices})>" for indices in (lhs, rhs, "m, n"))
+    return f"""
+!Matrix = tensor<{SIZE}x{SIZE}x{element}>
+func.func @main(%a: !Matrix, %b: !Matrix) -> !Matrix {{
+  %zeros = arith.constant dense<0.0> : !Matrix
+  %c = linalg.contract indexing_maps = [{maps}]
+      ins(%a, %b : !Matrix, !Matrix) outs(%zeros : !Matrix) -> !Matrix
+  return %c : !Matrix
+}}
+"""
+
+
+def orient(layout: str, matrices: list[Any]) -> list[Any]:
+    return [m.T if letter == "T" else m for letter, m in zip(layout, matrices, strict=True)]
+
+
+def measure_products() -> None:
+    columns = ["TensorAD", "OpenBLAS", "MKL", "oneDNN", "Share of the fastest"]
+    table = Table(f"Products of {SIZE}×{SIZE} matrices on one core, in GFLOP/s", "", *columns)
+    inputs, result = OUTPUT / "factors.npz", OUTPUT / "product.npz"
+    for (element, dtype), layout in itertools.product(ELEMENTS.items(), LAYOUTS):
+        program = save("product.mlir", make_program(element, layout))
+        factors = list(np.random.default_rng(0).standard_normal((2, SIZE, SIZE)).astype(dtype))
+        np.savez(inputs, *factors)
+        times = [run_tensorad([program, f"--input=@{inputs}", f"--output=@{result}"]).seconds]
+        times += map(float, execute([sys.executable, HERE / "products.py", layout]).stdout.split())
+        if not np.allclose(load(result)[0], np.matmul(*orient(layout, factors)), atol=1e-3):
+            raise SystemExit(f"the {element} product {layout} is wrong")
+        rates = [f"{2e-9 * SIZE**3 / seconds:.0f}" for seconds in times] + [""]
+        table.add(f"{element} {layout}", *rates[:4], f"{min(times[1:]) / times[0]:.0%}")
+
+
+def time_libraries(layout: str) -> None:
+    import torch
+
+    torch.set_num_threads(1)
+    a, b = orient(layout, load(OUTPUT / "factors.npz"))
+    c = np.empty((SIZE, SIZE), a.dtype)
+    x, y, z = map(torch.from_numpy, (a, b, c))
+    print(median_seconds(lambda: np.matmul(a, b, out=c)))
+    print(median_seconds(lambda: torch.mm(x, y, out=z)))
+    if a.dtype == np.float32:  # oneDNN has no f64. It gets its factors as it likes them.
+        x, y = x.contiguous().to_mkldnn(), y.T.contiguous().to_mkldnn()
+        print(median_seconds(lambda: torch.nn.functional.linear(x, y)))
+
+
+if __name__ == "__main__":
+    time_libraries(sys.argv[1])
