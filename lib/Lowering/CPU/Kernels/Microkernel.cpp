@@ -1,5 +1,6 @@
 #include "Kernels/Microkernel.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tad::cpu {
@@ -88,7 +89,7 @@ private:
 
   Value multiplyAdd(Value lhs, Value rhs, Value sum) {
     if (target.hasFma())
-      return vector::FMAOp::create(b, lhs, rhs, sum);
+      return math::FmaOp::create(b, lhs, rhs, sum);
     return arith::AddFOp::create(b, sum, arith::MulFOp::create(b, lhs, rhs));
   }
 
