@@ -3,6 +3,7 @@ project(TensorAD VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Automatic differentiation for MLIR")
 
 option(TENSORAD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORAD_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORAD_CCACHE "Compile through ccache, if it is installed" OFF)
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
@@ -18,11 +19,22 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+include(tools/cmake/Dependencies.cmake)
 include(tools/cmake/Targets.cmake)
+
+# A project that includes this one builds only what it uses.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT TENSORAD_INSTALL AND NOT TENSORAD_TESTS)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
 
 add_subdirectory(include/tensorad)
 add_subdirectory(lib)
-add_subdirectory(tools)
+if(TENSORAD_CAN_RUN)
+  add_subdirectory(tools)
+endif()
+if(TENSORAD_INSTALL)
+  include(tools/cmake/Install.cmake)
+endif()
 if(TENSORAD_TESTS)
   add_subdirectory(test)
 endif()

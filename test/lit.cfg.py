@@ -17,7 +17,13 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+# A program that was built without the sanitizers cannot load code that has them.
+if "-fsanitize" in config.cxx_flags:
+    config.available_features.add("sanitizers")
 config.substitutions += [
+    ("%build", str(build)),
+    ("%cmake", f'"{config.cmake}"'),
+    ("%plugin", str(build / "lib" / "TensorADPlugin.so")),
     ("%python", f'"{sys.executable}"'),
     ("%examples", str(tests.parent / "docs" / "examples")),
     ("%expect", f'"{sys.executable}" "{tests / "Inputs" / "expect.py"}"'),

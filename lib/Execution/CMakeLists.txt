@@ -1,7 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_library(TENSORAD_SLEEF NAMES libsleef.so.3 sleef REQUIRED)
-find_library(TENSORAD_OPENMP NAMES libomp.so.5 omp HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
-
 # What a tool needs to read programs and write files, without the JIT.
 tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp)
 

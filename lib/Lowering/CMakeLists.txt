@@ -1,4 +1,5 @@
-tensorad_library(TensorADToLinalg Embedding.cpp ToLinalg.cpp UpstreamLimits.cpp LINK TensorADDialect)
+tensorad_library(TensorADToLinalg Embedding.cpp ToLinalg.cpp Tosa.cpp UpstreamLimits.cpp
+  LINK TensorADDialect)
 
 tensorad_library(TensorADBackEnd
   Checks/CheckBuilder.cpp

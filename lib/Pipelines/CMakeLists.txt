@@ -2,11 +2,25 @@ tensorad_library(TensorADPipelines
   BackEnd.cpp
   Derive.cpp
   DeriveOptions.cpp
+  Differentiate.cpp
   Pipelines.cpp
   Registration.cpp
+  Upstream.cpp
   LINK
   TensorADBackEnd
   TensorADKinds
   TensorADCpu
   TensorADRules
   TensorADToLinalg)
+
+# The name by which a host compiler links all of the above.
+add_library(TensorADPasses INTERFACE)
+target_link_libraries(TensorADPasses INTERFACE TensorADPipelines)
+tensorad_export(TensorADPasses)
+
+add_library(TensorADPlugin MODULE Plugin.cpp)
+set_target_properties(TensorADPlugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
+target_compile_definitions(TensorADPlugin PRIVATE TENSORAD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(TensorADPlugin PRIVATE TensorADPipelines)
+tensorad_use_mlir(TensorADPlugin)
+tensorad_export(TensorADPlugin)

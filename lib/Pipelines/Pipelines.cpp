@@ -38,12 +38,14 @@ struct AddDerivativePass
 
 void tad::buildDerivePipeline(OpPassManager &manager,
                               const DeriveOptions &options) {
+  manager.addPass(createLowerTosaPass());
   manager.addPass(std::make_unique<AddDerivativePass>(options));
   buildAutodiffPipeline(manager, options.strongZeros);
 }
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,
                                 bool keepScatterAdd) {
+  manager.addPass(createLowerTosaPass());
   buildAutodiffPipeline(manager, strongZeros);
   manager.addPass(createLowerToLinalgPass({strongZeros, keepScatterAdd}));
 }

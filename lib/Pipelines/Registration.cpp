@@ -1,3 +1,4 @@
+#include "Upstream.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Kinds/SignRules.h"
@@ -8,6 +9,8 @@
 #include "tensorad/Rules/RuleSet.h"
 
 #include "mlir/Pass/PassRegistry.h"
+
+#include <mutex>
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -23,11 +26,18 @@ struct StrongZerosOptions : PassPipelineOptions<StrongZerosOptions> {
 
 void tad::registerTensorAD(DialectRegistry &registry) {
   registry.insert<TadDialect>();
+  registerUpstream(registry);
   registerRules(registry);
   registerSignRules(registry);
 }
 
-void tad::registerTensorADPasses() {
+void tad::registerTensorAD(MLIRContext &context) {
+  DialectRegistry registry;
+  registerTensorAD(registry);
+  context.appendDialectRegistry(registry);
+}
+
+static void registerPassesOnce() {
   registerLevelsPasses();
   registerKindsPasses();
   registerToLinalgPasses();
@@ -56,4 +66,9 @@ void tad::registerTensorADPasses() {
       [](OpPassManager &manager, const StrongZerosOptions &options) {
         buildToLinalgPipeline(manager, options.strongZeros);
       });
+}
+
+void tad::registerTensorADPasses() {
+  static std::once_flag once;
+  std::call_once(once, registerPassesOnce);
 }

@@ -6,3 +6,4 @@ target_include_directories(TensorADRuntime PUBLIC
 target_link_libraries(TensorADRuntime PRIVATE Threads::Threads)
 # Every call of compiled code goes through here, whatever the build type.
 target_compile_options(TensorADRuntime PRIVATE -O2)
+tensorad_export(TensorADRuntime)

@@ -2,6 +2,11 @@
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 
+# Under g++, hidden symbols would make upstream's ops seem to have no traits.
+if(CMAKE_CXX_VISIBILITY_PRESET)
+  set(CMAKE_CXX_VISIBILITY_PRESET default)
+endif()
+
 if(TENSORAD_CCACHE)
   find_program(CCACHE ccache)
 endif()
@@ -14,6 +19,14 @@ if(TENSORAD_CCACHE AND CCACHE)
   add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
+# Makes the library TensorAD<Name> a part of the package, as TensorAD::<Name>.
+function(tensorad_export target)
+  string(REGEX REPLACE "^TensorAD" "" name ${target})
+  add_library(TensorAD::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY TENSORAD_EXPORTS ${target})
+endfunction()
+
 # MLIR's shared libraries link in a fraction of a second, but their imported
 # targets carry no include directories.
 add_library(TensorADHeaders INTERFACE)
@@ -21,8 +34,10 @@ target_include_directories(TensorADHeaders INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(TensorADHeaders SYSTEM INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+  "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
 target_link_libraries(TensorADHeaders INTERFACE MLIR LLVM)
+target_compile_features(TensorADHeaders INTERFACE cxx_std_20)
+tensorad_export(TensorADHeaders)
 
 add_custom_target(TensorADGenerated)
 
@@ -45,7 +60,12 @@ endfunction()
 
 # Gives <target> MLIR, the generated headers and the precompiled header.
 function(tensorad_use_mlir target)
-  target_link_libraries(${target} PUBLIC TensorADHeaders)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    target_link_libraries(${target} PUBLIC TensorADHeaders)
+  else()
+    target_link_libraries(${target} PRIVATE TensorADHeaders)
+  endif()
   target_precompile_headers(${target} REUSE_FROM TensorADPrecompiled)
   # An executable would get -fPIE, which the precompiled header refuses.
   target_compile_options(${target} PRIVATE -fPIC)
@@ -58,6 +78,7 @@ function(tensorad_library name)
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   tensorad_use_mlir(${name})
+  tensorad_export(${name})
 endfunction()
 
 # tensorad_executable(<name> <sources>... [LINK <libraries>...])

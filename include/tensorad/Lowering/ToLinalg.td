@@ -18,4 +18,14 @@ def LowerToLinalgPass : Pass<"tad-lower-to-linalg", "ModuleOp"> {
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }
 
+def LowerTosaPass : Pass<"tad-lower-tosa", "ModuleOp"> {
+  let summary = "Lower TOSA to linalg with upstream's passes";
+  let description = [{
+    Runs upstream's lowerings on the functions that hold `tosa` ops, without
+    validating them against a profile. This is the first step of `--tad-derive`
+    and of `--tad-to-linalg`.
+  }];
+  let dependentDialects = ["::mlir::index::IndexDialect", "::mlir::tad::TadDialect"];
+}
+
 #endif // TENSORAD_LOWERING_TOLINALG_TD

@@ -10,10 +10,12 @@
 
 namespace mlir::tad {
 
-/// Registers the `tad` dialect, and the rules of upstream ops.
+/// Registers the `tad` dialect, the rules of upstream ops, and the upstream
+/// dialects and interfaces that the passes rely on.
 void registerTensorAD(DialectRegistry &registry);
+void registerTensorAD(MLIRContext &context);
 
-/// Registers every pass and pipeline under its flag.
+/// Registers every pass and pipeline under its flag. It may be called again.
 void registerTensorADPasses();
 
 /// `--tad-autodiff`: removes every level, folds kinds and cleans up.
