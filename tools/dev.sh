@@ -21,7 +21,7 @@ python=/usr/bin/python3
 
 build_packages=(cmake ninja-build ccache clang-22 lld-22 llvm-22-dev libmlir-22-dev
   mlir-22-tools libomp-22-dev libsleef-dev zlib1g-dev libgtest-dev)
-test_packages=(llvm-22-tools python3 python3-numpy)
+test_packages=(llvm-22-tools g++ python3 python3-numpy python3-scipy)
 lint_packages=(clang-format-22 clang-tidy-22 git python3-venv)
 python_linters=(ruff==0.14.0 mypy==1.18.2)
 
@@ -102,11 +102,13 @@ lint() {
     $venv/bin/pip install --quiet --disable-pip-version-check "${python_linters[@]}"
     echo "${python_linters[*]}" >$venv/linters
   fi
-  files '\.(cpp|h)$' "$@" | lint_step clang-format clang-format-22 --dry-run --Werror || status=1
+  files '\.(c|cpp|h)$' "$@" | lint_step clang-format clang-format-22 --dry-run --Werror || status=1
   files '\.py$' "$@" | lint_step ruff $venv/bin/ruff check --quiet || status=1
   files '\.py$' "$@" | lint_step ruff-format $venv/bin/ruff format --quiet --diff || status=1
   files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy $venv/bin/mypy || status=1
-  files '\.cpp$' "$@" | lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
+  # These two examples are projects of their own, which this build knows nothing of.
+  files '\.cpp$' "$@" | sed -E '\,^docs/examples/(compiler|host)/,d' |
+    lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
     clang-tidy-22 -p build --quiet || status=1
   return $status
 }

@@ -4,7 +4,9 @@ tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp)
 tensorad_library(TensorADExecution
   Array.cpp
   Benchmark.cpp
+  CInterface.cpp
   CodeGen.cpp
+  Emit.cpp
   Executable.cpp
   GradientCheck.cpp
   Jit.cpp
@@ -17,5 +19,20 @@ tensorad_library(TensorADExecution
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
 
 # They are loaded when a program first needs them.
-set_source_files_properties(Jit.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(CodeGen.cpp PROPERTIES COMPILE_DEFINITIONS
   "TENSORAD_SLEEF=\"${TENSORAD_SLEEF}\";TENSORAD_OPENMP=\"${TENSORAD_OPENMP}\"")
+
+# What an emitted library is linked from travels inside the compiler, which then
+# works wherever it is copied.
+function(tensorad_embed name file dependency)
+  set(script ${PROJECT_SOURCE_DIR}/tools/cmake/Embed.cmake)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  add_custom_command(OUTPUT ${source}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DINPUT=${file} -DOUTPUT=${source} -P ${script}
+    DEPENDS ${dependency} ${script} VERBATIM)
+  target_sources(TensorADExecution PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+set(header ${PROJECT_SOURCE_DIR}/lib/Runtime/Invoke.h)
+tensorad_embed(invokeHeader ${header} ${header})
+tensorad_embed(standaloneRuntime $<TARGET_FILE:TensorADStandalone> TensorADStandalone)

@@ -219,6 +219,19 @@ translate(func::FuncOp function, const CompileOptions &options,
   return translated;
 }
 
+std::vector<std::string> ObjectFile::getSupportLibraries() const {
+  std::vector<std::string> paths;
+  auto anyImport = [&](StringRef prefix) {
+    return llvm::any_of(
+        imports, [&](StringRef name) { return name.starts_with(prefix); });
+  };
+  if (anyImport("Sleef_"))
+    paths.emplace_back(TENSORAD_SLEEF);
+  if (anyImport("__kmpc_") || anyImport("omp_"))
+    paths.emplace_back(TENSORAD_OPENMP);
+  return paths;
+}
+
 llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
                                           const CompileOptions &options) {
   auto machine = createTargetMachine(options.backEnd);

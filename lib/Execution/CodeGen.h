@@ -19,6 +19,9 @@ struct ObjectFile {
   std::unique_ptr<llvm::MemoryBuffer> bytes;
   /// The external functions that the code calls, but for LLVM's own helpers.
   std::vector<std::string> imports;
+
+  /// The paths of SLEEF and of OpenMP, as far as the code calls them.
+  std::vector<std::string> getSupportLibraries() const;
 };
 
 /// Fails if code for the target may hold instructions that this machine lacks.

@@ -3,21 +3,17 @@
 #include "tensorad/Execution/Executable.h"
 #include "Jit.h"
 #include "tensorad/Execution/Errors.h"
+#include "tensorad/Runtime/Descriptor.h"
 #include "tensorad/Runtime/Runtime.h"
 
 #include <bit>
 #include <cstring>
 
 namespace mlir::tad {
-
-// The fields of a memref descriptor. The strides follow the sizes.
-constexpr size_t blockField = 0;
-constexpr size_t dataField = 1;
-constexpr size_t offsetField = 2;
-constexpr size_t sizesField = 3;
+using namespace tensorad::runtime;
 
 static size_t getNumFields(const Signature::Slot &slot) {
-  return slot.isTensor ? sizesField + (2 * slot.type.shape.size()) : 1;
+  return slot.isTensor ? getNumDescriptorFields(slot.type.shape.size()) : 1;
 }
 
 static size_t getNumFields(ArrayRef<Signature::Slot> slots) {
@@ -56,19 +52,10 @@ const Signature &Executable::getSignature() const { return impl->signature; }
 
 static void pack(const Signature::Slot &slot, const Array &array,
                  int64_t *fields) {
-  if (!slot.isTensor) {
+  if (slot.isTensor)
+    fillDescriptor(fields, array.getData(), array.getShape());
+  else
     std::memcpy(fields, array.getData(), getByteWidth(slot.type.dtype));
-    return;
-  }
-  fields[blockField] = fields[dataField] =
-      std::bit_cast<int64_t>(array.getData());
-  fields[offsetField] = 0;
-  ArrayRef<int64_t> shape = array.getShape();
-  int64_t stride = 1;
-  for (size_t dim = shape.size(); dim-- > 0; stride *= shape[dim]) {
-    fields[sizesField + dim] = shape[dim];
-    fields[sizesField + shape.size() + dim] = stride;
-  }
 }
 
 namespace {

@@ -77,6 +77,13 @@ llvm::Error OutputFiles::add(StringRef path,
   return llvm::joinErrors(std::move(error), cannotWrite(path, flush(os)));
 }
 
+llvm::Error OutputFiles::add(StringRef path, StringRef contents) {
+  return add(path, [&](raw_ostream &os) {
+    os << contents;
+    return llvm::Error::success();
+  });
+}
+
 llvm::Error OutputFiles::commit() {
   // Streams go first: writing can still fail, and renaming hardly can.
   for (const Stream &stream : std::exchange(streams, {})) {

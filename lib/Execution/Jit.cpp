@@ -31,16 +31,8 @@ static llvm::StringMap<void *> getRuntimeSymbols() {
 }
 
 static llvm::Expected<std::vector<DynamicLibrary>>
-openLibraries(std::vector<std::string> paths, ArrayRef<std::string> imports) {
-  auto anyImport = [&](StringRef prefix) {
-    return llvm::any_of(
-        imports, [&](StringRef name) { return name.starts_with(prefix); });
-  };
-  if (anyImport("Sleef_"))
-    paths.emplace_back(TENSORAD_SLEEF);
-  if (anyImport("__kmpc_") || anyImport("omp_"))
-    paths.emplace_back(TENSORAD_OPENMP);
-
+openLibraries(std::vector<std::string> paths, const ObjectFile &object) {
+  llvm::append_range(paths, object.getSupportLibraries());
   std::vector<DynamicLibrary> libraries;
   for (std::string &path : paths) {
     // Without a slash, the loader would not look in the working directory.
@@ -57,12 +49,12 @@ openLibraries(std::vector<std::string> paths, ArrayRef<std::string> imports) {
 }
 
 static llvm::Expected<llvm::StringMap<void *>>
-resolve(ArrayRef<std::string> imports, ArrayRef<std::string> paths) {
-  auto libraries = openLibraries(paths, imports);
+resolve(const ObjectFile &object, ArrayRef<std::string> paths) {
+  auto libraries = openLibraries(paths, object);
   if (!libraries)
     return libraries.takeError();
   llvm::StringMap<void *> symbols = getRuntimeSymbols();
-  for (const std::string &name : imports) {
+  for (const std::string &name : object.imports) {
     void *&address = symbols[name];
     for (DynamicLibrary &library : *libraries)
       if (!address)
@@ -77,7 +69,7 @@ resolve(ArrayRef<std::string> imports, ArrayRef<std::string> paths) {
 
 llvm::Expected<LoadedCode> loadObject(ObjectFile object,
                                       ArrayRef<std::string> libraries) {
-  auto symbols = resolve(object.imports, libraries);
+  auto symbols = resolve(object, libraries);
   if (!symbols)
     return symbols.takeError();
   std::shared_ptr<orc::LLJIT> jit;

@@ -44,8 +44,9 @@ FailureOr<func::FuncOp> tad::differentiate(func::FuncOp function,
   SymbolTable symbols(module);
   OwningOpRef<ModuleOp> scratch = ModuleOp::create(module.getLoc());
   llvm::StringSet<> copied;
-  for (Operation *symbol : llvm::drop_begin(
-           findNamed(*derivative, symbols, [](StringRef) { return true; }))) {
+  SetVector<Operation *> used =
+      findNamed(*derivative, symbols, [](StringRef) { return true; });
+  for (Operation *symbol : llvm::drop_begin(used)) {
     scratch->push_back(symbol->clone());
     copied.insert(SymbolTable::getSymbolName(symbol));
   }

@@ -1,9 +1,17 @@
 find_package(Threads REQUIRED)
 
-add_library(TensorADRuntime STATIC BFloat16.cpp Call.cpp Pool.cpp)
+set(sources BFloat16.cpp Call.cpp Pool.cpp)
+add_library(TensorADRuntime STATIC ${sources})
 target_include_directories(TensorADRuntime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(TensorADRuntime PRIVATE Threads::Threads)
 # Every call of compiled code goes through here, whatever the build type.
 target_compile_options(TensorADRuntime PRIVATE -O2)
 tensorad_export(TensorADRuntime)
+
+# The copy in each library that `tensor-run --emit` writes. A C compiler links
+# it, so it may need neither the C++ library nor a sanitizer's.
+add_library(TensorADStandalone STATIC ${sources} Invoke.cpp)
+target_include_directories(TensorADStandalone PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(TensorADStandalone PRIVATE
+  -O2 -g0 -fno-exceptions -fno-lto -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)

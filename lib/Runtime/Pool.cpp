@@ -54,6 +54,16 @@ static void push(Block *&list, Block *block) {
 }
 
 namespace {
+/// `std::mutex` would tie an emitted library to the C++ library.
+class Mutex {
+public:
+  void lock() { pthread_mutex_lock(&mutex); }
+  void unlock() { pthread_mutex_unlock(&mutex); }
+
+private:
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+};
+
 class SharedPool {
 public:
   Block *acquire(uint32_t sizeClass, size_t alignment) {
@@ -124,7 +134,7 @@ private:
     }
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::array<Block *, numClasses> lists{};
   std::array<uint64_t, numClasses> lastUse{};
   uint64_t clock = 0;
@@ -152,14 +162,14 @@ static void flush(ThreadCache &cache) {
 }
 
 static void flushAtThreadExit(ThreadCache &cache) {
-  static const pthread_key_t key = [] {
-    pthread_key_t created{};
-    pthread_key_create(&created, [](void *exiting) {
+  constinit static pthread_once_t once = PTHREAD_ONCE_INIT;
+  constinit static pthread_key_t key{};
+  pthread_once(&once, [] {
+    pthread_key_create(&key, [](void *exiting) {
       flush(*static_cast<ThreadCache *>(exiting));
       static_cast<ThreadCache *>(exiting)->isFlushedAtExit = false;
     });
-    return created;
-  }();
+  });
   pthread_setspecific(key, &cache);
   cache.isFlushedAtExit = true;
 }

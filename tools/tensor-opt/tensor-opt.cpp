@@ -47,10 +47,7 @@ static llvm::Error optimize(StringRef inputPath, StringRef outputPath,
             : adviseOnDialects(text, registry));
 
   OutputFiles outputs;
-  if (llvm::Error error = outputs.add(outputPath, [&](raw_ostream &os) {
-        os << result;
-        return llvm::Error::success();
-      }))
+  if (llvm::Error error = outputs.add(outputPath, result))
     return error;
   return outputs.commit();
 }

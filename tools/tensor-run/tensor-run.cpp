@@ -2,6 +2,7 @@
 
 #include "Values.h"
 #include "tensorad/Execution/Benchmark.h"
+#include "tensorad/Execution/Emit.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/GradientCheck.h"
 #include "tensorad/Execution/Profile.h"
@@ -64,6 +65,15 @@ struct Flags {
   cl::opt<bool> profile{
       "profile", cl::cat(category),
       cl::desc("Print the time of each kernel, with its source lines")};
+  cl::opt<std::string> emit{
+      "emit", cl::value_desc("path"), cl::cat(category),
+      cl::desc("Write a library (.so) or an object (.o), and its C header")};
+
+  bool emits() const { return emit.getNumOccurrences() > 0; }
+  bool runs() const {
+    return !emits() || !inputs.empty() || !outputs.empty() || checkGradients ||
+           benchmark || profile;
+  }
 };
 
 /// The function that runs, and the one whose gradient would be checked.
@@ -164,9 +174,19 @@ static llvm::Error benchmark(const Executable &executable,
   return llvm::Error::success();
 }
 
-static llvm::Error execute(const Selection &selection,
-                           ArrayRef<Array> arguments, const Flags &flags,
-                           const CompileOptions &options) {
+static llvm::Error execute(const Selection &selection, const Flags &flags,
+                           const CompileOptions &options, OutputFiles &files) {
+  // Mistakes in the flags show before the wait for the compiler.
+  llvm::Expected<Signature> signature = Signature::get(selection.entry);
+  if (!signature)
+    return signature.takeError();
+  if (llvm::Error error = checkOutputs(flags.outputs, *signature))
+    return error;
+  auto inputs = readInputs(flags.inputs, *signature);
+  if (!inputs)
+    return inputs.takeError();
+  ArrayRef<Array> arguments = *inputs;
+
   auto start = std::chrono::steady_clock::now();
   auto executable = Executable::compile(selection.entry, options);
   if (!executable)
@@ -184,7 +204,6 @@ static llvm::Error execute(const Selection &selection,
   // The line of JSON is all that a benchmark prints on the standard output.
   std::string text;
   llvm::raw_string_ostream printed(text);
-  OutputFiles files;
   if (llvm::Error error = addOutputs(
           flags.outputs, results, files,
           flags.benchmark || flags.profile ? llvm::nulls() : printed))
@@ -202,12 +221,7 @@ static llvm::Error execute(const Selection &selection,
   if (flags.profile)
     if (llvm::Error error = printProfile(*executable, arguments, printed))
       return error;
-  if (llvm::Error error = files.add("-", [&](raw_ostream &os) {
-        os << text;
-        return llvm::Error::success();
-      }))
-    return error;
-  return files.commit();
+  return files.add("-", text);
 }
 
 static llvm::Error run(Flags &flags) {
@@ -235,22 +249,25 @@ static llvm::Error run(Flags &flags) {
   if (!selection)
     return selection.takeError();
 
-  // Mistakes in the flags show before the wait for the compiler.
-  llvm::Expected<Signature> signature = Signature::get(selection->entry);
-  if (!signature)
-    return signature.takeError();
-  if (llvm::Error error = checkOutputs(flags.outputs, *signature))
-    return error;
-  auto arguments = readInputs(flags.inputs, *signature);
-  if (!arguments)
-    return arguments.takeError();
   CompileOptions options;
   options.backEnd = {flags.reference, flags.threads, flags.cpu,
                      flags.strongZeros};
   options.backEnd.profile = flags.profile;
   llvm::append_range(options.sharedLibraries, flags.sharedLibraries);
   options.sources = &sources;
-  return execute(*selection, *arguments, flags, options);
+  OutputFiles files;
+  if (flags.runs())
+    if (llvm::Error error = execute(*selection, flags, options, files))
+      return error;
+  if (flags.emits()) {
+    // A library starts threads, and needs OpenMP, only when it is asked to.
+    if (flags.threads.getNumOccurrences() == 0)
+      options.backEnd.threads = 1;
+    if (llvm::Error error =
+            emitLibrary(selection->entry, flags.emit, options, files))
+      return error;
+  }
+  return files.commit();
 }
 
 int main(int argc, char **argv) {

@@ -27,6 +27,7 @@ public:
   /// `path` may also be a device, a pipe, or `-` for the standard output.
   llvm::Error add(StringRef path,
                   function_ref<llvm::Error(raw_ostream &)> write);
+  llvm::Error add(StringRef path, StringRef contents);
   llvm::Error commit();
 
 private:

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(Host LANGUAGES C CXX)
+
+find_package(TensorAD REQUIRED)
+
+add_executable(gradient-cpp gradient.cpp)
+target_link_libraries(gradient-cpp PRIVATE TensorAD::Passes)
+
+add_executable(gradient-c gradient.c)
+target_link_libraries(gradient-c PRIVATE TensorAD::CAPI)

@@ -1,0 +1,19 @@
+// Compiling ahead of time, for a caller in C.
+
+#ifndef TENSORAD_EXECUTION_EMIT_H
+#define TENSORAD_EXECUTION_EMIT_H
+
+#include "tensorad/Execution/Executable.h"
+#include "tensorad/Execution/Files.h"
+
+namespace mlir::tad {
+
+/// Adds to `files` a shared library or an object, as `path` ends in `.so` or in
+/// `.o`, and its C header, which has `.h` in place of that. The library holds
+/// `function` and the runtime. Linking takes a C compiler: `$CC`, or else `cc`.
+llvm::Error emitLibrary(func::FuncOp function, StringRef path,
+                        const CompileOptions &options, OutputFiles &files);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_EXECUTION_EMIT_H

@@ -1,0 +1,36 @@
+// The C function through which an emitted library is called, as text.
+
+#ifndef TENSORAD_LIB_EXECUTION_CINTERFACE_H
+#define TENSORAD_LIB_EXECUTION_CINTERFACE_H
+
+#include "tensorad/Execution/Executable.h"
+
+namespace mlir::tad {
+
+class CInterface {
+public:
+  /// The function is named after both the library and `signature`.
+  CInterface(StringRef library, const Signature &signature);
+
+  /// The symbols that the source defines for callers.
+  SmallVector<std::string> getSymbols() const;
+  /// `remarks` are lines for the comment at the top.
+  std::string getHeader(ArrayRef<std::string> remarks) const;
+  /// Defines what the header declares, around the `EntryPoint`.
+  std::string getSource() const;
+
+private:
+  void addArgument(const std::string &id, const Signature::Slot &slot);
+  void addResult(const std::string &id, const Signature::Slot &slot);
+  std::string getPrototype() const;
+
+  std::string name;
+  /// For each argument and result, its parameters and a comment on them.
+  std::vector<std::pair<std::string, std::string>> parameters;
+  /// The initializers of each `TensorADArgument` and `TensorADResult`.
+  std::vector<std::string> arguments, results;
+};
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_EXECUTION_CINTERFACE_H

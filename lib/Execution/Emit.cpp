@@ -1,0 +1,173 @@
+// Links compiled code, its C function and the runtime into one file.
+
+#include "tensorad/Execution/Emit.h"
+#include "CInterface.h"
+#include "CodeGen.h"
+#include "tensorad/Execution/Errors.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ObjCopy/ConfigManager.h"
+#include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/Binary.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
+
+namespace mlir::tad {
+namespace fs = llvm::sys::fs;
+using Words = std::vector<std::string>;
+
+/// The archive of the runtime, built to need only the C library.
+extern const std::string_view standaloneRuntime;
+
+/// Runs the C compiler, whose messages go through the file `log`.
+static llvm::Error runCompiler(const Words &arguments, StringRef log) {
+  std::string command = llvm::sys::Process::GetEnv("CC").value_or("");
+  SmallVector<StringRef> words;
+  llvm::SplitString(command, words);
+  if (words.empty())
+    words.push_back("cc");
+  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(words[0]);
+  if (!program || !fs::can_execute(*program))
+    return makeError("linking needs the C compiler '{0}', which is not "
+                     "installed; set CC to another",
+                     words[0]);
+  llvm::append_range(words, arguments);
+  if (llvm::sys::ExecuteAndWait(*program, words, /*Env=*/std::nullopt,
+                                {StringRef(), log, log}) == 0)
+    return llvm::Error::success();
+  auto messages = readFile(log);
+  if (!messages)
+    return messages.takeError();
+  return makeError("'{0}' could not link the program:\n{1}", words[0],
+                   (*messages)->getBuffer().rtrim());
+}
+
+/// The shared libraries that `object` calls, but for the C library.
+static Words getDependencies(const ObjectFile &object,
+                             const CompileOptions &options) {
+  Words paths = options.sharedLibraries;
+  llvm::append_range(paths, object.getSupportLibraries());
+  for (std::string &path : paths) {
+    SmallString<128> absolute(path);
+    if (fs::exists(path) && !fs::make_absolute(absolute))
+      path = absolute.str();
+  }
+  return paths;
+}
+
+static Words getLinkFlags(const Words &dependencies) {
+  Words flags;
+  for (StringRef path : dependencies) {
+    StringRef folder = llvm::sys::path::parent_path(path);
+    flags.push_back(folder.empty() ? ("-l:" + path).str() : path.str());
+    if (!folder.empty())
+      flags.push_back(("-Wl,-rpath," + folder).str());
+  }
+  llvm::append_values(flags, "-lm", "-pthread");
+  return flags;
+}
+
+/// Makes every other symbol local, so that one program can link several
+/// objects.
+static llvm::Error keepGlobal(ArrayRef<std::string> symbols,
+                              llvm::MemoryBufferRef object, raw_ostream &os) {
+  namespace objcopy = llvm::objcopy;
+  objcopy::ConfigManager config;
+  for (StringRef symbol : symbols)
+    llvm::cantFail(config.Common.SymbolsToKeepGlobal.addMatcher(
+        objcopy::NameOrPattern::create(
+            symbol, objcopy::MatchStyle::Literal,
+            [](llvm::Error error) { return error; })));
+  auto binary = llvm::object::createBinary(object);
+  if (!binary)
+    return binary.takeError();
+  return objcopy::executeObjcopyOnBinary(config, **binary, os);
+}
+
+/// The bytes that the C compiler makes of the three parts, with `flags`.
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+link(const ObjectFile &object, const CInterface &interface, const Words &flags,
+     bool isShared) {
+  SmallString<128> made;
+  if (std::error_code code = fs::createUniqueDirectory("tensorad", made))
+    return makeError("cannot make a temporary folder: {0}", code.message());
+  std::string folder = made.str().str();
+  llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
+
+  Words arguments = {"-O1", "-fPIC", "-o", folder + "/linked"};
+  std::string source = interface.getSource();
+  std::string script = llvm::formatv("{{ global: {0}; local: *; };",
+                                     llvm::join(interface.getSymbols(), "; "));
+  OutputFiles parts;
+  for (auto [name, bytes] : {std::pair<StringRef, StringRef>{"/call.c", source},
+                             {"/program.o", object.bytes->getBuffer()},
+                             {"/runtime.a", standaloneRuntime}}) {
+    arguments.push_back(folder + name.str());
+    if (llvm::Error error = parts.add(arguments.back(), bytes))
+      return error;
+  }
+  if (isShared) {
+    arguments.push_back("-Wl,--version-script=" + folder + "/exports");
+    if (llvm::Error error = parts.add(folder + "/exports", script))
+      return error;
+  }
+  if (llvm::Error error = parts.commit())
+    return error;
+  llvm::append_range(arguments, flags);
+  if (llvm::Error error = runCompiler(arguments, folder + "/log"))
+    return error;
+  return readFile(folder + "/linked");
+}
+
+llvm::Error emitLibrary(func::FuncOp function, StringRef path,
+                        const CompileOptions &options, OutputFiles &files) {
+  StringRef base = path;
+  bool isShared = base.consume_back(".so");
+  if (!isShared && !base.consume_back(".o"))
+    return makeError("cannot emit '{0}': the name must end in .so or .o", path);
+  llvm::Expected<Signature> signature = Signature::get(function);
+  if (!signature)
+    return signature.takeError();
+  CompileOptions unprofiled = options;
+  unprofiled.backEnd.profile = false;
+  llvm::Expected<ObjectFile> object = generateObject(function, unprofiled);
+  if (!object)
+    return object.takeError();
+
+  StringRef library = llvm::sys::path::filename(base);
+  if (isShared && library != "lib")
+    library.consume_front("lib");
+  CInterface interface(library, *signature);
+  Words linkFlags = getLinkFlags(getDependencies(*object, options));
+  Words remarks = {"Compiled for the processor " +
+                   (options.backEnd.targetsHost()
+                        ? llvm::sys::getHostCPUName().str()
+                        : options.backEnd.cpu) +
+                   "."};
+  // Groups would be merged with another object's, whose symbols are local.
+  Words flags = {"-r", "-nostdlib", "-Wl,--force-group-allocation"};
+  if (isShared) {
+    // It is never unloaded: threads return their blocks to it as they end.
+    flags = {"-shared", "-Wl,-z,defs,-z,nodelete", "-Xlinker",
+             "-soname=" + llvm::sys::path::filename(path).str()};
+    llvm::append_range(flags, linkFlags);
+  } else {
+    remarks.push_back("Link with: " + llvm::join(linkFlags, " "));
+  }
+
+  auto linked = link(*object, interface, flags, isShared);
+  if (!linked)
+    return linked.takeError();
+  if (llvm::Error error = isShared ? files.add(path, (*linked)->getBuffer())
+                                   : files.add(path, [&](raw_ostream &os) {
+                                       return keepGlobal(interface.getSymbols(),
+                                                         **linked, os);
+                                     }))
+    return error;
+  return files.add(base.str() + ".h", interface.getHeader(remarks));
+}
+
+} // namespace mlir::tad
