@@ -292,6 +292,8 @@ Value tad::createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
                             Value index, Value value, int64_t axis) {
   if (!isa<RankedTensorType>(value.getType()))
     return tensor::InsertOp::create(builder, loc, value, tensor, index);
+  if (llvm::is_contained(cast<ShapedType>(value.getType()).getShape(), 0))
+    return tensor;
   EntrySlice slice(builder, index, getSizes(builder, loc, value), axis);
   return tensor::InsertSliceOp::create(
       builder, loc, value, tensor, slice.offsets, slice.sizes, slice.strides);

@@ -57,8 +57,15 @@ static bool isBitcast(Operation *op) {
   return op->getName().stripDialect() == "bitcast";
 }
 
-static bool isBufferOfGlobal(Operation *op) {
-  return isa<memref::GetGlobalOp>(op);
+/// Whether `op` takes the buffer of a global, or has an effect on one by name.
+static bool accessesGlobal(Operation *op) {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  if (auto withEffects = dyn_cast<MemoryEffectOpInterface>(op))
+    withEffects.getEffects(effects);
+  return isa<memref::GetGlobalOp>(op) ||
+         llvm::any_of(effects, [](const MemoryEffects::EffectInstance &effect) {
+           return effect.getSymbolRef();
+         });
 }
 
 class Dependence::Builder {
@@ -181,20 +188,21 @@ private:
       for (Value target : targets)
         if (source != target)
           connect(source, target, op, keepsBits);
-    if (isCall && anyReachableOp(op, isBufferOfGlobal))
+    if (isCall ? anyReachableOp(op, accessesGlobal)
+               : !isa<memref::GetGlobalOp>(op) && accessesGlobal(op))
       addGlobalAccess(op, sources.getArrayRef());
   }
 
-  /// The null value stands for all the globals that callees can reach.
-  void addGlobalAccess(Operation *call, ArrayRef<Value> arguments) {
+  /// The null value stands for all the globals that are reached by name.
+  void addGlobalAccess(Operation *op, ArrayRef<Value> arguments) {
     for (Value argument : arguments)
-      link(getNode(argument), Value(), call);
-    for (Value result : call->getResults())
+      link(getNode(argument), Value(), op);
+    for (Value result : op->getResults())
       if (flows(result, result, /*keepsBits=*/false))
-        link(Value(), getNode(result), call);
+        link(Value(), getNode(result), op);
     if (std::exchange(areGlobalsShared, true))
       return;
-    call->getParentOfType<func::FuncOp>().walk([&](memref::GetGlobalOp global) {
+    op->getParentOfType<func::FuncOp>().walk([&](memref::GetGlobalOp global) {
       link(getNode(global), Value(), global);
       link(Value(), getNode(global), global);
     });

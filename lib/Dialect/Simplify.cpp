@@ -74,6 +74,24 @@ static LogicalResult foldScalarInsert(tensor::InsertOp op,
   return success();
 }
 
+// Upstream's verifier refuses even an empty slice of an empty dimension, so
+// rules may build these, but none may stay.
+static LogicalResult foldEmptyRead(tensor::ExtractSliceOp op,
+                                   PatternRewriter &rewriter) {
+  if (!llvm::is_contained(op.getType().getShape(), 0))
+    return failure();
+  rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
+  return success();
+}
+
+static LogicalResult foldEmptyWrite(tensor::InsertSliceOp op,
+                                    PatternRewriter &rewriter) {
+  if (!llvm::is_contained(op.getSourceType().getShape(), 0))
+    return failure();
+  rewriter.replaceOp(op, op.getDest());
+  return success();
+}
+
 static LogicalResult eraseUnusedCheckpointResults(CheckpointOp op,
                                                   PatternRewriter &rewriter) {
   BitVector unused(op.getNumResults());
@@ -167,6 +185,8 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
   patterns.add(traceDim, /*benefit=*/2);
   patterns.add(eraseUnusedCheckpointResults);
+  patterns.add(foldEmptyRead, /*benefit=*/2);
+  patterns.add(foldEmptyWrite, /*benefit=*/2);
   patterns.add(foldScalarInsert);
   patterns.add(inlineUniformInputs);
   patterns.add(recogniseFill<linalg::GenericOp>);

@@ -21,6 +21,8 @@ InFlightDiagnostic tad::emitMissingRule(Operation *op) {
              return isa<ComplexType>(getElementTypeOrSelf(t));
            }))
     error.attachNote() << "complex numbers are not differentiated";
+  else if (any(llvm::IsaPred<UnrankedTensorType>))
+    error.attachNote() << "derivatives need tensors of a known rank";
   else if (op->getName().stripDialect() == "bitcast")
     error.attachNote() << "a float that is rebuilt from bits has no derivative";
   else
@@ -45,6 +47,11 @@ void JvpEngine::setTangent(Value primal, Value tangent) {
   if (isLinearizing() && hasDynamicShape(primal.getType()) &&
       tangent.getParentBlock() == getInsertionBlock())
     noteShape(*this, tangent, getSizes(*this, primal.getLoc(), primal));
+}
+
+// A new op may have the address of one on the path that is gone.
+void JvpEngine::notifyOperationInserted(Operation *op, InsertPoint) {
+  path.erase(op);
 }
 
 void JvpEngine::adopt(const IRMapping &copies) {
@@ -109,7 +116,8 @@ LogicalResult JvpEngine::differentiate(Operation *op) {
   if (!path.contains(op))
     return success();
   auto rule = dyn_cast<JvpRule>(op);
-  if (!rule)
+  if (!rule ||
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
     return emitMissingRule(op);
   bool hasTangents = llvm::any_of(
       op->getOperands(), [&](Value operand) { return getTangent(operand); });

@@ -95,6 +95,10 @@ static Value skipCasts(Value value) {
 bool tad::isContraction(linalg::LinalgOp op) {
   if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1)
     return false;
+  // A sum of squares is a norm, whose derivative at 0 needs zero to win.
+  if (op->getOperand(0) == op->getOperand(1) &&
+      op.getIndexingMapsArray()[0] == op.getIndexingMapsArray()[1])
+    return false;
   Value sum = getRunning(op, 0);
   Operation *product = getYielded(op, 0).getDefiningOp();
   if (auto add = dyn_cast_or_null<arith::AddFOp>(product)) {

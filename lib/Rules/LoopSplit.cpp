@@ -177,8 +177,10 @@ void LoopSplitter::buildLinearBody(scf::ForOp linear, Operation *primal,
       auto value = dyn_cast<Value>(size);
       if (!value || value.getParentBlock() != &body)
         continue;
-      size = mapping.contains(value) ? mapping.lookup(value)
-                                     : getSize(engine, loc, written, dim + 1);
+      // The primal loop is half built, so no size can be traced through it.
+      size = mapping.contains(value)
+                 ? mapping.lookup(value)
+                 : tensor::DimOp::create(engine, loc, written, dim + 1);
     }
     mapping.map(tape.value,
                 createEntryRead(engine, tape.value.getLoc(), written, trip,

@@ -304,3 +304,29 @@ func.func @affine_jvp(%x: f64) -> f64 {
   %g = tad.backward %y wrt %w level 1 : f64 -> f64
   return %g : f64
 }
+
+// -----
+
+ml_program.global private mutable @state : tensor<f64>
+
+func.func @through_a_global(%x: tensor<f64>) -> tensor<f64> {
+  %w = tad.watch %x level 1 : tensor<f64>
+  // expected-error @below {{'ml_program.global_store' op has no derivative rule}}
+  // expected-note @below {{give it a rule}}
+  ml_program.global_store @state = %w : tensor<f64>
+  %y = ml_program.global_load @state : tensor<f64>
+  %g = tad.backward %y wrt %w level 1 : tensor<f64> -> tensor<f64>
+  return %g : tensor<f64>
+}
+
+// -----
+
+func.func @unranked(%x: tensor<2xf64>) -> tensor<2xf64> {
+  %d = tad.make_dual %x, %x level 1 : tensor<2xf64>
+  // expected-error @below {{'tensor.cast' op has no derivative rule}}
+  // expected-note @below {{derivatives need tensors of a known rank}}
+  %any = tensor.cast %d : tensor<2xf64> to tensor<*xf64>
+  %y = tensor.cast %any : tensor<*xf64> to tensor<2xf64>
+  %y0, %dy = tad.unpack_dual %y level 1 : tensor<2xf64>
+  return %dy : tensor<2xf64>
+}

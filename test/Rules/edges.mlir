@@ -205,3 +205,13 @@ func.func @empty_product(%a: tensor<3x2xf64>, %b: tensor<2x0xf64>) -> tensor<3x0
   %y = linalg.matmul ins(%a, %b : tensor<3x2xf64>, tensor<2x0xf64>) outs(%zeros : tensor<3x0xf64>) -> tensor<3x0xf64>
   return %y : tensor<3x0xf64>
 }
+
+// A dot product of a vector with itself is a norm too.
+// EXPECT: grad ([0.0, 0.0]) == [0, 0]
+// EXPECT: grad ([3.0, 4.0]) == [0.6, 0.8]
+func.func @norm_by_dot(%x: tensor<2xf64>) -> tensor<f64> {
+  %zero = arith.constant dense<0.0> : tensor<f64>
+  %square = linalg.dot ins(%x, %x : tensor<2xf64>, tensor<2xf64>) outs(%zero : tensor<f64>) -> tensor<f64>
+  %norm = math.sqrt %square : tensor<f64>
+  return %norm : tensor<f64>
+}

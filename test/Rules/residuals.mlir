@@ -7,6 +7,12 @@
 // recurrence:       tad.record {{.*}} : f64 into tensor<?xf64>
 // recurrence-NOT:   tensor<?x?xf64>
 // recurrence-NOT:   arith.addf {{.*}} : tensor<?xf64>
+// The two uses of %x are added up once, after the loop.
+// recurrence:       %[[SUMS:.*]]:2 = scf.for
+// recurrence-NOT:   tensor<?x?xf64>
+// recurrence-NOT:   arith.addf {{.*}} : tensor<?xf64>
+// recurrence:       arith.addf %[[SUMS]]#1, %[[SUMS]]#0
+// recurrence-NEXT:  return
 func.func @recurrence(%x: tensor<?xf64>, %enabled: i1) -> f64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -15,10 +15,10 @@ class LevelRemover;
 ///
 /// A rule builds with the engine, which stands just after the rule's op. A zero
 /// tangent is a null value, so that no op is spent on it.
-class JvpEngine : public OpBuilder {
+class JvpEngine : public OpBuilder, private OpBuilder::Listener {
 public:
   JvpEngine(Path &path, LevelRemover &remover, MLIRContext *context)
-      : OpBuilder(context), path(path), remover(remover) {}
+      : OpBuilder(context, this), path(path), remover(remover) {}
 
   /// Removes a forward level. Of a reverse level, it leaves each `backward`
   /// with tangents for outputs and placeholders for `wrt`.
@@ -45,6 +45,7 @@ public:
   LevelRemover &getRemover() { return remover; }
 
 private:
+  void notifyOperationInserted(Operation *op, InsertPoint) override;
   LogicalResult differentiate(Operation *op);
   void enter(Operation *entry);
   void leave(Operation *exit);

@@ -40,6 +40,7 @@ public:
 
   /// Puts each copy on the path exactly if its original is.
   void inherit(const IRMapping &copies);
+  void erase(Operation *op) { ops.erase(op); }
   /// Gives `replacement` the place of `value`, which is about to be erased.
   void replace(Value value, Value replacement);
 

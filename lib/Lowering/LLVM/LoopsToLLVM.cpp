@@ -82,6 +82,8 @@ static RewritePatternSet getExpansions(MLIRContext *context) {
   affine::populateAffineExpandIndexOpsPatterns(patterns);
   populateAffineToStdConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateExpandScalingExtTruncPatterns(patterns);
+  arith::populateExpandF8E8M0Patterns(patterns);
   populateVectorToSCFConversionPatterns(
       patterns, VectorTransferToSCFOptions().enableFullUnroll());
 

@@ -217,7 +217,8 @@ SmallVector<Value> GenericBuilder::createOp() {
         iterator = own;
   }
   // A loop gets its size from an operand that it alone indexes somewhere.
-  if (!inversePermutation(concatAffineMaps(maps, outer.getContext()))) {
+  if (maps.empty() ||
+      !inversePermutation(concatAffineMaps(maps, outer.getContext()))) {
     region.insertArgument(operands.size(), outer.getF32Type(), loc);
     maps.insert(maps.begin() + operands.size(),
                 outer.getMultiDimIdentityMap(sizes.size()));
