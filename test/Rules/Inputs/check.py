@@ -8,16 +8,19 @@ import re
 import subprocess
 import sys
 import zlib
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from program import POINTS, Program, batchings, module
+from program import POINTS, Program, module
 from table import FAMILIES
 
-# The points are x, a step to each side of it, and then one for each batching, at which only the
+# The points are x, a step to each side of it, and then those of the batchings, at which only the
 # batched arguments differ from x.
 CENTER, AHEAD, BEHIND, BATCHINGS = range(4)
 ROWS_IN_A_MODULE = 25
+SLOPE = "the JVP is the slope"
 
 
 class Failure(Exception):
@@ -32,14 +35,15 @@ def precision(row):
 def draw_inputs(program):
     """An array for each input of the program, by name."""
     row = program.row
-    random = np.random.default_rng(zlib.crc32(row.name.encode()))
     step, _, _ = precision(row)
-    data = {value.name: np.stack([value.draw(random)] * POINTS) for value in program.given}
-    for point, batched in enumerate(batchings(row), BATCHINGS):
-        for value in batched:
-            data[value.name][point] = value.draw(random)
-    for v in program.v:
-        data[v.name][:] = random.uniform(-1, 1, v.shape)
+    data = {}
+    for value in program.given:
+        random = np.random.default_rng(zlib.crc32(f"{row.name} {value.name}".encode()))
+        source = replace(value, low=-1, high=1) if value in program.v else value
+        data[value.name] = np.stack([source.draw(random)] * POINTS)
+        for point, batched in zip(range(BATCHINGS, POINTS), cycle(program.batchings)):
+            if value in batched:
+                data[value.name][point] = value.draw(random)
     for value, direction in zip(program.x + program.w, program.v + program.w, strict=True):
         change = step * data[direction.name][CENTER]
         data[value.name][AHEAD] += change
@@ -47,49 +51,59 @@ def draw_inputs(program):
     return data
 
 
-def execute(stem, text, inputs, flags):
-    Path(f"{stem}.mlir").write_text(text)
-    np.savez(f"{stem}.npz", *inputs)
+def execute(stem, programs, inputs, flags):
+    """Runs the programs as one module. Gives the inputs and the outputs of each, by name."""
+    Path(f"{stem}.mlir").write_text(module(programs))
+    pairs = list(zip(programs, inputs, strict=True))
+    np.savez(f"{stem}.npz", *(data[v.name] for program, data in pairs for v in program.given))
     files = [f"{stem}.mlir", f"--input=@{stem}.npz", f"--output=@{stem}.out.npz"]
     done = subprocess.run(["tensor-run", *files, *flags], capture_output=True, text=True)
     if done.returncode:
-        raise Failure(f"tensor-run exited with {done.returncode}: {done.stderr[:1000]}")
-    with np.load(f"{stem}.out.npz") as outputs:
-        return list(outputs.values())
+        complaint = re.sub(r".*: (remark|note): .*\n(.*\n *\^\n)?", "", done.stderr)
+        raise Failure(f"tensor-run exited with {done.returncode}: {complaint[:3000]}")
+    with np.load(f"{stem}.out.npz") as archive:
+        outputs = iter(archive.values())
+        return [
+            data | {stack.name.removeprefix("all."): next(outputs) for stack in program.outputs}
+            for program, data in pairs
+        ]
+
+
+def at(data, point, kind, values):
+    return np.concatenate([data[f"{kind}.{value.name}"][point].ravel() for value in values])
 
 
 def comparisons(program, data):
     """What is claimed, the two sides, and the tolerance."""
-    row = program.row
+    row, x, y = program.row, program.x, program.y
     step, rough, exact = precision(row)
 
-    def at(point, kind, values):
-        return np.concatenate([data[f"{kind}.{value.name}"][point].ravel() for value in values])
-
     def slope(kind, values):
-        return (at(AHEAD, kind, values) - at(BEHIND, kind, values)) / (2 * step)
+        return (at(data, AHEAD, kind, values) - at(data, BEHIND, kind, values)) / (2 * step)
 
-    if program.is_differentiable:
-        x, y = program.x, program.y
-        v, vjp, forward, hvp = (at(CENTER, k, x) for k in ("v", "vjp", "forward", "reverse_x"))
-        w, jvp, jvp_again = (at(CENTER, k, y) for k in ("w", "jvp", "reverse_w"))
-        yield "the JVP is the slope", jvp, slope("value", y), rough
+    if program.order > 0:
+        v, vjp = (at(data, CENTER, kind, x) for kind in ("v", "vjp"))
+        w, jvp = (at(data, CENTER, kind, y) for kind in ("w", "jvp"))
+        yield SLOPE, jvp, slope("value", y), rough
         yield "<Jv, w> is <v, J^T w>", v @ vjp, jvp @ w, exact
+    if program.order > 1:
+        forward, hvp = (at(data, CENTER, kind, x) for kind in ("forward", "reverse_x"))
         yield "forward over reverse is the gradient's slope", forward, slope("vjp", x), rough
         yield "reverse over reverse is forward over reverse", hvp + vjp, forward, exact
-        yield "the transpose of the VJP is the JVP", jvp_again, jvp, exact
+        yield "the transpose of the VJP is the JVP", at(data, CENTER, "reverse_w", y), jvp, exact
 
-    for i, batched in enumerate(batchings(row)):
-        points = [CENTER, BATCHINGS + i] if i else slice(None)
+    for i, batched in enumerate(program.batchings):
+        shared = [data[value.name] for value in row.arguments if value not in batched]
+        points = [p for p in range(POINTS) if all((a[p] == a[CENTER]).all() for a in shared)]
         claim = f"vmap over {', '.join(value.name for value in batched)} is a loop"
         for result in row.results:
-            got, want = (at(points, kind, [result]) for kind in (f"vmap_{i}", "value"))
+            got, want = (at(data, points, kind, [result]) for kind in (f"vmap_{i}", "value"))
             yield claim, got, want, exact if result.is_float else 0
 
 
-def disagreements(program, data):
-    for claim, got, want, tolerance in comparisons(program, data):
-        if tolerance:
+def disagreements(comparisons):
+    for claim, got, want, tolerance in comparisons:
+        if np.any(tolerance):
             bound = tolerance * np.abs(want).max(initial=1)
             agrees = np.isfinite(want).all() and (np.abs(got - want) <= bound).all()
         else:
@@ -98,18 +112,18 @@ def disagreements(program, data):
             yield f"it is false that {claim}:\n{got}\n{want}"
 
 
-def check(stem, rows, flags):
-    """Runs the rows as one module."""
-    programs = [Program(row, f"@row{i}") for i, row in enumerate(rows)]
-    inputs = [draw_inputs(program) for program in programs]
-    arrays = [array for data in inputs for array in data.values()]
-    outputs = iter(execute(stem, module(programs), arrays, flags))
-    for program, data in zip(programs, inputs, strict=True):
-        data |= {stack.name.removeprefix("all."): next(outputs) for stack in program.outputs}
-        if wrong := list(disagreements(program, data)):
-            raise Failure("\n".join(wrong))
+def remove_files(stem):
     for suffix in (".mlir", ".npz", ".out.npz"):
-        Path(stem + suffix).unlink()
+        Path(stem + suffix).unlink(missing_ok=True)
+
+
+def check(stem, rows, flags):
+    programs = [Program(row, f"@row{i}") for i, row in enumerate(rows)]
+    results = execute(stem, programs, map(draw_inputs, programs), flags)
+    for program, data in zip(programs, results, strict=True):
+        if wrong := list(disagreements(comparisons(program, data))):
+            raise Failure("\n".join(wrong))
+    remove_files(stem)
 
 
 def failures(stem, rows, flags):

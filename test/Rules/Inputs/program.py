@@ -70,7 +70,7 @@ def reverse(symbol, arguments, results, seeds, gradients):
     )
 
 
-def batchings(row):
+def usual_batchings(row):
     """Which arguments to batch: all, then only the first, then all but the first."""
     first, *rest = row.arguments
     return [row.arguments, [first], rest] if rest else [row.arguments]
@@ -79,25 +79,27 @@ def batchings(row):
 class Program:
     """The functions of one row. `inputs` and `outputs` are the stacks that `entry` has."""
 
-    def __init__(self, row, symbol):
+    def __init__(self, row, symbol, order=2, batchings=None):
         self.row, self.symbol, self.entry = row, symbol, f"{symbol}_check"
+        self.batchings = usual_batchings(row) if batchings is None else batchings
         is_dynamic = "?" in types(row.arguments)
         self.points = f"?{POINTS}" if is_dynamic else str(POINTS)
         self.x, self.y = floats(row.arguments), floats(row.results)
-        self.is_differentiable = bool(self.x and self.y)
+        self.order = order if self.x and self.y else 0
         self.v, self.w = named("v", self.x), named("w", self.y)
 
         # Each result of the loop starts as an input of the same type.
         likes = {"value": named("w", row.results)}
-        if self.is_differentiable:
-            likes |= {"jvp": self.w, "vjp": self.v, "forward": self.v}
-            likes |= {"reverse_x": self.v, "reverse_w": self.w}
+        if self.order > 0:
+            likes |= {"jvp": self.w, "vjp": self.v}
+        if self.order > 1:
+            likes |= {"forward": self.v, "reverse_x": self.v, "reverse_w": self.w}
         self.looped = {
             replace(like, name=kind + like.name[1:]): like for kind in likes for like in likes[kind]
         }
         self.given = row.arguments + self.v + likes["value"]
         self.inputs = self.stacks(self.given)
-        batched = [r.named(f"vmap_{i}") for i in range(len(batchings(row))) for r in row.results]
+        batched = [r.named(f"vmap_{i}") for i in range(len(self.batchings)) for r in row.results]
         self.outputs = self.stacks([*self.looped, *batched])
 
     def stacks(self, values):
@@ -119,6 +121,10 @@ class Program:
         if value.dims is None:
             return [f"%{name} = tensor.extract %{stack.name}[{point}] : {stack.type}"]
         lines, where = self.slice(value, point)
+        # Upstream refuses any slice of a dimension whose static size is 0.
+        if "0" in value.dims:
+            sizes = ", ".join(line.split()[0] for line in lines)
+            return [*lines, f"%{name} = tensor.empty({sizes}) : {value.type}"]
         source = f"%{stack.name}{where} : {stack.type}"
         return [*lines, f"%{name} = tensor.extract_slice {source} to {value.type}"]
 
@@ -127,6 +133,8 @@ class Program:
         start, into = f"%next.{value.name} =", f"%{value.name} into %old.{value.name}"
         if value.dims is None:
             return f"{start} tensor.insert {into}[%point] : {stack.type}"
+        if "0" in value.dims:
+            return f"{start} tensor.cast %old.{value.name} : {stack.type} to {stack.type}"
         _, where = self.slice(like, "%point")
         return f"{start} tensor.insert_slice {into}{where} : {value.type} into {stack.type}"
 
@@ -136,8 +144,9 @@ class Program:
         second = named("reverse_x", self.x) + named("reverse_w", self.y)
         yield from forward(f, row.arguments, row.results, self.v, named("jvp", self.y))
         yield call(g, both, gradients)
-        yield from forward(g, both, gradients, self.v + self.w, named("forward", self.x))
-        yield from reverse(g, both, gradients, self.v, second)
+        if self.order > 1:
+            yield from forward(g, both, gradients, self.v + self.w, named("forward", self.x))
+            yield from reverse(g, both, gradients, self.v, second)
 
     def loop(self):
         stacks, starts = self.stacks(self.looped), self.stacks(self.looped.values())
@@ -174,7 +183,7 @@ class Program:
         yield function(f"private {f}", row.arguments, row.results, [row.body.replace("@self", f)])
 
         point = [call(f, row.arguments, named("value", row.results))]
-        if self.is_differentiable:
+        if self.order > 0:
             gradients = named("vjp", self.x)
             lines = reverse(f, row.arguments, row.results, self.w, gradients)
             yield function(f"private {f}_vjp", row.arguments + self.w, gradients, lines)
@@ -184,7 +193,7 @@ class Program:
         indices = [f"%c{i} = arith.constant {i} : index" for i in range(10)]
         entry = [*indices, *self.loop()]
         arguments, results = self.stacks(row.arguments), self.stacks(row.results)
-        for i, batched in enumerate(batchings(row)):
+        for i, batched in enumerate(self.batchings):
             lines = [*indices, *self.vmap(batched)]
             yield function(f"private {f}_vmap_{i}", arguments, results, lines)
             outputs = self.stacks(named(f"vmap_{i}", row.results))
