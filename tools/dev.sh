@@ -10,6 +10,7 @@ usage: tools/dev.sh COMMAND
   demo               differentiate a small model, then check and time its gradient
   test [LIT FLAGS]   run the tests, for example with --filter=Lowering
   lint [FILES]       check C++ with clang-format and clang-tidy, Python with ruff and mypy
+  docs               write the manual's generated pages again
   build [TARGETS]    only build
 END
 }
@@ -124,6 +125,11 @@ demo)
   install_packages "${build_packages[@]}"
   build tensor-opt tensor-run
   demo
+  ;;
+docs)
+  install_packages "${build_packages[@]}" python3
+  build tensor-opt
+  "$python" tools/reference.py --build build --llvm "$llvm"
   ;;
 test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
