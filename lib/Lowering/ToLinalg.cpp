@@ -21,9 +21,10 @@ namespace mlir::tad {
 using namespace mlir;
 using namespace mlir::tad;
 
-static void lower(RewriterBase &rewriter, ChainMulOp op) {
+void tad::lowerChainMul(RewriterBase &rewriter, ChainMulOp op) {
   Location loc = op.getLoc();
-  Value zero = createScalar(rewriter, loc, op.getType(), 0);
+  Value zero = arith::ConstantOp::create(rewriter, loc,
+                                         rewriter.getZeroAttr(op.getType()));
   auto compare = [&](arith::CmpFPredicate predicate, Value a, Value b) {
     return arith::CmpFOp::create(rewriter, loc, predicate, a, b);
   };
@@ -42,6 +43,10 @@ static void lower(RewriterBase &rewriter, ChainMulOp op) {
   }
   rewriter.replaceOpWithNewOp<arith::SelectOp>(op, neitherIsZero, product,
                                                zero);
+}
+
+static void lower(RewriterBase &rewriter, ChainMulOp op) {
+  lowerChainMul(rewriter, op);
 }
 
 static void lower(RewriterBase &rewriter, DetachOp op) {
@@ -228,7 +233,9 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
 
   LogicalResult lowerOp(RewriterBase &rewriter, Operation *op) {
     op->removeAttr(TadDialect::kCheckpointAttrName);
-    if (keepScatterAdd && isa<ScatterAddOp>(op))
+    auto product = dyn_cast<ChainMulOp>(op);
+    if (forKernels &&
+        (isa<ScatterAddOp>(op) || (product && !product.getCheck())))
       return success();
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case<ChainMulOp, DetachOp, CustomCallOp, CheckpointOp, TapeOp,

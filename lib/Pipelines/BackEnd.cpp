@@ -16,7 +16,7 @@ void buildToLoopsPipeline(OpPassManager &manager,
                           const BackEndOptions &options) {
   manager.addPass(createRenameReservedPass());
   buildToLinalgPipeline(manager, options.strongZeros,
-                        /*keepScatterAdd=*/!options.reference);
+                        /*forKernels=*/!options.reference);
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
   if (!options.reference)
     buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,

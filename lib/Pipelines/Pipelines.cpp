@@ -44,8 +44,8 @@ void tad::buildDerivePipeline(OpPassManager &manager,
 }
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,
-                                bool keepScatterAdd) {
+                                bool forKernels) {
   manager.addPass(createLowerTosaPass());
   buildAutodiffPipeline(manager, strongZeros);
-  manager.addPass(createLowerToLinalgPass({strongZeros, keepScatterAdd}));
+  manager.addPass(createLowerToLinalgPass({strongZeros, forKernels}));
 }

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <new>
 #include <pthread.h>
+#include <sys/mman.h>
 
 namespace tensorad::runtime {
 
@@ -40,6 +41,7 @@ static_assert(getCapacity(getSizeClass(1025)) == 1152);
 constexpr uint32_t numClasses = getSizeClass(largestRequest) + 1;
 constexpr uint32_t numSmallClasses = getSizeClass(size_t{16} << 10) + 1;
 constexpr size_t threadCacheBytes = size_t{512} << 10;
+constexpr size_t hugePageBytes = size_t{2} << 20;
 constexpr size_t slackBytes = size_t{16} << 20;
 
 static Block *pop(Block *&list) {
@@ -114,8 +116,16 @@ private:
   static Block *allocate(uint32_t sizeClass, size_t alignment) {
     size_t offset = std::max(alignment, sizeof(Block));
     void *base = nullptr;
-    if (posix_memalign(&base, offset, offset + getCapacity(sizeClass)) != 0)
+    size_t bytes = offset + getCapacity(sizeClass);
+    bool isLarge = bytes >= hugePageBytes;
+    if (posix_memalign(&base, std::max(offset, isLarge ? hugePageBytes : 0),
+                       bytes) != 0)
       return nullptr;
+#ifdef MADV_HUGEPAGE
+    // Kernels that stride through a large block would wait for the TLB.
+    if (isLarge)
+      madvise(base, bytes, MADV_HUGEPAGE);
+#endif
     return new (Block::of(static_cast<char *>(base) + offset))
         Block{nullptr, nullptr, base, sizeClass};
   }

@@ -5,9 +5,15 @@
 
 #include "tensorad/Dialect/StrongZeros.h"
 
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::tad {
+
+class ChainMulOp;
+
+/// Replaces `op`, on scalars or vectors, at which the rewriter must stand.
+void lowerChainMul(RewriterBase &rewriter, ChainMulOp op);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

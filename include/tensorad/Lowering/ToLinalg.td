@@ -12,8 +12,8 @@ def LowerToLinalgPass : Pass<"tad-lower-to-linalg", "ModuleOp"> {
   }];
   let options = [
     Tad_StrongZerosOption,
-    Option<"keepScatterAdd", "keep-scatter-add", "bool", "false",
-           "Leave tad.scatter_add for a back end that vectorizes it">
+    Option<"forKernels", "for-kernels", "bool", "false",
+           "Leave tad.scatter_add and tad.chain_mul to the tuned back end">
   ];
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }

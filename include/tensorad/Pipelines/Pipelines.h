@@ -28,7 +28,7 @@ void buildDerivePipeline(OpPassManager &manager, const DeriveOptions &options);
 /// `--tad-to-linalg`: the autodiff pipeline, then lowering to upstream ops.
 void buildToLinalgPipeline(OpPassManager &manager,
                            StrongZeros strongZeros = StrongZeros::On,
-                           bool keepScatterAdd = false);
+                           bool forKernels = false);
 
 } // namespace mlir::tad
 

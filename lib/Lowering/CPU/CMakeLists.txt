@@ -18,19 +18,26 @@ tensorad_library(TensorADCpu
   Kernels/Tasks.cpp
   Kernels/Transpose.cpp
   Kernels/VectorBody.cpp
+  Math/ChainProducts.cpp
   Math/Math.cpp
   Math/Polynomials.cpp
   Pipeline.cpp
   Profile.cpp
   Target.cpp
+  Tensors/Band.cpp
   Tensors/CheapProducers.cpp
+  Tensors/Cuts.cpp
   Tensors/Fuse.cpp
   Tensors/GenericBuilder.cpp
   Tensors/Generics.cpp
   Tensors/Groups.cpp
+  Tensors/Layouts.cpp
   Tensors/Motion.cpp
   Tensors/Prepare.cpp
   Tensors/Scatter.cpp
+  Tensors/Slicing.cpp
+  Tensors/Stencils.cpp
+  Tensors/Strips.cpp
   LINK
-  TensorADDialect)
+  TensorADToLinalg)
 target_include_directories(TensorADCpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

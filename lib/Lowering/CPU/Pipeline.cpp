@@ -8,7 +8,7 @@ void mlir::tad::buildCpuPipeline(OpPassManager &manager,
   // The inliner would canonicalize each function several times over.
   manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   manager.addPass(createCpuPreparePass());
-  manager.addPass(createCpuFusePass());
+  manager.addPass(createCpuFusePass({options.threads}));
   manager.addPass(
       createCpuBufferizePass({options.cpu, options.triple, options.threads}));
   manager.addPass(createCpuMathPass({options.cpu, options.triple}));

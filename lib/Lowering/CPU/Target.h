@@ -31,8 +31,11 @@ int64_t getByteSize(Type type);
 /// A share of the second-level cache that any current core can spare.
 constexpr int64_t cacheBytes = int64_t{256} << 10;
 
+/// What a dynamic size is taken to be.
+constexpr double typicalSize = 256;
+
 /// Work, in vector instructions, below which threads cost more than they save.
-constexpr double parallelWork = 40'000;
+constexpr double parallelWork = 16'000;
 
 } // namespace mlir::tad::cpu
 

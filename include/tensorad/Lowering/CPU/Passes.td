@@ -30,7 +30,10 @@ def CpuFusePass : Pass<"tad-cpu-fuse", "ModuleOp"> {
     Broadcasts, transposes and negations are folded into each of their users.
     Ops that read each other pointwise, or read one large tensor, are merged
     into an op with several results. A reduction is never computed twice.
+    Kernels that share a dimension then run in one loop over strips of it, which
+    fit in the cache.
   }];
+  let options = [Tad_ThreadsOption];
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }
 

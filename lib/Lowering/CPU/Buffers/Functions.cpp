@@ -1,6 +1,7 @@
 // The boundaries of functions, where tensors are memrefs, and the pass itself.
 
 #include "Buffers/Bufferizer.h"
+#include "Math/ChainProducts.h"
 #include "Tensors/Steps.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/CPU/Passes.h"
@@ -219,6 +220,7 @@ struct Bufferize : impl::CpuBufferizePassBase<Bufferize> {
     for (func::FuncOp function : survey.functions)
       Bufferizer(state, function)
           .run(!survey.callees.contains(function.getName()));
+    lowerChainProducts(module);
     cleanUp(module);
   }
 };

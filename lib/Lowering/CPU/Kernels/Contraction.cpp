@@ -3,9 +3,10 @@
 //
 //   for the other loops that rhs and out depend on
 //     for each block of the sum
-//       for each panel of columns: pack it, if that pays
-//         for the other loops that out depends on
-//           microkernel over all rows
+//       for each block of rows: pack it, if that pays
+//         for each panel of columns: pack it, if that pays
+//           for the other loops that out depends on
+//             microkernel over the rows
 
 #include "Bodies.h"
 #include "Kernels/Microkernel.h"
@@ -30,10 +31,13 @@ public:
 private:
   Tile getTile(int64_t vectors, bool isMasked) const;
   Indices getSizesWhere(bool dependsOnRhs) const;
-  void emitBlock(Indices position, const Index &blockSize, Value accumulates);
-  void emitPanel(ArrayRef<Index> position, const Index &columns,
-                 const Index &blockSize, Value accumulates, bool isLast);
-  Address pack(Panel &panel);
+  bool needsPackedRows() const;
+  void emitBlock(ArrayRef<Index> position, const Index &depth,
+                 Value accumulates);
+  void emitPanels(const Panel &block);
+  void emitPanel(Panel panel, bool isLast);
+  void packRows(Panel &panel);
+  void packColumns(Panel &panel);
   void multiplyRest(const Panel &panel);
 
   Emitter &b;
@@ -45,7 +49,10 @@ private:
   SmallVector<unsigned> sums;
   int64_t lanes;
   int64_t panelVectors;
-  Value packed;
+  bool isSpecialized;
+  /// Where blocks are packed to, if they are, and the rows of a block of `lhs`.
+  Value packedRhs, packedLhs;
+  int64_t packedRows = 0, packedDepth = 0;
 };
 
 } // namespace
@@ -113,7 +120,8 @@ ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
     : b(b), library(library), nest(nest), lhs(*roles.lhs), rhs(*roles.rhs),
       out(nest.outputs[0]), row(roles.row), column(roles.column),
       isNegated(isNegated), lanes(library.getTarget().getLanes(out.type)),
-      panelVectors(library.getTarget().getNumRegisters() / 8) {
+      panelVectors(library.getTarget().getNumRegisters() / 8),
+      isSpecialized(product(nest.getSizes()).estimate() >= 16384) {
   for (unsigned loop = 0; loop < nest.loops.size(); ++loop)
     if (!out.dependsOn(loop))
       sums.push_back(loop);
@@ -129,19 +137,27 @@ ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
 
 Tile ContractionEmitter::getTile(int64_t vectors, bool isMasked) const {
   // Beside the sums, registers hold a row of `rhs` and an element of `lhs`.
-  // Each row needs a register for its address too.
+  // Unless its distance is built in, each row needs one for its address too.
   int64_t most = std::min<int64_t>(
-      (library.getTarget().getNumRegisters() - vectors - 1) / vectors, 8);
-  double rows = nest.loops[row].size.estimate();
+      (library.getTarget().getNumRegisters() - vectors - 1) / vectors,
+      isSpecialized && lhs.strides[row].isConstant() && !packedLhs ? 12 : 8);
+  const Index &rows = nest.loops[row].size;
+  bool isExact = isSpecialized && rows.isConstant();
   auto getTime = [&](int64_t height) {
-    double work = std::max(static_cast<double>(height * vectors), 8.0);
-    return roundUp(rows, height) / static_cast<double>(height) * (work + 1.2);
+    auto getTileTime = [&](int64_t rows) {
+      return std::max(static_cast<double>(rows * vectors), 8.0) + 1.2;
+    };
+    auto count = static_cast<int64_t>(std::min(rows.estimate(), 1e9));
+    int64_t whole = count / height;
+    int64_t rest = count % height;
+    return (static_cast<double>(whole) * getTileTime(height)) +
+           (rest == 0 ? 0 : getTileTime(isExact ? rest : height));
   };
   int64_t best = most;
   for (int64_t height = most - 1; height > 1; --height)
     if (getTime(height) < getTime(best))
       best = height;
-  return {best, vectors, lanes, isMasked, isNegated};
+  return {best, vectors, lanes, isMasked, isNegated, isSpecialized};
 }
 
 /// The sizes of the output's loops outside the microkernel that `rhs` depends
@@ -155,6 +171,16 @@ Indices ContractionEmitter::getSizesWhere(bool dependsOnRhs) const {
   return sizes;
 }
 
+/// Whether each step of the sum would take a tile to another page of `lhs`, and
+/// enough panels share the cost of transposing it.
+bool ContractionEmitter::needsPackedRows() const {
+  double step = lhs.strides[sums.back()].estimate() *
+                static_cast<double>(getByteSize(out.type));
+  return sums.size() == 1 && lhs.strides[row] == 1 && step >= 2048 &&
+         product(getSizesWhere(false)) == 1 &&
+         nest.loops[column].size.estimate() >= 256;
+}
+
 void ContractionEmitter::emit() {
   const Index &depth = nest.loops[sums.front()].size;
   Index sliceBytes = panelVectors * lanes * getByteSize(out.type);
@@ -163,13 +189,21 @@ void ContractionEmitter::emit() {
 
   // A panel is read once for each tile of rows, so it should stay in the cache.
   // So should `lhs` if its rows are adjacent, since tiles then share lines.
-  double budget = lhs.strides[row] == 1 && lhs.strides[sums.back()] != 1
-                      ? cacheBytes / 8
-                      : cacheBytes;
+  int64_t bytesOfEach = getByteSize(out.type);
+  double budget = cacheBytes;
+  if (lhs.strides[row] == 1 && lhs.strides[sums.back()] != 1)
+    budget /= needsPackedRows() ? 4 : 8;
   auto block =
       std::max<int64_t>(std::llround(budget / sliceBytes.estimate()), 1);
   if (std::optional<int64_t> size = depth.getConstant())
     block = llvm::divideCeilSigned(*size, llvm::divideCeilSigned(*size, block));
+
+  if (needsPackedRows()) {
+    // A line more keeps the rows in different sets of the cache.
+    packedDepth = block + (bufferAlignment / bytesOfEach);
+    packedRows = cacheBytes / (block * bytesOfEach) / 24 * 24 + 24;
+    packedLhs = b.allocateOnStack(packedRows * packedDepth * bytesOfEach);
+  }
 
   // Rows of a panel that lie far apart compete for a few sets of the cache.
   double reuse =
@@ -181,8 +215,8 @@ void ContractionEmitter::emit() {
   bool fitsStack = bytes.isConstant() && bytes.estimate() <= 2 * cacheBytes;
   if (rhs.strides[column] != 1 ||
       (fitsStack && reuse >= 192 && rowBytes >= 2048))
-    packed = fitsStack ? b.allocateOnStack(bytes.getConstantTerm())
-                       : b.allocate(bytes);
+    packedRhs = fitsStack ? b.allocateOnStack(bytes.getConstantTerm())
+                          : b.allocate(bytes);
 
   b.loops(getSizesWhere(true), [&](ArrayRef<Index> outer) {
     // An empty sum still has to write its initial value.
@@ -197,46 +231,61 @@ void ContractionEmitter::emit() {
                           : b.constant(b.getBoolAttr(true)));
     });
   });
-  if (packed && !fitsStack)
-    b.free(packed);
+  if (packedRhs && !fitsStack)
+    b.free(packedRhs);
 }
 
-void ContractionEmitter::emitBlock(Indices position, const Index &blockSize,
+void ContractionEmitter::emitBlock(ArrayRef<Index> position, const Index &depth,
                                    Value accumulates) {
-  const Index &columns = nest.loops[column].size;
-  int64_t width = panelVectors * lanes;
-  Index whole = b.divide(columns, width) * width;
-  b.loop(0, whole, width, [&](const Index &first) {
-    position[column] = first;
-    emitPanel(position, width, blockSize, accumulates, /*isLast=*/false);
-  });
-  position[column] = whole;
-  b.when(b.compare(arith::CmpIPredicate::slt, whole, columns), [&] {
-    emitPanel(position, columns - whole, blockSize, accumulates,
-              /*isLast=*/true);
-  });
-}
-
-void ContractionEmitter::emitPanel(ArrayRef<Index> position,
-                                   const Index &columns, const Index &blockSize,
-                                   Value accumulates, bool isLast) {
-  Panel panel{.lhs = lhs.at(position, lhs.strides[row]),
+  Panel block{.lhs = lhs.at(position, lhs.strides[row]),
               .rhs = rhs.at(position, rhs.strides[column]),
               .out = out.at(position, out.strides[column]),
               .rows = nest.loops[row].size,
-              .columns = columns,
+              .columns = nest.loops[column].size,
               .outRowStride = out.strides[row],
               .sums = {},
               .accumulates = accumulates,
               .initial =
                   out.splat ? out.splat : b.constant(b.getZeroAttr(out.type))};
   for (unsigned loop : sums)
-    panel.sums.push_back(
+    block.sums.push_back(
         {nest.loops[loop].size, lhs.strides[loop], rhs.strides[loop]});
-  panel.sums.front().size = blockSize;
-  if (packed)
-    panel.rhs = pack(panel);
+  block.sums.front().size = depth;
+  if (!packedLhs) {
+    emitPanels(block);
+    return;
+  }
+  b.loop(0, block.rows, packedRows, [&](const Index &first) {
+    Panel part = block;
+    part.rows = b.min(block.rows - first, packedRows);
+    part.lhs.offset += first * block.lhs.stride;
+    part.out.offset += first * block.outRowStride;
+    packRows(part);
+    emitPanels(part);
+  });
+}
 
+void ContractionEmitter::emitPanels(const Panel &block) {
+  auto getPanel = [&](const Index &first, const Index &columns) {
+    Panel panel = block;
+    panel.columns = columns;
+    panel.rhs.offset += first * block.rhs.stride;
+    panel.out.offset += first * block.out.stride;
+    return panel;
+  };
+  int64_t width = panelVectors * lanes;
+  Index whole = b.divide(block.columns, width) * width;
+  b.loop(0, whole, width, [&](const Index &first) {
+    emitPanel(getPanel(first, width), /*isLast=*/false);
+  });
+  b.when(b.compare(arith::CmpIPredicate::slt, whole, block.columns), [&] {
+    emitPanel(getPanel(whole, block.columns - whole), /*isLast=*/true);
+  });
+}
+
+void ContractionEmitter::emitPanel(Panel panel, bool isLast) {
+  if (packedRhs)
+    packColumns(panel);
   b.loops(getSizesWhere(false), [&](ArrayRef<Index> inner) {
     Panel part = panel;
     part.lhs.offset += dot(inner, lhs.strides);
@@ -248,7 +297,17 @@ void ContractionEmitter::emitPanel(ArrayRef<Index> position,
   });
 }
 
-Address ContractionEmitter::pack(Panel &panel) {
+void ContractionEmitter::packRows(Panel &panel) {
+  Sum &sum = panel.sums.front();
+  Access from{lhs.type, lhs.pointer, panel.lhs.offset,
+              {panel.lhs.stride, sum.lhsStride}};
+  Access to{lhs.type, packedLhs, 0, {packedDepth, 1}};
+  library.runSerially(b, library.getCopy({panel.rows, sum.size}, from, to));
+  panel.lhs = {lhs.type, packedLhs, 0, packedDepth};
+  sum.lhsStride = 1;
+}
+
+void ContractionEmitter::packColumns(Panel &panel) {
   Indices sizes;
   Access from{rhs.type, rhs.pointer, panel.rhs.offset};
   for (const Sum &sum : panel.sums) {
@@ -256,13 +315,13 @@ Address ContractionEmitter::pack(Panel &panel) {
     from.strides.push_back(sum.rhsStride);
   }
   sizes.push_back(panelVectors * lanes);
-  Access to{rhs.type, packed, 0, getRowMajorStrides(sizes)};
+  Access to{rhs.type, packedRhs, 0, getRowMajorStrides(sizes)};
   for (auto [sum, stride] : llvm::zip(panel.sums, to.strides))
     sum.rhsStride = stride;
   sizes.back() = panel.columns;
   from.strides.push_back(panel.rhs.stride);
   library.runSerially(b, library.getCopy(sizes, from, to));
-  return {rhs.type, packed};
+  panel.rhs = {rhs.type, packedRhs};
 }
 
 /// Multiplies the columns that do not fill a panel.

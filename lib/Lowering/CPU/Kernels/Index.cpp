@@ -1,5 +1,6 @@
 #include "Kernels/Index.h"
 
+#include "Target.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -42,7 +43,6 @@ Value Index::getSymbol() const {
 }
 
 double Index::estimate() const {
-  constexpr double typicalSize = 256;
   double sum = std::abs(static_cast<double>(constant));
   for (const Term &term : terms)
     sum += std::abs(static_cast<double>(term.factor)) *

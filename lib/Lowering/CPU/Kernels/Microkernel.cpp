@@ -1,6 +1,7 @@
 #include "Kernels/Microkernel.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tad::cpu {
@@ -17,22 +18,34 @@ public:
           panel.columns - ((tile.vectors - 1) * tile.lanes), tile.lanes);
   }
 
-  void emitTile(const Index &firstRow) {
-    // Rows past the end repeat the last one: they compute the same sums, and
-    // store them in the same place.
-    Values outRows;
+  void emit() {
+    std::optional<int64_t> rows = panel.rows.getConstant();
+    int64_t rest = rows.value_or(0) % tile.rows;
+    b.loop(0, panel.rows - rest, tile.rows,
+           [&](const Index &row) { emitTile(row, tile.rows); });
+    if (rest != 0)
+      emitTile(panel.rows - rest, rest);
+  }
+
+private:
+  void emitTile(const Index &firstRow, int64_t height) {
+    // Rows past a dynamic end repeat the last one: they compute the same sums,
+    // and store them in the same place.
+    SmallVector<Address> outRows;
     lhsRows.clear();
-    for (int64_t line = 0; line < tile.rows; ++line) {
-      Index row = line == 0 ? firstRow : b.min(firstRow + line, panel.rows - 1);
+    for (int64_t line = 0; line < height; ++line) {
+      Index row = firstRow + line;
+      if (line > 0 && !panel.rows.isConstant())
+        row = b.min(row, panel.rows - 1);
       lhsRows.push_back(
-          b.advance({type, panel.lhs.pointer, row * panel.lhs.stride}));
-      outRows.push_back(
-          b.advance({type, panel.out.pointer, row * panel.outRowStride}));
+          advance(panel.lhs.pointer, row * panel.lhs.stride));
+      outRows.push_back(advance(panel.out.pointer, row * panel.outRowStride));
     }
     auto forEachVector = [&](auto action) {
-      for (Value row : outRows)
+      for (const Address &row : outRows)
         for (int64_t vector = 0; vector < tile.vectors; ++vector)
-          action(Address{type, row, panel.out.stride * (vector * tile.lanes),
+          action(Address{type, row.pointer,
+                         row.offset + (panel.out.stride * (vector * tile.lanes)),
                          panel.out.stride},
                  lanes[vector]);
     };
@@ -46,7 +59,7 @@ public:
           return loaded;
         },
         [&] {
-          return Values(tile.rows * tile.vectors,
+          return Values(height * tile.vectors,
                         b.broadcast(panel.initial, tile.lanes));
         });
     sums = emitSums(panel.sums, 0, 0, sums);
@@ -56,7 +69,12 @@ public:
     });
   }
 
-private:
+  /// The constant goes last, where it costs no register.
+  Address advance(Value pointer, const Index &offset) {
+    int64_t constant = offset.getConstantTerm();
+    return {type, b.advance({type, pointer, offset - constant}), constant};
+  }
+
   Values emitSums(ArrayRef<Sum> loops, const Index &lhsOffset,
                   const Index &rhsOffset, ValueRange sums) {
     if (loops.empty())
@@ -77,8 +95,9 @@ private:
           b.load({type, rhsRow, vector * tile.lanes}, lanes[vector]));
     Index offset = Index::symbol(b.materialize(lhsOffset));
     Values results;
-    for (Value row : lhsRows) {
-      Value factor = b.broadcast(b.load({type, row, offset}), tile.lanes);
+    for (const Address &row : lhsRows) {
+      Value start = b.advance({type, row.pointer, offset});
+      Value factor = b.broadcast(b.load({type, start, row.offset}), tile.lanes);
       if (tile.isNegated)
         factor = arith::NegFOp::create(b, factor);
       for (Value column : columns)
@@ -99,49 +118,61 @@ private:
   const Panel &panel;
   Type type;
   SmallVector<Lanes> lanes;
-  Values lhsRows;
+  SmallVector<Address> lhsRows;
 };
 
 } // namespace
 
 void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
-  bool isContiguous = panel.out.stride == 1;
-  SmallVector<Value *> values{&panel.accumulates, &panel.initial};
+  Signature signature;
+  signature.AddString("microkernel");
+  signature.AddPointer(panel.out.type.getAsOpaquePointer());
+  for (int64_t number : {tile.rows, tile.vectors, tile.lanes})
+    signature.AddInteger(number);
+  for (bool flag : {tile.isMasked, tile.isNegated})
+    signature.AddBoolean(flag);
+  signature.AddInteger(panel.sums.size());
+
+  SmallVector<Value *> values;
+  SmallVector<Value *> constants;
+  for (Value *value : {&panel.accumulates, &panel.initial}) {
+    Attribute known;
+    bool isBuiltIn =
+        tile.isSpecialized && matchPattern(*value, m_Constant(&known));
+    (isBuiltIn ? constants : values).push_back(value);
+    signature.AddPointer(known.getAsOpaquePointer());
+  }
   for (Address *address : {&panel.lhs, &panel.rhs, &panel.out}) {
     address->pointer = b.advance(*address);
     values.push_back(&address->pointer);
   }
   SmallVector<Index *> indices{&panel.rows, &panel.columns, &panel.lhs.stride,
-                               &panel.outRowStride};
-  if (!isContiguous)
-    indices.push_back(&panel.out.stride);
+                               &panel.outRowStride, &panel.out.stride};
   for (Sum &sum : panel.sums)
     indices.append({&sum.size, &sum.lhsStride, &sum.rhsStride});
+  llvm::erase_if(indices, [&](Index *index) {
+    bool isBuiltIn = tile.isSpecialized
+                         ? index->isConstant()
+                         : index == &panel.out.stride && *index == 1;
+    signature.AddBoolean(isBuiltIn);
+    signature.AddInteger(isBuiltIn ? index->getConstantTerm() : 0);
+    return isBuiltIn;
+  });
 
   Values arguments;
   for (Value *value : values)
     arguments.push_back(*value);
   for (Index *index : indices)
     arguments.push_back(b.materialize(*index));
-
-  Signature signature;
-  signature.AddString("microkernel");
-  signature.AddPointer(panel.out.type.getAsOpaquePointer());
-  for (int64_t number : {tile.rows, tile.vectors, tile.lanes})
-    signature.AddInteger(number);
-  for (bool flag : {tile.isMasked, tile.isNegated, isContiguous})
-    signature.AddBoolean(flag);
-  signature.AddInteger(panel.sums.size());
-
   auto emit = [&](Emitter &b, ValueRange parameters) {
     auto next = parameters.begin();
     for (Value *value : values)
       *value = *next++;
+    for (Value *value : constants)
+      *value = b.clone(*value->getDefiningOp())->getResult(0);
     for (Index *index : indices)
       *index = Index::symbol(*next++);
-    MicrokernelEmitter emitter(b, library.getTarget(), tile, panel);
-    b.loop(0, panel.rows, tile.rows,
-           [&](const Index &row) { emitter.emitTile(row); });
+    MicrokernelEmitter(b, library.getTarget(), tile, panel).emit();
   };
   library.call(
       b,

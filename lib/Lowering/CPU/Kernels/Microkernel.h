@@ -7,8 +7,7 @@
 
 namespace mlir::tad::cpu {
 
-/// What the code of a microkernel depends on. Sizes and strides are arguments,
-/// so that a whole program needs only a few microkernels.
+/// What the code of a microkernel depends on.
 struct Tile {
   int64_t rows;
   int64_t vectors;
@@ -16,6 +15,9 @@ struct Tile {
   /// Whether the last vector may be partly outside the output.
   bool isMasked;
   bool isNegated;
+  /// Whether constant sizes and strides are built in. Otherwise they are
+  /// arguments, so that all small contractions share a few microkernels.
+  bool isSpecialized;
 };
 
 /// One of the loops that a contraction sums over.

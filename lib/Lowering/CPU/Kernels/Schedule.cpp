@@ -120,6 +120,10 @@ Schedule schedule(Nest &nest, const Target &target) {
   Schedule result;
   result.width =
       lanes * getUnrolling(nest, target, accumulates, size.has_value());
+  // A short loop would spend much of its work on lanes that are masked off.
+  while (size && result.width > lanes && *size < 4 * result.width &&
+         (*size - 1) % result.width < result.width - lanes)
+    result.width /= 2;
   unsigned position = order.size();
   if (size && *size <= result.width) {
     // One step is no loop at all, and hides no invariant from the others.

@@ -8,12 +8,6 @@
 
 namespace mlir::tad::cpu {
 
-static bool isPointwise(linalg::GenericOp op) {
-  return op->getNumResults() == 1 &&
-         op.getIndexingMapsArray().back().isPermutation() &&
-         !hasEffects(*op.getBody());
-}
-
 /// Whether `op` only moves elements, and perhaps changes their sign.
 static bool isRearrangement(linalg::GenericOp op) {
   return isPointwise(op) && op.getNumDpsInputs() == 1 &&

@@ -1,4 +1,5 @@
 #include "Tensors/Steps.h"
+#include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -25,17 +26,28 @@ static SmallVector<Block *> getBlocks(ModuleOp module) {
 
 namespace {
 struct Fuse : impl::CpuFusePassBase<Fuse> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (!hasSupportedTypes(module))
       return;
+    narrowProducers(module);
     foldCheapProducers(module);
     hoistInvariants(module);
     cleanUp(module);
     for (Block *block : getBlocks(module)) {
+      fuseStencils(*block);
+      eraseDeadOps(*block);
+      unchainSums(*block);
+      sinkSmallOps(*block);
       sinkInsertions(*block);
       fuseGroups(*block);
     }
+    cleanUp(module);
+    for (Block *block : getBlocks(module))
+      runInStrips(*block, threads);
+    hoistLayouts(module);
     cleanUp(module);
     for (Block *block : getBlocks(module))
       hoistInsertions(*block);

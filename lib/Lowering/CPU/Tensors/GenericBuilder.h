@@ -19,6 +19,7 @@ public:
 
   GenericBuilder(OpBuilder &b, Location loc, ArrayRef<OpFoldResult> sizes,
                  Policy recomputes = nullptr);
+  virtual ~GenericBuilder() = default;
 
   /// Adds the work of `op`, whose loops `loops` gives in terms of the new ones.
   /// Only the results that `keeps` accepts become outputs; any can be read by
@@ -36,6 +37,17 @@ public:
   /// Creates the op. Returns a tensor for each output, in order.
   SmallVector<Value> finish();
 
+protected:
+  /// `read`, for an element that is not known yet.
+  virtual Value readTensor(Value tensor, AffineMap map);
+  Value getCoordinate(AffineExpr expr, OpBuilder &b);
+  SmallVector<Value> getCoordinates(AffineMap map, OpBuilder &b);
+
+  OpBuilder &outer;
+  OpBuilder inner;
+  Location loc;
+  SmallVector<OpFoldResult> sizes;
+
 private:
   struct Output {
     /// Null if it is written pointwise.
@@ -47,19 +59,12 @@ private:
 
   OpBuilder &getBodyBuilder() { return sizes.empty() ? outer : inner; }
   bool isInvariant(Value value) const;
-  Value readTensor(Value tensor, AffineMap map);
-  Value getCoordinate(AffineExpr expr, OpBuilder &b);
-  SmallVector<Value> getCoordinates(AffineMap map, OpBuilder &b);
   SmallVector<Value> cloneBody(linalg::LinalgOp op, AffineMap loops,
                                ArrayRef<Value> olds);
   SmallVector<Value> getDynamicSizes(const Output &output);
   Value findShortcut(const Output &output);
   SmallVector<Value> createOp();
 
-  OpBuilder &outer;
-  OpBuilder inner;
-  Location loc;
-  SmallVector<OpFoldResult> sizes;
   Policy recomputes;
   Region region;
   SmallVector<std::pair<Value, AffineMap>> inputs;

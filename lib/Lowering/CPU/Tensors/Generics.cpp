@@ -1,7 +1,9 @@
 #include "Tensors/Generics.h"
 
 #include "Bodies.h"
+#include "Target.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -66,7 +68,7 @@ static bool runsInLanes(Operation *op, Region &body) {
     return !body.isAncestor(extract.getTensor().getParentRegion());
   return llvm::all_of(op->getOperandTypes(), isScalar) &&
          (isa<arith::ConstantOp, ub::PoisonOp, linalg::IndexOp, linalg::YieldOp,
-              scf::IfOp, scf::YieldOp, cf::AssertOp>(op) ||
+              scf::IfOp, scf::YieldOp, cf::AssertOp, ChainMulOp>(op) ||
           (isa_and_present<arith::ArithDialect, math::MathDialect>(
                op->getDialect()) &&
            OpTrait::hasElementwiseMappableTraits(op)));
@@ -99,6 +101,12 @@ bool isContraction(linalg::GenericOp op) {
          isReused(body->rhs);
 }
 
+bool isPointwise(linalg::GenericOp op) {
+  return op->getNumResults() == 1 &&
+         op.getIndexingMapsArray().back().isPermutation() &&
+         !hasEffects(*op.getBody());
+}
+
 bool isOrdered(linalg::GenericOp op) {
   return llvm::any_of(op.getResults(), [&](OpResult result) {
     unsigned number = result.getResultNumber();
@@ -118,6 +126,29 @@ bool readsElements(OpOperand &use) {
 
 bool hasNoElements(Value tensor) {
   return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
+}
+
+bool hasNoMemory(Value tensor) {
+  Value source = getViewed(tensor);
+  SplatElementsAttr constant;
+  return isa_and_present<tensor::EmptyOp, tensor::SplatOp>(
+             source.getDefiningOp()) ||
+         matchPattern(source, m_Constant(&constant));
+}
+
+double estimateElements(ArrayRef<int64_t> shape) {
+  double elements = 1;
+  for (int64_t size : shape)
+    elements *=
+        ShapedType::isDynamic(size) ? typicalSize : static_cast<double>(size);
+  return elements;
+}
+
+double estimateBytes(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type ? estimateElements(type.getShape()) *
+                    static_cast<double>(getByteSize(type.getElementType()))
+              : 0;
 }
 
 bool isView(Operation *op) {

@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LOWERING_CPU_TENSORS_GENERICS_H
 #define TENSORAD_LOWERING_CPU_TENSORS_GENERICS_H
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace mlir::tad::cpu {
@@ -24,6 +25,9 @@ bool hasKernelForm(linalg::LinalgOp op);
 /// reused along a loop of the output.
 bool isContraction(linalg::GenericOp op);
 
+/// Whether `op` writes each element of its one result once, and checks nothing.
+bool isPointwise(linalg::GenericOp op);
+
 /// Whether the results of `op` depend on the order of its loops.
 bool isOrdered(linalg::GenericOp op);
 
@@ -32,6 +36,21 @@ bool readsElements(OpOperand &use);
 
 /// Whether the type of `tensor` has a size of zero.
 bool hasNoElements(Value tensor);
+
+/// Whether `tensor` is uniform or undefined, so that it needs no buffer.
+bool hasNoMemory(Value tensor);
+
+/// Guesses, for choosing between equally correct codes.
+double estimateElements(ArrayRef<int64_t> shape);
+double estimateBytes(Value value);
+
+/// Arithmetic on sizes, which gives an attribute where it can.
+template <typename Op>
+OpFoldResult fold(ImplicitLocOpBuilder &b, OpFoldResult lhs, OpFoldResult rhs) {
+  Value left = getValueOrCreateConstantIndexOp(b, b.getLoc(), lhs);
+  Value right = getValueOrCreateConstantIndexOp(b, b.getLoc(), rhs);
+  return getAsOpFoldResult(b.createOrFold<Op>(left, right));
+}
 
 /// Whether `op` gives another name to elements of its first operand.
 bool isView(Operation *op);

@@ -54,17 +54,43 @@ static SmallVector<tensor::InsertSliceOp> getInsertions(Block &block) {
   return llvm::to_vector(block.getOps<tensor::InsertSliceOp>());
 }
 
+static void sinkToFirstUser(Operation *op) {
+  Block &block = *op->getBlock();
+  Operation *first = block.getTerminator();
+  for (Operation *user : op->getUsers()) {
+    user = block.findAncestorOpInBlock(*user);
+    if (user && user->isBeforeInBlock(first))
+      first = user;
+  }
+  op->moveBefore(first);
+}
+
 void sinkInsertions(Block &block) {
   SmallVector<tensor::InsertSliceOp> insertions = getInsertions(block);
-  for (tensor::InsertSliceOp op : llvm::reverse(insertions)) {
-    Operation *first = block.getTerminator();
-    for (Operation *user : op->getUsers()) {
-      user = block.findAncestorOpInBlock(*user);
-      if (user && user->isBeforeInBlock(first))
-        first = user;
+  llvm::for_each(llvm::reverse(insertions), sinkToFirstUser);
+}
+
+void sinkSmallOps(Block &block) {
+  // For each op, the size of the largest tensor that a kernel read for it.
+  DenseMap<Operation *, double> reduced;
+  SmallVector<Operation *> small;
+  for (Operation &op : block.without_terminator()) {
+    double own = 0;
+    double inherited = 0;
+    for (Value value : llvm::concat<Value>(op.getOperands(), op.getResults())) {
+      own = std::max(own, estimateBytes(value));
+      inherited = std::max(inherited, reduced.lookup(value.getDefiningOp()));
     }
-    op->moveBefore(first);
+    bool isKernel = isa<linalg::GenericOp>(op);
+    if (inherited > 16 * own + 4096 && isPure(&op) &&
+        (isKernel || op.getNumRegions() == 0)) {
+      reduced[&op] = inherited;
+      small.push_back(&op);
+    } else if (isKernel) {
+      reduced[&op] = own;
+    }
   }
+  llvm::for_each(llvm::reverse(small), sinkToFirstUser);
 }
 
 namespace {

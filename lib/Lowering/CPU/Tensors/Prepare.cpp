@@ -54,6 +54,18 @@ void cleanUp(ModuleOp module) {
   eraseDeadOps(*module.getBody());
 }
 
+/// Only casts tell signed and unsigned integers from signless ones.
+static void dropSigns(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](IntegerType type) -> Type {
+    return IntegerType::get(type.getContext(), type.getWidth());
+  });
+  module.walk([&](Operation *op) {
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/isa<func::FuncOp>(op),
+                               /*replaceLocs=*/false, /*replaceTypes=*/true);
+  });
+}
+
 static void prepare(RewriterBase &rewriter, linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics())
     return;
@@ -90,9 +102,8 @@ static Value insertAt(OpBuilder &b, Location loc, Value source, Value dest,
 
 static OpFoldResult add(OpBuilder &b, Location loc, OpFoldResult lhs,
                         OpFoldResult rhs) {
-  Value left = getValueOrCreateConstantIndexOp(b, loc, lhs);
-  Value right = getValueOrCreateConstantIndexOp(b, loc, rhs);
-  return getAsOpFoldResult(b.createOrFold<arith::AddIOp>(loc, left, right));
+  ImplicitLocOpBuilder located(loc, b);
+  return fold<arith::AddIOp>(located, lhs, rhs);
 }
 
 static void prepare(RewriterBase &rewriter, tensor::ConcatOp op) {
@@ -178,8 +189,10 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
     ModuleOp module = getOperation();
     IRRewriter rewriter(&getContext());
     bool isSupported = hasSupportedTypes(module);
-    if (isSupported)
+    if (isSupported) {
+      dropSigns(module);
       simplify(module);
+    }
     // The reference back end, which gets the other modules, has no scatter.
     module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
     if (!isSupported)

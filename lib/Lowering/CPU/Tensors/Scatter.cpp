@@ -2,6 +2,7 @@
 // the values to a slice, which is an ordinary kernel that runs in place.
 
 #include "Tensors/Generics.h"
+#include "Tensors/Slicing.h"
 #include "Tensors/Steps.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
@@ -10,21 +11,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tad::cpu {
-
-namespace {
-struct Slice {
-  Slice(OpBuilder &b, ArrayRef<OpFoldResult> sizes)
-      : offsets(sizes.size(), b.getIndexAttr(0)), sizes(sizes),
-        strides(sizes.size(), b.getIndexAttr(1)) {}
-
-  Value extract(OpBuilder &b, Location loc, Value tensor) const {
-    return tensor::ExtractSliceOp::create(b, loc, tensor, offsets, sizes,
-                                          strides);
-  }
-
-  SmallVector<OpFoldResult> offsets, sizes, strides;
-};
-} // namespace
 
 static Value addWindow(OpBuilder &b, Location loc, ScatterAddOp op,
                        const Slice &window, ValueRange indices, Value dest) {
@@ -49,8 +35,7 @@ static Value addWindow(OpBuilder &b, Location loc, ScatterAddOp op,
       [](OpBuilder &b, Location loc, ValueRange elements) {
         return createSum(b, loc, elements[1], elements[0]);
       });
-  return tensor::InsertSliceOp::create(b, loc, sum, dest, target.offsets,
-                                       target.sizes, target.strides);
+  return target.insert(b, loc, sum, dest);
 }
 
 void decomposeScatter(RewriterBase &rewriter, ScatterAddOp op) {

@@ -23,12 +23,32 @@ void hoistInvariants(ModuleOp module);
 /// stand between ops that could fuse.
 void sinkInsertions(Block &block);
 
+/// Moves small ops that read a large reduction down to their first user, so
+/// that the reduction can join a later pass over the same memory.
+void sinkSmallOps(Block &block);
+
 /// Moves each `tensor.insert_slice` up to the kernel that computes its source,
 /// which can then write straight into the slice.
 void hoistInsertions(Block &block);
 
 /// Folds broadcasts, transposes and the like into each of their users.
 void foldCheapProducers(ModuleOp module);
+
+/// Computes no more of a tensor than the slice that is used.
+void narrowProducers(ModuleOp module);
+
+/// Turns each stack of overlapping insertions into one generic.
+void fuseStencils(Block &block);
+
+/// Makes each long sum that starts from another's result start from zero, and
+/// adds the two afterwards, so that neither has to wait.
+void unchainSums(Block &block);
+
+/// Runs kernels that share a dimension in one loop over strips of it.
+void runInStrips(Block &block, int64_t threads);
+
+/// Transposes before a loop what its contractions would transpose each trip.
+void hoistLayouts(ModuleOp module);
 
 /// Merges the generics of `block` that can share one loop nest.
 void fuseGroups(Block &block);

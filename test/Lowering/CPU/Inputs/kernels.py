@@ -6,11 +6,10 @@ kernels.py FAMILY [SEED]
 import platform
 import sys
 
-from program import Program
+import fusions
+from program import ADD, MULTIPLY_ADD, Program
 
 EDGES = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 129]
-MULTIPLY_ADD = "%m = arith.mulf %a, %b : $E; %r = arith.addf %o, %m : $E"
-ADD = "%r = arith.addf %o, %a : $E"
 
 
 def shapes(p, rank):
@@ -133,7 +132,7 @@ def gathers(p):
 
 def large(p):
     """Enough to be blocked, packed and divided between threads."""
-    for m, k, n, t in [(200, 70, 515, "f32"), (37, 2100, 40, "f64"), (9, 9000, 7, "f32")]:
+    for m, k, n, t in [(200, 70, 515, "f32"), (530, 300, 257, "f32"), (37, 2100, 40, "f64"), (9, 9000, 7, "f32")]:
         for lhs, rhs in [("ik", "kj"), ("ki", "jk")]:
             sizes = {"i": m, "j": n, "k": k}
             ins = [(p.input([sizes[x] for x in o], t), ", ".join(o)) for o in (lhs, rhs)]
@@ -153,6 +152,20 @@ def large(p):
         p.output("pad", p.define((m + 1, n + 5), "f64", text))
 
 
+def chain_products(p):
+    """Enough in one kernel that they are first tried as plain products."""
+    for n, t in [(200, "f32"), (67, "f64")]:
+        a, b, c = (p.input((n,), t, special=True) for _ in range(3))
+        body = (
+            "%w = tad.chain_mul %a, %b : $E; %x = tad.chain_mul %w, %c : $E; "
+            "%y = tad.chain_mul %b, %c : $E; %z = arith.subf %x, %y : $E; "
+            "%u = tad.chain_mul %z, %a : $E; %v = tad.chain_mul %u, %b : $E; "
+            "%g = arith.cmpf ogt, %v, %a : $E; %r = arith.select %g, %v, %w : $E"
+        )
+        ins = [(a, "i"), (b, "i"), (c, "i")]
+        p.output("chain", p.generic("i", ins, [(p.empty((n,), t), "i")], body))
+
+
 def other_processors():
     """Narrower vectors, where this machine can run them."""
     if platform.machine() != "x86_64":
@@ -162,7 +175,7 @@ def other_processors():
 
 
 def main():
-    family = globals()[sys.argv[1]]
+    family = (vars(fusions) | globals())[sys.argv[1]]
     seed = int(sys.argv[2]) if len(sys.argv) > 2 else 0
     for dynamic in (False, True):
         p = Program(seed + dynamic, dynamic)

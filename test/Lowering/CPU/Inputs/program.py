@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+MULTIPLY_ADD = "%m = arith.mulf %a, %b : $E; %r = arith.addf %o, %m : $E"
+ADD = "%r = arith.addf %o, %a : $E"
 DTYPES = {
     "i1": np.bool_,
     "i8": np.int8,
@@ -134,6 +136,20 @@ class Program:
             f"{', '.join(t.element for t in outputs)}\n}} -> ({types(results)})"
         )
         return results if len(results) > 1 else results[0]
+
+    def box(self, offsets, shape):
+        return f"{list(offsets)} [{self.sizes(shape)}] {[1] * len(shape)}"
+
+    def extract(self, x, offsets, shape):
+        text = f"tensor.extract_slice {x}{self.box(offsets, shape)} : {x.type} to $T"
+        return self.define(shape, x.element, text)
+
+    def insert(self, x, dest, offsets):
+        text = f"tensor.insert_slice {x} into {dest}{self.box(offsets, x.shape)} : {x.type} into $T"
+        return self.define(dest.shape, x.element, text)
+
+    def apply(self, op, *operands):
+        return self.define(operands[0].shape, operands[0].element, f"{op} {names(operands)} : $T")
 
     def output(self, label, *tensors):
         self.results += [(label, tensor) for tensor in tensors]

@@ -1,0 +1,61 @@
+// A contraction packs a factor whose columns are not contiguous. In a loop that
+// does not change the factor, once is enough.
+
+#include "Bodies.h"
+#include "Tensors/GenericBuilder.h"
+#include "Tensors/Generics.h"
+#include "Tensors/Steps.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::tad::cpu {
+
+static Value transpose(OpBuilder &b, Location loc, Value tensor,
+                       ArrayRef<int64_t> order) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  auto identity = b.getMultiDimIdentityMap(order.size());
+  GenericBuilder builder(b, loc, getSizes(b, loc, tensor));
+  builder.write(builder.read(tensor, identity),
+                AffineMap::getPermutationMap(order, b.getContext()),
+                type.clone(applyPermutation(type.getShape(), order)));
+  return builder.finish().front();
+}
+
+static void hoistLayout(linalg::GenericOp op, unsigned factor, unsigned other) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  auto column = dyn_cast<AffineDimExpr>(maps.back().getResults().back());
+  if (!column || maps[other].isFunctionOfDim(column.getPosition()))
+    return;
+  Value tensor = op->getOperand(factor);
+  auto type = cast<RankedTensorType>(tensor.getType());
+  std::optional<unsigned> dim = maps[factor].getResultPosition(column);
+  Operation *loop = op->getParentOp();
+  if (!dim || *dim + 1 == type.getRank() ||
+      estimateElements(type.getDimSize(*dim)) < 8 ||
+      llvm::is_contained(type.getShape(), 1) ||
+      !isa<scf::ForOp, scf::WhileOp>(loop) ||
+      loop->isAncestor(tensor.getParentBlock()->getParentOp()))
+    return;
+
+  auto order = llvm::to_vector(llvm::seq(type.getRank()));
+  std::rotate(order.begin() + *dim, order.begin() + *dim + 1, order.end());
+  OpBuilder b(loop);
+  op->setOperand(factor, transpose(b, op.getLoc(), tensor, order));
+  maps[factor] =
+      AffineMap::getPermutationMap(order, b.getContext()).compose(maps[factor]);
+  op.setIndexingMapsAttr(b.getAffineMapArrayAttr(maps));
+}
+
+void hoistLayouts(ModuleOp module) {
+  module.walk([](linalg::GenericOp op) {
+    if (!op.hasPureTensorSemantics() || !isContraction(op))
+      return;
+    MultiplyAdd body = *matchMultiplyAdd(*op.getBody());
+    hoistLayout(op, body.lhs, body.rhs);
+    hoistLayout(op, body.rhs, body.lhs);
+  });
+}
+
+} // namespace mlir::tad::cpu

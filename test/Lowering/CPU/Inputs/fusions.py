@@ -1,0 +1,72 @@
+"""Families of programs in which several kernels run as one."""
+
+from program import ADD, MULTIPLY_ADD
+
+
+def multiply(p, x, y, loops, shape, init=None):
+    lhs, rhs, out = (", ".join(part) for part in loops.split())
+    init = init or p.full(shape, x.element, 0.0)
+    names = "".join(dict.fromkeys(loops.replace(" ", "")))
+    return p.generic(names, [(x, lhs), (y, rhs)], [(init, out)], MULTIPLY_ADD)
+
+
+def strips(p):
+    """A layer and its gradient, on rows that divide into strips and on rows that do not."""
+    for n in (4096, 4099):
+        x, w = p.input((n, 24), "f64"), p.input((24, 40), "f64")
+        h = multiply(p, x, w, "ik kj ij", (n, 40))
+        largest = [(p.full((n,), "f64", -99.0), "i")]
+        top = p.generic("ij", [(h, "i, j")], largest, "%r = arith.maximumf %o, %a : $E")
+        body = (
+            "%i = linalg.index 0 : index; %w = arith.index_cast %i : index to i32; "
+            "%f = arith.sitofp %w : i32 to $E; %u = arith.subf %a, %b : $E; "
+            "%r = arith.addf %u, %f : $E"
+        )
+        g = p.generic("ij", [(h, "i, j"), (top, "i")], [(p.empty((n, 40), "f64"), "i, j")], body)
+        first = multiply(p, x, g, "ik ij kj", (24, 40))
+        p.output("chained sums", multiply(p, x, h, "ik ij kj", (24, 40), first))
+        back = multiply(p, g, w, "ij kj ik", (n, 24))
+        padded = p.insert(p.extract(back, (0, 3), (n, 20)), p.full((n, 30), "f64", 1.0), (0, 5))
+        p.output("kept whole", padded, top, p.extract(h, (0, 1), (n, 2)))
+        # This needs all of a sum, and so has to wait for the loop.
+        p.output("later", multiply(p, g, first, "ij kj ik", (n, 24)))
+        alternating = [(p.input((40,), "f64"), "j")]
+        p.output("order", p.generic("ij", [(g, "i, j")], alternating, "%r = arith.subf %a, %o : $E"))
+    if p.dynamic:
+        return
+    x = p.apply("math.absf", p.input((1536, 128), "f32"))
+    text = f"tensor.expand_shape {x} [[0, 1], [2]] output_shape [12, 128, 128] : {x.type} into $T"
+    y = p.define((12, 128, 128), "f32", text)
+    z = multiply(p, y, y, "bik bjk bij", (12, 128, 128))
+    flat = p.define((1536, 128), "f32", f"tensor.collapse_shape {z} [[0, 1], [2]] : {z.type} into $T")
+    rows = p.generic("ij", [(flat, "i, j")], [(p.input((1536,), "f32"), "i")], ADD)
+    p.output("reshaped", rows, flat)
+
+
+def stencils(p):
+    """Stacks of shifted sums, whose sizes follow from those of their input."""
+    for shape, shifts in [((301,), [(0,), (2,), (1,)]), ((33, 47), [(1, 0), (0, 2), (2, 1)])]:
+        x = p.input(shape, "f32", special=True)
+        inner = tuple(size - 2 for size in shape)
+        parts = [p.extract(x, shift, inner) for shift in shifts]
+        shared = p.apply("arith.mulf", *parts[:2])
+        total = p.insert(shared, p.full(shape, "f32", 0.0), shifts[0])
+        for shift, part in zip(shifts[1:], parts[1:], strict=True):
+            term = p.apply("arith.divf", shared, part)
+            added = p.apply("arith.addf", p.extract(total, shift, inner), term)
+            total = p.insert(added, p.apply("arith.negf", total), shift)
+        p.output("stencil", total)
+
+
+def slices(p):
+    """Results of which only a part is used."""
+    for offsets, shape in [((1, 2), (5, 17)), ((6, 0), (1, 20)), ((3, 20), (2, 0))]:
+        image, kernel = p.input((15, 4), "f32"), p.input((3, 4, 20), "f32")
+        ins = [(image, "2 * w + k, c"), (kernel, "2 - k, c, f"), (p.empty((3,), "f32"), "k")]
+        y = p.generic("wfkc", ins, [(p.input((7, 20), "f32"), "w, f")], MULTIPLY_ADD)
+        body = (
+            "%i = linalg.index 1 : index; %w = arith.index_cast %i : index to i32; "
+            "%f = arith.sitofp %w : i32 to $E; %r = arith.addf %a, %f : $E"
+        )
+        z = p.generic("ij", [(y, "j, i")], [(p.empty((7, 20), "f32"), "j, i")], body)
+        p.output("slice", p.extract(z, offsets, shape))
