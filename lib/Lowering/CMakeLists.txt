@@ -1,4 +1,4 @@
-tensorad_library(TensorADToLinalg Embedding.cpp ToLinalg.cpp Tosa.cpp UpstreamLimits.cpp
+tensorad_library(TensorADToLinalg Embedding.cpp IndexTensors.cpp ToLinalg.cpp Tosa.cpp UpstreamLimits.cpp
   LINK TensorADDialect)
 
 tensorad_library(TensorADBackEnd

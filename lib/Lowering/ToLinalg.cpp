@@ -171,28 +171,79 @@ static void lower(RewriterBase &rewriter, tad::GatherOp op) {
                         }));
 }
 
+/// `dest`, with the `window` dimensions of `op`'s values at `point` added to
+/// those at `position`.
+static Value addWindow(OpBuilder &builder, ScatterAddOp op, Value dest,
+                       ArrayRef<int64_t> window, ValueRange point,
+                       ValueRange position) {
+  Location loc = op.getLoc();
+  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, op.getValues());
+  OpFoldResult one = builder.getIndexAttr(1);
+  auto slice = [&](Value tensor, ArrayRef<int64_t> dims, ValueRange corner) {
+    SmallVector<OpFoldResult> extents, kept;
+    SmallVector<int64_t> loops;
+    for (int64_t dim : dims) {
+      const int64_t *found = llvm::find(window, dim);
+      extents.push_back(found == window.end() ? one : sizes[dim]);
+      if (found == window.end())
+        continue;
+      kept.push_back(sizes[dim]);
+      loops.push_back(found - window.begin());
+    }
+    auto type = RankedTensorType::get(decomposeMixedValues(kept).first,
+                                      getElementTypeOrSelf(tensor));
+    return indexBy(tensor::ExtractSliceOp::create(
+                       builder, loc, type, tensor, getAsOpFoldResult(corner),
+                       extents, SmallVector(dims.size(), one)),
+                   window.size(), loops);
+  };
+  Indexed values = slice(
+      op.getValues(), llvm::to_vector(llvm::seq<int64_t>(sizes.size())), point);
+  Indexed old = slice(dest, op.getCoordinates(), position);
+  Value sum = createGeneric(builder, loc, values, old,
+                            [](OpBuilder &b, Location loc, ValueRange terms) {
+                              return createSum(b, loc, terms[1], terms[0]);
+                            });
+  auto place = old.value.getDefiningOp<tensor::ExtractSliceOp>();
+  return tensor::InsertSliceOp::create(
+      builder, loc, sum, dest, place.getMixedOffsets(), place.getMixedSizes(),
+      place.getMixedStrides());
+}
+
+/// Loops over the indices, and adds a slice for each. Element by element would
+/// be a transfer each in IREE, which also miscompiles such a `tensor.insert`.
 static void lower(RewriterBase &rewriter, ScatterAddOp op) {
-  auto addElement = [&](OpBuilder &b, Location loc, ValueRange point,
-                        ValueRange dest) -> SmallVector<Value> {
+  Location loc = op.getLoc();
+  SmallVector<OpFoldResult> trips = getSizes(rewriter, loc, op.getValues());
+  SmallVector<int64_t> window;
+  for (int64_t dim : llvm::seq<int64_t>(trips.size())) {
+    if (llvm::count(op.getCoordinates(), dim) != 1 ||
+        llvm::is_contained(op.getIndexDims(), dim))
+      continue;
+    window.push_back(dim);
+    trips[dim] = nullptr;
+  }
+  llvm::erase(trips, OpFoldResult());
+  Value zero = arith::ConstantIndexOp::create(rewriter, loc, 0);
+  auto addSlice = [&](OpBuilder &b, Location loc, ValueRange counters,
+                      ValueRange dest) -> SmallVector<Value> {
+    SmallVector<Value> point = counters;
+    for (int64_t dim : window)
+      point.insert(point.begin() + dim, zero);
     SmallVector<Value> where = llvm::map_to_vector(
         op.getIndexDims(), [&](int64_t dim) { return point[dim]; });
     SmallVector<Value> indices =
         llvm::map_to_vector(op.getIndices(), [&](Value tensor) -> Value {
           return tensor::ExtractOp::create(b, loc, tensor, where);
         });
-    auto add = [&](OpBuilder &b, Location loc, ValueRange position) {
-      Value old = tensor::ExtractOp::create(b, loc, dest[0], position);
-      Value value = tensor::ExtractOp::create(b, loc, op.getValues(), point);
-      return tensor::InsertOp::create(b, loc, createSum(b, loc, old, value),
-                                      dest[0], position);
+    auto add = [&](OpBuilder &b, Location, ValueRange position) {
+      return addWindow(b, op, dest[0], window, point, position);
     };
     return {accessIfPresent(b, loc, op.getCoordinates(), point, indices,
                             dest[0], add)};
   };
-  Location loc = op.getLoc();
-  rewriter.replaceOp(op, createLoopNest(rewriter, loc,
-                                        getSizes(rewriter, loc, op.getValues()),
-                                        op.getDest(), addElement));
+  rewriter.replaceOp(
+      op, createLoopNest(rewriter, loc, trips, op.getDest(), addSlice));
 }
 
 static LogicalResult lowerElementwise(RewriterBase &rewriter, Operation *op) {
@@ -261,6 +312,9 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
              avoidDynamicSplits, lowerElementwise, lowerTadOp, unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
+    // The project's own back end has no use for this.
+    if (!forKernels)
+      (void)visitInOrder(getOperation(), storeIndicesAsIntegers);
   }
 };
 } // namespace

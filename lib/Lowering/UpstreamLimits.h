@@ -19,6 +19,10 @@ LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);
 /// very long to find out that it need not share one.
 LogicalResult unshareEmpties(RewriterBase &rewriter, Operation *op);
 
+/// Makes a `linalg.generic` that computes indices store them as `i64`, if its
+/// `tensor.empty` is its own and the function keeps the result to itself.
+LogicalResult storeIndicesAsIntegers(RewriterBase &rewriter, Operation *op);
+
 } // namespace mlir::tad
 
 #endif // TENSORAD_LIB_LOWERING_UPSTREAMLIMITS_H

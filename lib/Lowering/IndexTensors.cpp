@@ -1,0 +1,70 @@
+// A device's `index` need not be as wide as its host's, so compilers such as
+// IREE refuse tensors of them between kernels.
+
+#include "UpstreamLimits.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+static bool isView(Operation *op) {
+  return isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+             tensor::ExtractSliceOp>(op);
+}
+
+/// Whether `tensor` is only ever read element by element.
+static bool isOnlyRead(Value tensor) {
+  return llvm::all_of(tensor.getUses(), [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto generic = dyn_cast<linalg::GenericOp>(user))
+      return generic.isDpsInput(&use);
+    return isView(user) ? isOnlyRead(user->getResult(0))
+                        : isa<tensor::DimOp, tensor::ExtractOp>(user);
+  });
+}
+
+/// Makes `element` an integer, and gives its users an index.
+static void retypeElement(RewriterBase &rewriter, Value element) {
+  element.setType(rewriter.getI64Type());
+  rewriter.setInsertionPointAfterValue(element);
+  auto index = arith::IndexCastOp::create(rewriter, element.getLoc(),
+                                          rewriter.getIndexType(), element);
+  rewriter.replaceAllUsesExcept(element, index, index);
+}
+
+static void retypeTensor(RewriterBase &rewriter, Value tensor) {
+  tensor.setType(
+      cast<ShapedType>(tensor.getType()).clone(rewriter.getI64Type()));
+  for (OpOperand &use : tensor.getUses()) {
+    Operation *user = use.getOwner();
+    if (auto generic = dyn_cast<linalg::GenericOp>(user))
+      retypeElement(rewriter, generic.getMatchingBlockArgument(&use));
+    else if (auto read = dyn_cast<tensor::ExtractOp>(user))
+      retypeElement(rewriter, read);
+    else if (isView(user))
+      retypeTensor(rewriter, user->getResult(0));
+  }
+}
+
+LogicalResult tad::storeIndicesAsIntegers(RewriterBase &rewriter,
+                                          Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic)
+    return success();
+  for (OpResult result : generic.getResults()) {
+    OpOperand *init = generic.getTiedOpOperand(result);
+    auto empty = init->get().getDefiningOp<tensor::EmptyOp>();
+    if (!empty || !empty->hasOneUse() ||
+        !empty.getType().getElementType().isIndex() || !isOnlyRead(result))
+      continue;
+    retypeTensor(rewriter, empty);
+    retypeTensor(rewriter, result);
+    OpOperand *yielded = generic.getMatchingYieldValue(init);
+    rewriter.setInsertionPoint(yielded->getOwner());
+    yielded->set(arith::IndexCastOp::create(
+        rewriter, generic.getLoc(), rewriter.getI64Type(), yielded->get()));
+  }
+  return success();
+}
