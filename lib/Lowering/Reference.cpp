@@ -61,48 +61,6 @@ static void giveEachUseItsOwn(tensor::EmptyOp empty) {
   empty.erase();
 }
 
-/// Whether `op` gives the same bits another element type. Compilers with
-/// unsigned types emit these, and upstream cannot bufferize them.
-static bool isBitcast(Operation *op) {
-  if (!isa<tensor::BitcastOp, UnrealizedConversionCastOp>(op) ||
-      op->getNumOperands() != 1 || op->getNumResults() != 1)
-    return false;
-  auto from = dyn_cast<RankedTensorType>(op->getOperand(0).getType());
-  auto to = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-  return from && to && from.getShape() == to.getShape() &&
-         from.getElementType().isIntOrFloat() &&
-         to.getElementType().isIntOrFloat() &&
-         from.getElementTypeBitWidth() == to.getElementTypeBitWidth();
-}
-
-static void expandBitcast(Operation *op) {
-  OpBuilder builder(op);
-  Value source = op->getOperand(0);
-  Type type = getElementTypeOrSelf(op->getResult(0));
-  Value empty = tensor::EmptyOp::create(
-      builder, op->getLoc(),
-      tensor::getMixedSizes(builder, op->getLoc(), source), type);
-  op->replaceAllUsesWith(linalg::MapOp::create(
-      builder, op->getLoc(), source, empty,
-      [&](OpBuilder &b, Location loc, ValueRange elements) {
-        // `arith` takes only signless integers.
-        auto signless = [&](Type any) -> Type {
-          return any.isInteger() ? b.getIntegerType(any.getIntOrFloatBitWidth())
-                                 : any;
-        };
-        auto relabel = [&](Value value, Type to) {
-          return value.getType() == to
-                     ? value
-                     : UnrealizedConversionCastOp::create(b, loc, to, value)
-                           .getResult(0);
-        };
-        Value bits = relabel(elements[0], signless(elements[0].getType()));
-        bits = b.createOrFold<arith::BitcastOp>(loc, signless(type), bits);
-        linalg::YieldOp::create(b, loc, relabel(bits, type));
-      }));
-  op->erase();
-}
-
 static LogicalResult verifyBufferizable(Operation *op) {
   if (isa<bufferization::BufferizableOpInterface>(op) ||
       OpTrait::hasElementwiseMappableTraits(op) ||
@@ -123,8 +81,6 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
     else if (isa<memref::AllocOp, memref::DeallocOp>(op))
       op->setAttr(BufferizationDialect::kManualDeallocation,
                   UnitAttr::get(op->getContext()));
-    else if (isBitcast(op))
-      expandBitcast(op);
     else
       return verifyBufferizable(op);
     return success();

@@ -309,7 +309,8 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     };
     for (Visitor step : std::initializer_list<Visitor>{
              decomposeRowOp, protectChangingShapes, decomposeUpstreamOp,
-             avoidDynamicSplits, lowerElementwise, lowerTadOp, unshareEmpties})
+             avoidDynamicSplits, expandBitcast, lowerElementwise, lowerTadOp,
+             unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
     // The project's own back end has no use for this.

@@ -1,6 +1,7 @@
 #include "UpstreamLimits.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/SparseRows.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -56,6 +57,44 @@ LogicalResult tad::avoidDynamicSplits(RewriterBase &rewriter, Operation *op) {
                                       expand.getMixedOutputShape()));
   rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, expand.getType(),
                                                  expand.getSrc(), shape);
+  return success();
+}
+
+/// Whether `op` gives the same bits another element type.
+static bool isBitcast(Operation *op) {
+  if (!isa<tensor::BitcastOp, UnrealizedConversionCastOp>(op) ||
+      op->getNumOperands() != 1 || op->getNumResults() != 1)
+    return false;
+  auto from = dyn_cast<RankedTensorType>(op->getOperand(0).getType());
+  auto to = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+  return from && to && from.getShape() == to.getShape() &&
+         from.getElementType().isIntOrFloat() &&
+         to.getElementType().isIntOrFloat() &&
+         from.getElementTypeBitWidth() == to.getElementTypeBitWidth();
+}
+
+LogicalResult tad::expandBitcast(RewriterBase &rewriter, Operation *op) {
+  if (!isBitcast(op))
+    return success();
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  auto convert = [&](OpBuilder &b, Location loc, ValueRange elements) {
+    // `arith` takes only signless integers.
+    auto signless = [&](Type any) -> Type {
+      return any.isInteger() ? b.getIntegerType(any.getIntOrFloatBitWidth())
+                             : any;
+    };
+    auto relabel = [&](Value value, Type to) {
+      return value.getType() == to
+                 ? value
+                 : UnrealizedConversionCastOp::create(b, loc, to, value)
+                       .getResult(0);
+    };
+    Value bits = relabel(elements[0], signless(elements[0].getType()));
+    return relabel(b.createOrFold<arith::BitcastOp>(loc, signless(type), bits),
+                   type);
+  };
+  rewriter.replaceOp(
+      op, createMap(rewriter, op->getLoc(), op->getOperand(0), type, convert));
   return success();
 }
 

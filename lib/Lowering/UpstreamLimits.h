@@ -15,6 +15,11 @@ LogicalResult protectChangingShapes(RewriterBase &rewriter, Operation *op);
 /// Upstream's lowering crashes on splitting a dimension into two dynamic ones.
 LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);
 
+/// Writes a cast that gives the same bits another element type as a map.
+/// Compilers with unsigned types emit these, and upstream cannot bufferize
+/// them.
+LogicalResult expandBitcast(RewriterBase &rewriter, Operation *op);
+
 /// Gives each user a `tensor.empty` of its own. Upstream's bufferization takes
 /// very long to find out that it need not share one.
 LogicalResult unshareEmpties(RewriterBase &rewriter, Operation *op);
