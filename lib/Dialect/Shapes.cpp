@@ -341,3 +341,7 @@ bool tad::hasDynamicShape(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && !tensor.hasStaticShape();
 }
+
+bool tad::hasNoElements(Value tensor) {
+  return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
+}

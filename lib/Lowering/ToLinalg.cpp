@@ -213,6 +213,8 @@ static Value addWindow(OpBuilder &builder, ScatterAddOp op, Value dest,
 /// Loops over the indices, and adds a slice for each. Element by element would
 /// be a transfer each in IREE, which also miscompiles such a `tensor.insert`.
 static void lower(RewriterBase &rewriter, ScatterAddOp op) {
+  if (hasNoElements(op.getValues()) || hasNoElements(op.getDest()))
+    return rewriter.replaceOp(op, op.getDest());
   Location loc = op.getLoc();
   SmallVector<OpFoldResult> trips = getSizes(rewriter, loc, op.getValues());
   SmallVector<int64_t> window;

@@ -1,6 +1,7 @@
 #include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 #include "tensorad/Lowering/CPU/Passes.h"
+#include "tensorad/Lowering/ToLinalg.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -15,10 +16,11 @@ unsigned BackEndOptions::getNumThreads() const {
 void buildToLoopsPipeline(OpPassManager &manager,
                           const BackEndOptions &options) {
   manager.addPass(createRenameReservedPass());
-  buildToLinalgPipeline(manager, options.strongZeros,
-                        /*forKernels=*/!options.reference);
+  buildToLinalgPipeline(manager, options.strongZeros, /*forKernels=*/true);
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
-  if (!options.reference)
+  if (options.reference)
+    manager.addPass(createLowerToLinalgPass());
+  else
     buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,
                                /*triple=*/"", options.getNumThreads()});
   if (options.profile)

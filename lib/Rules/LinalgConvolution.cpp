@@ -3,14 +3,20 @@
 //   y[i] += x[s*i + d*k] * w[k]
 //
 // has the transpose ct x[s*i + d*k] += ct y[i] * w[k], whose writes overlap.
-// With ct y spread out by s and padded by d*(K-1), and with w reversed, it is
+// Offsets k that lie p = s / gcd(s, d) apart reach the same class of positions
+// modulo s. For each such phase k0, with ct y padded, the M offsets of the
+// phase reversed, and e = d / gcd(s, d), it is a convolution without a stride:
 //
-//   ct x[j] += spread[j + d*k] * reversed[k]
+//   ct x[s*t + d*k0] += padded[t + e*m] * w[p*(M-1-m) + k0]
 
 #include "Linalg.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Slice.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -27,8 +33,55 @@ struct Slide {
 struct Window {
   unsigned imageDim;
   Slide position, offset;
+  int64_t size;
+
+  int64_t getPeriod() const {
+    return position.step / std::gcd(position.step, offset.step);
+  }
+  int64_t getDilation() const {
+    return offset.step / std::gcd(position.step, offset.step);
+  }
+  int64_t countPhases() const { return std::min(getPeriod(), size); }
+  int64_t countOffsets(int64_t phase) const {
+    return llvm::divideCeilSigned(size - phase, getPeriod());
+  }
+  /// How far before a position the offsets of `phase` reach.
+  int64_t getReach(int64_t phase) const {
+    return getDilation() * (countOffsets(phase) - 1);
+  }
+};
+
+/// An operand, with its sizes.
+struct Sized : Indexed {
+  SmallVector<OpFoldResult> sizes;
+};
+
+/// Adds the convolution of `signal` and `filter` to the cotangent of an image.
+class Transposer {
+public:
+  Transposer(OpBuilder &builder, Location loc, ArrayRef<Window> windows,
+             Sized image, Sized signal, Sized filter)
+      : b(loc, builder), windows(windows), image(std::move(image)),
+        signal(std::move(signal)), filter(std::move(filter)) {}
+
+  Value run(ArrayRef<int64_t> phaseCounts);
+
+private:
+  OpFoldResult apply(AffineExpr expr, OpFoldResult symbol) {
+    return affine::makeComposedFoldedAffineApply(b, b.getLoc(), expr, {symbol});
+  }
+  void padSignal();
+  Value reverseFilter(ArrayRef<int64_t> phases);
+  void addPhase(ArrayRef<int64_t> phases);
+
+  ImplicitLocOpBuilder b;
+  ArrayRef<Window> windows;
+  Sized image, signal, filter;
 };
 } // namespace
+
+/// Each phase is an op of its own.
+constexpr int64_t mostPhases = 16;
 
 static std::optional<Slide> matchSlide(AffineExpr index) {
   int64_t step = 1;
@@ -44,9 +97,9 @@ static std::optional<Slide> matchSlide(AffineExpr index) {
   return Slide{loop.getPosition(), step};
 }
 
-/// The windows of `image`, if `spread` alone has each position and `filter`
+/// The windows of `image`, if `signal` alone has each position and `filter`
 /// alone has each offset, of a static size.
-static SmallVector<Window> matchWindows(AffineMap image, AffineMap spread,
+static SmallVector<Window> matchWindows(AffineMap image, AffineMap signal,
                                         AffineMap filter,
                                         ArrayRef<int64_t> loopSizes) {
   SmallVector<Window> windows;
@@ -68,19 +121,19 @@ static SmallVector<Window> matchWindows(AffineMap image, AffineMap spread,
              !without.isFunctionOfDim(slide.loop) &&
              seen.insert(slide.loop).second;
     };
-    if (!isOnlyIn(*position, spread, filter) ||
-        !isOnlyIn(*offset, filter, spread) || loopSizes[offset->loop] < 1)
+    if (!isOnlyIn(*position, signal, filter) ||
+        !isOnlyIn(*offset, filter, signal) || loopSizes[offset->loop] < 1)
       return {};
-    windows.push_back({unsigned(dim), *position, *offset});
+    windows.push_back(
+        {unsigned(dim), *position, *offset, loopSizes[offset->loop]});
   }
   return windows;
 }
 
-static double countOffsets(ArrayRef<Window> windows,
-                           ArrayRef<int64_t> loopSizes) {
+static double countOffsets(ArrayRef<Window> windows) {
   double count = windows.empty() ? HUGE_VAL : 1;
   for (const Window &window : windows)
-    count *= double(loopSizes[window.offset.loop]);
+    count *= double(window.size);
   return count;
 }
 
@@ -89,46 +142,93 @@ static unsigned findDim(AffineMap map, unsigned loop) {
       .value_or(0);
 }
 
-static Value createReversed(OpBuilder &builder, Location loc, Indexed filter,
-                            ArrayRef<OpFoldResult> sizes,
-                            ArrayRef<Window> windows,
-                            ArrayRef<int64_t> loopSizes) {
-  Indexed output = indexInOrder(
-      createEmpty(builder, loc, sizes, getElementTypeOrSelf(filter.value)));
-  SmallVector<AffineExpr> indices(output.map.getResults());
+void Transposer::padSignal() {
+  Slice middle(b, signal.sizes);
   for (const Window &window : windows) {
-    AffineExpr &index = indices[findDim(filter.map, window.offset.loop)];
-    index = loopSizes[window.offset.loop] - 1 - index;
+    unsigned dim = findDim(signal.map, window.position.loop);
+    middle.offsets[dim] = b.getIndexAttr(window.getReach(0));
+    signal.sizes[dim] =
+        apply(b.getAffineSymbolExpr(0).ceilDiv(window.position.step) +
+                  window.getReach(0),
+              image.sizes[window.imageDim]);
   }
-  return createGeneric(
-      builder, loc,
-      Indexed{filter.value,
-              AffineMap::get(sizes.size(), 0, indices, builder.getContext())},
-      output, [](OpBuilder &, Location, ValueRange e) { return e[0]; });
+  Value zero =
+      createScalar(b, b.getLoc(), getElementTypeOrSelf(signal.value), 0);
+  signal.value = middle.insert(b, b.getLoc(), signal.value,
+                               createFilled(b, b.getLoc(), signal.sizes, zero));
 }
 
-static Value createSpread(OpBuilder &builder, Location loc, Indexed source,
-                          ArrayRef<OpFoldResult> sizes,
-                          ArrayRef<OpFoldResult> imageSizes,
-                          ArrayRef<Window> windows,
-                          ArrayRef<int64_t> loopSizes) {
-  SmallVector<OpFoldResult> padded(sizes);
-  SmallVector<OpFoldResult> offsets(sizes.size(), builder.getIndexAttr(0));
-  SmallVector<OpFoldResult> strides(sizes.size(), builder.getIndexAttr(1));
-  for (const Window &window : windows) {
-    unsigned dim = findDim(source.map, window.position.loop);
-    int64_t reach = window.offset.step * (loopSizes[window.offset.loop] - 1);
-    offsets[dim] = builder.getIndexAttr(reach);
-    strides[dim] = builder.getIndexAttr(window.position.step);
-    padded[dim] = affine::makeComposedFoldedAffineApply(
-        builder, loc, builder.getAffineSymbolExpr(0) + reach,
-        {imageSizes[window.imageDim]});
+Value Transposer::reverseFilter(ArrayRef<int64_t> phases) {
+  SmallVector<OpFoldResult> sizes = filter.sizes;
+  SmallVector<AffineExpr> indices(
+      b.getMultiDimIdentityMap(sizes.size()).getResults());
+  for (auto [window, phase] : llvm::zip_equal(windows, phases)) {
+    unsigned dim = findDim(filter.map, window.offset.loop);
+    int64_t count = window.countOffsets(phase);
+    sizes[dim] = b.getIndexAttr(count);
+    indices[dim] = (count - 1 - indices[dim]) * window.getPeriod() + phase;
   }
-  Value zeros = createFilled(
-      builder, loc, padded,
-      createScalar(builder, loc, getElementTypeOrSelf(source.value), 0));
-  return tensor::InsertSliceOp::create(builder, loc, source.value, zeros,
-                                       offsets, sizes, strides);
+  return createGeneric(
+      b, b.getLoc(),
+      Indexed{filter.value,
+              AffineMap::get(sizes.size(), 0, indices, b.getContext())},
+      indexInOrder(createEmpty(b, b.getLoc(), sizes,
+                               getElementTypeOrSelf(filter.value))),
+      [](OpBuilder &, Location, ValueRange e) { return e[0]; });
+}
+
+void Transposer::addPhase(ArrayRef<int64_t> phases) {
+  Slice written(b, image.sizes);
+  Slice read(b, signal.sizes);
+  Indexed output = image;
+  Indexed input = signal;
+  AffineExpr size = b.getAffineSymbolExpr(0);
+  for (auto [window, phase] : llvm::zip_equal(windows, phases)) {
+    unsigned dim = window.imageDim;
+    int64_t first = window.offset.step * phase;
+    written.offsets[dim] = b.getIndexAttr(first);
+    written.strides[dim] = b.getIndexAttr(window.position.step);
+    // An image may be smaller than its window, if there are no positions.
+    written.sizes[dim] = affine::makeComposedFoldedAffineMax(
+        b, b.getLoc(),
+        AffineMap::get(0, 1,
+                       {(size - first).ceilDiv(window.position.step),
+                        b.getAffineConstantExpr(0)},
+                       b.getContext()),
+        {image.sizes[dim]});
+    unsigned signalDim = findDim(signal.map, window.position.loop);
+    read.offsets[signalDim] =
+        b.getIndexAttr(window.getReach(0) - window.getReach(phase));
+    read.sizes[signalDim] =
+        apply(size + window.getReach(phase), written.sizes[dim]);
+
+    AffineExpr position = b.getAffineDimExpr(window.position.loop);
+    AffineExpr offset = b.getAffineDimExpr(window.offset.loop);
+    input.map =
+        input.map.replace(position, position + offset * window.getDilation(),
+                          input.map.getNumDims(), 0);
+    output.map = output.map.dropResult(dim).insertResult(position, dim);
+  }
+  bool isWhole = llvm::all_of(written.strides, isOneInteger);
+  if (!isWhole) {
+    input.value = read.extract(b, b.getLoc(), input.value);
+    output.value = written.extract(b, b.getLoc(), output.value);
+  }
+  Value sum = createGeneric(
+      b, b.getLoc(), {input, {reverseFilter(phases), filter.map}}, output,
+      [](OpBuilder &b, Location loc, ValueRange e) {
+        return createSum(b, loc, e[2],
+                         arith::MulFOp::create(b, loc, e[0], e[1]));
+      });
+  image.value = isWhole ? sum : written.insert(b, b.getLoc(), sum, image.value);
+}
+
+Value Transposer::run(ArrayRef<int64_t> phaseCounts) {
+  padSignal();
+  SmallVector<int64_t> strides = computeStrides(phaseCounts);
+  for (int64_t number : llvm::seq(computeProduct(phaseCounts)))
+    addPhase(delinearize(number, strides));
+  return image.value;
 }
 
 bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
@@ -137,15 +237,13 @@ bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
     return false;
   OpOperand *other = op.getDpsInputOperand(1 - image.getOperandNumber());
   OpResult result = op->getResult(0);
-  Indexed spread = {engine.getCotangent(result),
-                    op.getIndexingMapMatchingResult(result)};
-  Indexed filter = {engine.getPrimal(other->get()),
-                    op.getMatchingIndexingMap(other)};
+  AffineMap resultMap = op.getIndexingMapMatchingResult(result);
+  AffineMap otherMap = op.getMatchingIndexingMap(other);
   Type element = getElementTypeOrSelf(image.get());
-  if (engine.isLinear(other->get()) || !spread.map.isProjectedPermutation() ||
-      !filter.map.isProjectedPermutation() ||
+  if (engine.isLinear(other->get()) || !resultMap.isProjectedPermutation() ||
+      !otherMap.isProjectedPermutation() ||
       getElementTypeOrSelf(result) != element ||
-      getElementTypeOrSelf(filter.value) != element)
+      getElementTypeOrSelf(other->get()) != element)
     return false;
 
   // The smaller operand is the filter: in a filter's gradient, that is the
@@ -153,41 +251,30 @@ bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
   AffineMap imageMap = op.getMatchingIndexingMap(&image);
   SmallVector<int64_t> loopSizes = op.getStaticLoopRanges();
   SmallVector<Window> windows =
-      matchWindows(imageMap, spread.map, filter.map, loopSizes);
+      matchWindows(imageMap, resultMap, otherMap, loopSizes);
   SmallVector<Window> swapped =
-      matchWindows(imageMap, filter.map, spread.map, loopSizes);
-  SmallVector<OpFoldResult> spreadSizes = engine.getSizes(result);
-  SmallVector<OpFoldResult> filterSizes = engine.getSizes(other->get());
-  if (countOffsets(swapped, loopSizes) < countOffsets(windows, loopSizes)) {
-    std::swap(spread, filter);
-    std::swap(spreadSizes, filterSizes);
+      matchWindows(imageMap, otherMap, resultMap, loopSizes);
+  bool isSwapped = countOffsets(swapped) < countOffsets(windows);
+  if (isSwapped)
     windows = swapped;
-  }
-  // Windows of one element do not overlap.
-  if (windows.empty() || countOffsets(windows, loopSizes) == 1)
+  // With one offset in each phase, no writes overlap.
+  SmallVector<int64_t> phaseCounts =
+      llvm::map_to_vector(windows, std::mem_fn(&Window::countPhases));
+  if (llvm::all_of(windows, [](Window &w) { return w.countOffsets(0) == 1; }) ||
+      computeProduct(phaseCounts) > mostPhases ||
+      llvm::is_contained(loopSizes, 0))
     return false;
 
-  Location loc = op.getLoc();
-  filter.value =
-      createReversed(engine, loc, filter, filterSizes, windows, loopSizes);
-  spread.value = createSpread(engine, loc, spread, spreadSizes,
-                              engine.getSizes(image.get()), windows, loopSizes);
-  for (const Window &window : windows) {
-    AffineExpr position = engine.getAffineDimExpr(window.position.loop);
-    AffineExpr offset = engine.getAffineDimExpr(window.offset.loop);
-    spread.map = spread.map.replace(
-        position, position + offset * window.offset.step, op.getNumLoops(), 0);
-    imageMap = imageMap.dropResult(window.imageDim)
-                   .insertResult(position, window.imageDim);
-  }
+  Sized signal = {{engine.getCotangent(result), resultMap},
+                  engine.getSizes(result)};
+  Sized filter = {{engine.getPrimal(other->get()), otherMap},
+                  engine.getSizes(other->get())};
+  if (isSwapped)
+    std::swap(signal, filter);
+  Sized sum = {{engine.getCotangentOrZero(image.get()), imageMap},
+               engine.getSizes(image.get())};
   engine.setCotangent(
-      image.get(),
-      createGeneric(engine, loc, {spread, filter},
-                    {engine.getCotangentOrZero(image.get()), imageMap},
-                    [](OpBuilder &b, Location loc, ValueRange e) {
-                      return createSum(
-                          b, loc, e[2],
-                          arith::MulFOp::create(b, loc, e[0], e[1]));
-                    }));
+      image.get(), Transposer(engine, op.getLoc(), windows, sum, signal, filter)
+                       .run(phaseCounts));
   return true;
 }

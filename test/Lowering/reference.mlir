@@ -8,10 +8,10 @@ func.func @unsigned(%x: tensor<?xui32>) -> (tensor<?xf32>, tensor<?xi32>) {
 }
 
 // RUN: not tensor-run %s --function=foreign --input=[1] 2>&1 | FileCheck %s --check-prefix=FOREIGN
-// FOREIGN: error: the CPU back end cannot compile 'tosa.abs'; lower it to linalg
-func.func @foreign(%x: tensor<1xf32>) -> tensor<1xf32> {
-  %y = tosa.abs %x : (tensor<1xf32>) -> tensor<1xf32>
-  return %y : tensor<1xf32>
+// FOREIGN: error: the CPU back end cannot compile 'shape.shape_of'; lower it to linalg
+func.func @foreign(%x: tensor<?xf32>) -> tensor<1xindex> {
+  %y = shape.shape_of %x : tensor<?xf32> -> tensor<1xindex>
+  return %y : tensor<1xindex>
 }
 
 // RUN: tensor-run %s --function=recursive --input=1000 | grep -x 500500

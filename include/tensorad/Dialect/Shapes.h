@@ -31,6 +31,9 @@ bool haveSameSize(Value a, int64_t dimOfA, Value b, int64_t dimOfB);
 /// Whether `type` is a tensor with a dynamic size.
 bool hasDynamicShape(Type type);
 
+/// Whether the type of `tensor` has a size of zero.
+bool hasNoElements(Value tensor);
+
 } // namespace mlir::tad
 
 #endif // TENSORAD_DIALECT_SHAPES_H

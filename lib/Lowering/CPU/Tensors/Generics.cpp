@@ -124,10 +124,6 @@ bool readsElements(OpOperand &use) {
           !op.getMatchingIndexingMap(&use).isPermutation());
 }
 
-bool hasNoElements(Value tensor) {
-  return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
-}
-
 bool hasNoMemory(Value tensor) {
   Value source = getViewed(tensor);
   SplatElementsAttr constant;

@@ -34,9 +34,6 @@ bool isOrdered(linalg::GenericOp op);
 /// Whether the elements of the tensor in `use` matter, and not only its shape.
 bool readsElements(OpOperand &use);
 
-/// Whether the type of `tensor` has a size of zero.
-bool hasNoElements(Value tensor);
-
 /// Whether `tensor` is uniform or undefined, so that it needs no buffer.
 bool hasNoMemory(Value tensor);
 

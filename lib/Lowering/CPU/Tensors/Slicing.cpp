@@ -12,17 +12,6 @@
 
 namespace mlir::tad::cpu {
 
-Value Slice::extract(OpBuilder &b, Location loc, Value tensor) const {
-  return tensor::ExtractSliceOp::create(b, loc, tensor, offsets, sizes,
-                                        strides);
-}
-
-Value Slice::insert(OpBuilder &b, Location loc, Value part,
-                    Value tensor) const {
-  return tensor::InsertSliceOp::create(b, loc, part, tensor, offsets, sizes,
-                                       strides);
-}
-
 linalg::GenericOp cloneOnParts(OpBuilder &b, linalg::GenericOp op,
                                ValueRange parts,
                                ArrayRef<OpFoldResult> starts) {
@@ -119,12 +108,11 @@ static linalg::GenericOp narrowProducer(RewriterBase &rewriter,
   Slice whole(b, slice.getMixedSizes());
   Value result = castTo(b, b.getLoc(), smaller.getResult(0),
                         slice.getType().clone(slice.getStaticSizes()));
-  rewriter.replaceOp(
-      slice, result.getType() == slice.getType()
-                 ? result
-                 : tensor::ExtractSliceOp::create(b, slice.getType(), result,
-                                                  whole.offsets, whole.sizes,
-                                                  whole.strides));
+  rewriter.replaceOp(slice, result.getType() == slice.getType()
+                                ? result
+                                : tensor::ExtractSliceOp::create(
+                                      b, slice.getType(), result, whole.offsets,
+                                      whole.sizes, whole.strides));
   rewriter.eraseOp(op);
   return smaller;
 }

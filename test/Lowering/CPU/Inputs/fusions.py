@@ -31,14 +31,18 @@ def strips(p):
         # This needs all of a sum, and so has to wait for the loop.
         p.output("later", multiply(p, g, first, "ij kj ik", (n, 24)))
         alternating = [(p.input((40,), "f64"), "j")]
-        p.output("order", p.generic("ij", [(g, "i, j")], alternating, "%r = arith.subf %a, %o : $E"))
+        p.output(
+            "order", p.generic("ij", [(g, "i, j")], alternating, "%r = arith.subf %a, %o : $E")
+        )
     if p.dynamic:
         return
     x = p.apply("math.absf", p.input((1536, 128), "f32"))
     text = f"tensor.expand_shape {x} [[0, 1], [2]] output_shape [12, 128, 128] : {x.type} into $T"
     y = p.define((12, 128, 128), "f32", text)
     z = multiply(p, y, y, "bik bjk bij", (12, 128, 128))
-    flat = p.define((1536, 128), "f32", f"tensor.collapse_shape {z} [[0, 1], [2]] : {z.type} into $T")
+    flat = p.define(
+        (1536, 128), "f32", f"tensor.collapse_shape {z} [[0, 1], [2]] : {z.type} into $T"
+    )
     rows = p.generic("ij", [(flat, "i, j")], [(p.input((1536,), "f32"), "i")], ADD)
     p.output("reshaped", rows, flat)
 
@@ -60,7 +64,7 @@ def stencils(p):
 
 def slices(p):
     """Results of which only a part is used."""
-    for offsets, shape in [((1, 2), (5, 17)), ((6, 0), (1, 20)), ((3, 20), (2, 0))]:
+    for offsets, shape in [((1, 2), (5, 17)), ((6, 0), (1, 20)), ((3, 19), (2, 0))]:
         image, kernel = p.input((15, 4), "f32"), p.input((3, 4, 20), "f32")
         ins = [(image, "2 * w + k, c"), (kernel, "2 - k, c, f"), (p.empty((3,), "f32"), "k")]
         y = p.generic("wfkc", ins, [(p.input((7, 20), "f32"), "w, f")], MULTIPLY_ADD)

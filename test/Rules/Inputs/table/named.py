@@ -61,6 +61,18 @@ def convolution(op, **options):
     return windowed(op, image, window, output, **options)
 
 
+def phased(size, stride, dilation, spare, dynamic=""):
+    """A convolution whose image has `spare` elements that no window reaches."""
+    length = 6 * stride + (size - 1) * dilation + 1 + spare
+    inputs = [f"<1x{dynamic}{length}x2>", f"<{size}x2x2>"]
+    steps = ", ".join(
+        f"{name} = dense<{step}> : tensor<1xi64>"
+        for name, step in [("strides", stride), ("dilations", dilation)]
+    )
+    variant = f"of {size} by {stride} and {dilation}{dynamic}"
+    return named("conv_1d_nwc_wcf", inputs, f"<1x{dynamic}7x2>", f"{{{steps}}}", variant)
+
+
 def pooling(op, **options):
     image = op.split("_")[1]
     window = [letter for letter in image if letter in WINDOWS]
@@ -90,6 +102,8 @@ CONVOLUTIONS = [
     convolution("conv_2d_nhwc_hwcf", is_strided=False),
     convolution("conv_2d_nchw_fchw", dynamic="nhw"),
     convolution("conv_1d_nwc_wcf", is_strided=False, dynamic="nwcf"),
+    *(phased(*shape) for shape in [(5, 2, 1, 1), (4, 3, 2, 0), (5, 4, 6, 3), (2, 3, 1, 2)]),
+    phased(4, 3, 2, 1, dynamic="?"),
 ]
 
 POOLINGS = [
