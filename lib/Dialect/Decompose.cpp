@@ -198,13 +198,19 @@ tad::getLoopSizes(linalg::LinalgOp op,
                   function_ref<SmallVector<OpFoldResult>(Value)> sizesOf) {
   SmallVector<OpFoldResult> sizes;
   for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges())) {
-    Value operand;
-    unsigned dim = 0;
-    if (ShapedType::isStatic(size) ||
-        failed(op.mapIterationSpaceDimToOperandDim(loop, operand, dim)))
-      sizes.push_back(Builder(op.getContext()).getIndexAttr(size));
-    else
-      sizes.push_back(sizesOf(operand)[dim]);
+    OpFoldResult found = Builder(op.getContext()).getIndexAttr(size);
+    // Upstream's search passes over a map that has a window anywhere in it.
+    AffineExpr index = getAffineDimExpr(loop, op.getContext());
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (ShapedType::isStatic(size))
+        break;
+      if (auto dim =
+              op.getMatchingIndexingMap(&operand).getResultPosition(index)) {
+        found = sizesOf(operand.get())[*dim];
+        break;
+      }
+    }
+    sizes.push_back(found);
   }
   return sizes;
 }
