@@ -29,6 +29,7 @@ public:
   void emit();
 
 private:
+  int64_t chooseHeight(int64_t vectors) const;
   Tile getTile(int64_t vectors, bool isMasked) const;
   Indices getSizesWhere(bool dependsOnRhs) const;
   bool needsPackedRows() const;
@@ -49,6 +50,8 @@ private:
   SmallVector<unsigned> sums;
   int64_t lanes;
   int64_t panelVectors;
+  /// The columns of a panel that uses all registers.
+  double fullPanel;
   bool isSpecialized;
   /// Where blocks are packed to, if they are, and the rows of a block of `lhs`.
   Value packedRhs, packedLhs;
@@ -121,6 +124,7 @@ ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
       out(nest.outputs[0]), row(roles.row), column(roles.column),
       isNegated(isNegated), lanes(library.getTarget().getLanes(out.type)),
       panelVectors(library.getTarget().getNumRegisters() / 8),
+      fullPanel(static_cast<double>(panelVectors * lanes)),
       isSpecialized(product(nest.getSizes()).estimate() >= 16384) {
   for (unsigned loop = 0; loop < nest.loops.size(); ++loop)
     if (!out.dependsOn(loop))
@@ -135,12 +139,12 @@ ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
   }
 }
 
-Tile ContractionEmitter::getTile(int64_t vectors, bool isMasked) const {
+int64_t ContractionEmitter::chooseHeight(int64_t vectors) const {
   // Beside the sums, registers hold a row of `rhs` and an element of `lhs`.
   // Unless its distance is built in, each row needs one for its address too.
   int64_t most = std::min<int64_t>(
       (library.getTarget().getNumRegisters() - vectors - 1) / vectors,
-      isSpecialized && lhs.strides[row].isConstant() && !packedLhs ? 12 : 8);
+      isSpecialized && lhs.strides[row].isConstant() ? 12 : 8);
   const Index &rows = nest.loops[row].size;
   bool isExact = isSpecialized && rows.isConstant();
   auto getTime = [&](int64_t height) {
@@ -157,7 +161,17 @@ Tile ContractionEmitter::getTile(int64_t vectors, bool isMasked) const {
   for (int64_t height = most - 1; height > 1; --height)
     if (getTime(height) < getTime(best))
       best = height;
-  return {best, vectors, lanes, isMasked, isNegated, isSpecialized};
+  return best;
+}
+
+Tile ContractionEmitter::getTile(int64_t vectors, bool isMasked) const {
+  return {chooseHeight(packedLhs ? panelVectors : vectors),
+          vectors,
+          lanes,
+          isMasked,
+          isNegated,
+          isSpecialized,
+          packedLhs != nullptr};
 }
 
 /// The sizes of the output's loops outside the microkernel that `rhs` depends
@@ -171,14 +185,14 @@ Indices ContractionEmitter::getSizesWhere(bool dependsOnRhs) const {
   return sizes;
 }
 
-/// Whether each step of the sum would take a tile to another page of `lhs`, and
-/// enough panels share the cost of transposing it.
+/// Whether each step of the sum would take a tile far across `lhs`, and
+/// enough panels share the cost of copying it.
 bool ContractionEmitter::needsPackedRows() const {
   double step = lhs.strides[sums.back()].estimate() *
                 static_cast<double>(getByteSize(out.type));
-  return sums.size() == 1 && lhs.strides[row] == 1 && step >= 2048 &&
-         product(getSizesWhere(false)) == 1 &&
-         nest.loops[column].size.estimate() >= 256;
+  return sums.size() == 1 && lhs.strides[row] == 1 && step >= 512 &&
+         isSpecialized && product(getSizesWhere(false)) == 1 &&
+         nest.loops[column].size.estimate() >= 4 * fullPanel;
 }
 
 void ContractionEmitter::emit() {
@@ -190,7 +204,7 @@ void ContractionEmitter::emit() {
   // A panel is read once for each tile of rows, so it should stay in the cache.
   // So should `lhs` if its rows are adjacent, since tiles then share lines.
   int64_t bytesOfEach = getByteSize(out.type);
-  double budget = cacheBytes;
+  double budget = 1024 * fullPanel * static_cast<double>(bytesOfEach);
   if (lhs.strides[row] == 1 && lhs.strides[sums.back()] != 1)
     budget /= needsPackedRows() ? 4 : 8;
   auto block =
@@ -199,22 +213,25 @@ void ContractionEmitter::emit() {
     block = llvm::divideCeilSigned(*size, llvm::divideCeilSigned(*size, block));
 
   if (needsPackedRows()) {
-    // A line more keeps the rows in different sets of the cache.
-    packedDepth = block + (bufferAlignment / bytesOfEach);
-    packedRows = cacheBytes / (block * bytesOfEach) / 24 * 24 + 24;
+    // One step more leaves room for what a whole vector writes past a tile.
+    packedDepth = block + 1;
+    int64_t height = chooseHeight(panelVectors);
+    packedRows = llvm::alignTo(
+        std::min(2 * cacheBytes / (block * bytesOfEach),
+                 nest.loops[row].size.getConstant().value_or(cacheBytes)),
+        height);
     packedLhs = b.allocateOnStack(packedRows * packedDepth * bytesOfEach);
   }
 
   // Rows of a panel that lie far apart compete for a few sets of the cache.
   double reuse =
       (product(getSizesWhere(false)) * nest.loops[row].size).estimate();
-  double rowBytes = rhs.strides[sums.back()].estimate() *
-                    static_cast<double>(getByteSize(out.type));
+  double rowStep = rhs.strides[sums.back()].estimate();
   // Tasks may not allocate, so a panel goes on the stack whenever it can.
   Index bytes = sliceBytes * block;
   bool fitsStack = bytes.isConstant() && bytes.estimate() <= 2 * cacheBytes;
   if (rhs.strides[column] != 1 ||
-      (fitsStack && reuse >= 192 && rowBytes >= 2048))
+      (fitsStack && reuse >= 96 && rowStep >= 8 * fullPanel))
     packedRhs = fitsStack ? b.allocateOnStack(bytes.getConstantTerm())
                           : b.allocate(bytes);
 
@@ -299,12 +316,25 @@ void ContractionEmitter::emitPanel(Panel panel, bool isLast) {
 
 void ContractionEmitter::packRows(Panel &panel) {
   Sum &sum = panel.sums.front();
-  Access from{lhs.type, lhs.pointer, panel.lhs.offset,
-              {panel.lhs.stride, sum.lhsStride}};
-  Access to{lhs.type, packedLhs, 0, {packedDepth, 1}};
-  library.runSerially(b, library.getCopy({panel.rows, sum.size}, from, to));
+  int64_t height = chooseHeight(panelVectors);
+  auto width = static_cast<int64_t>(llvm::PowerOf2Ceil(height));
+  // A few steps at a time, so that each line of `lhs` is fetched once.
+  constexpr int64_t steps = 16;
+  b.loop(0, sum.size, steps, [&](const Index &first) {
+    Index end = b.min(first + steps, sum.size);
+    b.loop(0, panel.rows, height, [&](const Index &top) {
+      Lanes present = b.firstLanes(panel.rows - top, width);
+      b.loop(first, end, 1, [&](const Index &k) {
+        Address from{lhs.type, lhs.pointer,
+                     panel.lhs.offset + (k * sum.lhsStride) + top};
+        b.store(b.load(from, present),
+                {lhs.type, packedLhs, (top * packedDepth) + (k * height)},
+                {width});
+      });
+    });
+  });
   panel.lhs = {lhs.type, packedLhs, 0, packedDepth};
-  sum.lhsStride = 1;
+  sum.lhsStride = height;
 }
 
 void ContractionEmitter::packColumns(Panel &panel) {

@@ -81,6 +81,10 @@ private:
   Value fromStorage(Value value, Type type);
 };
 
+/// Makes each store under a constant mask two plain stores, which may overlap.
+/// Only AVX-512 stores quickly under a mask.
+void splitMaskedStores(Operation *root);
+
 /// Declares `aligned_alloc` and `free` in `module`.
 void declareAllocator(ModuleOp module);
 

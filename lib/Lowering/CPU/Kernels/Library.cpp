@@ -218,6 +218,8 @@ void Library::call(Emitter &b, StringRef name, const Signature &signature,
     body.setInsertionPointToEnd(function.addEntryBlock());
     emit(body, function.getArguments());
     func::ReturnOp::create(body);
+    if (target.isa != Target::Isa::Avx512)
+      splitMaskedStores(function);
     function.walk(
         [](LoopLikeOpInterface loop) { moveLoopInvariantCode(loop); });
   }

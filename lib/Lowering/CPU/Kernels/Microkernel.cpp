@@ -29,8 +29,8 @@ public:
 
 private:
   void emitTile(const Index &firstRow, int64_t height) {
-    // Rows past a dynamic end repeat the last one: they compute the same sums,
-    // and store them in the same place.
+    // Rows past a dynamic end take the place of the last one, which is stored
+    // after them.
     SmallVector<Address> outRows;
     lhsRows.clear();
     for (int64_t line = 0; line < height; ++line) {
@@ -38,35 +38,32 @@ private:
       if (line > 0 && !panel.rows.isConstant())
         row = b.min(row, panel.rows - 1);
       lhsRows.push_back(
-          advance(panel.lhs.pointer, row * panel.lhs.stride));
+          advance(panel.lhs.pointer, tile.isPacked
+                                         ? (firstRow * panel.lhs.stride) + line
+                                         : row * panel.lhs.stride));
       outRows.push_back(advance(panel.out.pointer, row * panel.outRowStride));
     }
-    auto forEachVector = [&](auto action) {
-      for (const Address &row : outRows)
-        for (int64_t vector = 0; vector < tile.vectors; ++vector)
-          action(Address{type, row.pointer,
-                         row.offset + (panel.out.stride * (vector * tile.lanes)),
-                         panel.out.stride},
-                 lanes[vector]);
+    auto locate = [&](int64_t number) {
+      const Address &row = outRows[number / tile.vectors];
+      int64_t column = (number % tile.vectors) * tile.lanes;
+      return Address{type, row.pointer,
+                     row.offset + (panel.out.stride * column),
+                     panel.out.stride};
     };
+    auto numbers = llvm::seq(height * tile.vectors);
     Values sums = b.branch(
         panel.accumulates,
         [&] {
-          Values loaded;
-          forEachVector([&](const Address &address, Lanes active) {
-            loaded.push_back(b.load(address, active));
+          return llvm::map_to_vector(numbers, [&](int64_t number) {
+            return b.load(locate(number), lanes[number % tile.vectors]);
           });
-          return loaded;
         },
         [&] {
-          return Values(height * tile.vectors,
-                        b.broadcast(panel.initial, tile.lanes));
+          return Values(numbers.size(), b.broadcast(panel.initial, tile.lanes));
         });
     sums = emitSums(panel.sums, 0, 0, sums);
-    const Value *next = sums.begin();
-    forEachVector([&](const Address &address, Lanes active) {
-      b.store(*next++, address, active);
-    });
+    for (int64_t number : llvm::reverse(numbers))
+      b.store(sums[number], locate(number), lanes[number % tile.vectors]);
   }
 
   /// The constant goes last, where it costs no register.
@@ -129,7 +126,7 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
   signature.AddPointer(panel.out.type.getAsOpaquePointer());
   for (int64_t number : {tile.rows, tile.vectors, tile.lanes})
     signature.AddInteger(number);
-  for (bool flag : {tile.isMasked, tile.isNegated})
+  for (bool flag : {tile.isMasked, tile.isNegated, tile.isPacked})
     signature.AddBoolean(flag);
   signature.AddInteger(panel.sums.size());
 

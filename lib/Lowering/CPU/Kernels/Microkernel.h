@@ -18,6 +18,9 @@ struct Tile {
   /// Whether constant sizes and strides are built in. Otherwise they are
   /// arguments, so that all small contractions share a few microkernels.
   bool isSpecialized;
+  /// Whether `lhs` holds whole tiles, each with its rows adjacent. Its stride
+  /// is then that of a tile, divided by the rows.
+  bool isPacked;
 };
 
 /// One of the loops that a contraction sums over.

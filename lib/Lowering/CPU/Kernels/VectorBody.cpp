@@ -12,7 +12,9 @@ namespace mlir::tad::cpu {
 
 using Step = Steps::Step;
 
-Steps::Steps(const Nest &nest, std::optional<unsigned> loop) : nest(nest) {
+Steps::Steps(const Nest &nest, std::optional<unsigned> loop,
+             ArrayRef<Value> trueInAllLanes)
+    : nest(nest), loop(loop) {
   if (!loop)
     return;
   for (BlockArgument argument : nest.body->getArguments()) {
@@ -22,7 +24,8 @@ Steps::Steps(const Nest &nest, std::optional<unsigned> loop) : nest(nest) {
   }
   nest.body->walk([&](Operation *op) {
     for (OpResult result : op->getResults())
-      steps[result] = compute(result, *loop);
+      steps[result] =
+          llvm::is_contained(trueInAllLanes, result) ? 0 : compute(result);
   });
 }
 
@@ -53,13 +56,13 @@ static Step getLinearStep(Operation *op, const Steps &steps) {
   return factor ? (Index(*lhs) * *factor).getConstant() : std::nullopt;
 }
 
-Step Steps::compute(OpResult result, unsigned loop) const {
+Step Steps::compute(OpResult result) const {
   auto isUniform = [&](Value value) { return (*this)[value] == 0; };
   auto uniformIf = [](bool holds) { return holds ? Step(0) : std::nullopt; };
   unsigned number = result.getResultNumber();
   return TypeSwitch<Operation *, Step>(result.getOwner())
       .Case([&](linalg::IndexOp op) {
-        return nest.counters[op.getDim()].strides[loop].getConstant();
+        return nest.counters[op.getDim()].strides[*loop].getConstant();
       })
       .Case([&](tensor::ExtractOp op) {
         return uniformIf(getAddressStep(op) == 0);
@@ -87,19 +90,59 @@ public:
     values.map(nest.body->getArguments(), arguments);
   }
 
-  Values emitAll() {
+  Values emitAll(ArrayRef<Value> trueInAllLanes = {}) {
+    for (Value test : trueInAllLanes)
+      values.map(test, b.constant(b.getBoolAttr(true)));
     emit(*nest.body);
     return llvm::map_to_vector(nest.body->getTerminator()->getOperands(),
                                [&](Value value) { return getVector(value); });
   }
 
+  /// Whether each comparison of a loop's index with a bound holds in all lanes.
+  /// Null if there is none. The comparisons are put in `tests`.
+  Value emitBoundsTests(Values &tests) {
+    auto isKnown = [&](Value value) {
+      return value.getType().isIndex() && values.contains(value) &&
+             steps[value];
+    };
+    Value holds;
+    for (Operation &op : nest.body->without_terminator()) {
+      if (!llvm::all_of(op.getOperands(), isKnown))
+        continue;
+      if (isa<linalg::IndexOp, arith::ConstantOp, arith::AddIOp, arith::SubIOp>(
+              op))
+        emit(op);
+      auto test = dyn_cast<arith::CmpIOp>(op);
+      if (!test || test.getPredicate() != arith::CmpIPredicate::ult ||
+          steps[test.getLhs()] == 0 || steps[test.getRhs()] != 0)
+        continue;
+      tests.push_back(test);
+      // Below a bound under 2^63, the lanes between the ends cannot wrap
+      // around.
+      Index first = Index::of(values.lookup(test.getLhs()));
+      Index bound = Index::of(values.lookup(test.getRhs()));
+      int64_t span = steps[test.getLhs()].value_or(0) * (lanes.width - 1);
+      for (Value part :
+           {b.compare(arith::CmpIPredicate::ult, first, bound),
+            b.compare(arith::CmpIPredicate::ult, first + span, bound),
+            b.compare(arith::CmpIPredicate::sge, bound, 0)})
+        holds = holds ? b.createOrFold<arith::AndIOp>(holds, part) : part;
+    }
+    return holds;
+  }
+
 private:
   void emit(Block &block) {
     for (Operation &op : block.without_terminator())
-      TypeSwitch<Operation *>(&op)
-          .Case<linalg::IndexOp, tensor::ExtractOp, scf::IfOp, cf::AssertOp>(
-              [&](auto op) { emit(op); })
-          .Default([&](Operation *op) { emitElementwise(op); });
+      if (op.getNumResults() == 0 || !values.contains(op.getResult(0)))
+        emit(op);
+  }
+
+  void emit(Operation &op) {
+    TypeSwitch<Operation *>(&op)
+        .Case<linalg::IndexOp, tensor::ExtractOp, scf::IfOp, cf::AssertOp>(
+            [&](auto op) { emit(op); })
+        .Default([&](Operation *op) { emitElementwise(op); });
   }
 
   Value getVector(Value value) {
@@ -245,7 +288,20 @@ private:
 Values emitBody(Emitter &b, const Nest &nest, const Steps &steps,
                 ArrayRef<Index> position, ArrayRef<Value> arguments,
                 Lanes lanes) {
-  return BodyEmitter(b, nest, steps, position, arguments, lanes).emitAll();
+  BodyEmitter general(b, nest, steps, position, arguments, lanes);
+  Values tests;
+  Value isInterior = lanes.mask ? nullptr : general.emitBoundsTests(tests);
+  if (!isInterior)
+    return general.emitAll();
+  // Away from the border, a stencil needs no masks.
+  return b.branch(
+      isInterior,
+      [&] {
+        return BodyEmitter(b, nest, steps.assuming(tests), position, arguments,
+                           lanes)
+            .emitAll(tests);
+      },
+      [&] { return general.emitAll(); });
 }
 
 } // namespace mlir::tad::cpu

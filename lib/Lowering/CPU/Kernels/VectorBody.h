@@ -16,16 +16,21 @@ public:
   using Step = std::optional<int64_t>;
 
   /// Without a loop every value is uniform, and the code is scalar.
-  Steps(const Nest &nest, std::optional<unsigned> loop);
+  Steps(const Nest &nest, std::optional<unsigned> loop,
+        ArrayRef<Value> trueInAllLanes = {});
+  Steps assuming(ArrayRef<Value> trueInAllLanes) const {
+    return {nest, loop, trueInAllLanes};
+  }
 
   Step operator[](Value value) const { return steps.lookup_or(value, 0); }
   /// The step of the address that `extract` reads.
   Step getAddressStep(tensor::ExtractOp extract) const;
 
 private:
-  Step compute(OpResult result, unsigned loop) const;
+  Step compute(OpResult result) const;
 
   const Nest &nest;
+  std::optional<unsigned> loop;
   DenseMap<Value, Step> steps;
 };
 

@@ -30,7 +30,8 @@ static bool passesNaN(Operation *op) {
 
 static Value isAnyNaN(Emitter &b, ArrayRef<Value> vectors) {
   Value found;
-  for (; !vectors.empty(); vectors = vectors.drop_front(vectors.size() > 1 ? 2 : 1)) {
+  for (; !vectors.empty();
+       vectors = vectors.drop_front(vectors.size() > 1 ? 2 : 1)) {
     ArrayRef<Value> pair = vectors.take_front(2);
     Value lanes = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO,
                                         pair.front(), pair.back());
@@ -94,7 +95,11 @@ static void speculate(Block &body) {
 }
 
 void lowerChainProducts(ModuleOp module) {
-  module.walk([](scf::ForOp loop) { speculate(*loop.getBody()); });
+  // Inner blocks come first, so the careful copies are not visited.
+  module.walk([](Block *block) {
+    if (isa<scf::ForOp, scf::IfOp>(block->getParentOp()))
+      speculate(*block);
+  });
   IRRewriter rewriter(module.getContext());
   module.walk([&](ChainMulOp op) {
     rewriter.setInsertionPoint(op);
