@@ -22,11 +22,12 @@ from check import AHEAD, BEHIND, CENTER, Failure, at
 from program import Program
 from writer import Writer
 
-PROGRAMS_IN_A_MODULE = 10
+PROGRAMS_IN_A_MODULE = 20
 # Beyond this, rounding swamps a difference. Such a program does not count.
 LARGEST = 1e4
 # For both runs of tensor-run.
 FLAGS = ["--threads=1"]
+QUICK = ["--opt-bisect-limit=0", "--opt-bisect-verbose=false", "--optimize-regalloc=false"]
 
 
 class Unusable(Exception):
@@ -108,7 +109,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optional passes")
     options = parser.parse_args()
     if options.quick:
-        FLAGS.extend(["--opt-bisect-limit=0", "--opt-bisect-verbose=false"])
+        FLAGS.extend(QUICK)
     np.set_printoptions(threshold=24, linewidth=100)
 
     seeds = range(options.first, options.first + options.count)
