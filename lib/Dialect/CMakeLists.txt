@@ -6,6 +6,7 @@ tensorad_library(TensorADDialect
   DerivativeOps.cpp
   Dialect.cpp
   EmbeddingOps.cpp
+  EmptyTensors.cpp
   IndexingOps.cpp
   LevelOps.cpp
   RuleInterfaces.cpp

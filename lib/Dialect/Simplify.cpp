@@ -1,4 +1,5 @@
 #include "tensorad/Dialect/Simplify.h"
+#include "EmptyTensors.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
@@ -71,24 +72,6 @@ static LogicalResult foldScalarInsert(tensor::InsertOp op,
   else
     rewriter.replaceOpWithNewOp<tensor::FromElementsOp>(op, op.getType(),
                                                         op.getScalar());
-  return success();
-}
-
-// Upstream's verifier refuses even an empty slice of an empty dimension, so
-// rules may build these, but none may stay.
-static LogicalResult foldEmptyRead(tensor::ExtractSliceOp op,
-                                   PatternRewriter &rewriter) {
-  if (!llvm::is_contained(op.getType().getShape(), 0))
-    return failure();
-  rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
-  return success();
-}
-
-static LogicalResult foldEmptyWrite(tensor::InsertSliceOp op,
-                                    PatternRewriter &rewriter) {
-  if (!llvm::is_contained(op.getSourceType().getShape(), 0))
-    return failure();
-  rewriter.replaceOp(op, op.getDest());
   return success();
 }
 
@@ -185,8 +168,7 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
   patterns.add(traceDim, /*benefit=*/2);
   patterns.add(eraseUnusedCheckpointResults);
-  patterns.add(foldEmptyRead, /*benefit=*/2);
-  patterns.add(foldEmptyWrite, /*benefit=*/2);
+  addEmptyTensorFolds(patterns);
   patterns.add(foldScalarInsert);
   patterns.add(inlineUniformInputs);
   patterns.add(recogniseFill<linalg::GenericOp>);

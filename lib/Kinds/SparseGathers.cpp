@@ -16,13 +16,20 @@ RowUpdate tad::getMergedUpdate(Value ids, Value values, int64_t axis) {
   return update;
 }
 
+static bool hasMergedLayout(const RowUpdate &update) {
+  if (cast<ShapedType>(update.values.getType()).getRank() <= update.getAxis())
+    return false;
+  RowUpdate ideal =
+      getMergedUpdate(update.ids, update.values, update.getAxis());
+  return update.coordinates == ideal.coordinates &&
+         update.indexDims == ideal.indexDims;
+}
+
 MergedRows Sparsifier::merge(Value sparse) {
   SmallVector<RowUpdate, 1> updates = matchRowSum(sparse).updates;
   const RowUpdate &first = updates.front();
-  RowUpdate ideal = getMergedUpdate(first.ids, first.values, first.getAxis());
   if (updates.size() == 1 && distinctIds.contains(first.ids) &&
-      first.coordinates == ideal.coordinates &&
-      first.indexDims == ideal.indexDims && first.hasWholeRowsOf(sparse))
+      hasMergedLayout(first) && first.hasWholeRowsOf(sparse))
     return {first.ids, first.values};
 
   MergedRows &rows = merged[sparse];

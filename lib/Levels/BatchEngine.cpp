@@ -342,9 +342,14 @@ LogicalResult BatchEngine::run(const Level &level) {
     op->emitRemark("'") << op->getName()
                         << "' has no batch rule, so it runs in a loop";
   for (Operation *op : llvm::reverse(onPath)) {
-    for (Value result : op->getResults())
+    setInsertionPoint(op);
+    for (Value result : op->getResults()) {
+      // A rule may have traced a size back to it.
+      if (!copies.contains(result))
+        standIn(result);
       if (Value copy = copies.lookupOrNull(result))
         result.replaceAllUsesWith(copy);
+    }
     op->erase();
   }
   return success();

@@ -22,6 +22,10 @@ Value GenericDraft::read(Indexed input) {
   for (const Operand &known : inputs)
     if (known.value == input.value && known.map == input.map)
       return known.element;
+  return addInput(input);
+}
+
+Value GenericDraft::addInput(Indexed input) {
   inputs.push_back(
       {input, getBody().addArgument(getElementTypeOrSelf(input.value), loc)});
   return inputs.back().element;
@@ -35,9 +39,12 @@ Value GenericDraft::write(Indexed output) {
 
 IRMapping GenericDraft::copyBody(linalg::LinalgOp op) {
   IRMapping copies;
-  for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
+  for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
+    Indexed source{operand->get(), op.getMatchingIndexingMap(operand)};
+    // A running value differs from an input that reads the same tensor.
     copies.map(op.getMatchingBlockArgument(operand),
-               read({operand->get(), op.getMatchingIndexingMap(operand)}));
+               op.isDpsInit(operand) ? addInput(source) : read(source));
+  }
   for (Operation &scalar : op.getBlock()->without_terminator())
     if (!isa<cf::AssertOp>(scalar))
       clone(scalar, copies);

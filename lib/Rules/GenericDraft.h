@@ -44,6 +44,7 @@ private:
   struct Operand : Indexed {
     BlockArgument element;
   };
+  Value addInput(Indexed input);
   void terminate(ValueRange yielded);
   linalg::GenericOp build(ArrayRef<utils::IteratorType> iterators);
 
