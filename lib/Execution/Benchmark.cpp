@@ -14,6 +14,8 @@ llvm::Expected<Timing> timeCalls(const Executable &executable,
   Timing timing;
   SmallVector<Array> results;
   std::vector<double> samples;
+  // The benchmark counts allocations, and should find none of these.
+  samples.reserve(size_t{1} << 16);
   int64_t batch = 1;
   for (double spent = 0; spent < seconds || samples.size() < fewestSamples;) {
     Clock::time_point start = Clock::now();

@@ -16,6 +16,8 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 OUTPUT = BUILD / "bench"
 CORES = sorted(os.sched_getaffinity(0))
+PATIENCE = 90
+"""Seconds for a process, compiling included. torch.compile unrolls loops, and needs more."""
 Words = Sequence[str | Path]
 
 
@@ -34,7 +36,12 @@ class Timing:
 
 def execute(command: Words, cores: int = 1, **variables: str) -> subprocess.CompletedProcess[str]:
     pinned = ["taskset", "--cpu-list", ",".join(map(str, CORES[-cores:])), *map(str, command)]
-    done = subprocess.run(pinned, capture_output=True, text=True, env=os.environ | variables)
+    try:
+        done = subprocess.run(
+            pinned, capture_output=True, text=True, env=os.environ | variables, timeout=PATIENCE
+        )
+    except subprocess.TimeoutExpired:
+        raise Failure(f"no result in {PATIENCE} s") from None
     if done.returncode:
         raise Failure((done.stderr.strip().splitlines() or [f"status {done.returncode}"])[-1])
     return done

@@ -89,10 +89,12 @@ def count_allocations(names: list[str]) -> None:
             BUILD / "bin/tensor-run",
             *Case(name).get_flags(),
             f"--output=@{OUTPUT}/unused.npz",
+            "--benchmark",
         ]
-        once, often = (
-            execute(["env", f"LD_PRELOAD={counter}", *command, *flags])
-            for flags in ([], ["--benchmark"])
+        # What compiling and warming up allocate is the same in both runs.
+        brief, long = (
+            execute(["env", f"LD_PRELOAD={counter}", *command, f"--benchmark-seconds={seconds}"])
+            for seconds in ("0.1", "0.6")
         )
-        more = int(often.stderr.split()[-1]) - int(once.stderr.split()[-1])
-        table.add(name, json.loads(often.stdout)["calls"], more)
+        calls = json.loads(long.stdout)["calls"] - json.loads(brief.stdout)["calls"]
+        table.add(name, calls, int(long.stderr.split()[-1]) - int(brief.stderr.split()[-1]))

@@ -62,6 +62,9 @@ struct Flags {
   cl::opt<bool> benchmark{
       "benchmark", cl::cat(category),
       cl::desc("Print the time of a call and of compiling, as JSON")};
+  cl::opt<double> benchmarkSeconds{
+      "benchmark-seconds", cl::init(0.5), cl::cat(category),
+      cl::desc("For how long --benchmark calls the function")};
   cl::opt<bool> profile{
       "profile", cl::cat(category),
       cl::desc("Print the time of each kernel, with its source lines")};
@@ -159,9 +162,10 @@ static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
 }
 
 static llvm::Error benchmark(const Executable &executable,
-                             ArrayRef<Array> arguments, double compileSeconds,
+                             ArrayRef<Array> arguments, double seconds,
+                             double compileSeconds,
                              const CompileOptions &options, raw_ostream &os) {
-  llvm::Expected<Timing> timing = timeCalls(executable, arguments);
+  llvm::Expected<Timing> timing = timeCalls(executable, arguments, seconds);
   if (!timing)
     return timing.takeError();
   os << llvm::formatv(
@@ -215,8 +219,9 @@ static llvm::Error execute(const Selection &selection, const Flags &flags,
       return error;
   }
   if (flags.benchmark)
-    if (llvm::Error error = benchmark(*executable, arguments,
-                                      compileTime.count(), options, printed))
+    if (llvm::Error error =
+            benchmark(*executable, arguments, flags.benchmarkSeconds,
+                      compileTime.count(), options, printed))
       return error;
   if (flags.profile)
     if (llvm::Error error = printProfile(*executable, arguments, printed))
@@ -229,6 +234,8 @@ static llvm::Error run(Flags &flags) {
     return makeError("no program is given; see tensor-run --help");
   if (flags.threads > mostThreads)
     return makeError("--threads is at most {0}", mostThreads);
+  if (!std::isfinite(flags.benchmarkSeconds) || flags.benchmarkSeconds < 0)
+    return makeError("--benchmark-seconds needs a time of zero or more");
 
   if (flags.profile && (flags.reference || flags.benchmark))
     return makeError("--profile cannot be combined with {0}",

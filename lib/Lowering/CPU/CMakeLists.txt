@@ -14,6 +14,7 @@ tensorad_library(TensorADCpu
   Kernels/Loops.cpp
   Kernels/Microkernel.cpp
   Kernels/Nest.cpp
+  Kernels/Roles.cpp
   Kernels/Schedule.cpp
   Kernels/Tasks.cpp
   Kernels/Transpose.cpp

@@ -6,20 +6,21 @@
 //       for each block of rows: pack it, if that pays
 //         for each panel of columns: pack it, if that pays
 //           for the other loops that out depends on
-//             microkernel over the rows
+//             microkernel over the rows, through a buffer if the columns of out
+//             are not contiguous
 
-#include "Bodies.h"
 #include "Kernels/Microkernel.h"
+#include "Kernels/Roles.h"
 
 #include <cmath>
 
 namespace mlir::tad::cpu {
 namespace {
 
-/// The roles of the operands and loops.
-struct Roles {
-  const Access *lhs, *rhs;
-  unsigned row, column;
+/// A number of rows for the tiles, and the time that they then take for a step.
+struct Height {
+  int64_t rows;
+  double time;
 };
 
 class ContractionEmitter {
@@ -29,7 +30,7 @@ public:
   void emit();
 
 private:
-  int64_t chooseHeight(int64_t vectors) const;
+  Height chooseHeight(ArrayRef<unsigned> loops, int64_t vectors) const;
   Tile getTile(int64_t vectors, bool isMasked) const;
   Indices getSizesWhere(bool dependsOnRhs) const;
   bool needsPackedRows() const;
@@ -39,13 +40,15 @@ private:
   void emitPanel(Panel panel, bool isLast);
   void packRows(Panel &panel);
   void packColumns(Panel &panel);
-  void multiplyRest(const Panel &panel);
+  void multiplyPanel(const Panel &panel, bool isLast);
+  void multiplyInBuffer(const Panel &panel, bool isLast);
 
   Emitter &b;
   Library &library;
   const Nest &nest;
   const Access &lhs, &rhs, &out;
-  unsigned row, column;
+  SmallVector<unsigned, 3> rows;
+  unsigned column;
   bool isNegated;
   SmallVector<unsigned> sums;
   int64_t lanes;
@@ -54,74 +57,17 @@ private:
   double fullPanel;
   bool isSpecialized;
   /// Where blocks are packed to, if they are, and the rows of a block of `lhs`.
-  Value packedRhs, packedLhs;
-  int64_t packedRows = 0, packedDepth = 0;
+  Value packedRhs, packedLhs, packedOut;
+  int64_t packedRows = 0, packedDepth = 0, bufferedRows = 0;
 };
 
 } // namespace
-
-static double roundUp(double size, int64_t multiple) {
-  auto step = static_cast<double>(multiple);
-  return std::ceil(size / step) * step;
-}
-
-/// The time of one multiplication, where a full vector's takes 1 / lanes.
-static double getCost(const Nest &nest, const Roles &roles, int64_t lanes) {
-  const Access &out = nest.outputs[0];
-  double depth = 1;
-  double reuse = 1;
-  for (auto [number, loop] : llvm::enumerate(nest.loops)) {
-    if (!out.dependsOn(number))
-      depth *= loop.size.estimate();
-    else if (!roles.rhs->dependsOn(number))
-      reuse *= loop.size.estimate();
-  }
-  double rows = nest.loops[roles.row].size.estimate();
-  double columns = nest.loops[roles.column].size.estimate();
-  double vectors = roundUp(columns, lanes) / static_cast<double>(lanes);
-  // Fewer than eight sums do not keep the multipliers busy.
-  double cost = vectors / columns * std::max(1.0, 8 / (rows * vectors));
-  cost *= 1 + (0.2 / rows);
-  if (roles.rhs->strides[roles.column] != 1)
-    cost += 0.5 / reuse;
-  if (out.strides[roles.column] != 1)
-    cost += 4 / depth;
-  return cost;
-}
-
-static std::optional<Roles> chooseRoles(const Nest &nest, MultiplyAdd body,
-                                        int64_t lanes) {
-  const Access &out = nest.outputs[0];
-  const Access *lhs = &nest.inputs[body.lhs];
-  const Access *rhs = &nest.inputs[body.rhs];
-  auto loops = llvm::seq<unsigned>(nest.loops.size());
-  auto isOwnLoop = [&](unsigned loop, const Access *own, const Access *other) {
-    return out.dependsOn(loop) && own->dependsOn(loop) &&
-           !other->dependsOn(loop);
-  };
-  std::optional<Roles> best;
-  auto consider = [&](Roles roles) {
-    if (isOwnLoop(roles.row, roles.lhs, roles.rhs) &&
-        isOwnLoop(roles.column, roles.rhs, roles.lhs) &&
-        !(nest.loops[roles.row].overlaps &&
-          nest.loops[roles.column].overlaps) &&
-        (!best || getCost(nest, roles, lanes) < getCost(nest, *best, lanes)))
-      best = roles;
-  };
-  for (unsigned row : llvm::reverse(loops)) {
-    for (unsigned column : loops) {
-      consider({lhs, rhs, row, column});
-      consider({rhs, lhs, row, column});
-    }
-  }
-  return best;
-}
 
 ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
                                        const Nest &nest, const Roles &roles,
                                        bool isNegated)
     : b(b), library(library), nest(nest), lhs(*roles.lhs), rhs(*roles.rhs),
-      out(nest.outputs[0]), row(roles.row), column(roles.column),
+      out(nest.outputs[0]), rows(roles.rows), column(roles.column),
       isNegated(isNegated), lanes(library.getTarget().getLanes(out.type)),
       panelVectors(library.getTarget().getNumRegisters() / 8),
       fullPanel(static_cast<double>(panelVectors * lanes)),
@@ -137,35 +83,46 @@ ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
     panelVectors = llvm::divideCeilSigned(
         vectors, llvm::divideCeilSigned(vectors, panelVectors));
   }
+  // Flattened loops fill their tiles, but each row's address takes divisions.
+  ArrayRef<unsigned> innermost = ArrayRef(rows).take_front();
+  double apart = chooseHeight(innermost, panelVectors).time *
+                 countIterations(nest, ArrayRef(rows).drop_front()).estimate();
+  double together = chooseHeight(rows, panelVectors).time *
+                    (1.02 + (2 / countIterations(nest, sums).estimate()));
+  bool isBuffered = out.strides[column] != 1 && out.strides[rows[0]] == 1;
+  if (!isSpecialized || (apart <= together && !isBuffered))
+    rows.resize(1);
 }
 
-int64_t ContractionEmitter::chooseHeight(int64_t vectors) const {
+Height ContractionEmitter::chooseHeight(ArrayRef<unsigned> loops,
+                                        int64_t vectors) const {
   // Beside the sums, registers hold a row of `rhs` and an element of `lhs`.
   // Unless its distance is built in, each row needs one for its address too.
+  bool isBuiltIn =
+      isSpecialized && loops.size() == 1 && lhs.strides[loops[0]].isConstant();
   int64_t most = std::min<int64_t>(
       (library.getTarget().getNumRegisters() - vectors - 1) / vectors,
-      isSpecialized && lhs.strides[row].isConstant() ? 12 : 8);
-  const Index &rows = nest.loops[row].size;
-  bool isExact = isSpecialized && rows.isConstant();
-  auto getTime = [&](int64_t height) {
-    auto getTileTime = [&](int64_t rows) {
-      return std::max(static_cast<double>(rows * vectors), 8.0) + 1.2;
-    };
-    auto count = static_cast<int64_t>(std::min(rows.estimate(), 1e9));
+      isBuiltIn ? 12 : 8);
+  Index size = countIterations(nest, loops);
+  bool isExact = isSpecialized && size.isConstant();
+  auto count = static_cast<int64_t>(std::min(size.estimate(), 1e9));
+  auto getTileTime = [&](int64_t height) {
+    return std::max(static_cast<double>(height * vectors), 8.0) + 1.2;
+  };
+  Height best{most, HUGE_VAL};
+  for (int64_t height = most; height > 1; --height) {
     int64_t whole = count / height;
     int64_t rest = count % height;
-    return (static_cast<double>(whole) * getTileTime(height)) +
-           (rest == 0 ? 0 : getTileTime(isExact ? rest : height));
-  };
-  int64_t best = most;
-  for (int64_t height = most - 1; height > 1; --height)
-    if (getTime(height) < getTime(best))
-      best = height;
+    double time = (static_cast<double>(whole) * getTileTime(height)) +
+                  (rest == 0 ? 0 : getTileTime(isExact ? rest : height));
+    if (time < best.time)
+      best = {height, time};
+  }
   return best;
 }
 
 Tile ContractionEmitter::getTile(int64_t vectors, bool isMasked) const {
-  return {chooseHeight(packedLhs ? panelVectors : vectors),
+  return {chooseHeight(rows, packedLhs ? panelVectors : vectors).rows,
           vectors,
           lanes,
           isMasked,
@@ -179,8 +136,8 @@ Tile ContractionEmitter::getTile(int64_t vectors, bool isMasked) const {
 Indices ContractionEmitter::getSizesWhere(bool dependsOnRhs) const {
   Indices sizes = nest.getSizes();
   for (unsigned loop = 0; loop < sizes.size(); ++loop)
-    if (loop == row || loop == column || !out.dependsOn(loop) ||
-        rhs.dependsOn(loop) != dependsOnRhs)
+    if (llvm::is_contained(rows, loop) || loop == column ||
+        !out.dependsOn(loop) || rhs.dependsOn(loop) != dependsOnRhs)
       sizes[loop] = 1;
   return sizes;
 }
@@ -190,8 +147,8 @@ Indices ContractionEmitter::getSizesWhere(bool dependsOnRhs) const {
 bool ContractionEmitter::needsPackedRows() const {
   double step = lhs.strides[sums.back()].estimate() *
                 static_cast<double>(getByteSize(out.type));
-  return sums.size() == 1 && lhs.strides[row] == 1 && step >= 512 &&
-         isSpecialized && product(getSizesWhere(false)) == 1 &&
+  return sums.size() == 1 && rows.size() == 1 && lhs.strides[rows[0]] == 1 &&
+         step >= 512 && isSpecialized && product(getSizesWhere(false)) == 1 &&
          nest.loops[column].size.estimate() >= 4 * fullPanel;
 }
 
@@ -205,27 +162,32 @@ void ContractionEmitter::emit() {
   // So should `lhs` if its rows are adjacent, since tiles then share lines.
   int64_t bytesOfEach = getByteSize(out.type);
   double budget = 1024 * fullPanel * static_cast<double>(bytesOfEach);
-  if (lhs.strides[row] == 1 && lhs.strides[sums.back()] != 1)
+  if (lhs.strides[rows[0]] == 1 && lhs.strides[sums.back()] != 1)
     budget /= needsPackedRows() ? 4 : 8;
   auto block =
       std::max<int64_t>(std::llround(budget / sliceBytes.estimate()), 1);
   if (std::optional<int64_t> size = depth.getConstant())
     block = llvm::divideCeilSigned(*size, llvm::divideCeilSigned(*size, block));
 
+  int64_t height = chooseHeight(rows, panelVectors).rows;
+  Index rowCount = countIterations(nest, rows);
+  if (isSpecialized && out.strides[column] != 1 && out.strides[rows[0]] == 1) {
+    bufferedRows = 48 * height;
+    packedOut =
+        b.allocateOnStack(bufferedRows * panelVectors * lanes * bytesOfEach);
+  }
   if (needsPackedRows()) {
     // One step more leaves room for what a whole vector writes past a tile.
     packedDepth = block + 1;
-    int64_t height = chooseHeight(panelVectors);
-    packedRows = llvm::alignTo(
-        std::min(2 * cacheBytes / (block * bytesOfEach),
-                 nest.loops[row].size.getConstant().value_or(cacheBytes)),
-        height);
+    packedRows =
+        llvm::alignTo(std::min(2 * cacheBytes / (block * bytesOfEach),
+                               rowCount.getConstant().value_or(cacheBytes)),
+                      height);
     packedLhs = b.allocateOnStack(packedRows * packedDepth * bytesOfEach);
   }
 
   // Rows of a panel that lie far apart compete for a few sets of the cache.
-  double reuse =
-      (product(getSizesWhere(false)) * nest.loops[row].size).estimate();
+  double reuse = (product(getSizesWhere(false)) * rowCount).estimate();
   double rowStep = rhs.strides[sums.back()].estimate();
   // Tasks may not allocate, so a panel goes on the stack whenever it can.
   Index bytes = sliceBytes * block;
@@ -254,12 +216,12 @@ void ContractionEmitter::emit() {
 
 void ContractionEmitter::emitBlock(ArrayRef<Index> position, const Index &depth,
                                    Value accumulates) {
-  Panel block{.lhs = lhs.at(position, lhs.strides[row]),
+  Panel block{.lhs = lhs.at(position, lhs.strides[rows.back()]),
               .rhs = rhs.at(position, rhs.strides[column]),
               .out = out.at(position, out.strides[column]),
-              .rows = nest.loops[row].size,
+              .rows = countIterations(nest, rows),
               .columns = nest.loops[column].size,
-              .outRowStride = out.strides[row],
+              .outRowStride = out.strides[rows.front()],
               .sums = {},
               .accumulates = accumulates,
               .initial =
@@ -268,15 +230,15 @@ void ContractionEmitter::emitBlock(ArrayRef<Index> position, const Index &depth,
     block.sums.push_back(
         {nest.loops[loop].size, lhs.strides[loop], rhs.strides[loop]});
   block.sums.front().size = depth;
+  for (unsigned loop : llvm::drop_end(rows))
+    block.digits.push_back(
+        {nest.loops[loop].size.getConstantTerm(), lhs.strides[loop]});
   if (!packedLhs) {
     emitPanels(block);
     return;
   }
   b.loop(0, block.rows, packedRows, [&](const Index &first) {
-    Panel part = block;
-    part.rows = b.min(block.rows - first, packedRows);
-    part.lhs.offset += first * block.lhs.stride;
-    part.out.offset += first * block.outRowStride;
+    Panel part = block.sliceRows(first, b.min(block.rows - first, packedRows));
     packRows(part);
     emitPanels(part);
   });
@@ -307,16 +269,16 @@ void ContractionEmitter::emitPanel(Panel panel, bool isLast) {
     Panel part = panel;
     part.lhs.offset += dot(inner, lhs.strides);
     part.out.offset += dot(inner, out.strides);
-    if (isLast)
-      multiplyRest(part);
+    if (packedOut)
+      multiplyInBuffer(part, isLast);
     else
-      multiply(b, library, getTile(panelVectors, false), part);
+      multiplyPanel(part, isLast);
   });
 }
 
 void ContractionEmitter::packRows(Panel &panel) {
   Sum &sum = panel.sums.front();
-  int64_t height = chooseHeight(panelVectors);
+  int64_t height = chooseHeight(rows, panelVectors).rows;
   auto width = static_cast<int64_t>(llvm::PowerOf2Ceil(height));
   // A few steps at a time, so that each line of `lhs` is fetched once.
   constexpr int64_t steps = 16;
@@ -354,8 +316,31 @@ void ContractionEmitter::packColumns(Panel &panel) {
   panel.rhs = {rhs.type, packedRhs};
 }
 
-/// Multiplies the columns that do not fill a panel.
-void ContractionEmitter::multiplyRest(const Panel &panel) {
+/// Transposing the sums is far cheaper than scattering them.
+void ContractionEmitter::multiplyInBuffer(const Panel &panel, bool isLast) {
+  int64_t width = panelVectors * lanes;
+  b.loop(0, panel.rows, bufferedRows, [&](const Index &first) {
+    Panel part =
+        panel.sliceRows(first, b.min(panel.rows - first, bufferedRows));
+    Indices sizes{part.rows, part.columns};
+    Access target{out.type, out.pointer, part.out.offset, {1, part.out.stride}};
+    Access buffer{out.type, packedOut, 0, {width, 1}};
+    b.when(part.accumulates, [&] {
+      library.runSerially(b, library.getCopy(sizes, target, buffer));
+    });
+    part.out = {out.type, packedOut};
+    part.outRowStride = width;
+    multiplyPanel(part, isLast);
+    library.runSerially(b, library.getCopy(sizes, buffer, target));
+  });
+}
+
+/// The last panel has the columns that do not fill one.
+void ContractionEmitter::multiplyPanel(const Panel &panel, bool isLast) {
+  if (!isLast) {
+    multiply(b, library, getTile(panelVectors, false), panel);
+    return;
+  }
   Index needed = b.divide(panel.columns + (lanes - 1), lanes);
   std::optional<int64_t> columns = panel.columns.getConstant();
   bool isMasked = !columns || *columns % lanes != 0;

@@ -40,7 +40,7 @@ private:
       lhsRows.push_back(
           advance(panel.lhs.pointer, tile.isPacked
                                          ? (firstRow * panel.lhs.stride) + line
-                                         : row * panel.lhs.stride));
+                                         : getLhsOffset(row)));
       outRows.push_back(advance(panel.out.pointer, row * panel.outRowStride));
     }
     auto locate = [&](int64_t number) {
@@ -64,6 +64,17 @@ private:
     sums = emitSums(panel.sums, 0, 0, sums);
     for (int64_t number : llvm::reverse(numbers))
       b.store(sums[number], locate(number), lanes[number % tile.vectors]);
+  }
+
+  Index getLhsOffset(Index row) {
+    row += panel.firstRow;
+    Index offset;
+    for (const Digit &digit : panel.digits) {
+      Index rest = b.divide(row, digit.size);
+      offset += (row - (rest * digit.size)) * digit.lhsStride;
+      row = rest;
+    }
+    return offset + (row * panel.lhs.stride);
   }
 
   /// The constant goes last, where it costs no register.
@@ -120,6 +131,17 @@ private:
 
 } // namespace
 
+Panel Panel::sliceRows(const Index &first, const Index &count) const {
+  Panel part = *this;
+  part.rows = count;
+  part.out.offset += first * outRowStride;
+  if (digits.empty())
+    part.lhs.offset += first * lhs.stride;
+  else
+    part.firstRow += first;
+  return part;
+}
+
 void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
   Signature signature;
   signature.AddString("microkernel");
@@ -129,6 +151,7 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
   for (bool flag : {tile.isMasked, tile.isNegated, tile.isPacked})
     signature.AddBoolean(flag);
   signature.AddInteger(panel.sums.size());
+  signature.AddInteger(panel.digits.size());
 
   SmallVector<Value *> values;
   SmallVector<Value *> constants;
@@ -147,6 +170,12 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
                                &panel.outRowStride, &panel.out.stride};
   for (Sum &sum : panel.sums)
     indices.append({&sum.size, &sum.lhsStride, &sum.rhsStride});
+  if (!panel.digits.empty())
+    indices.push_back(&panel.firstRow);
+  for (Digit &digit : panel.digits) {
+    signature.AddInteger(digit.size);
+    indices.push_back(&digit.lhsStride);
+  }
   llvm::erase_if(indices, [&](Index *index) {
     bool isBuiltIn = tile.isSpecialized
                          ? index->isConstant()

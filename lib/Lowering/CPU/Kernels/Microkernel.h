@@ -28,6 +28,12 @@ struct Sum {
   Index size, lhsStride, rhsStride;
 };
 
+/// One of the inner loops that are flattened into the rows.
+struct Digit {
+  int64_t size;
+  Index lhsStride;
+};
+
 /// `out[r, c] += lhs[r, k...] * rhs[k..., c]`, for as many columns as fit in a
 /// tile. The stride of `lhs` is along rows, the others' along columns.
 struct Panel {
@@ -36,6 +42,13 @@ struct Panel {
   SmallVector<Sum> sums;
   /// Unless `accumulates` is true, the sums start from `initial`.
   Value accumulates, initial;
+  /// If there are digits, innermost first, `lhs` is read at row `firstRow + r`,
+  /// and its own stride is that of the loop around them.
+  SmallVector<Digit, 2> digits = {};
+  Index firstRow = 0;
+
+  /// `count` of the rows, from `first` on.
+  Panel sliceRows(const Index &first, const Index &count) const;
 };
 
 /// Calls the microkernel for `tile`. The columns of `rhs` must be contiguous.

@@ -135,8 +135,10 @@ Schedule schedule(Nest &nest, const Target &target) {
   order.insert(order.begin() + position, *chosen);
   nest.reorder(order);
   result.vectorLoop = position;
-  result.masksEveryStep =
-      getCost(*nest.body) > 60 && (!size || *size % result.width != 0);
+  // That halves the code, but masks are free only in AVX-512.
+  result.masksEveryStep = target.isa == Target::Isa::Avx512 &&
+                          nest.tables.empty() && getCost(*nest.body) > 60 &&
+                          (!size || *size % result.width != 0);
   return result;
 }
 

@@ -36,6 +36,7 @@ struct Fuse : impl::CpuFusePassBase<Fuse> {
     foldCheapProducers(module);
     hoistInvariants(module);
     cleanUp(module);
+    absorbTransposes(module);
     for (Block *block : getBlocks(module)) {
       fuseStencils(*block);
       eraseDeadOps(*block);

@@ -1,10 +1,10 @@
-// A contraction packs a factor whose columns are not contiguous. In a loop that
-// does not change the factor, once is enough.
+// Moves transposes to where a contraction pays least for them.
 
 #include "Bodies.h"
 #include "Tensors/GenericBuilder.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
+#include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,6 +23,8 @@ static Value transpose(OpBuilder &b, Location loc, Value tensor,
   return builder.finish().front();
 }
 
+/// A contraction packs a factor whose columns are not contiguous. In a loop
+/// that does not change the factor, once is enough.
 static void hoistLayout(linalg::GenericOp op, unsigned factor, unsigned other) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   auto column = dyn_cast<AffineDimExpr>(maps.back().getResults().back());
@@ -46,6 +48,41 @@ static void hoistLayout(linalg::GenericOp op, unsigned factor, unsigned other) {
   maps[factor] =
       AffineMap::getPermutationMap(order, b.getContext()).compose(maps[factor]);
   op.setIndexingMapsAttr(b.getAffineMapArrayAttr(maps));
+}
+
+/// Makes the contraction that `copy` transposes write in that order at once.
+static void absorbTranspose(RewriterBase &rewriter, linalg::GenericOp copy) {
+  if (!copy.hasPureTensorSemantics() || !isPointwise(copy) ||
+      !isCopy(*copy.getBody()))
+    return;
+  auto op = copy.getInputs()[0].getDefiningOp<linalg::GenericOp>();
+  SmallVector<AffineMap> moves = copy.getIndexingMapsArray();
+  if (!op || !op->hasOneUse() || !isContraction(op) ||
+      !moves[0].isPermutation())
+    return;
+  rewriter.setInsertionPoint(op);
+  Value init = op.getOutputs()[0];
+  Value scalar = getUniformScalar(rewriter, init);
+  if (!scalar)
+    return;
+  AffineMap order = moves.back().compose(inversePermutation(moves[0]));
+  Value start = tensor::SplatOp::create(
+      rewriter, op.getLoc(), scalar,
+      applyPermutationMap<OpFoldResult>(order,
+                                        getSizes(rewriter, op.getLoc(), init)));
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  maps.back() = order.compose(maps.back());
+  op.setIndexingMapsAttr(rewriter.getAffineMapArrayAttr(maps));
+  op.setDpsInitOperand(0, start);
+  op.getResult(0).setType(start.getType());
+  rewriter.setInsertionPoint(copy);
+  rewriter.replaceOp(copy, castTo(rewriter, op.getLoc(), op.getResult(0),
+                                  copy.getResult(0).getType()));
+}
+
+void absorbTransposes(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](linalg::GenericOp op) { absorbTranspose(rewriter, op); });
 }
 
 void hoistLayouts(ModuleOp module) {

@@ -21,9 +21,22 @@ namespace mlir::tad::cpu {
 
 using OpSet = DenseSet<Operation *>;
 
+/// One of the ops that ask for the same size as `symbol`, the same for them
+/// all.
+static Index getRepresentative(Value symbol) {
+  if (auto query = symbol.getDefiningOp<tensor::DimOp>();
+      query && query.getConstantIndex())
+    for (Operation *user : query.getSource().getUsers())
+      if (auto other = dyn_cast<tensor::DimOp>(user);
+          other && other.getConstantIndex() == query.getConstantIndex())
+        return Index::symbol(other);
+  return Index::symbol(symbol);
+}
+
+/// For comparing only: the result may use values that come later.
 static Index toIndex(OpFoldResult size) {
   if (auto value = dyn_cast<Value>(size))
-    return Index::of(value);
+    return Index::of(value).substitute(getRepresentative);
   return *getConstantIntValue(size);
 }
 

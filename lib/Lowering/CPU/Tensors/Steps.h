@@ -47,6 +47,9 @@ void unchainSums(Block &block);
 /// Runs kernels that share a dimension in one loop over strips of it.
 void runInStrips(Block &block, int64_t threads);
 
+/// Folds each transpose of a contraction's result into the contraction.
+void absorbTransposes(ModuleOp module);
+
 /// Transposes before a loop what its contractions would transpose each trip.
 void hoistLayouts(ModuleOp module);
 

@@ -7,7 +7,7 @@ import platform
 import sys
 
 import fusions
-from program import ADD, MULTIPLY_ADD, Program
+from program import ADD, COPY, MULTIPLY_ADD, Program
 
 EDGES = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 129]
 
@@ -132,12 +132,27 @@ def gathers(p):
 
 def large(p):
     """Enough to be blocked, packed and divided between threads."""
-    for m, k, n, t in [(200, 70, 515, "f32"), (530, 300, 257, "f32"), (37, 2100, 40, "f64"), (9, 9000, 7, "f32")]:
+    for m, k, n, t in [
+        (200, 70, 515, "f32"),
+        (530, 300, 257, "f32"),
+        (37, 2100, 40, "f64"),
+        (9, 9000, 7, "f32"),
+    ]:
         for lhs, rhs in [("ik", "kj"), ("ki", "jk")]:
             sizes = {"i": m, "j": n, "k": k}
             ins = [(p.input([sizes[x] for x in o], t), ", ".join(o)) for o in (lhs, rhs)]
             out = [(p.full((m, n), t, 1.0), "i, j")]
             p.output("product", p.generic("ijk", ins, out, MULTIPLY_ADD))
+    # With channels first, the columns of the tiles are not contiguous.
+    for c, f, size, t in [(130, 37, 7, "f32"), (20, 70, 19, "f64"), (3, 16, 30, "f32")]:
+        image = (p.input((2, c, size + 2, size + 2), t), "n, c, h + i, w + j")
+        kernel = (p.input((f, c, 3, 3), t), "f, c, i, j")
+        result = (p.input((2, f, size, size), t), "n, f, h, w")
+        p.output("convolution", p.generic("nfhwcij", [image, kernel], [result], MULTIPLY_ADD))
+        zeros = (p.full((f, c, 3, 3), t, 0.0), "f, c, i, j")
+        filters = p.generic("nfhwcij", [image, result], [zeros], MULTIPLY_ADD)
+        last = [(p.empty((3, 3, c, f), t), "i, j, c, f")]
+        p.output("filters", p.generic("fcij", [(filters, "f, c, i, j")], last, COPY))
     for m, n in [(1, 300_001), (4099, 67), (3, 70_000)]:
         x = [(p.input((m, n), "f32"), "i, j")]
         body = f"{ADD}; %s = arith.maximumf %p, %a : $E; %t = math.sin %a : $E"

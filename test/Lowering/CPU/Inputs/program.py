@@ -10,6 +10,7 @@ import numpy as np
 
 MULTIPLY_ADD = "%m = arith.mulf %a, %b : $E; %r = arith.addf %o, %m : $E"
 ADD = "%r = arith.addf %o, %a : $E"
+COPY = "%r = arith.bitcast %a : $E to $E"
 DTYPES = {
     "i1": np.bool_,
     "i8": np.int8,
