@@ -180,12 +180,19 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   return patterns;
 }
 
+bool tad::mergeDuplicates(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  DominanceInfo dominance(root);
+  bool changed = false;
+  eliminateCommonSubExpressions(rewriter, dominance, root, &changed);
+  return changed;
+}
+
 void tad::simplify(Operation *root) {
   FrozenRewritePatternSet patterns = collectPatterns(root->getContext());
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(
       GreedySimplifyRegionLevel::Normal);
-  IRRewriter rewriter(root->getContext());
   shieldFromFolding(root);
   // Each step can expose work for the others, but seldom more than twice.
   constexpr int kMaxRounds = 4;
@@ -193,8 +200,7 @@ void tad::simplify(Operation *root) {
   for (int round = 0; changed && round < kMaxRounds; ++round) {
     for (Region &region : root->getRegions())
       (void)applyPatternsGreedily(region, patterns, config);
-    DominanceInfo dominance(root);
-    eliminateCommonSubExpressions(rewriter, dominance, root, &changed);
+    changed = mergeDuplicates(root);
     changed |= cutDeadCycles(root);
   }
 }

@@ -50,9 +50,13 @@ static void eraseSpentDetaches(func::FuncOp function, ArrayRef<Level> left) {
 static LogicalResult removeLevel(Level &level, LevelRemover &remover) {
   level.exits = findExits(level);
   FailureOr<Path> path = expandPath(level);
+  // What is computed twice would get two derivatives, which no later pass could
+  // merge once their cotangents differ.
+  MLIRContext *context = level.entries.front()->getContext();
+  if (succeeded(path) && mergeDuplicates(level.entries.front()->getParentOp()))
+    path = expandPath(level);
   if (failed(path))
     return failure();
-  MLIRContext *context = level.entries.front()->getContext();
   switch (level.kind) {
   case LevelKind::Forward:
     return JvpEngine(*path, remover, context).run(level);

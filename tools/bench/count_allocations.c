@@ -1,18 +1,27 @@
-// Preloaded into a process, this prints at its exit how often it allocated.
+// Preloaded into a process, this prints at its exit how often it allocated in
+// the second that ended half a second before.
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 void *__libc_malloc(size_t bytes);
 void *__libc_calloc(size_t count, size_t bytes);
 void *__libc_realloc(void *block, size_t bytes);
 void *__libc_memalign(size_t alignment, size_t bytes);
 
-static atomic_long allocations;
+enum { Tenths = 1 << 16 };
+static atomic_long allocations[Tenths];
+
+static long getTenth(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (now.tv_sec * 10) + (now.tv_nsec / 100000000);
+}
 
 static void *count(void *block) {
-  ++allocations;
+  ++allocations[getTenth() % Tenths];
   return block;
 }
 
@@ -29,5 +38,8 @@ int posix_memalign(void **block, size_t alignment, size_t bytes) {
 }
 
 __attribute__((destructor)) static void report(void) {
-  fprintf(stderr, "%ld\n", (long)allocations);
+  long total = 0;
+  for (long end = getTenth() - 5, tenth = end - 10; tenth < end; ++tenth)
+    total += allocations[tenth % Tenths];
+  fprintf(stderr, "%ld\n", total);
 }

@@ -83,18 +83,8 @@ def measure_program_length() -> None:
 def count_allocations(names: list[str]) -> None:
     counter = OUTPUT / "count_allocations.so"
     execute(["clang-22", "-shared", "-fPIC", HERE / "count_allocations.c", "-o", counter])
-    table = Table("Heap allocations", "Workload", "Further calls", "Further allocations")
+    table = Table("Heap allocations in a second of calls", "Workload", "Calls", "Allocations")
     for name in names:
-        command = [
-            BUILD / "bin/tensor-run",
-            *Case(name).get_flags(),
-            f"--output=@{OUTPUT}/unused.npz",
-            "--benchmark",
-        ]
-        # What compiling and warming up allocate is the same in both runs.
-        brief, long = (
-            execute(["env", f"LD_PRELOAD={counter}", *command, f"--benchmark-seconds={seconds}"])
-            for seconds in ("0.1", "0.6")
-        )
-        calls = json.loads(long.stdout)["calls"] - json.loads(brief.stdout)["calls"]
-        table.add(name, calls, int(long.stderr.split()[-1]) - int(brief.stderr.split()[-1]))
+        flags = [*Case(name).get_flags(), "--benchmark", "--benchmark-seconds=2"]
+        done = execute(["env", f"LD_PRELOAD={counter}", BUILD / "bin/tensor-run", *flags])
+        table.add(name, f"{json.loads(done.stdout)['calls'] // 2:,}", done.stderr.split()[-1])

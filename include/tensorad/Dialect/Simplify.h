@@ -13,6 +13,9 @@ namespace mlir::tad {
 /// folds some integer ops on dynamic tensors to invalid constants.
 void simplify(Operation *root);
 
+/// Merges common subexpressions alone, and says whether there were any.
+bool mergeDuplicates(Operation *root);
+
 /// Erases the ops in `block`, and in their regions, that nothing uses.
 void eraseDeadOps(Block &block);
 

@@ -12,8 +12,6 @@
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Dominance.h"
-#include "mlir/Transforms/CSE.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad {
@@ -48,9 +46,7 @@ bool hasSupportedTypes(ModuleOp module) {
 }
 
 void cleanUp(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  DominanceInfo dominance(module);
-  eliminateCommonSubExpressions(rewriter, dominance, module);
+  mergeDuplicates(module);
   eraseDeadOps(*module.getBody());
 }
 
