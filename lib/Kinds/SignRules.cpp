@@ -32,7 +32,7 @@ static bool isIntegerZero(Value value) {
 
 /// Replaces `op` with an `Op` of its operands at `positions`.
 template <typename Op>
-static auto becomes(Operation *op, SmallVector<unsigned, 3> positions) {
+static auto becomes(Operation *op, const SmallVector<unsigned, 3> &positions) {
   return [=](RewriterBase &rewriter) {
     SmallVector<Value> operands = llvm::map_to_vector(
         positions, [&](unsigned position) { return op->getOperand(position); });

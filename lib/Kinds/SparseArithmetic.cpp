@@ -117,10 +117,11 @@ bool Sparsifier::Plan::findTerm() {
   else if (isSum && updates.size() == 2 &&
            updates[0].size() < updates[1].size())
     std::swap(sides[0], sides[1]);
-  for (unsigned side : sides)
-    if ((base = findBase(combiner->getOperand(side))) &&
-        takeTerm(combiner->getOperand(1 - side)))
+  for (unsigned side : sides) {
+    base = findBase(combiner->getOperand(side));
+    if (base && takeTerm(combiner->getOperand(1 - side)))
       return true;
+  }
   base = nullptr;
   combiner = nullptr;
   return !kernel.running && takeTerm(kernel.yielded);

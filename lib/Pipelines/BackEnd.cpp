@@ -22,7 +22,7 @@ void buildToLoopsPipeline(OpPassManager &manager,
     manager.addPass(createLowerToLinalgPass());
   else
     buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,
-                               /*triple=*/"", options.getNumThreads()});
+                               options.triple, options.getNumThreads()});
   if (options.profile)
     manager.addPass(createCpuProfilePass());
   // This takes whatever the tuned path has left on tensors.
@@ -49,13 +49,20 @@ struct BackEndFlags : PassPipelineOptions<BackEndFlags> {
   Option<std::string> cpu{
       *this, "mcpu",
       llvm::cl::desc("The target processor; by default this one")};
+  Option<std::string> triple{
+      *this, "mtriple",
+      llvm::cl::desc("The target triple; by default this machine's")};
   Option<StrongZeros> strongZeros{
       *this, "strong-zeros",
       llvm::cl::desc("What the chain rule makes of zero times a non-finite"),
       llvm::cl::init(StrongZeros::On), strongZerosValues()};
 
   BackEndOptions get() const {
-    return {optLevel == 0, threads, cpu, strongZeros};
+    return {.reference = optLevel == 0,
+            .threads = threads,
+            .cpu = cpu,
+            .strongZeros = strongZeros,
+            .triple = triple};
   }
 };
 } // namespace

@@ -21,6 +21,8 @@ struct BackEndOptions {
   bool hosted = false;
   /// Time each kernel of the tuned path, for `printProfile`.
   bool profile = false;
+  /// The target triple, if the caller generates code for another machine.
+  std::string triple = {};
 
   bool targetsHost() const {
     return cpu.empty() || cpu == "native" || cpu == "host";
