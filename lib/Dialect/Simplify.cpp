@@ -159,6 +159,24 @@ static bool cutDeadCycles(Operation *root) {
   return changed;
 }
 
+namespace {
+/// Applies a pattern only to ops whose results have no dynamic size.
+struct ForStaticShapes : RewritePattern {
+  ForStaticShapes(std::unique_ptr<RewritePattern> inner, StringRef root)
+      : RewritePattern(root, inner->getBenefit(), inner->getContext()),
+        inner(std::move(inner)) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (llvm::any_of(op->getResultTypes(), hasDynamicShape))
+      return failure();
+    return inner->matchAndRewrite(op, rewriter);
+  }
+
+  std::unique_ptr<RewritePattern> inner;
+};
+} // namespace
+
 static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
   for (Dialect *dialect : context->getLoadedDialects())
@@ -177,6 +195,11 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
     return pattern->getDebugName().ends_with("ForOpTensorCastFolder");
   });
+  // The operands of a select have one shape, and those of branches need not.
+  for (std::unique_ptr<RewritePattern> &pattern : patterns.getNativePatterns())
+    if (pattern->getDebugName().ends_with("ConvertTrivialIfToSelect"))
+      pattern = std::make_unique<ForStaticShapes>(
+          std::move(pattern), scf::IfOp::getOperationName());
   return patterns;
 }
 

@@ -57,3 +57,13 @@ func.func @empty_parts(%none: tensor<0x2xf64>, %row: tensor<1x2xf64>)
   } : tensor<0x2xf64> to tensor<1x2xf64>
   return %wide, %tall, %padded : tensor<0x4xf64>, tensor<1x2xf64>, tensor<1x2xf64>
 }
+
+// EXPECT: vjp (False, [1], [2, 3], [4, 5]) == [2, 3], [0], [4, 5]
+func.func @branches_of_two_shapes(%first: i1, %a: !vector, %b: !vector) -> !vector {
+  %y = scf.if %first -> !vector {
+    scf.yield %a : !vector
+  } else {
+    scf.yield %b : !vector
+  }
+  return %y : !vector
+}

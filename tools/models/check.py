@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import published
 import torch
-from export import export_torch
+from export import export
 
 MODELS = {"distilgpt2": published.distilgpt2, "resnet18": published.resnet18}
 F64_TOLERANCE = 1e-9
@@ -47,7 +47,7 @@ def compiled_step(
     model: Any, inputs: tuple[Any, ...], name: str, flags: argparse.Namespace, *more: str
 ) -> tuple[list[Any], str, float]:
     """The loss and the gradients by TensorAD, what tensor-run printed, and tensor-opt's time."""
-    program = export_torch(model, inputs)
+    program = export(model, inputs)
     source, arguments = program.save(flags.folder / name)
     derivative, results = (flags.folder / f"{name}.grad.{kind}" for kind in ("mlir", "npz"))
 

@@ -1,0 +1,57 @@
+"""Exports a JAX function through StableHLO."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.interpreters.mlir import LoweringParameters, make_ir_context
+from jaxlib.mlir import ir, passmanager
+from jaxlib.mlir.dialects import stablehlo
+from program import Program
+from rewriting import find_ops, replace
+
+from . import algebra, control_flow, derivatives, indexing
+
+TO_LINALG = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
+
+
+def to_numpy(leaf: Any) -> Any:
+    array = jax.numpy.asarray(leaf)
+    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+        array = jax.random.key_data(array)
+    return np.asarray(array, np.float32 if array.dtype == jax.numpy.bfloat16 else None)
+
+
+def remove_trivial_ops(module: Any) -> None:
+    """A barrier has no lowering, and that of an empty slice does not verify."""
+    for op in find_ops(module, "stablehlo.optimization_barrier"):
+        replace(op, list(op.operands))
+    for op in find_ops(module, "stablehlo.slice"):
+        if 0 in op.result.type.shape:
+            with ir.InsertionPoint(op), op.location:
+                nothing = stablehlo.constant(ir.Attribute.parse(f"dense<> : {op.result.type}"))
+            replace(op, [nothing])
+
+
+def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
+    """The arguments are the leaves of `inputs`, whose first is the parameters as for `jax.grad`."""
+    rules = tuple((algebra.get_rules() | derivatives.get_rules() | indexing.get_rules()).items())
+    traced = jax.jit(function, keep_unused=True).trace(*inputs)
+    lowered = traced.lower(_private_parameters=LoweringParameters(override_lowering_rules=rules))
+
+    stablehlo.register_stablehlo_passes()
+    with make_ir_context() as context:
+        context.allow_unregistered_dialects = True
+        module = ir.Module.parse(lowered.as_text())
+        remove_trivial_ops(module)
+        control_flow.prepare(module)
+        passmanager.PassManager.parse(TO_LINALG).run(module.operation)
+        control_flow.lower(module)
+        derivatives.lower(module)
+        text = str(module)
+    values = {
+        "input" + jax.tree_util.keystr(path, simple=True, separator="."): to_numpy(leaf)
+        for path, leaf in jax.tree_util.tree_leaves_with_path(tuple(inputs))
+    }
+    return Program(text, values, len(jax.tree_util.tree_leaves(inputs[0])))
