@@ -7,3 +7,7 @@ add_executable(runtime-test Runtime/RuntimeTest.cpp)
 target_link_libraries(runtime-test PRIVATE TensorADRuntime GTest::gtest_main)
 tensorad_executable(executable-test Execution/ExecutableTest.cpp
   LINK TensorADExecution GTest::gtest_main)
+
+if(TENSORAD_FUZZERS)
+  add_subdirectory(Fuzz/Parsers)
+endif()

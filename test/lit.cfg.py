@@ -20,6 +20,10 @@ config.environment["PATH"] = os.pathsep.join(
 # A program that was built without the sanitizers cannot load code that has them.
 if "-fsanitize" in config.cxx_flags:
     config.available_features.add("sanitizers")
+    # MLIR's libraries are not instrumented, so they would never unpoison what our code poisons.
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"
+if config.has_fuzzers:
+    config.available_features.add("fuzzers")
 config.substitutions += [
     ("%build", str(build)),
     ("%cmake", f'"{config.cmake}"'),

@@ -9,12 +9,15 @@ usage: tools/dev.sh COMMAND
 
   demo               differentiate a small model, then check and time its gradient
   test [LIT FLAGS]   run the tests, for example with --filter=Lowering
+  sanitize [FLAGS]   run the tests and the parsers' fuzzers under ASan and UBSan
   lint [FILES]       check C++ with clang-format and clang-tidy, Python with ruff and mypy
   docs               write the manual's generated pages again
   build [TARGETS]    only build
 END
 }
 
+preset=default
+folder=build
 llvm=${LLVM_PREFIX:-/usr/lib/llvm-22}
 # Debian's NumPy belongs to Debian's Python, whatever else is on the PATH.
 python=/usr/bin/python3
@@ -55,10 +58,10 @@ install_packages() {
 }
 
 build() {
-  [[ -f build/build.ninja ]] ||
-    cmake --preset default --log-level=WARNING -DMLIR_DIR="$llvm/lib/cmake/mlir" >&2
+  [[ -f $folder/build.ninja ]] ||
+    cmake --preset $preset --log-level=WARNING -DMLIR_DIR="$llvm/lib/cmake/mlir" >&2
   # More jobs than cores would only take memory.
-  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@" >&2
+  cmake --build $folder --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@" >&2
 }
 
 show() {
@@ -107,8 +110,8 @@ lint() {
   files '\.py$' "$@" | lint_step ruff $venv/bin/ruff check --quiet || status=1
   files '\.py$' "$@" | lint_step ruff-format $venv/bin/ruff format --quiet --diff || status=1
   files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy $venv/bin/mypy || status=1
-  # These two examples are projects of their own, which this build knows nothing of.
-  files '\.cpp$' "$@" | sed -E '\,^docs/examples/(compiler|host)/,d' |
+  # This build knows nothing of the fuzzers, nor of two examples that are projects of their own.
+  files '\.cpp$' "$@" | sed -E '\,^(docs/examples/(compiler|host)|test/Fuzz/Parsers)/,d' |
     lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
     clang-tidy-22 -p build --quiet || status=1
   return $status
@@ -135,6 +138,12 @@ test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   build
   "$llvm/bin/lit" --succinct --verbose build/test "$@"
+  ;;
+sanitize)
+  install_packages "${build_packages[@]}" "${test_packages[@]}" libclang-rt-22-dev
+  preset=sanitize folder=build-sanitize
+  build
+  "$llvm/bin/lit" --succinct --verbose $folder/test "$@"
   ;;
 lint)
   install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"

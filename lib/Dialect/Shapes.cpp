@@ -249,8 +249,10 @@ SmallVector<Size> SizeTracer::findEqualInBranches(OpResult result,
         region.front().back().getOperand(result.getResultNumber()), dim));
   }
   Size origin = findOrigin(yielded.front());
-  if (origin.first &&
-      op->isAncestor(origin.first.getParentBlock()->getParentOp()))
+  // A block that is being built has no op yet.
+  Operation *holder =
+      origin.first ? origin.first.getParentBlock()->getParentOp() : nullptr;
+  if (holder && op->isAncestor(holder))
     return {};
   for (Size other : llvm::drop_begin(yielded))
     if (!leadsTo(other, origin))

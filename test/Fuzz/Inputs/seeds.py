@@ -1,0 +1,24 @@
+"""Writes a folder of valid inputs for each parser's fuzzer."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+TEXTS = {
+    "literals": ["-1.5e3", "[[1, nan], [inf, −2]]", "2x2xf32=1 2 3 4", "3xbf16=1", "[true false]"],
+    "options": ["function=@f mode=vjp wrt=0, 2 sparse={0}", "name='a b' strong-zeros=check"],
+    "arrays": [],
+}
+
+for folder, texts in TEXTS.items():
+    Path(folder).mkdir(exist_ok=True)
+    for i, text in enumerate(texts):
+        Path(folder, str(i)).write_text(text, encoding="utf-8")
+
+cube = np.arange(8).reshape(2, 2, 2)
+np.save("arrays/fortran", np.asfortranarray(cube, ">f2"))
+np.save("arrays/scalar", True)
+np.savez("arrays/plain", cube, np.zeros(0))
+zipfile.ZIP64_LIMIT = 10
+np.savez_compressed("arrays/packed", cube)

@@ -1,0 +1,26 @@
+// An .npy or .npz file is refused, or its arrays survive being written again.
+
+#include "tensorad/Execution/Npy.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+static void checkRoundTrip(const Array &array) {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  if (errorToBool(writeNpy(stream, array)))
+    return;
+  Array again = cantFail(parseNpy(bytes));
+  if (again.getShape() != array.getShape() ||
+      (array.getDType() != DType::BF16 && again.getBytes() != array.getBytes()))
+    std::abort();
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  if (auto array = expectedToOptional(parseNpy({data, size})))
+    checkRoundTrip(*array);
+  if (auto members = expectedToOptional(parseNpz({data, size})))
+    for (const NamedArray &member : *members)
+      checkRoundTrip(member.array);
+  return 0;
+}

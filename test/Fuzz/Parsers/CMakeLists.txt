@@ -1,0 +1,12 @@
+# Only the parsers guide the search.
+set(parsers Array Literal Npy Npz Print)
+list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/lib/Execution/\\0.cpp)
+set_property(SOURCE ${parsers} ${PROJECT_SOURCE_DIR}/lib/Pipelines/DeriveOptions.cpp
+  TARGET_DIRECTORY TensorADExecution TensorADPipelines
+  APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+
+foreach(name Arrays Literals Options)
+  string(TOLOWER fuzz-${name} target)
+  tensorad_executable(${target} ${name}.cpp LINK TensorADExecution)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+endforeach()
