@@ -12,4 +12,5 @@ tensorad_library(TensorADDialect
   RuleInterfaces.cpp
   Shapes.cpp
   Simplify.cpp
-  SparseRows.cpp)
+  SparseRows.cpp
+  Windows.cpp)

@@ -7,6 +7,7 @@
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Dialect/Windows.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -158,7 +159,7 @@ static FailureOr<bool> expandLinalg(linalg::LinalgOp op, ExpandEngine &engine) {
   const Path &path = engine.getPath();
   if (!op.hasPureTensorSemantics())
     return false;
-  if (foldRoundTrips(op))
+  if (foldRoundTrips(op) || shortenWindow(engine, op))
     return true;
   bool staysStructured = isRepeatable(op);
   if (path.getKind() != LevelKind::Batch)

@@ -12,6 +12,7 @@
 #include "Linalg.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Slice.h"
+#include "tensorad/Dialect/Windows.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -22,12 +23,6 @@ using namespace mlir;
 using namespace mlir::tad;
 
 namespace {
-/// A loop that moves along one dimension of the image, by `step`.
-struct Slide {
-  unsigned loop;
-  int64_t step;
-};
-
 /// A dimension of the image that is indexed by a position and an offset in the
 /// window.
 struct Window {
@@ -83,20 +78,6 @@ private:
 /// Each phase is an op of its own.
 constexpr int64_t mostPhases = 16;
 
-static std::optional<Slide> matchSlide(AffineExpr index) {
-  int64_t step = 1;
-  if (index.getKind() == AffineExprKind::Mul) {
-    auto product = cast<AffineBinaryOpExpr>(index);
-    auto factor = dyn_cast<AffineConstantExpr>(product.getRHS());
-    step = factor ? factor.getValue() : 0;
-    index = product.getLHS();
-  }
-  auto loop = dyn_cast<AffineDimExpr>(index);
-  if (!loop || step < 1)
-    return std::nullopt;
-  return Slide{loop.getPosition(), step};
-}
-
 /// The windows of `image`, if `signal` alone has each position and `filter`
 /// alone has each offset, of a static size.
 static SmallVector<Window> matchWindows(AffineMap image, AffineMap signal,
@@ -108,24 +89,22 @@ static SmallVector<Window> matchWindows(AffineMap image, AffineMap signal,
     if (auto loop = dyn_cast<AffineDimExpr>(index);
         loop && seen.insert(loop.getPosition()).second)
       continue;
-    if (index.getKind() != AffineExprKind::Add)
+    auto slides = matchSlides(index);
+    if (!slides)
       return {};
-    auto position = matchSlide(cast<AffineBinaryOpExpr>(index).getLHS());
-    auto offset = matchSlide(cast<AffineBinaryOpExpr>(index).getRHS());
-    if (!position || !offset)
-      return {};
-    if (filter.isFunctionOfDim(position->loop))
+    auto [position, offset] = *slides;
+    if (filter.isFunctionOfDim(position.loop))
       std::swap(position, offset);
     auto isOnlyIn = [&](Slide slide, AffineMap with, AffineMap without) {
       return with.isFunctionOfDim(slide.loop) &&
              !without.isFunctionOfDim(slide.loop) &&
              seen.insert(slide.loop).second;
     };
-    if (!isOnlyIn(*position, signal, filter) ||
-        !isOnlyIn(*offset, filter, signal) || loopSizes[offset->loop] < 1)
+    if (!isOnlyIn(position, signal, filter) ||
+        !isOnlyIn(offset, filter, signal) || loopSizes[offset.loop] < 1)
       return {};
     windows.push_back(
-        {unsigned(dim), *position, *offset, loopSizes[offset->loop]});
+        {unsigned(dim), position, offset, loopSizes[offset.loop]});
   }
   return windows;
 }

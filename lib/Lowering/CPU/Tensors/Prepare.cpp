@@ -7,6 +7,7 @@
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Dialect/Windows.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
@@ -193,6 +194,10 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
     module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
     if (!isSupported)
       return;
+    module.walk([&](linalg::LinalgOp op) {
+      rewriter.setInsertionPoint(op);
+      shortenWindow(rewriter, op);
+    });
     prepareAll<tensor::PadOp, tensor::GenerateOp, arith::SelectOp>();
     prepareAll<linalg::LinalgOp, tensor::ConcatOp, tensor::InsertSliceOp,
                tensor::ExtractOp>();

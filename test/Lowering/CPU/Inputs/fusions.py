@@ -62,6 +62,15 @@ def stencils(p):
         p.output("stencil", total)
 
 
+def long_windows(p):
+    """Sums over windows that overlap much, also beside a short window."""
+    for size, stride, dilation, t in [(64, 1, 1, "f32"), (37, 1, 2, "f64"), (131, 2, 1, "i32")]:
+        image = p.input((4, 199 * stride + (size - 1) * dilation + 2), t)
+        ins = [(image, f"i + l, {stride} * j + {dilation} * k"), (p.empty((size, 2), t), "k, l")]
+        body = f"%r = arith.add{t[0]} %o, %a : $E"
+        p.output("window", p.generic("ijkl", ins, [(p.input((3, 200), t), "i, j")], body))
+
+
 def slices(p):
     """Results of which only a part is used."""
     for offsets, shape in [((1, 2), (5, 17)), ((6, 0), (1, 20)), ((3, 19), (2, 0))]:

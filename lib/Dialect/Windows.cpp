@@ -1,0 +1,165 @@
+#include "tensorad/Dialect/Windows.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Slice.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+static std::optional<Slide> matchSlide(AffineExpr index) {
+  int64_t step = 1;
+  if (index.getKind() == AffineExprKind::Mul) {
+    auto product = cast<AffineBinaryOpExpr>(index);
+    auto factor = dyn_cast<AffineConstantExpr>(product.getRHS());
+    step = factor ? factor.getValue() : 0;
+    index = product.getLHS();
+  }
+  auto loop = dyn_cast<AffineDimExpr>(index);
+  if (!loop || step < 1)
+    return std::nullopt;
+  return Slide{loop.getPosition(), step};
+}
+
+std::optional<std::pair<Slide, Slide>> tad::matchSlides(AffineExpr index) {
+  if (index.getKind() != AffineExprKind::Add)
+    return std::nullopt;
+  auto first = matchSlide(cast<AffineBinaryOpExpr>(index).getLHS());
+  auto second = matchSlide(cast<AffineBinaryOpExpr>(index).getRHS());
+  if (!first || !second)
+    return std::nullopt;
+  return std::pair(*first, *second);
+}
+
+/// The op that is all of the body, if it folds the first input into the output.
+/// A maximum is left alone: in steps, its derivative would weigh ties
+/// unequally.
+static Operation *matchFold(linalg::LinalgOp op) {
+  Block &body = *op.getBlock();
+  if (!op.hasPureTensorSemantics() || op.getNumDpsInputs() == 0 ||
+      op.getNumDpsInits() != 1 || !llvm::hasNItems(body, 2))
+    return nullptr;
+  Operation *fold = &body.front();
+  SmallVector<Value> terms = {body.getArgument(0), body.getArguments().back()};
+  bool isFold =
+      isa<arith::AddFOp, arith::MulFOp, arith::AddIOp, arith::MulIOp>(fold) &&
+      body.back().getOperand(0) == fold->getResult(0) &&
+      std::is_permutation(terms.begin(), terms.end(), fold->operand_begin());
+  return isFold ? fold : nullptr;
+}
+
+static Value combine(OpBuilder &b, Operation *fold, ValueRange terms) {
+  Value total = terms.front();
+  for (Value term : terms.drop_front())
+    total = b.create(fold->getLoc(), fold->getName().getIdentifier(),
+                     {total, term}, total.getType())
+                ->getResult(0);
+  return total;
+}
+
+/// The folds of the first `positions` windows along `dim` of `image`. Windows
+/// of 4, 16, ... elements are each made of four shorter ones, and the digits of
+/// `size` say how many of each length are needed.
+static Value foldWindows(OpBuilder &b, Operation *fold, Value image,
+                         unsigned dim, int64_t positions, int64_t size,
+                         int64_t dilation) {
+  constexpr int64_t radix = 4;
+  Location loc = fold->getLoc();
+  auto getLength = [&](Value tensor) {
+    return cast<ShapedType>(tensor.getType()).getDimSize(dim);
+  };
+  Slice part(b, getSizes(b, loc, image));
+  auto take = [&](int64_t first, int64_t length) {
+    part.offsets[dim] = b.getIndexAttr(first);
+    part.sizes[dim] = b.getIndexAttr(length);
+    return indexInOrder(part.extract(b, loc, image));
+  };
+  auto combineAll = [&](ArrayRef<Indexed> terms) {
+    return createGeneric(
+        b, loc, terms,
+        indexInOrder(createEmpty(b, loc, getSizes(b, loc, terms[0].value),
+                                 getElementTypeOrSelf(image))),
+        [&](OpBuilder &b, Location, ValueRange elements) {
+          return combine(b, fold, elements.drop_back());
+        });
+  };
+
+  SmallVector<Indexed> terms;
+  for (int64_t span = dilation, covered = 0;; size /= radix, span *= radix) {
+    for (int64_t count = size % radix; count > 0; --count, covered += span)
+      terms.push_back(take(covered, positions));
+    if (size < radix)
+      return combineAll(terms);
+    SmallVector<Indexed> quarters;
+    for (int64_t quarter : llvm::seq(radix))
+      quarters.push_back(
+          take(quarter * span, getLength(image) - ((radix - 1) * span)));
+    image = combineAll(quarters);
+  }
+}
+
+/// Replaces `op` with one that reads `image` in its place, and lacks `loop`.
+static void dropLoop(RewriterBase &rewriter, linalg::LinalgOp op, Value image,
+                     unsigned loop) {
+  Location loc = op.getLoc();
+  llvm::SmallBitVector dropped(op.getNumLoops());
+  dropped.set(loop);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  Indexed output = {op.getDpsInits()[0], compressDims(maps.back(), dropped)};
+  SmallVector<OpFoldResult> sizes = getLoopSizes(rewriter, op);
+  sizes.erase(sizes.begin() + loop);
+  // The other windows need an operand to give them their sizes.
+  SmallVector<int64_t> others;
+  SmallVector<OpFoldResult> otherSizes;
+  for (auto [other, size] : llvm::enumerate(sizes)) {
+    if (output.map.isFunctionOfDim(other))
+      continue;
+    others.push_back(other);
+    otherSizes.push_back(size);
+  }
+  Value window =
+      createEmpty(rewriter, loc, otherSizes, getElementTypeOrSelf(image));
+  rewriter.replaceOp(
+      op, createGeneric(rewriter, loc,
+                        {{image, compressDims(maps.front(), dropped)},
+                         indexBy(window, sizes.size(), others)},
+                        output, [&](OpBuilder &b, Location, ValueRange e) {
+                          return combine(b, matchFold(op), {e[2], e[0]});
+                        }));
+}
+
+bool tad::shortenWindow(RewriterBase &rewriter, linalg::LinalgOp op) {
+  Operation *fold = matchFold(op);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  if (!fold || !maps.back().isProjectedPermutation() ||
+      llvm::is_contained(sizes, 0))
+    return false;
+  Value image = op->getOperand(0);
+  for (auto [dim, index] : llvm::enumerate(maps.front().getResults())) {
+    auto slides = matchSlides(index);
+    if (!slides)
+      continue;
+    auto [position, offset] = *slides;
+    if (maps.back().isFunctionOfDim(offset.loop))
+      std::swap(position, offset);
+    int64_t length = cast<ShapedType>(image.getType()).getDimSize(dim);
+    int64_t size = sizes[offset.loop];
+    // It pays once each element is in many windows. Dynamic sizes are negative.
+    constexpr int64_t fewestWindows = 16;
+    if (maps.back().isFunctionOfDim(offset.loop) ||
+        maps.front().dropResult(dim).isFunctionOfDim(offset.loop) ||
+        std::min({length, size, sizes[position.loop]}) < fewestWindows ||
+        sizes[position.loop] * size < fewestWindows * length)
+      continue;
+    int64_t positions = (position.step * (sizes[position.loop] - 1)) + 1;
+    if (positions + (offset.step * (size - 1)) > length)
+      continue;
+    dropLoop(
+        rewriter, op,
+        foldWindows(rewriter, fold, image, dim, positions, size, offset.step),
+        offset.loop);
+    return true;
+  }
+  return false;
+}
