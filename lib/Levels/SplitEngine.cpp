@@ -54,7 +54,8 @@ static int64_t estimateBytes(Value value) {
   if (!element.isIntOrIndexOrFloat())
     return int64_t(kLimit);
   unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
-  return int64_t(std::clamp(count * ((bits + 7) / 8), 1.0, kLimit));
+  unsigned bytes = llvm::divideCeil(bits, 8);
+  return int64_t(std::clamp(count * bytes, 1.0, kLimit));
 }
 
 /// Whether `op` costs much more than writing its results does.

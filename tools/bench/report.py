@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from case import OUTPUT
+
+REPORT = OUTPUT / "results.md"
+
 Speedups = dict[str, dict[int, float]]
 """For each workload and count of cores, the fastest peer's time over TensorAD's."""
 
@@ -15,16 +19,23 @@ def format_time(seconds: float | None) -> str:
     return f"{seconds / size:.3g} {name}"
 
 
+def write(line: str) -> None:
+    print(line, flush=True)
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    with REPORT.open("a") as report:
+        print(line, file=report)
+
+
 class Table:
-    """Prints each row as soon as it is measured."""
+    """Writes each row as soon as it is measured."""
 
     def __init__(self, title: str, *columns: str) -> None:
-        print(f"\n### {title}\n")
+        write(f"\n### {title}\n")
         self.add(*columns)
-        print("|---" * len(columns) + "|", flush=True)
+        write("|---" * len(columns) + "|")
 
     def add(self, *cells: object) -> None:
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        write("| " + " | ".join(map(str, cells)) + " |")
 
 
 def draw_chart(speedups: Speedups, core_counts: Sequence[int], path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Measures TensorAD beside its peers, and prints Markdown tables."""
+"""Measures TensorAD beside its peers, and writes tables and a chart to build/bench."""
 
 import argparse
 import statistics
@@ -6,7 +6,7 @@ import statistics
 import scaling
 from case import CORES, OUTPUT, Case, Failure, Timing, run_tensorad
 from products import measure_products
-from report import Speedups, Table, draw_chart, format_time
+from report import REPORT, Speedups, Table, draw_chart, format_time
 from workloads import WORKLOADS
 
 PEERS = {"jax": "JAX", "eager": "PyTorch", "inductor": "torch.compile", "iree": "IREE"}
@@ -72,6 +72,7 @@ def measure_variants(names: list[str]) -> None:
 
 
 def main() -> None:
+    options = argparse.Namespace()
     parts = {
         "speed": lambda: measure_speed(options.workloads, options.peers, options.cores),
         "variants": lambda: measure_variants(options.workloads),
@@ -86,8 +87,9 @@ def main() -> None:
         parser.add_argument(flag, nargs="+", choices=list(choices), default=list(choices))
     counts = range(1, len(CORES) + 1)
     parser.add_argument("--cores", nargs="+", type=int, choices=counts, default={1, len(CORES)})
-    options = parser.parse_args()
+    parser.parse_args(namespace=options)
     options.cores = sorted(options.cores)
+    REPORT.unlink(missing_ok=True)
     try:
         for part in options.parts:
             parts[part]()

@@ -27,12 +27,13 @@ public:
       bytes += next->second;
       erase(next);
     }
-    if (auto before = byOffset.lower_bound(offset);
-        before != byOffset.begin() &&
-        (--before)->first + before->second == offset) {
-      offset = before->first;
-      bytes += before->second;
-      erase(before);
+    if (auto after = byOffset.lower_bound(offset); after != byOffset.begin()) {
+      if (auto before = std::prev(after);
+          before->first + before->second == offset) {
+        offset = before->first;
+        bytes += before->second;
+        erase(before);
+      }
     }
     if (offset + bytes == top)
       top = offset;

@@ -29,10 +29,9 @@ bool Band::accepts(const Cut &cut) const {
       return false;
     readsMember |= contains(operand);
     // The op that connects two dynamic sizes may not have checked them yet.
-    hasSameRows =
-        hasSameRows ||
-        (dim != Cut::uncut &&
-         haveSameSize(operand, dim, reference.first, reference.second));
+    hasSameRows = hasSameRows || (dim != Cut::uncut &&
+                                  haveSameSize(operand, dim, reference.first,
+                                               reference.second));
   }
   return readsMember || (hasSameRows && isa<linalg::GenericOp>(cut.op));
 }
@@ -57,7 +56,8 @@ Band::Band(const Cuts &cuts, const Cut &seed,
         (inner == op ? readsStrips : readsAll) |= contains(operand);
       }
     });
-    const Cut *cut = unavailable.contains(op) ? nullptr : cuts.get(op, seed.axis);
+    const Cut *cut =
+        unavailable.contains(op) ? nullptr : cuts.get(op, seed.axis);
     if (cut && !readsAll && accepts(*cut)) {
       members[op] = cut;
       rows = ShapedType::isDynamic(rows) ? rows : std::gcd(rows, cut->rows);
@@ -72,12 +72,14 @@ Band::Band(const Cuts &cuts, const Cut &seed,
   // An op gains nothing if it is on its own.
   SmallVector<Operation *> lone;
   for (Operation *op : members.keys())
-    if (llvm::none_of(op->getOperands(), [&](Value v) { return contains(v); }) &&
+    if (llvm::none_of(op->getOperands(),
+                      [&](Value v) { return contains(v); }) &&
         llvm::none_of(op->getUsers(),
                       [&](Operation *user) { return members.contains(user); }))
       lone.push_back(op);
-  members.remove_if(
-      [&](const auto &member) { return llvm::is_contained(lone, member.first); });
+  members.remove_if([&](const auto &member) {
+    return llvm::is_contained(lone, member.first);
+  });
   while (!deferred.empty() &&
          (members.empty() ||
           members.back().first->isBeforeInBlock(deferred.back())))

@@ -152,8 +152,9 @@ Cuts::Cuts(Block &block) {
       forEachDivided(cut, [&](Value tensor, int64_t dim) {
         // Unrelated ops share their zeros.
         if (!hasNoMemory(tensor))
-          axes.join(cut.axis,
-                    firstCuts.try_emplace({tensor, dim}, cut.axis).first->second);
+          axes.join(
+              cut.axis,
+              firstCuts.try_emplace({tensor, dim}, cut.axis).first->second);
       });
     }
     if (!found.empty())
@@ -176,9 +177,10 @@ const Cut *Cuts::get(Operation *op, unsigned axis) const {
   return llvm::hasSingleElement(along) ? &*along.begin() : nullptr;
 }
 
-Operation *cloneOnShare(
-    OpBuilder &b, const Cut &cut, ValueRange parts,
-    function_ref<std::pair<OpFoldResult, OpFoldResult>(Value, int64_t)> getRange) {
+Operation *
+cloneOnShare(OpBuilder &b, const Cut &cut, ValueRange parts,
+             function_ref<std::pair<OpFoldResult, OpFoldResult>(Value, int64_t)>
+                 getRange) {
   if (auto op = dyn_cast<linalg::GenericOp>(cut.op)) {
     SmallVector<OpFoldResult> starts(op.getNumLoops(), b.getIndexAttr(0));
     for (auto [operand, map, dim] : llvm::zip_equal(

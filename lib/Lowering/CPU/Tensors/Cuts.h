@@ -37,9 +37,10 @@ private:
 
 /// A copy of the op of `cut` on `parts` of its operands. `getRange` gives the
 /// offset and the size of the share of a tensor's dimension.
-Operation *cloneOnShare(
-    OpBuilder &b, const Cut &cut, ValueRange parts,
-    function_ref<std::pair<OpFoldResult, OpFoldResult>(Value, int64_t)> getRange);
+Operation *
+cloneOnShare(OpBuilder &b, const Cut &cut, ValueRange parts,
+             function_ref<std::pair<OpFoldResult, OpFoldResult>(Value, int64_t)>
+                 getRange);
 
 } // namespace mlir::tad::cpu
 

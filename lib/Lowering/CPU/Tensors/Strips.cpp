@@ -49,7 +49,8 @@ private:
 /// that it is the viewed tensor which leaves the loop.
 void StripLoop::moveDeferredOps() {
   SmallVector<Operation *> later(band.deferred.getArrayRef());
-  llvm::append_range(later, llvm::make_filter_range(band.members.keys(), isView));
+  llvm::append_range(later,
+                     llvm::make_filter_range(band.members.keys(), isView));
   llvm::sort(later, std::mem_fn(&Operation::isBeforeInBlock));
   SmallVector<Operation *> copies;
   for (Operation *op : later) {
@@ -109,10 +110,10 @@ void StripLoop::emitMember(const Cut &cut) {
        llvm::zip_equal(op->getResults(), cut.results, copy->getResults())) {
     strips[{result, dim}] = part;
     if (auto *kept = carried.find(result); kept != carried.end())
-      kept->second = dim == Cut::uncut
-                         ? part
-                         : getStrip(result, dim)
-                               .insert(b, b.getLoc(), part, kept->second);
+      kept->second =
+          dim == Cut::uncut
+              ? part
+              : getStrip(result, dim).insert(b, b.getLoc(), part, kept->second);
   }
 }
 
