@@ -29,7 +29,6 @@ config.substitutions += [
     ("%cmake", f'"{config.cmake}"'),
     ("%plugin", str(build / "lib" / "TensorADPlugin.so")),
     ("%python", f'"{sys.executable}"'),
-    ("%build", f'"{build}"'),
     ("%llvm", f'"{Path(config.llvm_tools_dir).parent}"'),
     ("%examples", str(tests.parent / "docs" / "examples")),
     ("%expect", f'"{sys.executable}" "{tests / "Inputs" / "expect.py"}"'),

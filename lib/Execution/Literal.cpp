@@ -132,6 +132,9 @@ static llvm::Expected<Array> fill(ArrayType type, ArrayRef<Number> elements) {
 }
 
 llvm::Expected<Array> parseLiteral(StringRef text, DType dtype) {
+  // Text copied from a document may have no-break spaces.
+  std::string spaced = llvm::join(llvm::split(text, "\u00a0"), " ");
+  text = spaced;
   auto [prefix, values] = text.split('=');
   std::optional<ArrayType> type = parseType(prefix);
   if (!type && text.contains('='))

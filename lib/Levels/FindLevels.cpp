@@ -7,7 +7,7 @@ using namespace mlir::tad;
 static constexpr StringLiteral kWrongOrder = "level ordering is wrong: ";
 static constexpr StringLiteral kMixup = "bad mixup of autograd level: ";
 
-bool tad::isEntry(Operation *op) {
+static bool isEntry(Operation *op) {
   return isa<MakeDualOp, WatchOp, BatchOp>(op);
 }
 

@@ -9,7 +9,6 @@
 
 namespace mlir::tad {
 
-bool isEntry(Operation *op);
 bool isExit(Operation *op);
 
 /// The levels of `function`, without their exits, in the order of removal: the

@@ -1,4 +1,10 @@
-tensorad_library(TensorADToLinalg Embedding.cpp IndexTensors.cpp ToLinalg.cpp Tosa.cpp UpstreamLimits.cpp
+tensorad_library(TensorADToLinalg
+  Embedding.cpp
+  IndexTensors.cpp
+  Indexing.cpp
+  ToLinalg.cpp
+  Tosa.cpp
+  UpstreamLimits.cpp
   LINK TensorADDialect)
 
 tensorad_library(TensorADBackEnd

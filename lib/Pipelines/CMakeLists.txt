@@ -6,6 +6,7 @@ tensorad_library(TensorADPipelines
   Pipelines.cpp
   Registration.cpp
   Upstream.cpp
+  Wrapper.cpp
   LINK
   TensorADBackEnd
   TensorADKinds

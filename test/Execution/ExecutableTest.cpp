@@ -45,6 +45,15 @@ static constexpr StringRef programs = R"(
     }
     return %r : !vector
   }
+  func.func @fail(%a: !vector, %ids: tensor<?xi64>, %holds: i1, %n: index)
+      -> (!vector, !vector) {
+    %b = math.exp %a : !vector
+    %rows = tad.embedding %b[%ids] : !vector, tensor<?xi64> -> !vector
+    cf.assert %holds, "it does not hold"
+    %one = arith.constant 1.0 : f64
+    %ones = tensor.splat %one[%n] : !vector
+    return %rows, %ones : !vector, !vector
+  }
   func.func @unrelated(%a: tensor<*xf64>) -> tensor<*xf64> {
     %b = builtin.unrealized_conversion_cast %a : tensor<*xf64> to tensor<*xf64>
     return %b : tensor<*xf64>
@@ -133,6 +142,21 @@ TEST_P(Call, ReportsErrorsAndGoesOn) {
   EXPECT_TRUE(StringRef(error({parse("[1]"), parse("[1, 2]")}))
                   .contains("error: shapes disagree"));
   EXPECT_EQ(error({parse("[]"), parse("[]")}), "");
+}
+
+TEST_P(Call, FreesWhatItHeldOnEachKindOfError) {
+  Executable fail = compile("fail");
+  auto says = [&](StringRef id, StringRef holds, StringRef count,
+                  StringRef message) {
+    SmallVector<Array> results;
+    return StringRef(toString(fail.call({parse("5000xf64=1"), parse(id),
+                                         parse(holds), parse(count)},
+                                        results)))
+        .contains(message);
+  };
+  EXPECT_TRUE(says("1xi64=5000", "i1=1", "index=1", "is out of range"));
+  EXPECT_TRUE(says("1xi64=0", "i1=0", "index=1", "it does not hold"));
+  EXPECT_TRUE(says("1xi64=0", "i1=1", "index=1e15", "out of memory"));
 }
 
 TEST_P(Call, HoldsMemoryFlatInALongLoop) {

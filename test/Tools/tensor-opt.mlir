@@ -13,6 +13,7 @@
 // FULL: tensor-opt: error: cannot write '/dev/full': No space left on device
 
 // RUN: tensor-opt --show-dialects | grep tad
+// RUN: tensor-opt --version | grep 'TensorAD [0-9]' && tensor-run --version | grep 'TensorAD [0-9]'
 
 func.func @main(%x: f64) {
   %x = arith.constant 1.0 : f64

@@ -31,6 +31,7 @@
 // RUN: not %{run} --output=@y.npy %{check}=OUTPUTS
 // OUTPUTS: tensor-run: error: @main has 2 results, but got 1 --output; {{.*}}
 // RUN: not %{run} --function=mian %{check}=FUNCTION
+// RUN: sed s/@main/@first/ %s | not tensor-run - --function=mian --derive=mode=jvp 2>&1 | grep "no function @mian"
 // FUNCTION: {{.*}}error: there is no function @mian; the module has @main, @complex, @external
 // RUN: not %{run} --mcpu=abacus %{check}=CPU
 // CPU: tensor-run: error: 'abacus' is not an {{.*}} processor that LLVM knows; {{.*}}

@@ -59,6 +59,8 @@ int main(int argc, char **argv) {
   registerTensorAD(registry);
   registerAllPasses();
   registerTensorADPasses();
+  llvm::cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "TensorAD " TENSORAD_VERSION "\n"; });
   auto [input, output] = registerAndParseCLIOptions(
       argc, argv, "Automatic differentiation for MLIR\n", registry);
 

@@ -105,6 +105,11 @@ static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
       flags.strongZeros = options->strongZeros;
     FailureOr<func::FuncOp> source =
         findEntryFunction(module, options->function);
+    if (failed(source) && options->function.empty() && !name.empty()) {
+      // The mistake is then in --function.
+      consumeError(diagnostics.takeError());
+      source = findEntryFunction(module, name);
+    }
     if (failed(source))
       return diagnostics.takeError();
     FailureOr<func::FuncOp> derivative = addDerivative(module, *options);
@@ -296,6 +301,8 @@ int main(int argc, char **argv) {
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
   Flags flags;
+  cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "TensorAD " TENSORAD_VERSION "\n"; });
   cl::HideUnrelatedOptions(flags.category);
   cl::ParseCommandLineOptions(
       static_cast<int>(pointers.size()), pointers.data(),

@@ -38,7 +38,6 @@ private:
   void checkOp(linalg::LinalgOp op);
   void checkOp(tensor::CastOp op);
   void checkOp(tensor::ConcatOp op);
-
   void checkOp(tensor::ExpandShapeOp op);
   void checkOp(tensor::PadOp op);
   void checkOp(tensor::ReshapeOp op);

@@ -3,7 +3,7 @@
 mlir      must verify; if its first line is `// NAME.mlir`, it is saved under that name.
           A fragment, which uses values that it does not define, must parse.
 console   each `$ command` must print the lines that follow it
-sh        each command that starts with build/bin must succeed
+sh        each command that starts with build/bin or mlir-opt must succeed
 any       if its first line is `// From FILE` or `# From FILE`, the file must hold its paragraphs
 
 Links must lead to a file, and to a heading if they name one.
@@ -53,7 +53,7 @@ def check_console(text, folder):
 
 
 def check_sh(text, folder):
-    for command in re.findall(rf"^(?=build/bin/){COMMAND}", text, re.MULTILINE):
+    for command in re.findall(rf"^(?=build/bin/|mlir-opt ){COMMAND}", text, re.MULTILINE):
         if (done := shell(command, folder)).returncode:
             yield f"$ {command}\n{done.stderr}"
 

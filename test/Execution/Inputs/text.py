@@ -22,7 +22,7 @@ literals = [
     ("f32", "0.1", np.float32(0.1)),
     ("i64", "9007199254740993", 2**53 + 1),
     ("index", "1e3", 1000),
-    ("tensor<3xi1>", "[True, false, 1]", [True, False, True]),
+    ("tensor<3xi1>", "[True, false,\u00a01]", [True, False, True]),
     ("tensor<4xf64>", "[nan, -inf, Infinity, −.5,]", [np.nan, -np.inf, np.inf, -0.5]),
     ("tensor<?x?xf64>", "[[1. 2.]\r\n [3. 4.]]", [[1, 2], [3, 4]]),
     ("tensor<?x?xf64>", "[[], []]", np.zeros((2, 0))),

@@ -1,0 +1,198 @@
+#include "Wrapper.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+SmallVector<Value> Wrapper::callWatched(SmallVector<Value> arguments,
+                                        int64_t level) {
+  watched.clear();
+  for (unsigned position : wrt) {
+    arguments[position] =
+        WatchOp::create(*this, loc, arguments[position], level);
+    watched.push_back(arguments[position]);
+  }
+  return call(arguments);
+}
+
+ValueRange Wrapper::backward(ValueRange outputs, ValueRange seeds,
+                             int64_t level) {
+  return BackwardOp::create(*this, loc, ValueRange(watched).getTypes(), outputs,
+                            seeds, watched, level)
+      .getResults();
+}
+
+SmallVector<Value> Wrapper::buildGrad(bool withValue) {
+  SmallVector<Value> results =
+      callWatched(addArguments(primal.getArgumentTypes()), 1);
+  ValueRange gradients = backward(results.front(), {}, 1);
+  if (!withValue)
+    results.clear();
+  llvm::append_range(results, gradients);
+  return results;
+}
+
+SmallVector<Value> Wrapper::buildVjp() {
+  SmallVector<Value> results =
+      callWatched(addArguments(primal.getArgumentTypes()), 1);
+  SmallVector<Value> outputs = filterDifferentiable(results);
+  llvm::append_range(
+      results,
+      backward(outputs, addArguments(ValueRange(outputs).getTypes()), 1));
+  return results;
+}
+
+SmallVector<Value> Wrapper::buildJvp() {
+  SmallVector<Value> arguments = addArguments(primal.getArgumentTypes());
+  for (unsigned position : wrt) {
+    Value &argument = arguments[position];
+    argument = MakeDualOp::create(*this, loc, argument,
+                                  addArgument(argument.getType()), 1);
+  }
+  SmallVector<Value> results = call(arguments);
+  for (Value result : filterDifferentiable(results))
+    results.push_back(UnpackDualOp::create(*this, loc, result, 1).getTangent());
+  return results;
+}
+
+/// The number of elements of a tensor of these sizes.
+static OpFoldResult multiply(OpBuilder &builder, Location loc,
+                             ArrayRef<OpFoldResult> sizes) {
+  AffineExpr product = builder.getAffineConstantExpr(1);
+  for (unsigned position : llvm::seq(sizes.size()))
+    product = product * builder.getAffineSymbolExpr(position);
+  return affine::makeComposedFoldedAffineApply(
+      builder, loc, AffineMap::get(0, sizes.size(), product), sizes);
+}
+
+/// Enters a batch of the values like `like` that are 1 in one element.
+Value Wrapper::enterBasis(Value like, int64_t level) {
+  SmallVector<OpFoldResult> sizes = getSizes(*this, loc, like);
+  OpFoldResult count = multiply(*this, loc, sizes);
+  Type element = getElementTypeOrSelf(like);
+  Value identity = createGeneric(
+      *this, loc, {},
+      indexInOrder(createEmpty(*this, loc, {count, count}, element)),
+      [&](OpBuilder &b, Location loc, ValueRange) {
+        SmallVector<Value> point = createPoint(b, loc, 2);
+        Value isDiagonal = arith::CmpIOp::create(
+            b, loc, arith::CmpIPredicate::eq, point[0], point[1]);
+        return arith::UIToFPOp::create(b, loc, element, isDiagonal);
+      });
+  sizes.insert(sizes.begin(), count);
+  return BatchOp::create(*this, loc, like.getType(),
+                         createReshape(*this, loc, identity, sizes), 0, level);
+}
+
+/// Leaves the batch over the elements of `like`, whose dimensions the result
+/// has before or after those of `example`. Two scalars give a scalar.
+Value Wrapper::leaveBasis(Value example, Value like, bool isLikeFirst,
+                          int64_t level) {
+  SmallVector<OpFoldResult> outer = getSizes(*this, loc, like);
+  SmallVector<OpFoldResult> sizes = getSizes(*this, loc, example),
+                            stacked = sizes;
+  int64_t axis = isLikeFirst ? 0 : std::ssize(sizes);
+  stacked.insert(stacked.begin() + axis, multiply(*this, loc, outer));
+  sizes.insert(sizes.begin() + axis, outer.begin(), outer.end());
+  auto type = RankedTensorType::get(decomposeMixedValues(stacked).first,
+                                    getElementTypeOrSelf(example));
+  Value block = createReshape(
+      *this, loc,
+      UnbatchOp::create(*this, loc, type, example, nullptr, axis, level),
+      sizes);
+  if (isa<FloatType>(example.getType()) && isa<FloatType>(like.getType()))
+    return tensor::ExtractOp::create(*this, loc, block, ValueRange());
+  return block;
+}
+
+/// The blocks of the Jacobian, by a batch of pullbacks for each result.
+SmallVector<Value> Wrapper::pullBackBases(ValueRange arguments,
+                                          int64_t lowestLevel) {
+  int64_t batchLevel = lowestLevel,
+          reverseLevel = lowestLevel + primal.getNumResults();
+  SmallVector<Value> blocks;
+  for (Value output :
+       filterDifferentiable(callWatched(arguments, reverseLevel))) {
+    ValueRange rows =
+        backward(output, enterBasis(output, batchLevel), reverseLevel);
+    for (Value row : rows)
+      blocks.push_back(
+          leaveBasis(row, output, /*isLikeFirst=*/true, batchLevel));
+    ++batchLevel;
+  }
+  return blocks;
+}
+
+SmallVector<Value> Wrapper::buildJacobian() {
+  return pullBackBases(addArguments(primal.getArgumentTypes()), 0);
+}
+
+/// A batch of JVPs of the Jacobian for each argument.
+SmallVector<Value> Wrapper::buildHessian() {
+  SmallVector<Value> arguments = addArguments(primal.getArgumentTypes()),
+                     blocks;
+  int64_t level = 0;
+  for (auto [column, position] : llvm::enumerate(wrt)) {
+    SmallVector<Value> duals = arguments;
+    Value input = arguments[position];
+    duals[position] = MakeDualOp::create(*this, loc, input,
+                                         enterBasis(input, level), level + 1);
+    SmallVector<Value> jacobian = pullBackBases(duals, level + 2);
+    blocks.resize(jacobian.size() * wrt.size());
+    for (auto [row, output] : llvm::enumerate(jacobian))
+      blocks[row * wrt.size() + column] = leaveBasis(
+          UnpackDualOp::create(*this, loc, output, level + 1).getTangent(),
+          input, /*isLikeFirst=*/false, level);
+    level += primal.getNumResults() + 3;
+  }
+  return blocks;
+}
+
+SmallVector<Value> Wrapper::buildVmap() {
+  auto getBatchType = [](Type example) {
+    SmallVector<int64_t> shape = {ShapedType::kDynamic};
+    if (auto tensor = dyn_cast<RankedTensorType>(example))
+      llvm::append_range(shape, tensor.getShape());
+    return RankedTensorType::get(shape, getElementTypeOrSelf(example));
+  };
+  SmallVector<Value> examples;
+  for (auto [position, type] : llvm::enumerate(primal.getArgumentTypes()))
+    examples.push_back(llvm::is_contained(wrt, position)
+                           ? BatchOp::create(*this, loc, type,
+                                             addArgument(getBatchType(type)), 0,
+                                             1)
+                           : addArgument(type));
+  return llvm::map_to_vector(call(examples), [&](Value example) -> Value {
+    return UnbatchOp::create(*this, loc, getBatchType(example.getType()),
+                             example, nullptr, 0, 1);
+  });
+}
+
+SmallVector<Value> Wrapper::unpackRows(ValueRange results,
+                                       ArrayRef<unsigned> sparse) {
+  if (sparse.empty())
+    return results;
+  SmallVector<Value> unpacked = results.drop_back(wrt.size());
+  for (auto [position, gradient] :
+       llvm::zip(wrt, results.take_back(wrt.size()))) {
+    if (llvm::is_contained(sparse, position))
+      llvm::append_range(
+          unpacked, UnpackRowsOp::create(*this, loc, gradient, 0).getResults());
+    else
+      unpacked.push_back(gradient);
+  }
+  return unpacked;
+}
+
+func::FuncOp Wrapper::finish(StringRef name, ValueRange results) {
+  func::ReturnOp::create(*this, loc, results);
+  function->setName(name);
+  function->setType(getFunctionType(function->front().getArgumentTypes(),
+                                    results.getTypes()));
+  SymbolTable(primal->getParentOp()).insert(*function);
+  return function.release();
+}

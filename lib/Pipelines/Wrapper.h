@@ -1,0 +1,63 @@
+// Each mode of `--tad-derive` is a call of the function between level ops.
+
+#ifndef TENSORAD_LIB_PIPELINES_WRAPPER_H
+#define TENSORAD_LIB_PIPELINES_WRAPPER_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace mlir::tad {
+
+/// Builds a function around calls of `primal`. Its signature follows from the
+/// arguments that are added and the values that are returned.
+class Wrapper : public OpBuilder {
+public:
+  Wrapper(func::FuncOp primal, ArrayRef<unsigned> wrt)
+      : OpBuilder(primal.getContext()), primal(primal), wrt(wrt),
+        loc(primal.getLoc()),
+        function(func::FuncOp::create(loc, "", getFunctionType({}, {}))) {
+    setInsertionPointToEnd(function->addEntryBlock());
+  }
+
+  SmallVector<Value> buildGrad(bool withValue);
+  SmallVector<Value> buildJvp();
+  SmallVector<Value> buildVjp();
+  SmallVector<Value> buildJacobian();
+  SmallVector<Value> buildHessian();
+  SmallVector<Value> buildVmap();
+
+  /// `results`, which end in the gradients, with the rows and values of each
+  /// that `sparse` lists in its place.
+  SmallVector<Value> unpackRows(ValueRange results, ArrayRef<unsigned> sparse);
+
+  /// Puts the function at the end of the module.
+  func::FuncOp finish(StringRef name, ValueRange results);
+
+private:
+  Value addArgument(Type type) {
+    return function->front().addArgument(type, loc);
+  }
+  SmallVector<Value> addArguments(TypeRange types) {
+    return llvm::map_to_vector(types,
+                               [&](Type type) { return addArgument(type); });
+  }
+  SmallVector<Value> call(ValueRange arguments) {
+    return func::CallOp::create(*this, loc, primal, arguments).getResults();
+  }
+  SmallVector<Value> callWatched(SmallVector<Value> arguments, int64_t level);
+  SmallVector<Value> pullBackBases(ValueRange arguments, int64_t lowestLevel);
+  ValueRange backward(ValueRange outputs, ValueRange seeds, int64_t level);
+  Value enterBasis(Value like, int64_t level);
+  Value leaveBasis(Value example, Value like, bool isLikeFirst, int64_t level);
+
+  func::FuncOp primal;
+  ArrayRef<unsigned> wrt;
+  Location loc;
+  OwningOpRef<func::FuncOp> function;
+  SmallVector<Value> watched;
+};
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_PIPELINES_WRAPPER_H

@@ -1,0 +1,42 @@
+"""An error at run time is one line and exit status 1, on either path, and touches no output."""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "Execution" / "Inputs"))
+
+from harness import refuses
+
+PROGRAM = """!vector = tensor<?xf64>
+func.func @add(%a: !vector, %b: !vector) -> !vector {
+  %sum = arith.addf %a, %b : !vector
+  return %sum : !vector
+}
+func.func @look_up(%table: !vector, %ids: tensor<?xi64>) -> !vector {
+  %rows = tad.embedding %table[%ids] : !vector, tensor<?xi64> -> !vector
+  return %rows : !vector
+}
+func.func @insist(%holds: i1) -> i1 {
+  cf.assert %holds, "it does not hold"
+  return %holds : i1
+}
+func.func @repeat(%x: f64, %count: index) -> !vector {
+  %all = tensor.splat %x[%count] : !vector
+  return %all : !vector
+}
+func.func @recur(%x: f64) -> f64 {
+  %y = call @recur(%x) : (f64) -> f64
+  %z = math.sin %y : f64
+  return %z : f64
+}"""
+
+for function, inputs, message in [
+    ("add", ["[1]", "[1, 2]"], "<stdin>:3:10: error: shapes disagree"),
+    ("look_up", ["[1, 2]", "[2]"], "<stdin>:7:11: error: an id of tad.embedding is out of range"),
+    ("insist", ["false"], "<stdin>:11:3: error: it does not hold"),
+    ("repeat", ["1", "1e15"], "error: out of memory"),
+    ("recur", ["1"], "error: out of stack"),
+]:
+    flags = [f"--function={function}", *(f"--input={text}" for text in inputs)]
+    refuses(PROGRAM, flags, message)
+    refuses(PROGRAM, [*flags, "-O0"], message)
