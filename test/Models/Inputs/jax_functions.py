@@ -66,6 +66,7 @@ CASES = {
     "attention": (partial(nn.dot_product_attention, is_causal=True), *[(2, 5, 2, 4)] * 3),
     "scan": (gru, (3, 12), (4, 12), (5, 2, 3)),
     "while": (grow, (3,)),
+    "fori": (lambda x: lax.fori_loop(0, 4, lambda i, x: jnp.sin(x + i), x).sum(), ()),
     "branches": (branches, (5,)),
     "sorts": (lambda x: jnp.sort(x, 0) * x[jnp.argsort(x[:, 0])] + jnp.median(x), (5, 6)),
     "top_k": (lambda x: lax.top_k(x, 3)[0], (4, 9)),

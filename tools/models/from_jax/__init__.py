@@ -24,9 +24,12 @@ def to_numpy(leaf: Any) -> Any:
 
 
 def remove_trivial_ops(module: Any) -> None:
-    """A barrier has no lowering, and that of an empty slice does not verify."""
+    """A barrier and a reduction over no axis have no lowering, and an empty slice a bad one."""
     for op in find_ops(module, "stablehlo.optimization_barrier"):
         replace(op, list(op.operands))
+    for op in find_ops(module, "stablehlo.reduce"):
+        if len(op.attributes["dimensions"]) == 0:
+            replace(op, list(op.operands)[: len(op.results)])
     for op in find_ops(module, "stablehlo.slice"):
         if 0 in op.result.type.shape:
             with ir.InsertionPoint(op), op.location:
