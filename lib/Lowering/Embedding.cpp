@@ -20,6 +20,9 @@ public:
   /// The ids of `updates` that are not negative, ascending and each once.
   Value createDistinctIds(ArrayRef<RowUpdate> updates, OpFoldResult rows) {
     Value keys = collect(updates);
+    // Upstream's verifier allows no slice of an empty tensor.
+    if (isZeroInteger(length))
+      return keys;
     // A table of a known size needs a known number of digits.
     if (std::optional<int64_t> limit = getConstantIntValue(rows)) {
       for (int shift = 0; shift < 63 && *limit >> shift; shift += kDigitBits)
@@ -174,9 +177,9 @@ static void unpackStoredRows(RewriterBase &rewriter, UnpackRowsOp op,
     update.ids = createRowSearch(rewriter, loc, rows, update.ids);
   sizes[op.getAxis()] = getSizes(rewriter, loc, rows).front();
   Value zeros = createZeros(rewriter, loc, op.getValues().getType(), sizes);
-  rewriter.replaceOp(
-      op, {createIndexCast(rewriter, loc, rows, rewriter.getI64Type()),
-           createRowSum(rewriter, loc, zeros, updates)});
+  Value ids = createIndexCast(rewriter, loc, rows, rewriter.getI64Type());
+  rewriter.replaceOp(op, {castTo(rewriter, loc, ids, op.getRows().getType()),
+                          createRowSum(rewriter, loc, zeros, updates)});
   eraseUnusedChain(rewriter, source);
 }
 
