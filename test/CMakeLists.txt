@@ -11,3 +11,4 @@ tensorad_executable(executable-test Execution/ExecutableTest.cpp
 if(TENSORAD_FUZZERS)
   add_subdirectory(Fuzz/Parsers)
 endif()
+add_subdirectory(Tracer)

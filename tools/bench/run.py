@@ -7,6 +7,7 @@ import scaling
 from case import CORES, OUTPUT, Case, Failure, Timing, run_tensorad
 from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
+from tracer import measure_tracer
 from workloads import WORKLOADS
 
 PEERS = {"jax": "JAX", "eager": "PyTorch", "inductor": "torch.compile", "iree": "IREE"}
@@ -81,6 +82,7 @@ def main() -> None:
         "length": scaling.measure_program_length,
         "table": scaling.measure_table_size,
         "checkpoint": scaling.measure_checkpointing,
+        "tracer": measure_tracer,
     }
     parser = argparse.ArgumentParser(prog="tools/bench/run", description=__doc__)
     for flag, choices in ("--parts", parts), ("--workloads", WORKLOADS), ("--peers", PEERS):

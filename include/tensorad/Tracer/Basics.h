@@ -1,0 +1,188 @@
+// The small types in which the tracer's operations are declared.
+
+#ifndef TENSORAD_TRACER_BASICS_H
+#define TENSORAD_TRACER_BASICS_H
+
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <optional>
+#include <stdexcept>
+#include <type_traits>
+#include <vector>
+
+namespace tensorad {
+
+class Tensor;
+
+/// What every misuse throws: `file:line: operation: what is wrong`.
+class Error : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A line of source. As a default argument, it is the caller's.
+struct Location {
+  struct Here {};
+  constexpr Location(Here = {}, const char *file = __builtin_FILE(),
+                     int line = __builtin_LINE())
+      : file(file), line(line) {}
+  const char *file;
+  int line;
+};
+
+enum class DType : uint8_t { Bool, I32, I64, F16, BF16, F32, F64 };
+
+// clang-format off
+inline constexpr DType
+    bool_ = DType::Bool, boolean = bool_, kBool = bool_,
+    i32 = DType::I32, int32 = i32, kInt32 = i32, kInt = i32,
+    i64 = DType::I64, int64 = i64, kInt64 = i64, kLong = i64,
+    f16 = DType::F16, float16 = f16, kFloat16 = f16, kHalf = f16,
+    bf16 = DType::BF16, bfloat16 = bf16, kBFloat16 = bf16,
+    f32 = DType::F32, float32 = f32, kFloat32 = f32, kFloat = f32,
+    f64 = DType::F64, float64 = f64, kFloat64 = f64, kDouble = f64;
+// clang-format on
+
+constexpr bool is_floating_point(DType dtype) { return dtype >= f16; }
+/// The type of a sum of two tensors of these types, by PyTorch's rules.
+DType promote_types(DType a, DType b);
+std::ostream &operator<<(std::ostream &os, DType dtype);
+
+inline constexpr std::nullopt_t None = std::nullopt, newaxis = std::nullopt;
+/// For readable calls: `sum(x, 1, keepdims)`.
+inline constexpr bool keepdims = true;
+
+namespace detail {
+template <typename T>
+concept Arithmetic = std::is_arithmetic_v<T>;
+template <typename T>
+concept Integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+/// The C++ types that are element types, bit for bit.
+template <typename T>
+concept Element = std::is_same_v<T, bool> || std::is_same_v<T, float> ||
+                  std::is_same_v<T, double> ||
+                  (Integer<T> && std::is_signed_v<T> && sizeof(T) >= 4);
+
+/// The narrowest element type for the values of `T`.
+template <typename T>
+inline constexpr DType dtypeOf = std::is_same_v<T, bool>               ? bool_
+                                 : std::is_same_v<T, float>            ? f32
+                                 : std::is_floating_point_v<T>         ? f64
+                                 : sizeof(T) - std::is_signed_v<T> < 4 ? i32
+                                                                       : i64;
+
+/// Any integer, so that braces may hold a `size_t`.
+struct Int {
+  template <Integer T>
+  constexpr Int(T value) : value(static_cast<int64_t>(value)) {}
+  int64_t value;
+};
+
+/// A callable that outlives this reference to it.
+template <typename Signature>
+class FunctionRef;
+template <typename Result, typename... Args>
+class FunctionRef<Result(Args...)> {
+public:
+  FunctionRef() = default;
+  template <typename F>
+    requires(!std::is_same_v<std::remove_cvref_t<F>, FunctionRef>)
+  FunctionRef(F &&f) // NOLINT(bugprone-forwarding-reference-overload)
+      : callable(reinterpret_cast<const void *>(&f)),
+        invoke([](const void *callable, Args... args) -> Result {
+          using Pointer = std::remove_reference_t<F> *;
+          return (*reinterpret_cast<Pointer>(const_cast<void *>(callable)))(
+              args...);
+        }) {}
+  Result operator()(Args... args) const { return invoke(callable, args...); }
+  explicit operator bool() const { return invoke != nullptr; }
+
+private:
+  const void *callable = nullptr;
+  Result (*invoke)(const void *, Args...) = nullptr;
+};
+
+/// An operation as its user called it.
+struct Site {
+  const char *name;
+  Location at;
+};
+[[noreturn]] void fail(const Site &site, const char *message);
+} // namespace detail
+
+/// Sizes or axes: `3`, `{2, 3}` or a vector. `{}` and `None` are the shape of a
+/// scalar, and stand for all axes.
+struct Shape : std::vector<int64_t> {
+  Shape() = default;
+  Shape(std::nullopt_t) {}
+  template <detail::Integer T>
+  Shape(T only) : vector(1, static_cast<int64_t>(only)) {}
+  Shape(std::initializer_list<detail::Int> values);
+  template <detail::Integer T>
+  Shape(const std::vector<T> &values) : vector(values.begin(), values.end()) {}
+};
+using Axes = Shape;
+std::ostream &operator<<(std::ostream &os, const Shape &shape);
+
+/// A C++ number, held exactly.
+struct Scalar {
+  template <detail::Arithmetic T>
+  constexpr Scalar(T value) : value(value), dtype(detail::dtypeOf<T>) {}
+  long double value;
+  DType dtype;
+};
+
+/// A parameter that takes a tensor, a number or `None`, and notes the line of
+/// the call, which an operator could not do otherwise.
+struct Operand {
+  Operand(const Tensor &tensor, Location at = {}) : tensor(&tensor), at(at) {}
+  template <detail::Arithmetic T>
+  Operand(T number, Location at = {}) : number(number), at(at) {}
+  Operand(Scalar number, Location at = {}) : number(number), at(at) {}
+  Operand(std::nullopt_t = None, Location at = {}) : at(at) {}
+  /// A number becomes a tensor that yields to any other in type promotion.
+  operator Tensor() const;
+
+  const Tensor *tensor = nullptr;
+  std::optional<Scalar> number;
+  Location at;
+};
+
+/// `start:stop:step`, as in Python.
+struct Slice {
+  explicit Slice(std::optional<int64_t> start = None,
+                 std::optional<int64_t> stop = None,
+                 std::optional<int64_t> step = None)
+      : start(start), stop(stop), step(step.value_or(1)) {}
+  std::optional<int64_t> start, stop;
+  int64_t step;
+};
+
+inline constexpr struct EllipsisType {
+} Ellipsis;
+
+/// How much `pad` adds before and after. `{{1, 1}, {0, 2}}` has a pair for each
+/// axis, as in NumPy. `{0, 2, 1, 1}` starts at the last axis, as in PyTorch.
+struct Padding {
+  Padding(int64_t everywhere) : pairs({everywhere, everywhere}) {}
+  Padding(const std::vector<int64_t> &fromLast)
+      : pairs(fromLast), startsAtLast(true) {}
+  Padding(std::initializer_list<detail::Int> fromLast)
+      : pairs(fromLast), startsAtLast(true) {}
+  Padding(std::initializer_list<std::initializer_list<detail::Int>> byAxis,
+          Location at = {});
+  Shape pairs;
+  bool startsAtLast = false;
+};
+
+/// For `sum(x, {.axis = 1, .keepdims = true})`.
+struct ReduceOptions {
+  Axes axis = {};
+  bool keepdims = false;
+};
+
+} // namespace tensorad
+
+#endif // TENSORAD_TRACER_BASICS_H

@@ -1,0 +1,92 @@
+// Functions that are traced once for each signature.
+
+#ifndef TENSORAD_TRACER_JIT_H
+#define TENSORAD_TRACER_JIT_H
+
+#include "tensorad/Tracer/Callables.h"
+
+namespace tensorad {
+namespace detail {
+
+struct JitCache;
+struct JitEntry;
+std::shared_ptr<JitCache> makeJitCache(Location at);
+
+/// One call of a jitted function.
+class JitCall {
+public:
+  /// Calls the function on other tensors, and keeps a copy of its result.
+  using Trace = FunctionRef<Leaves(const Leaves &, std::shared_ptr<void> &)>;
+
+  template <typename... Args>
+  explicit JitCall(const Args &...arguments) : signature(arguments...) {}
+
+  /// Notes that the caller has given up this tensor of the arguments.
+  void giveUp(Tensor &x) { givenUp.push_back(&x); }
+  /// Finds or makes the trace, and returns the result that it kept. Null means
+  /// that the function must be called as it is.
+  const void *prepare(JitCache &cache, Trace trace);
+  void addResult(Tensor &x) { results.push_back(&x); }
+  void run();
+
+private:
+  /// Adds the tensors' types to the key. Fails for one that cannot be traced.
+  bool completeKey();
+  std::vector<bool> findDonations() const;
+  /// Records the call as an op, for when its code cannot simply run.
+  void record();
+
+  Signature signature;
+  /// Whether each argument is a base whose elements are known.
+  bool areReady = false;
+  ShortList<Tensor *> givenUp, results;
+  std::shared_ptr<JitEntry> entry;
+};
+
+template <typename F, typename... Args>
+auto callJitted(JitCache &cache, F &f, Args &&...arguments) {
+  using Result = std::decay_t<decltype(f(std::as_const(arguments)...))>;
+  if constexpr (std::is_void_v<Result>) {
+    f(std::as_const(arguments)...);
+  } else {
+    JitCall call(arguments...);
+    auto trace = [&](const Leaves &inputs, std::shared_ptr<void> &kept) {
+      const auto copy = detail::rebuild(
+          std::tuple<std::decay_t<Args>...>(arguments...), inputs);
+      Result result = std::apply(f, copy);
+      Leaves outputs = tree_leaves(result);
+      kept = std::make_shared<Result>(
+          detail::rebuild(std::move(result), Leaves(outputs.size())));
+      return outputs;
+    };
+    const void *kept = call.prepare(cache, trace);
+    Result result = kept ? *static_cast<const Result *>(kept)
+                         : f(std::as_const(arguments)...);
+    if (kept) {
+      auto giveUp = [&](Tensor &x) { call.giveUp(x); };
+      ((std::is_same_v<Args, std::decay_t<Args>>
+            ? detail::walk(arguments, giveUp)
+            : void()),
+       ...);
+      detail::walk(result, [&](Tensor &x) { call.addResult(x); });
+      call.run();
+    }
+    return result;
+  }
+}
+} // namespace detail
+
+/// `f`, traced and compiled once for each set of shapes, types and constants in
+/// its arguments. Copies share their traces, and threads may share one. The
+/// memory of an argument that is passed with `std::move` may be reused.
+template <typename F>
+auto jit(F f, Location at = {}) {
+  return detail::Transformed(std::move(f), [cache = detail::makeJitCache(at)](
+                                               F &f, auto &&...all) {
+    return detail::callJitted(*cache, f, std::forward<decltype(all)>(all)...);
+  });
+}
+
+} // namespace tensorad
+
+#endif // TENSORAD_TRACER_JIT_H

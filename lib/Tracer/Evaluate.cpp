@@ -1,0 +1,200 @@
+#include "Evaluate.h"
+#include "Program.h"
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace tensorad::detail {
+
+static void commit(Node &node, Buffer data) {
+  if (node.isReady())
+    return;
+  node.data = std::move(data);
+  node.hasData.store(true, std::memory_order_release);
+  if (node.needsHistory())
+    return;
+  node.op = nullptr;
+  node.inputs.clear();
+}
+
+/// Whether `node` is pending, and needs no compiler once its input is ready.
+static bool isForHost(const Node &node) {
+  return !node.isReady() && node.op && node.op->kind >= Operation::Alias &&
+         node.op->kind <= Operation::Fill;
+}
+
+static void computeOnHost(Node &node) {
+  if (node.isReady())
+    return;
+  Operation::Kind kind = node.op->kind;
+  const Node &input = *node.inputs.front();
+  if (kind != Operation::Fill && !input.isBorrowed) {
+    commit(node, input.data);
+    return;
+  }
+  Buffer copy = Buffer::allocate(node.type);
+  copyStrided(node.type.with(node.type.numel()), input.data.data(),
+              kind == Operation::Fill ? 0 : 1, copy.data(), 1);
+  commit(node, std::move(copy));
+}
+
+static bool isPending(const Node &node) { return !node.isReady(); }
+
+namespace {
+/// Decides what one evaluation stores, and which buffers it may overwrite. A
+/// node is wanted elsewhere if it has more references than this graph holds.
+class Plan {
+public:
+  explicit Plan(const Values &roots) : outputs(roots) {
+    std::vector<const Value *> order = postorder(roots, isPending);
+    for (const Value *value : order)
+      if (isPending(**value))
+        for (const Value &input : (*value)->inputs)
+          ++uses[input.get()].references;
+    for (const Value &root : roots)
+      uses[root.get()].isOutput = true;
+    Values siblings = findSiblings(order);
+    for (const Value *value : std::views::reverse(order))
+      decide(*value);
+    outputs = chain(std::move(outputs), siblings);
+  }
+
+  bool mayOverwrite(const Node &input) const {
+    auto use = uses.find(&input);
+    return use != uses.end() && use->second.mayOverwrite;
+  }
+
+  Values outputs;
+
+private:
+  struct Use {
+    long references = 0;
+    bool isOutput = false;
+    /// Something outside will read it.
+    bool isWanted = false;
+    /// Something outside will refer to it.
+    bool isKept = false;
+    bool mayOverwrite = false;
+  };
+
+  /// The other results of ops that are done anyway.
+  Values findSiblings(const std::vector<const Value *> &order) {
+    Values siblings;
+    for (const Value *value : order) {
+      for (const std::weak_ptr<Node> &result : (*value)->results) {
+        Value sibling = result.lock();
+        if (!sibling || sibling->isReady() || uses.contains(sibling.get()))
+          continue;
+        if (sibling->isSparse || sibling->needsHistory())
+          uses[value->get()].isKept = true;
+        ++uses[value->get()].references;
+        if (!sibling->isSparse)
+          siblings.push_back(std::move(sibling));
+      }
+    }
+    return siblings;
+  }
+
+  void decide(const Value &value) {
+    const Node &node = *value;
+    Use &use = uses[&node];
+    use.isWanted |= value.use_count() > use.references;
+    use.isKept |= use.isWanted;
+    if (node.isReady()) {
+      use.mayOverwrite = !use.isKept && !node.isBorrowed &&
+                         node.data.memory.use_count() == 1 &&
+                         !contains(node.type.shape, dynamicSize) &&
+                         node.type.bytes() >= leastDonatedBytes;
+      return;
+    }
+    bool isWorthStoring = node.results.empty() && !node.isSparse &&
+                          (!node.op || node.op->kind == Operation::Costly ||
+                           node.depth > maxPendingDepth / 2);
+    if (use.isWanted && isWorthStoring && !use.isOutput) {
+      use.isOutput = true;
+      outputs.push_back(value);
+    }
+    for (const Value &input : node.inputs) {
+      Use &inputUse = uses[input.get()];
+      inputUse.isWanted |= use.isWanted && !use.isOutput;
+      inputUse.isKept |= use.isKept && (!use.isOutput || node.needsHistory());
+    }
+  }
+
+  std::unordered_map<const Node *, Use> uses;
+};
+} // namespace
+
+static void checkReadable(const Node &node) {
+  checkInScope(node);
+  if (!node.isAbstract)
+    return;
+  const Scope *scope = node.scope.get();
+  while (scope->parent &&
+         (scope->kind == Scope::Derivative || scope->kind == Scope::Checkpoint))
+    scope = scope->parent;
+  misuse("cannot read a traced tensor ", node.type.str(), " inside ",
+         scope->site.name,
+         ", where it has no one value; use where, cond or "
+         "while_loop, or return it");
+}
+
+static void runProgram(const Values &roots,
+                       std::unique_lock<std::mutex> &lock) {
+  Plan plan(roots);
+  Closure closure = extract({}, plan.outputs, isPending);
+  std::vector<Buffer> buffers;
+  std::vector<bool> isDonated;
+  for (const Value &input : closure.captures) {
+    buffers.push_back(input->data);
+    isDonated.push_back(plan.mayOverwrite(*input));
+  }
+  // Nobody may start on this graph while its inputs are being overwritten.
+  if (std::ranges::count(isDonated, true) == 0)
+    lock.unlock();
+
+  std::vector<Buffer> results;
+  Program(*closure.function, isDonated)
+      .run(mapEach(buffers, [](const Buffer &buffer) { return &buffer; }),
+           [&](size_t, Buffer &data) { results.push_back(std::move(data)); });
+  if (!lock)
+    lock.lock();
+  for (size_t i = 0; i < results.size(); ++i)
+    commit(*plan.outputs[i], std::move(results[i]));
+}
+
+void evaluate(Values roots) {
+  for (const Value &root : roots)
+    checkReadable(*root);
+  auto isReady = [](const Value &value) { return value->isReady(); };
+  if (std::ranges::all_of(roots, isReady))
+    return;
+  std::unique_lock lock(graphMutex());
+  Values forHost, forProgram;
+  std::unordered_set<const Node *> seen;
+  for (Value &root : roots) {
+    for (; isForHost(*root); root = forHost.back()->inputs.front())
+      forHost.push_back(root);
+    if (!root->isReady() && seen.insert(root.get()).second)
+      forProgram.push_back(root);
+  }
+  if (!forProgram.empty())
+    runProgram(forProgram, lock);
+  for (const Value &value : std::views::reverse(forHost))
+    computeOnHost(*value);
+}
+
+Value snapshot(const Value &x) {
+  Value copy = x->isBorrowed ? alias({x}) : x;
+  evaluate({copy});
+  return copy;
+}
+
+void shareValue(Node &node, const Node &computed) {
+  std::scoped_lock lock(graphMutex());
+  commit(node, computed.data);
+}
+
+} // namespace tensorad::detail

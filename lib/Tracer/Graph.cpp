@@ -1,0 +1,163 @@
+// Recording nodes.
+
+#include "Graph.h"
+#include "Evaluate.h"
+
+#include <algorithm>
+
+namespace tensorad::detail {
+
+ThreadState &thisThread() {
+  constinit static thread_local ThreadState state;
+  return state;
+}
+
+constinit static std::atomic<uint64_t> stamps = 1;
+uint64_t nextStamp() { return ++stamps; }
+uint64_t currentStamp() { return stamps.load(std::memory_order_relaxed); }
+
+std::mutex &graphMutex() {
+  constinit static std::mutex mutex;
+  return mutex;
+}
+
+// The outermost destructor lets go of the inputs of all the others, so that a
+// long chain does not recurse.
+Node::~Node() {
+  constinit static thread_local Values *orphans = nullptr;
+  if (inputs.empty())
+    return;
+  if (orphans) {
+    std::ranges::move(inputs, std::back_inserter(*orphans));
+    return;
+  }
+  orphans = &inputs;
+  while (!inputs.empty()) {
+    Value last = std::move(inputs.back());
+    inputs.pop_back();
+  }
+  orphans = nullptr;
+}
+
+bool Node::carries(int level) const {
+  return std::ranges::binary_search(levels, level);
+}
+
+Types typesOf(const Values &values) {
+  return mapEach(values, [](const Value &value) { return value->type; });
+}
+
+Value makeData(Type type, Buffer data) {
+  auto node = std::make_shared<Node>();
+  node->type = std::move(type);
+  node->data = std::move(data);
+  node->hasData.store(true, std::memory_order_relaxed);
+  return node;
+}
+
+void checkInScope(const Node &value) {
+  if (!value.scope || value.scope->isOpen)
+    return;
+  const Site &site = value.scope->site;
+  misuse("a tensor ", value.type.str(), " escaped its level: it was traced by ",
+         site.name, site.at.file ? " at " : "", describe(site.at),
+         ", which has ended; return it from that function instead");
+}
+
+bool isEager(const Node &value) { return !thisThread().scope && !value.scope; }
+
+/// Gives `node` what it takes over from an input.
+static void inherit(Node &node, const Node &input, bool hasDerivative) {
+  checkInScope(input);
+  if (input.scope && (!node.scope || node.scope->stamp < input.scope->stamp))
+    node.scope = input.scope;
+  node.isAbstract |= input.isAbstract;
+  node.followsBorrowed |= input.readsBorrowed();
+  if (!input.isReady())
+    node.depth = std::max(node.depth, input.depth);
+  if (!hasDerivative)
+    return;
+  node.isActive |= input.isActive;
+  node.requiresGrad |= input.requiresGrad;
+  for (int level : input.levels)
+    if (!node.carries(level))
+      node.levels.insert(std::ranges::upper_bound(node.levels, level), level);
+}
+
+static Value makeNode(Type type, Values inputs, bool hasDerivative) {
+  auto node = std::make_shared<Node>();
+  for (const Value &input : inputs)
+    inherit(*node, *input, hasDerivative);
+  node->type = std::move(type);
+  node->inputs = std::move(inputs);
+  node->at = InOperation::outermost().at;
+  node->stamp = currentStamp();
+  return node;
+}
+
+/// `backward` computes its graph again, by when borrowed memory may differ.
+static void copyBorrowedInputs(Values &inputs) {
+  if (std::ranges::none_of(inputs, &Node::requiresGrad))
+    return;
+  for (Value &input : inputs)
+    if (input->readsBorrowed() && isEager(*input) && !input->requiresGrad)
+      input = snapshot(input);
+}
+
+Value record(Operation op, Type type, Values inputs) {
+  bool isDetach = op.kind == Operation::Detach;
+  if (!isDetach) {
+    for (Value &input : inputs)
+      input = applyGradMode(std::move(input));
+    copyBorrowedInputs(inputs);
+  }
+  bool hasDerivative = type.isFloat() && !isDetach;
+  Value node = makeNode(std::move(type), std::move(inputs), hasDerivative);
+  node->depth += op.weight;
+  node->op = std::make_shared<Operation>(std::move(op));
+  return node;
+}
+
+Values recordMany(Operation op, const Types &types, Values inputs) {
+  Value all = record(std::move(op), Type(), std::move(inputs));
+  Values results;
+  for (const Type &type : types) {
+    Value result = makeNode(type, {all}, type.isFloat());
+    result->resultNumber = results.size();
+    all->results.push_back(result);
+    results.push_back(std::move(result));
+  }
+  return results;
+}
+
+Value alias(Values inputs) {
+  Type type = inputs.front()->type;
+  auto emit = [](Emitter &, const Ssas &x, const Type &) { return x.front(); };
+  return record(std::move(type), std::move(inputs), emit, Operation::Alias);
+}
+
+Value detach(const Value &x) {
+  if (!x->type.isFloat() || (!x->scope && !x->isDifferentiated()))
+    return x;
+  if (x->isReady() && !x->scope && !x->isSparse)
+    return makeData(x->type, x->data);
+  auto emit = [](Emitter &e, const Ssas &operands, const Type &type) {
+    return e.mayBeDifferentiated()
+               ? Ssas{e.define(type, "tad.detach ", operands, " : ", type)}
+               : operands;
+  };
+  Value result = record(
+      {emit, Operation::Detach, 1, [](size_t) { return true; }}, x->type, {x});
+  result->isSparse = x->isSparse;
+  return result;
+}
+
+Value applyGradMode(Value x) {
+  const ThreadState &state = thisThread();
+  if ((x->requiresGrad && !state.recordsTape) ||
+      (x->isActive && state.stopsLevels))
+    return detach(x);
+  return x;
+}
+
+} // namespace tensorad::detail

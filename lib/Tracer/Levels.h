@@ -1,0 +1,29 @@
+// Ops that apply a function, as it is or under a level of the IR.
+
+#ifndef TENSORAD_TRACER_LEVELS_H
+#define TENSORAD_TRACER_LEVELS_H
+
+#include "Trace.h"
+
+namespace tensorad::detail {
+
+struct Differentiated {
+  Values results, derivatives;
+};
+
+Values recordCall(const Application &call);
+Values recordCheckpoint(const Application &call);
+
+/// The tangent of each result. A null tangent is zero.
+Differentiated recordJvp(const Application &call, const Values &tangents);
+
+/// The gradient of each input. A null seed is zero.
+Differentiated recordVjp(const Application &call, const Values &seeds);
+
+/// Maps over the axes `in` of the inputs, which have `size`.
+Values recordBatch(const Application &call, const Axes &in, const Axes &out,
+                   int64_t size);
+
+} // namespace tensorad::detail
+
+#endif // TENSORAD_TRACER_LEVELS_H

@@ -1,0 +1,107 @@
+// Making wrapper tensors, and the one for inner autograd.
+
+#include "Op.h"
+#include "tensorad/Tracer/Autograd.h"
+
+namespace tensorad {
+using namespace detail;
+
+Tensor detail::makeWrapper(std::shared_ptr<const Wrapper> wrapper,
+                           Tensor elem) {
+  auto impl = std::make_shared<TensorImpl>();
+  impl->type = typeOf(elem).with(wrapper->shape(elem));
+  impl->wrapper = std::move(wrapper);
+  impl->elem = std::move(elem);
+  return Tensor(std::move(impl));
+}
+
+const Wrapper *Tensor::wrapper() const {
+  return pointer ? pointer->wrapper.get() : nullptr;
+}
+
+Tensor Tensor::elem(Location at) const {
+  if (!wrapper())
+    fail({"elem", at}, "the tensor is not a wrapper");
+  return pointer->elem;
+}
+
+Tensor Call::run(const std::vector<Tensor> &others) const {
+  if (others.size() != operands.size())
+    fail({name.c_str(), at}, join("the operation takes ", operands.size(),
+                                  " operands, but the "
+                                  "wrapper passed ",
+                                  others.size())
+                                 .c_str());
+  return body(others);
+}
+
+std::vector<Tensor> Wrapper::unwrapped(const Call &call) const {
+  Leaves operands = mapEach(call.operands, [&](const Tensor &x) {
+    const Wrapper *other = x.wrapper();
+    return other && typeid(*other) == typeid(*this) ? other->unwrap(x.elem())
+                                                    : x;
+  });
+  const Tensor &target = call.operands.front();
+  if (call.name == "copy_" && target.wrapper() &&
+      !operands.front().is_alias_of(target))
+    fail({"copy_", call.at},
+         join("a write would not reach what ", name(), " holds").c_str());
+  return operands;
+}
+
+Tensor Wrapper::dispatch(const Call &call) const {
+  return call.run(unwrapped(call));
+}
+
+/// What a new wrapper of `elem` holds. A wrapper's own operations may keep the
+/// history, since it is that of the wrapper's operands.
+static Tensor admit(const Tensor &elem, bool requiresGrad) {
+  const ThreadState &state = thisThread();
+  if (elem.requires_grad() && state.recordsTape && !state.isInWrapperHook)
+    misuse("the tensor ", typeOf(elem).str(),
+           " requires a gradient, which this construction would not pass on; "
+           "detach it, or construct inside a custom function");
+  if (requiresGrad)
+    return elem.detach().requires_grad_();
+  return elem.requires_grad() && !state.recordsTape ? elem.detach() : elem;
+}
+
+Tensor wrap(std::shared_ptr<const Wrapper> wrapper, const Tensor &elem,
+            bool requires_grad, Location at) {
+  InOperation inside("wrap", at);
+  if (!wrapper)
+    misuse("the wrapper is null");
+  if (!wrapper->has_inner_autograd())
+    return makeWrapper(std::move(wrapper), admit(elem, requires_grad));
+  return makeWrapper(std::move(wrapper), elem).requires_grad_(requires_grad);
+}
+
+Tensor negative_tensor(const Tensor &elem, bool requires_grad, Location at) {
+  InOperation inside("negative_tensor", at);
+  Tensor held = admit(elem, requires_grad);
+  enable_grad enabled;
+  Tensor view = held.negative_view();
+  if (requires_grad)
+    view.impl()->accumulator = baseOf(view)->accumulator;
+  return view;
+}
+
+Tensor InnerAutograd::dispatch(const Call &call) const {
+  for (const Tensor &x : call.operands)
+    if (x.defined() && x.requires_grad() && is_grad_enabled())
+      fail({call.name.c_str(), call.at},
+           join("bad mixup of autograd level: the tensor ", typeOf(x).str(),
+                " requires a gradient outside the wrapper")
+               .c_str());
+  Leaves operands = unwrapped(call);
+  if (const auto *given = call.options<EmbeddingOptions>()) {
+    EmbeddingOptions options = *given;
+    options.sparse = true;
+    return inner_autograd(
+        embedding(operands[0], operands[1], options, call.at));
+  }
+  Tensor result = call.run(operands);
+  return result.requires_grad() ? inner_autograd(result) : result;
+}
+
+} // namespace tensorad

@@ -1,0 +1,147 @@
+// Long loops, long graphs and threads.
+
+#include "Testing.h"
+#include "tensorad/Runtime/Runtime.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <thread>
+
+static int64_t bytesInUse() {
+  struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd - tensorad_pool_usage().cached;
+}
+
+/// Runs `step(rate)` 10,000 times. Once it has warmed up, it must neither
+/// compile nor keep memory.
+static void expectSteady(const std::function<void(double)> &step) {
+  constexpr int steps = 10'000, warmUp = 1'000, bytesOfSlack = 200'000;
+  int64_t first = ad::compile_count(), compiles = 0, bytes = 0;
+  for (int i = 0; i < steps; ++i) {
+    step(0.1 / (1 + (i * 1e-3)));
+    if (i == warmUp) {
+      compiles = ad::compile_count();
+      bytes = bytesInUse();
+    }
+  }
+  EXPECT_LE(compiles - first, 6);
+  EXPECT_EQ(ad::compile_count(), compiles);
+  EXPECT_LE(bytesInUse(), bytes + bytesOfSlack);
+}
+
+static Tensor loss(In w) { return square(w - tensor({1.0, 2.0})).sum(); }
+
+TEST(Training, Imperative) {
+  Tensor w = ad::zeros(2).requires_grad_();
+  expectSteady([&](double rate) {
+    w.zero_grad();
+    loss(w).backward();
+    ad::no_grad guard;
+    w -= rate * w.grad();
+  });
+  EXPECT_TENSOR(w, {1, 2});
+}
+
+TEST(Training, FunctionalAndNeverRead) {
+  Tensor w = ad::zeros(2);
+  expectSteady([&](double rate) { w = w - rate * ad::grad(loss)(w); });
+  EXPECT_TENSOR(w, {1, 2});
+}
+
+TEST(Training, Jitted) {
+  Tensor w = ad::zeros(2);
+  auto ofTensor =
+      ad::jit([](In w, In rate) { return w - rate * ad::grad(loss)(w); });
+  auto ofNumber =
+      ad::jit([](In w, double rate) { return w - rate * ad::grad(loss)(w); });
+  expectSteady([&](double rate) { w = ofNumber(ofTensor(w, rate), rate); });
+  EXPECT_TENSOR(w, {1, 2});
+}
+
+TEST(Training, SparseUpdatesCopyNoTable) {
+  constexpr int rows = 100'000, width = 8;
+  Tensor table = ad::zeros({rows, width}).requires_grad_();
+  table.eval();
+  tensorad_pool_trim();
+  ad::Generator generator(0);
+  expectSteady([&](double rate) {
+    table.zero_grad();
+    Tensor ids = ad::randint(0, rows, 4, generator);
+    embedding(table, ids, {.sparse = true}).sum().backward();
+    ad::no_grad guard;
+    table -= rate * table.grad();
+  });
+  EXPECT_LT(tensorad_pool_usage().cached, rows * width * sizeof(double));
+  EXPECT_LT(table.sum().item(), 0);
+}
+
+/// Runs `body` on a stack that one frame for each op would overflow.
+static void onSmallStack(void (*body)()) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{512} << 10);
+  auto run = [](void *body) -> void * {
+    (*static_cast<void (**)()>(body))();
+    return nullptr;
+  };
+  pthread_t thread;
+  ASSERT_EQ(
+      pthread_create(&thread, &attributes, run, static_cast<void *>(&body)), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+constexpr int longCount = 100'000;
+
+static Tensor longChain(Tensor x) {
+  for (int i = 0; i < longCount; ++i)
+    x = x + 1;
+  return x;
+}
+
+TEST(LongGraph, IsComputed) {
+  onSmallStack([] { EXPECT_TENSOR(longChain(tensor(0.0)), longCount); });
+}
+
+TEST(LongGraph, IsEmittedAndDestroyed) {
+  onSmallStack([] {
+    EXPECT_GT(ad::to_mlir(ad::grad(longChain), 0.0).size(), longCount);
+    EXPECT_TRUE(longChain(tensor(0.0).requires_grad_()).requires_grad());
+    Tensor view = ad::ones({1, 2});
+    for (int i = 0; i < longCount; ++i)
+      view = view.T();
+    EXPECT_TENSOR(view, {{1, 1}});
+  });
+}
+
+static void inThreads(const std::function<void(int)> &body) {
+  std::vector<std::jthread> threads(4);
+  for (int i = 0; i < 4; ++i)
+    threads[i] = std::jthread(body, i);
+}
+
+TEST(Threads, TraceAtOnce) {
+  Tensor shared = ad::ones({}) * 2;
+  inThreads([&](int number) {
+    for (int i = 0; i < 200; ++i) {
+      ad::set_grad_enabled mode(number % 2 == 0);
+      Tensor x = tensor(1.0 * i).requires_grad_(), y = shared * x;
+      EXPECT_EQ(y.requires_grad(), number % 2 == 0);
+      auto f = [&](In x) { return shared * pow(x, number + 1); };
+      EXPECT_EQ(ad::grad(f)(1.0).item(), 2 * (number + 1));
+    }
+  });
+}
+
+TEST(Threads, ShareAJittedFunction) {
+  Tensor offset = ad::ones({}) * 5;
+  auto f = ad::jit([&](In x) { return ad::grad(cube)(x) + offset; });
+  offset.eval();
+  int64_t before = ad::compile_count();
+  inThreads([&](int number) {
+    for (int i = 0; i < 5'000; ++i)
+      ASSERT_EQ(f(1.0 * (number + i)).item(),
+                (3.0 * (number + i) * (number + i)) + 5);
+  });
+  EXPECT_EQ(ad::compile_count(), before + 1);
+}
