@@ -6,6 +6,7 @@
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Simplify.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -187,9 +188,12 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
              unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
-    // The project's own back end has no use for this.
-    if (!forKernels)
-      (void)visitInOrder(getOperation(), storeIndicesAsIntegers);
+    // The project's own back end has no use for these.
+    if (forKernels)
+      return;
+    (void)visitInOrder(getOperation(), storeIndicesAsIntegers);
+    (void)visitInOrder(getOperation(), gatherReversals);
+    eraseDeadOps(*getOperation().getBody());
   }
 };
 } // namespace

@@ -3,6 +3,7 @@
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/SparseRows.h"
 
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -95,6 +96,36 @@ LogicalResult tad::expandBitcast(RewriterBase &rewriter, Operation *op) {
   };
   rewriter.replaceOp(
       op, createMap(rewriter, op->getLoc(), op->getOperand(0), type, convert));
+  return success();
+}
+
+static bool runsBackwards(AffineMap map) {
+  bool found = false;
+  for (AffineExpr index : map.getResults())
+    index.walk([&](AffineExpr term) {
+      auto factor = dyn_cast<AffineConstantExpr>(term);
+      found |= factor && factor.getValue() < 0;
+    });
+  return found;
+}
+
+LogicalResult tad::gatherReversals(RewriterBase &rewriter, Operation *op) {
+  auto copy = dyn_cast<linalg::GenericOp>(op);
+  if (!copy || !copy.hasPureTensorSemantics() || !copy.isSingleInputOutput())
+    return success();
+  SmallVector<AffineMap> maps = copy.getIndexingMapsArray();
+  if (!runsBackwards(maps[0]) || !maps[1].isPermutation())
+    return success();
+  Block &body = *copy.getBody();
+  Location loc = op->getLoc();
+  rewriter.setInsertionPointToStart(&body);
+  SmallVector<Value> point = createPoint(rewriter, loc, copy.getNumLoops());
+  body.getArgument(0).replaceAllUsesWith(tensor::ExtractOp::create(
+      rewriter, loc, copy.getInputs()[0],
+      *affine::expandAffineMap(rewriter, loc, maps[0], point)));
+  body.eraseArgument(0);
+  copy.getInputsMutable().clear();
+  copy.setIndexingMapsAttr(rewriter.getAffineMapArrayAttr(maps[1]));
   return success();
 }
 

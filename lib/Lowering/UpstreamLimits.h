@@ -20,6 +20,10 @@ LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);
 /// them.
 LogicalResult expandBitcast(RewriterBase &rewriter, Operation *op);
 
+/// Makes a map that reads its input backwards use `tensor.extract`. Tiling
+/// assumes that every index grows with its loops.
+LogicalResult gatherReversals(RewriterBase &rewriter, Operation *op);
+
 /// Gives each user a `tensor.empty` of its own. Upstream's bufferization takes
 /// very long to find out that it need not share one.
 LogicalResult unshareEmpties(RewriterBase &rewriter, Operation *op);

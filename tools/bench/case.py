@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 OUTPUT = BUILD / "bench"
 CORES = sorted(os.sched_getaffinity(0))
-PATIENCE = 90
+PATIENCE = 100
 """Seconds for a process, compiling included. torch.compile unrolls loops, and needs more."""
 Words = Sequence[str | Path]
 

@@ -179,9 +179,16 @@ def measure_iree(workload: Workload, path: str, program: str) -> None:
     from iree import compiler, runtime
 
     text = Path(program).read_text()
-    flags = ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3"]
-    flags.append("--iree-input-demote-f64-to-f32=false")
-    binary = compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
+
+    def build(level: str) -> Any:
+        flags = ["--iree-llvmcpu-target-cpu=host", f"--iree-opt-level={level}"]
+        flags.append("--iree-input-demote-f64-to-f32=false")
+        return compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
+
+    try:
+        binary = build("O3")
+    except compiler.CompilerToolError:  # Its aggressive fusion fails on some programs.
+        binary = build("O0")
     config = runtime.Config("local-task" if len(os.sched_getaffinity(0)) > 1 else "local-sync")
     module = runtime.load_vm_module(
         runtime.VmModule.copy_buffer(config.vm_instance, binary), config
