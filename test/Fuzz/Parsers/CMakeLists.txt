@@ -1,9 +1,9 @@
 # Only the parsers guide the search.
 set(parsers Array Literal Npy Npz Print)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/lib/Execution/\\0.cpp)
-set_property(SOURCE ${parsers} ${PROJECT_SOURCE_DIR}/lib/Pipelines/DeriveOptions.cpp
+set_source_files_properties(${parsers} ${PROJECT_SOURCE_DIR}/lib/Pipelines/DeriveOptions.cpp
   TARGET_DIRECTORY TensorADExecution TensorADPipelines
-  APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
 
 foreach(name Arrays Literals Options)
   string(TOLOWER fuzz-${name} target)
