@@ -3,6 +3,7 @@
 #include "DeriveModes.h"
 #include "tensorad/Pipelines/Derive.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
