@@ -9,10 +9,7 @@
 
 namespace mlir::tad {
 
-/// The one symbol that the object defines. Arguments and results lie in slots
-/// of eight bytes: one for a scalar, and for a tensor the fields of its memref
-/// descriptor: the block, the data, the offset, the sizes and the strides.
-using EntryPoint = void (*)(const int64_t *arguments, int64_t *results);
+/// The one symbol that the object defines, an `EntryPoint`.
 constexpr StringRef entryPointName = "tensorad_entry";
 
 struct ObjectFile {

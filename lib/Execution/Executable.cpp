@@ -50,6 +50,8 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
 
 const Signature &Executable::getSignature() const { return impl->signature; }
 
+EntryPoint Executable::getEntryPoint() const { return impl->code.entry; }
+
 static void pack(const Signature::Slot &slot, const Array &array,
                  int64_t *fields) {
   if (slot.isTensor)

@@ -4,13 +4,18 @@
 #include "tensorad/Execution/Files.h"
 #include "tensorad/Execution/Npy.h"
 #include "tensorad/Pipelines/Pipelines.h"
+#include "tensorad/Runtime/Descriptor.h"
+#include "tensorad/Runtime/Runtime.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/thread.h"
 
+#include <cstring>
+
 namespace tad = mlir::tad;
 
 namespace tensorad::detail {
+using namespace runtime;
 
 template <typename T>
 static T orThrow(llvm::Expected<T> result) {
@@ -44,9 +49,88 @@ compile(const std::string &text, const tad::CompileOptions &options) {
       module->lookupSymbol<mlir::func::FuncOp>("main"), options);
 }
 
+namespace {
+/// An argument or a result, among the fields that compiled code passes.
+struct Place {
+  size_t field;
+  size_t rank;
+  size_t byteWidth;
+  bool hasDynamicRows;
+  bool isDonated;
+};
+
+struct Fields {
+  explicit Fields(llvm::ArrayRef<tad::Signature::Slot> slots) {
+    for (const tad::Signature::Slot &slot : slots) {
+      auto shape = slot.type.shape;
+      places.push_back(
+          {values.size(), shape.size(), tad::getByteWidth(slot.type.dtype),
+           mlir::ShapedType::isDynamicShape(shape), slot.isDonated});
+      values.resize(values.size() +
+                    (slot.isTensor ? getNumDescriptorFields(shape.size()) : 1));
+      llvm::replace(shape, mlir::ShapedType::kDynamic, int64_t{0});
+      if (slot.isTensor)
+        fillDescriptor(&values[places.back().field], nullptr, shape);
+    }
+  }
+
+  std::vector<Place> places;
+  /// All that is the same in each call.
+  std::vector<int64_t> values;
+};
+
+/// One call, which runs inside `tensorad_call`.
+struct Invocation {
+  static void run(void *data) {
+    const auto &self = *static_cast<Invocation *>(data);
+    self.entry(self.argumentFields, self.resultFields);
+    for (size_t i = 0; i < self.results.size(); ++i) {
+      Buffer result = self.takeResult(self.results[i]);
+      self.take(i, result);
+    }
+  }
+
+  Buffer takeResult(const Place &place) const {
+    const int64_t *fields = resultFields + place.field;
+    if (place.rank > 0)
+      return {takeMemory(place, fields), {}, fields[sizesField]};
+    Buffer result;
+    std::memcpy(result.scalar, fields, sizeof(result.scalar));
+    return result;
+  }
+
+  std::shared_ptr<void> takeMemory(const Place &place,
+                                   const int64_t *fields) const {
+    void *block = std::bit_cast<void *>(fields[blockField]);
+    void *data = std::bit_cast<void *>(fields[dataField]);
+    if (!tensorad_claim(block)) {
+      for (auto [argument, buffer] : llvm::zip(arguments, buffers))
+        if (argument.isDonated && buffer->data() == data)
+          return buffer->memory;
+      // A value that is returned twice, an argument or a constant.
+      size_t bytes =
+          place.byteWidth *
+          llvm::product_of(llvm::ArrayRef(fields + sizesField, place.rank));
+      block = tensorad_malloc(bytes);
+      tensorad_claim(block);
+      data = bytes > 0 ? std::memcpy(block, data, bytes) : block;
+    }
+    return {data, [block](void *) { tensorad_pool_free(block); }};
+  }
+
+  tad::EntryPoint entry;
+  llvm::ArrayRef<Place> arguments, results;
+  std::span<const Buffer *const> buffers;
+  int64_t *argumentFields, *resultFields;
+  FunctionRef<void(size_t, Buffer &)> take;
+};
+} // namespace
+
 struct MachineCode::Impl {
   tad::Executable executable;
-  const tad::Signature &signature = executable.getSignature();
+  tad::EntryPoint entry = executable.getEntryPoint();
+  Fields arguments{executable.getSignature().arguments};
+  Fields results{executable.getSignature().results};
 };
 
 MachineCode::MachineCode(const std::string &text, int threads,
@@ -66,30 +150,31 @@ MachineCode::MachineCode(const std::string &text, int threads,
 
 MachineCode::~MachineCode() = default;
 
-std::optional<std::string>
-MachineCode::call(std::span<const Buffer *const> arguments,
-                  FunctionRef<void(size_t, Buffer &)> take) const {
-  constexpr unsigned usualCount = 4;
-  llvm::SmallVector<tad::Array, usualCount> arrays, results;
-  for (auto [slot, buffer] : llvm::zip(impl->signature.arguments, arguments)) {
-    tad::ArrayType type = slot.type;
-    if (!type.shape.empty() && mlir::ShapedType::isDynamic(type.shape[0]))
-      type.shape[0] = buffer->rows;
-    // A result may keep a donated argument.
-    arrays.emplace_back(
-        std::move(type),
-        slot.isDonated
-            ? buffer->memory
-            : std::shared_ptr<void>(std::shared_ptr<void>(), buffer->data()));
+const char *MachineCode::call(std::span<const Buffer *const> arguments,
+                              FunctionRef<void(size_t, Buffer &)> take) const {
+  constexpr unsigned usualCount = 256;
+  const std::vector<int64_t> &fixed = impl->arguments.values;
+  llvm::SmallVector<int64_t, usualCount> fields;
+  fields.resize_for_overwrite(fixed.size() + impl->results.values.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Place &place = impl->arguments.places[i];
+    const Buffer &buffer = *arguments[i];
+    int64_t *own = &fields[place.field];
+    if (place.rank == 0) {
+      buffer.memory ? std::memcpy(own, buffer.data(), place.byteWidth)
+                    : std::memcpy(own, buffer.scalar, sizeof(buffer.scalar));
+      continue;
+    }
+    std::copy_n(&fixed[place.field], getNumDescriptorFields(place.rank), own);
+    own[blockField] = own[dataField] = std::bit_cast<int64_t>(buffer.data());
+    if (place.hasDynamicRows)
+      own[sizesField] = buffer.rows;
   }
-  if (llvm::Error error = impl->executable.call(arrays, results))
-    return llvm::toString(std::move(error));
-  for (auto [number, result] : llvm::enumerate(results)) {
-    Buffer buffer{result.getMemory(),
-                  result.getShape().empty() ? 0 : result.getShape()[0]};
-    take(number, buffer);
-  }
-  return std::nullopt;
+  Invocation invocation{
+      impl->entry, impl->arguments.places, impl->results.places,
+      arguments,   fields.data(),          fields.data() + fixed.size(),
+      take};
+  return tensorad_call(Invocation::run, &invocation);
 }
 
 /// The narrowest of the tracer's types that holds the elements of `array`.
@@ -114,7 +199,7 @@ void writeNpy(const std::string &path, const Type &type, const Buffer &data) {
   llvm::append_range(arrayType.shape, type.shape);
   tad::OutputFiles files;
   orThrow(files.add(path, [&](llvm::raw_ostream &os) {
-    return tad::writeNpy(os, tad::Array(arrayType, data.memory));
+    return tad::writeNpy(os, tad::Array::borrow(arrayType, data.data()));
   }));
   orThrow(files.commit());
 }

@@ -17,10 +17,10 @@ public:
   MachineCode(const std::string &text, int threads, StrongZeros strongZeros);
   ~MachineCode();
 
-  /// Gives each result to `take`. Returns the message of a failure.
-  std::optional<std::string>
-  call(std::span<const Buffer *const> arguments,
-       FunctionRef<void(size_t, Buffer &)> take) const;
+  /// Gives each result to `take`. Returns null, or the message of a failure.
+  /// A donated argument must share its memory with no other.
+  const char *call(std::span<const Buffer *const> arguments,
+                   FunctionRef<void(size_t, Buffer &)> take) const;
 
 private:
   struct Impl;

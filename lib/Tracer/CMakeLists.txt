@@ -3,6 +3,7 @@
 add_library(TensorADTracer STATIC
   Autograd.cpp
   Bridge.cpp
+  Composition.cpp
   Contractions.cpp
   Control.cpp
   Creation.cpp
@@ -28,6 +29,7 @@ add_library(TensorADTracer STATIC
   Rearranging.cpp
   Reductions.cpp
   Scatter.cpp
+  Segments.cpp
   Sparse.cpp
   Support.cpp
   Tensor.cpp

@@ -104,9 +104,7 @@ static Values recordFor(const Application &call, const Values &bounds) {
             ")");
     e.region("", [&] {
       std::string i = e.op("arith.index_cast ", counter, " : index to i64");
-      Ssa tensor =
-          e.define({i64}, "tensor.from_elements ", i, " : ", Type{i64});
-      emitYield(e, e.expand(*body, chain(state, Ssas{tensor},
+      emitYield(e, e.expand(*body, chain(state, Ssas{e.wrap(i64, i)},
                                          part(x, numCarried + 1))));
     });
     e.endOp();
@@ -139,9 +137,9 @@ Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
   auto trip = [&](Leaves x) {
     InOperation again(site);
     x.back() = bounds[0] + x.back() * bounds[2];
-    return mapEach(recordCall(call.on(valuesOf(x))), makeTensor);
+    return tensorsOf(recordCall(call.on(valuesOf(x))));
   };
-  Leaves inputs = mapEach(part(call.operands, 0, call.numInputs), makeTensor);
+  Leaves inputs = tensorsOf(part(call.operands, 0, call.numInputs));
   Tensor trips = -floor_divide(bounds[0] - bounds[1], bounds[2]);
   return deliver(recordFor(
       trace(Scope::Loop, site, trip, inputs),
@@ -161,7 +159,7 @@ Leaves whileLoop(Location at, Body condition, Body body, const Leaves &state) {
   };
   size_t count = state.size();
   Application test = trace(Scope::Loop, site, checked,
-                           mapEach(part(next.operands, 0, count), makeTensor));
+                           tensorsOf(part(next.operands, 0, count)));
   Types types = next.function->getResultTypes();
   auto emit = [=, before = test.function,
                after = next.function](Emitter &e, const Ssas &x, const Type &) {
@@ -225,7 +223,7 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
   };
   Value zero = prim::constant(i64, 0);
   Application step =
-      traceLoop(site, body, state, mapEach(itemsAt(zero), makeTensor), true);
+      traceLoop(site, body, state, tensorsOf(itemsAt(zero)), true);
   if (numCarried != state.size())
     misuse("the body returns a state of ", numCarried,
            " tensors, but was given one of ", state.size());
@@ -245,9 +243,9 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
         recordCall(step.on(chain(part(now, 0, numCarried), itemsAt(position))));
     for (size_t i = numCarried; i < y.size(); ++i)
       y[i] = prim::update(now[i], entryOf(now[i]->type.shape, position), y[i]);
-    return mapEach(y, makeTensor);
+    return tensorsOf(y);
   };
-  Leaves inputs = mapEach(chain(carried, Values{zero}), makeTensor);
+  Leaves inputs = tensorsOf(chain(carried, Values{zero}));
   return deliver(
       recordFor(trace(Scope::Loop, site, trip, inputs),
                 {zero, prim::constant(i64, length), prim::constant(i64, 1)}));

@@ -12,7 +12,7 @@ Tensor detail::generate(const Type &type,
   Buffer data = Buffer::allocate(type);
   for (int64_t i = 0, count = type.numel(); i < count; ++i)
     writeElement(data.data(), type.dtype, i, element(i));
-  return makeTensor(makeData(type, std::move(data)));
+  return makeTensor(type, std::move(data));
 }
 
 void Literal::append(const Literal &row) {

@@ -139,9 +139,9 @@ static Tensor integerPower(const Tensor &base, const Tensor &exponent) {
     return Leaves{where((rest & 1) != 0, power * factor, power),
                   factor * factor, right_shift(rest, 1)};
   };
-  Leaves start = mapEach(
-      Values{prim::full(type, 1), convert(base, type), convert(exponent, type)},
-      makeTensor);
+  Leaves start = {makeTensor(prim::full(type, 1)),
+                  makeTensor(convert(base, type)),
+                  makeTensor(convert(exponent, type))};
   Tensor power =
       countedLoop(0, 8 * byteWidth(type.dtype) - 1, 1, step, start)[0];
   return where(exponent < 0 && abs(base) != 1, 0, power);

@@ -239,23 +239,39 @@ std::pair<std::string, bool> Emitter::symbolFor(const void *key) {
 void Emitter::defineFunction(const std::string &heading,
                              const Types &parameters,
                              const std::vector<bool> &isDonated,
+                             bool passesScalars,
                              FunctionRef<Ssas(const Ssas &)> body) {
   Listing outer = std::exchange(listing, {});
   size_t outerIndent = std::exchange(indent, 0);
-  Ssas arguments = freshValues(parameters), results;
+  auto isScalar = [&](const Ssa &x) {
+    return passesScalars && x.type.rank() == 0;
+  };
+  auto passedType = [&](const Ssa &x) {
+    return isScalar(x) ? elementName(x.type.dtype) : join(x.type);
+  };
+  Ssas arguments = freshValues(parameters);
+  Names resultTypes;
   region("", [&] {
-    results = body(arguments);
-    statement("return ", declare(results));
+    Ssas results = body(mapEach(arguments, [&](const Ssa &x) {
+      return isScalar(x) ? wrap(x.type.dtype, x.name) : x;
+    }));
+    resultTypes = mapEach(results, passedType);
+    statement("return ",
+              mapEach(results,
+                      [&](const Ssa &y) {
+                        return isScalar(y) ? element(y) : y.name;
+                      }),
+              results.empty() ? "" : " : ", resultTypes);
   });
   endOp();
 
   Names declarations;
   for (size_t i = 0; i < arguments.size(); ++i)
     declarations.push_back(
-        join(arguments[i], ": ", parameters[i],
+        join(arguments[i], ": ", passedType(arguments[i]),
              i < isDonated.size() && isDonated[i] ? " {tad.donated}" : ""));
   module.text += join("func.func ", heading, "(", declarations, ") -> (",
-                      typesOf(results), ")", listing.text);
+                      resultTypes, ")", listing.text);
   module.locations = chain(std::move(module.locations), listing.locations);
   listing = std::move(outer);
   indent = outerIndent;
@@ -264,7 +280,8 @@ void Emitter::defineFunction(const std::string &heading,
 void Emitter::defineHelper(const std::string &symbol, const Types &parameters,
                            FunctionRef<Ssas(const Ssas &)> body) {
   ++numOpenDerivatives;
-  defineFunction("private " + symbol, parameters, {}, body);
+  defineFunction("private " + symbol, parameters, {}, /*passesScalars=*/false,
+                 body);
   --numOpenDerivatives;
 }
 
@@ -273,7 +290,7 @@ Listing Emitter::emit(const Function &function,
   Emitter emitter;
   emitter.at = InOperation::outermost().at;
   emitter.numOpenDerivatives = isExported;
-  emitter.defineFunction("@main", function.parameters, isDonated,
+  emitter.defineFunction("@main", function.parameters, isDonated, !isExported,
                          [&](const Ssas &arguments) {
                            return emitter.expand(function, arguments);
                          });

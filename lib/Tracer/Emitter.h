@@ -42,7 +42,8 @@ struct Listing {
 
 class Emitter {
 public:
-  /// `@main`. Others may differentiate a function that `isExported`.
+  /// `@main`. Others may differentiate a function that `isExported`. Any other
+  /// passes its tensors of rank 0 as scalars, which need no memory.
   static Listing emit(const Function &function,
                       const std::vector<bool> &isDonated, bool isExported);
 
@@ -83,7 +84,12 @@ public:
   std::string constant(DType dtype, long double value);
   /// The element of a tensor of rank 0.
   std::string element(const Ssa &x);
-  /// The same as an index. It may be a number if `mayBeStatic`.
+  /// The tensor of rank 0 that holds `element`.
+  Ssa wrap(DType dtype, const std::string &element) {
+    return define({dtype}, "tensor.from_elements ", element, " : ",
+                  Type{dtype});
+  }
+  /// The element of `x` as an index. It may be a number if `mayBeStatic`.
   std::string index(const Ssa &x, bool mayBeStatic = false);
   Ssa empty(const Type &type);
   Ssa fill(const Type &type, const std::string &element);
@@ -109,7 +115,7 @@ public:
 private:
   void startLine();
   void defineFunction(const std::string &heading, const Types &parameters,
-                      const std::vector<bool> &isDonated,
+                      const std::vector<bool> &isDonated, bool passesScalars,
                       FunctionRef<Ssas(const Ssas &)> body);
 
   /// The function that is being written, and those that are done.

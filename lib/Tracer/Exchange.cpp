@@ -13,7 +13,7 @@ Tensor load(const std::string &path, Location at) {
   InOperation inside("load", at);
   leaveJit();
   auto [type, data] = readNpy(path);
-  return makeTensor(makeData(std::move(type), std::move(data)));
+  return makeTensor(type, std::move(data));
 }
 
 void save(const std::string &path, const Tensor &x, Location at) {
@@ -49,7 +49,7 @@ static SharedMemory expose(const Tensor &x) {
   std::optional<Layout> layout = x.wrapper() ? None : layoutOf(x);
   const SharedMemory *memory = layout ? shareMemory(x) : nullptr;
   if (!memory)
-    return expose(makeTensor(makeData(typeOf(x), readBuffer(x))));
+    return expose(makeTensor(typeOf(x), readBuffer(x)));
   char *first = static_cast<char *>(memory->data.get()) +
                 (layout->offset * static_cast<int64_t>(byteWidth(x.dtype())));
   return {{memory->data, first}, layout->strides};

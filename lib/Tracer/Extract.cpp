@@ -51,12 +51,12 @@ static std::shared_ptr<const Operation> makeLiteral(Buffer data) {
   return std::make_shared<Operation>(Operation{emit});
 }
 
-static std::vector<bool> findTables(const Function &function) {
+void Function::findTables() {
   enum Use : uint8_t { Unused, ByRows, Whole };
-  std::vector<Use> uses(function.body.size(), Unused);
-  for (size_t result : function.results)
+  std::vector<Use> uses(body.size(), Unused);
+  for (size_t result : results)
     uses[result] = Whole;
-  for (const Function::Instruction &user : function.body) {
+  for (const Instruction &user : body) {
     if (user.op && user.op->kind == Operation::Detach)
       continue;
     for (size_t i = 0; i < user.inputs.size(); ++i) {
@@ -66,11 +66,10 @@ static std::vector<bool> findTables(const Function &function) {
       use = std::max(use, byRows ? ByRows : Whole);
     }
   }
-  std::vector<bool> isTable(function.parameters.size());
-  for (size_t i = 0; i < function.body.size(); ++i)
-    if (!function.body[i].op && function.body[i].inputs.empty())
-      isTable[function.body[i].number] = uses[i] == ByRows;
-  return isTable;
+  isReadByRows.assign(parameters.size(), false);
+  for (size_t i = 0; i < body.size(); ++i)
+    if (body[i].isParameter())
+      isReadByRows[body[i].number] = uses[i] == ByRows;
 }
 
 namespace {
@@ -136,7 +135,7 @@ Closure extract(const Values &parameters, const Values &results,
     positions[&node] = body.size() - 1;
   }
   function->results = mapEach(results, positionOf);
-  function->isReadByRows = findTables(*function);
+  function->findTables();
   return {std::move(function), std::move(captures)};
 }
 
@@ -146,7 +145,7 @@ Closure bake(const Closure &closure, NodeFilter chosen) {
   function->parameters.resize(numInputs);
   Values kept;
   for (Function::Instruction &step : function->body) {
-    if (step.op || !step.inputs.empty() || step.number < numInputs)
+    if (!step.isParameter() || step.number < numInputs)
       continue;
     const Value &capture = closure.captures[step.number - numInputs];
     if (chosen(*capture)) {
@@ -157,7 +156,7 @@ Closure bake(const Closure &closure, NodeFilter chosen) {
     function->parameters.push_back(capture->type);
     kept.push_back(capture);
   }
-  function->isReadByRows = findTables(*function);
+  function->findTables();
   return {std::move(function), std::move(kept)};
 }
 

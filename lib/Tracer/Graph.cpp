@@ -7,11 +7,6 @@
 
 namespace tensorad::detail {
 
-ThreadState &thisThread() {
-  constinit static thread_local ThreadState state;
-  return state;
-}
-
 constinit static std::atomic<uint64_t> stamps = 1;
 uint64_t nextStamp() { return ++stamps; }
 uint64_t currentStamp() { return stamps.load(std::memory_order_relaxed); }
@@ -47,9 +42,9 @@ Types typesOf(const Values &values) {
   return mapEach(values, [](const Value &value) { return value->type; });
 }
 
-Value makeData(Type type, Buffer data) {
+Value makeData(const Type &type, Buffer data) {
   auto node = std::make_shared<Node>();
-  node->type = std::move(type);
+  node->type = type;
   node->data = std::move(data);
   node->hasData.store(true, std::memory_order_relaxed);
   return node;

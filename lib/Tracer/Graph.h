@@ -67,7 +67,10 @@ struct ThreadState {
   bool stopsLevels = false;
   bool isInWrapperHook = false;
 };
-ThreadState &thisThread();
+inline ThreadState &thisThread() {
+  constinit static thread_local ThreadState state;
+  return state;
+}
 
 /// Numbers that grow with time, to tell what was made inside a scope.
 uint64_t nextStamp();
@@ -139,7 +142,7 @@ struct Node {
 };
 
 Types typesOf(const Values &values);
-Value makeData(Type type, Buffer data);
+Value makeData(const Type &type, Buffer data);
 /// Throws if `value` belongs to a scope that has ended.
 void checkInScope(const Node &value);
 /// Whether `value` could be computed now, and is part of no trace.
@@ -175,8 +178,12 @@ struct Function {
     size_t number;
     Type type;
     Location at;
+
+    bool isParameter() const { return !op && inputs.empty(); }
   };
   Types getResultTypes() const;
+  /// Sets `isReadByRows`.
+  void findTables();
 
   Types parameters;
   std::vector<Instruction> body;
@@ -205,6 +212,20 @@ Closure extract(const Values &parameters, const Values &results,
 
 /// Turns the captures that are `chosen`, which must be ready, into constants.
 Closure bake(const Closure &closure, NodeFilter chosen);
+
+/// A stretch of a function's body, as a function of its own.
+struct Segment {
+  std::shared_ptr<const Function> function;
+  /// Positions in that body. The function's captures are the last inputs.
+  Shape inputs, outputs;
+  size_t numCaptures = 0;
+};
+
+/// Whether compiling `function` as a whole would take too long.
+bool isTooLong(const Function &function);
+/// Cuts `function` so that, where it repeats itself, the segments are equal and
+/// share their code. Its parameters from `numInputs` on are captures.
+std::vector<Segment> split(const Function &function, size_t numInputs);
 
 /// Cuts out the paths to `results` from those nodes that are entries, along
 /// nodes that carry a derivative. Sets `entries`, which are the parameters.

@@ -61,6 +61,13 @@ Tensor makeTensor(Value value) {
   return Tensor(std::move(impl));
 }
 
+Tensor makeTensor(const Type &type, Buffer &&data) {
+  auto impl = std::make_shared<TensorImpl>();
+  impl->value = makeData(type, std::move(data));
+  impl->type = type;
+  return Tensor(std::move(impl));
+}
+
 Tensor makeView(std::shared_ptr<TensorImpl> base, std::shared_ptr<Step> steps) {
   auto impl = std::make_shared<TensorImpl>();
   impl->type = steps ? base->type.with(steps->shape) : base->type;
@@ -262,8 +269,9 @@ const SharedMemory *shareMemory(const Tensor &x) {
   // Others may hold the value, which must not change.
   Buffer data = base->value->data;
   Shape strides = rowMajorStrides(base->type.shape);
-  if (base->value.use_count() > 1 || data.memory.use_count() > 2)
-    data = gatherElements(base->type, data.data(), {0, strides});
+  if (base->value.use_count() > 1 || data.memory.use_count() != 2)
+    data = gatherElements(base->type.with(base->type.numel()), data.data(),
+                          {0, 1});
   attach(base, {data.memory, strides});
   base->value = nullptr;
   for (const std::weak_ptr<TensorImpl> &weak : base->family->members)

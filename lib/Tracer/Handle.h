@@ -65,6 +65,12 @@ struct Accumulator {
 };
 
 struct TensorImpl {
+  /// The value, if this is a base that needs no work and is part of no trace.
+  const Node *getSettled() const {
+    return value && !family && value->isReady() && !value->scope ? value.get()
+                                                                 : nullptr;
+  }
+
   Type type;
   /// A C++ number, which yields to any tensor in type promotion.
   bool isWeak = false;
@@ -101,6 +107,7 @@ const std::shared_ptr<TensorImpl> &baseOf(const Tensor &x);
 
 /// A new base.
 Tensor makeTensor(Value value);
+Tensor makeTensor(const Type &type, Buffer &&data);
 Tensor makeView(const Tensor &x, Step step);
 Tensor makeView(std::shared_ptr<TensorImpl> base, std::shared_ptr<Step> steps);
 std::vector<Step *> stepsOf(const Tensor &x);

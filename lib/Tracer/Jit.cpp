@@ -14,7 +14,7 @@ namespace tensorad::detail {
 /// One trace.
 struct JitEntry {
   bool isCurrent() const {
-    return reads.areCurrent() &&
+    return (reads.list.empty() || reads.areCurrent()) &&
            (isPlain || std::ranges::all_of(closure.captures, [](auto &x) {
               return !x->scope || x->scope->isOpen;
             }));
@@ -76,6 +76,7 @@ private:
 const Program &JitEntry::getProgram(const std::vector<bool> &isDonated) {
   if (const Program *known = withoutDonation; known && isDonated.empty())
     return *known;
+  InOperation inside("jit", at);
   std::scoped_lock lock(mutex);
   evaluate(closure.captures);
   const Program &program =
@@ -150,7 +151,7 @@ static Values getArguments(const Signature &signature) {
   return arguments;
 }
 
-bool JitCall::completeKey() {
+bool JitCall::completeKey(Location at) {
   const ThreadState &state = thisThread();
   ShortList<int64_t> &key = signature.key;
   key.push_back((2 * settingsVersion()) + state.recordsTape);
@@ -165,18 +166,18 @@ bool JitCall::completeKey() {
     if (impl.wrapper)
       return false;
     Value read;
-    if (!impl.value || impl.family || !isPlain(*impl.value))
+    if (!impl.getSettled() || !isPlain(*impl.value)) {
+      InOperation inside("jit", at);
       read = applyGradMode(valueOf(*x));
+    }
     const Node &value = read ? *read : *impl.value;
     if (!value.levels.empty())
       return false;
-    areReady &= !read && value.isReady();
+    areReady &= !read;
     int64_t kind =
         static_cast<int64_t>(impl.type.dtype) + (8 * impl.type.rank());
-    for (bool flag :
-         {impl.isWeak, value.isActive, value.requiresGrad, value.isSparse})
-      kind = (2 * kind) + flag;
-    key.push_back(kind);
+    key.push_back((16 * kind) + (8 * impl.isWeak) + (4 * value.isActive) +
+                  (2 * value.requiresGrad) + value.isSparse);
     for (int64_t size : impl.type.shape)
       key.push_back(size);
   }
@@ -184,11 +185,11 @@ bool JitCall::completeKey() {
 }
 
 const void *JitCall::prepare(JitCache &cache, Trace trace) {
-  InOperation inside("jit", cache.at);
-  if (!signature.isComparable || !completeKey())
+  if (!signature.isComparable || !completeKey(cache.at))
     return nullptr;
   entry = cache.find(signature.key);
   if (!entry || !entry->isCurrent()) {
+    InOperation inside("jit", cache.at);
     bool mayChange = signature.hasNumber || entry || cache.hasRetraced;
     entry = std::make_shared<JitEntry>();
     entry->key.assign(signature.key.begin(), signature.key.end());
@@ -207,65 +208,67 @@ const void *JitCall::prepare(JitCache &cache, Trace trace) {
       });
     cache.add(entry);
   }
-  if (Reads::ofThisThread())
+  if (thisThread().scope)
     for (const Reads::Read &read : entry->reads.list)
       if (std::shared_ptr<TensorImpl> tensor = read.tensor.lock())
         Reads::note(tensor, read.version);
   return entry->result.get();
 }
 
-/// Which arguments nobody else can see again. Empty if there are none.
-std::vector<bool> JitCall::findDonations() const {
-  std::vector<bool> isDonated;
-  for (const Tensor *x : givenUp) {
-    const TensorImpl *impl = x->impl().get();
-    if (!impl || impl->type.bytes() < leastDonatedBytes || impl->family ||
-        !impl->value || x->impl().use_count() > 1 ||
-        impl->value.use_count() > 1 || impl->value->data.memory.use_count() > 1)
-      continue;
-    isDonated.resize(signature.tensors.size());
-    isDonated[std::ranges::find(signature.tensors, x) -
-              signature.tensors.begin()] = true;
-  }
-  return isDonated;
+/// Whether nobody could see the elements of `x` again, if it were given up.
+static bool isWorthDonating(const Tensor &x) {
+  const TensorImpl &impl = *x.impl();
+  return x.impl().use_count() == 1 && impl.value.use_count() == 1 &&
+         impl.value->data.memory.use_count() == 1 &&
+         impl.type.bytes() >= leastDonatedBytes;
 }
 
 void JitCall::run() {
-  InOperation inside("jit", entry->at);
+  if (!areReady || !entry->isPlain)
+    return runPending();
+  const ShortList<Tensor *> &tensors = signature.tensors;
   ShortList<const Buffer *> buffers;
-  Values arguments;
+  for (const Tensor *x : tensors)
+    buffers.push_back(&x->impl()->value->data);
+  // What is donated no longer holds its elements, even if the call fails.
   std::vector<bool> isDonated;
-  if (areReady && entry->isPlain) {
-    for (const Tensor *x : signature.tensors)
-      buffers.push_back(&x->impl()->value->data);
-    isDonated = findDonations();
-  } else {
-    arguments = getArguments(signature);
-    if (!entry->isPlain || thisThread().scope ||
-        !std::ranges::all_of(arguments, [](auto &x) { return isPlain(*x); }))
-      return record();
-    evaluate(arguments);
-    for (const Value &argument : arguments)
-      buffers.push_back(&argument->data);
+  Leaves donated;
+  for (Tensor *x : givenUp) {
+    if (!isWorthDonating(*x) || std::ranges::count(tensors, x) > 1)
+      continue;
+    isDonated.resize(tensors.size());
+    isDonated[std::ranges::find(tensors, x) - tensors.begin()] = true;
+    donated.push_back(std::move(*x));
   }
+  runCode(buffers, isDonated);
+}
+
+void JitCall::runCode(ShortList<const Buffer *> &buffers,
+                      const std::vector<bool> &isDonated) {
   const Program &program = entry->getProgram(isDonated);
   for (const Value &capture : entry->closure.captures)
     buffers.push_back(&capture->data);
-  // What is donated no longer holds its elements, even if the call fails.
-  Leaves donated;
-  for (size_t i = 0; i < isDonated.size(); ++i)
-    if (isDonated[i])
-      donated.push_back(std::move(*signature.tensors.begin()[i]));
   program.run({buffers.begin(), buffers.end()}, [&](size_t i, Buffer &data) {
     *results.begin()[entry->places[i]] =
-        makeTensor(makeData(entry->resultTypes[i], std::move(data)));
+        makeTensor(entry->resultTypes[i], std::move(data));
   });
 }
 
-void JitCall::record() {
-  Values values = recordCall({entry->closure, getArguments(signature)});
+void JitCall::runPending() {
+  InOperation inside("jit", entry->at);
+  Values arguments = getArguments(signature);
+  if (entry->isPlain && !thisThread().scope &&
+      std::ranges::all_of(arguments, [](auto &x) { return isPlain(*x); })) {
+    evaluate(arguments);
+    ShortList<const Buffer *> buffers;
+    for (const Value &argument : arguments)
+      buffers.push_back(&argument->data);
+    return runCode(buffers, {});
+  }
+  Values values = recordCall({entry->closure, arguments});
   for (size_t i = 0; i < values.size(); ++i)
-    values[i]->isSparse = entry->isResultSparse[i];
+    if (entry->isResultSparse[i])
+      values[i]->isSparse = true;
   Leaves tensors = deliver(std::move(values));
   for (size_t i = 0; i < tensors.size(); ++i)
     *results.begin()[entry->places[i]] = std::move(tensors[i]);

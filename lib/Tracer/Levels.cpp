@@ -17,7 +17,7 @@ static Values recordOn(const Application &call, Emit emit, const Types &results,
                     results, chain(call.operands, more));
 }
 
-Values recordCall(const Application &call) {
+Values whole::call(const Application &call) {
   auto emit = [function = call.function](Emitter &e, const Ssas &x,
                                          const Type &) {
     return e.expand(*function, x);
@@ -49,7 +49,7 @@ static Values withoutNulls(const Values &values) {
   return filter(values, [](const Value &x) { return x != nullptr; });
 }
 
-Differentiated recordJvp(const Application &call, const Values &tangents) {
+Differentiated whole::jvp(const Application &call, const Values &tangents) {
   auto emit = [function = call.function, duals = findPresent(tangents)](
                   Emitter &e, const Ssas &operands, const Type &) {
     int64_t level = e.freshLevel();
@@ -78,7 +78,7 @@ Differentiated recordJvp(const Application &call, const Values &tangents) {
   return {part(all, 0, types.size()), part(all, types.size())};
 }
 
-Differentiated recordVjp(const Application &call, const Values &seeds) {
+Differentiated whole::vjp(const Application &call, const Values &seeds) {
   auto emit = [function = call.function, numInputs = call.numInputs,
                seeded = findPresent(seeds)](Emitter &e, const Ssas &operands,
                                             const Type &) {
@@ -118,8 +118,8 @@ Differentiated recordVjp(const Application &call, const Values &seeds) {
   return {part(all, 0, types.size()), gradients};
 }
 
-Values recordBatch(const Application &call, const Axes &in, const Axes &out,
-                   int64_t size) {
+Values whole::batch(const Application &call, const Axes &in, const Axes &out,
+                    int64_t size) {
   Types types = call.function->getResultTypes();
   for (size_t i = 0; i < types.size(); ++i)
     types[i].shape.insert(types[i].shape.begin() + out[i], size);
@@ -127,6 +127,10 @@ Values recordBatch(const Application &call, const Axes &in, const Axes &out,
                                             const Type &) {
     int64_t level = e.freshLevel();
     Ssas x = operands;
+    // A level needs an entry, which a segment may lack.
+    if (in.empty())
+      e.op("tad.batch ", e.zeros({i64, size}), " axis 0 level ", level, " : ",
+           Type{i64, size}, " -> i64");
     for (size_t i = 0; i < in.size(); ++i) {
       const Type &example = function->parameters[i];
       x[i] = e.define(example, "tad.batch ", x[i], " axis ", in[i], " level ",

@@ -138,10 +138,18 @@ std::optional<long double> knownNumber(const Tensor &x) {
   return readElement(value->data.data(), value->type.dtype, 0);
 }
 
-Tensor givenNumber(double value) {
-  Tensor number = makeTensor(prim::number(f64, value));
-  number.impl()->isWeak = true;
+static Tensor makeNumber(DType dtype, long double value, bool isConstant) {
+  Buffer data;
+  writeElement(data.data(), dtype, 0, value);
+  Tensor number = makeTensor({dtype}, std::move(data));
+  TensorImpl &impl = *number.impl();
+  impl.isWeak = true;
+  (isConstant ? impl.value->isConstant : impl.value->isNumber) = true;
   return number;
+}
+
+Tensor givenNumber(double value) {
+  return makeNumber(f64, value, /*isConstant=*/false);
 }
 
 Tensor inFloat(const Tensor &x, FunctionRef<Tensor(const Tensor &)> body) {
@@ -160,9 +168,5 @@ tensorad::Operand::operator Tensor() const {
   if (is_floating_point(number->dtype))
     dtype = f64;
   // Inside an operation, a number is the library's own.
-  Tensor result =
-      makeTensor(InOperation::depth() > 0 ? prim::constant(dtype, number->value)
-                                          : prim::number(dtype, number->value));
-  result.impl()->isWeak = true;
-  return result;
+  return makeNumber(dtype, number->value, InOperation::depth() > 0);
 }

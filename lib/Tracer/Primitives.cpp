@@ -18,10 +18,6 @@ Value constant(DType dtype, long double value) {
   return makeScalar(dtype, value, /*isConstant=*/true);
 }
 
-Value number(DType dtype, long double value) {
-  return makeScalar(dtype, value, /*isConstant=*/false);
-}
-
 Value given(int64_t value) {
   return makeScalar(i64, value, InOperation::depth() > 1);
 }

@@ -10,10 +10,8 @@ namespace tensorad::detail::prim {
 
 /// A number that is part of the program.
 Value constant(DType dtype, long double value);
-/// A number that the program takes as an argument.
-Value number(DType dtype, long double value);
-/// An integer argument of the present operation: a `number` if the user gave
-/// it, and else a `constant`.
+/// An integer argument of the present operation. If the user gave it, then the
+/// program takes it as an argument.
 Value given(int64_t value);
 Value full(const Type &type, long double value);
 /// The i64 position along `axis`.

@@ -3,7 +3,9 @@
 #include "Program.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 using namespace tensorad;
 using namespace tensorad::detail;
@@ -70,7 +72,8 @@ private:
 };
 } // namespace
 
-Program::Program(const Function &function, const std::vector<bool> &isDonated) {
+Program::Piece::Piece(const Function &function,
+                      const std::vector<bool> &isDonated) {
   // Never destroyed, since LLVM may be gone by then.
   static Cache &cache = *new Cache;
   Listing listing = Emitter::emit(function, isDonated, /*isExported=*/false);
@@ -86,16 +89,60 @@ Program::Program(const Function &function, const std::vector<bool> &isDonated) {
   locations = std::move(listing.locations);
 }
 
-void Program::run(std::span<const Buffer *const> arguments,
-                  FunctionRef<void(size_t, Buffer &)> take) const {
-  std::optional<std::string> message = shared->code->call(arguments, take);
-  if (!message)
+void Program::Piece::run(Arguments arguments, Take take) const {
+  const char *failure = shared->code->call(arguments, take);
+  if (!failure)
     return;
+  std::string_view message = failure;
   for (size_t i = 0; i < locations.size(); ++i) {
     std::string place = describe(shared->locations[i]) + ":1: error: ";
-    if (message->starts_with(place))
+    if (message.starts_with(place))
       throw Error(
-          join(describe(locations[i]), ": ", message->substr(place.size())));
+          join(describe(locations[i]), ": ", message.substr(place.size())));
   }
-  misuse(*message);
+  throw Error(failure);
+}
+
+Program::Program(const Function &function, const std::vector<bool> &isDonated) {
+  if (!isTooLong(function)) {
+    pieces.emplace_back(function, isDonated);
+    return;
+  }
+  numSlots = function.body.size();
+  results = function.results;
+  parameters = filter(sequence(numSlots), [&](int64_t i) {
+    return function.body[i].isParameter();
+  });
+  for (const Segment &segment : split(function, function.parameters.size())) {
+    Piece &piece = pieces.emplace_back(*segment.function, std::vector<bool>());
+    piece.inputs = segment.inputs;
+    piece.outputs = segment.outputs;
+  }
+  std::unordered_set<int64_t> neededLater(results.begin(), results.end());
+  for (Piece &piece : std::views::reverse(pieces))
+    piece.spent = filter(piece.inputs, [&](int64_t slot) {
+      return neededLater.insert(slot).second;
+    });
+}
+
+void Program::run(Arguments arguments, Take take) const {
+  if (numSlots == 0)
+    return pieces.front().run(arguments, take);
+  std::vector<Buffer> slots(numSlots);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    slots[parameters[i]] = *arguments[i];
+  for (const Piece &piece : pieces) {
+    piece.run(
+        mapEach(piece.inputs,
+                [&](int64_t slot) -> const Buffer * { return &slots[slot]; }),
+        [&](size_t i, Buffer &data) {
+          slots[piece.outputs[i]] = std::move(data);
+        });
+    for (int64_t slot : piece.spent)
+      slots[slot] = {};
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    Buffer result = slots[results[i]];
+    take(i, result);
+  }
 }

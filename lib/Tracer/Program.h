@@ -16,16 +16,32 @@ int64_t settingsVersion();
 
 class Program {
 public:
+  using Arguments = std::span<const Buffer *const>;
+  using Take = FunctionRef<void(size_t, Buffer &)>;
+
   Program(const Function &function, const std::vector<bool> &isDonated);
 
-  void run(std::span<const Buffer *const> arguments,
-           FunctionRef<void(size_t, Buffer &)> take) const;
+  /// Gives each result to `take`.
+  void run(Arguments arguments, Take take) const;
 
   struct Shared;
 
 private:
-  std::shared_ptr<Shared> shared;
-  std::vector<Location> locations;
+  /// The code of a function, or of a segment of one that is too long.
+  struct Piece {
+    Piece(const Function &function, const std::vector<bool> &isDonated);
+    void run(Arguments arguments, Take take) const;
+
+    std::shared_ptr<Shared> shared;
+    std::vector<Location> locations;
+    /// The slots that it reads, writes, and is the last to need.
+    Shape inputs, outputs, spent;
+  };
+
+  std::vector<Piece> pieces;
+  /// Segments pass their buffers in slots, one for each instruction.
+  size_t numSlots = 0;
+  Shape parameters, results;
 };
 
 } // namespace tensorad::detail

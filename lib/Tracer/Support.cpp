@@ -58,6 +58,8 @@ const char *elementName(DType dtype) { return getInfo(dtype).elementName; }
 std::string Type::str() const { return join(dtype, shape); }
 
 Buffer Buffer::allocate(const Type &type) {
+  if (type.rank() == 0)
+    return {};
   checkSizes(type.shape);
   void *block = tensorad_pool_alloc(type.bytes());
   if (!block)

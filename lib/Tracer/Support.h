@@ -44,9 +44,11 @@ using Types = std::vector<Type>;
 /// Row-major elements. They never change, unless they are borrowed or donated.
 struct Buffer {
   static Buffer allocate(const Type &type);
-  void *data() const { return memory.get(); }
+  void *data() const { return memory ? memory.get() : scalar; }
 
-  std::shared_ptr<void> memory;
+  /// May be null at rank 0, where the element is then in `scalar`.
+  std::shared_ptr<void> memory = nullptr;
+  alignas(int64_t) mutable char scalar[sizeof(int64_t)] = {};
   /// The first size, where the type has a dynamic one.
   int64_t rows = 0;
 };

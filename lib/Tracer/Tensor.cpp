@@ -50,6 +50,9 @@ bool Tensor::is_neg(Location at) const {
 }
 
 long double Tensor::readItem(Location at) const {
+  if (const Node *known = pointer ? pointer->getSettled() : nullptr;
+      known && known->type.rank() == 0 && !thisThread().scope)
+    return readElement(known->data.data(), known->type.dtype, 0);
   InOperation inside("item", at);
   if (numel() != 1)
     misuse("the tensor ", typeOf(*this).str(), " does not have one element");

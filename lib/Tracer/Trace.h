@@ -54,6 +54,9 @@ struct Application {
 Application trace(Scope::Kind kind, const Site &site, Body f,
                   const Leaves &inputs);
 
+inline Leaves tensorsOf(const Values &values) {
+  return mapEach(values, [](const Value &x) { return makeTensor(x); });
+}
 /// The results of a transformation, as tensors for its caller.
 Leaves deliver(Values results);
 

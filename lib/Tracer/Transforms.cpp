@@ -87,8 +87,8 @@ static Leaves sweep(const Site &site, const Application &call, bool isForward,
     Values given(types.size());
     if (type.isFloat())
       given[which] = valueOf(direction.front());
-    return mapEach((isForward ? recordJvp : recordVjp)(call, given).derivatives,
-                   makeTensor);
+    return tensorsOf(
+        (isForward ? recordJvp : recordVjp)(call, given).derivatives);
   };
   int64_t count = type.numel();
   Tensor basis =
@@ -109,8 +109,7 @@ static Leaves firstDerivatives(const Site &site, Body f, const Leaves &inputs) {
     misuse("the function must return one floating-point tensor");
   if (types[0].rank() > 0)
     return sweep(site, call, /*isForward=*/false, 0);
-  return mapEach(recordVjp(call, {prim::full(types[0], 1)}).derivatives,
-                 makeTensor);
+  return tensorsOf(recordVjp(call, {prim::full(types[0], 1)}).derivatives);
 }
 
 Leaves blocksOf(const Site &site, Matrix kind, Body f, const Leaves &inputs) {

@@ -146,6 +146,20 @@ TEST(Custom, MayCallItself) {
   EXPECT_TENSOR(reverse(forward(reverse(wave)))(tensor(1.0)), 54);
 }
 
+static Tensor cosine(In x);
+static Tensor sine(In x) {
+  return ad::custom_jvp([](In x) { return sin(x); },
+                        [](In x, In dx) { return cosine(x) * dx; })(x);
+}
+static Tensor cosine(In x) {
+  return ad::custom_jvp([](In x) { return cos(x); },
+                        [](In x, In dx) { return -1 * sine(x) * dx; })(x);
+}
+
+TEST(Custom, MayCallEachOther) {
+  EXPECT_TENSOR(reverse(reverse(reverse(sine)))(tensor(1.0)), -std::cos(1));
+}
+
 TEST(Custom, TakesSeveralArgumentsAndCapturesConstants) {
   Tensor limit = tensor(2.0);
   auto pick = ad::custom_vjp(

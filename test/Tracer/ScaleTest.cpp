@@ -103,6 +103,36 @@ TEST(LongGraph, IsComputed) {
   onSmallStack([] { EXPECT_TENSOR(longChain(tensor(0.0)), longCount); });
 }
 
+TEST(LongGraph, IsDifferentiated) {
+  onSmallStack([] {
+    Tensor x = tensor(0.0).requires_grad_(), y = longChain(x);
+    EXPECT_TENSOR(y, longCount);
+    y.backward();
+    EXPECT_TENSOR(x.grad(), 1);
+  });
+}
+
+TEST(LongGraph, IsTransformed) {
+  constexpr int trips = 3'000;
+  auto f = [](In x, In rate) {
+    Tensor y = x;
+    for (int i = 0; i < trips; ++i)
+      y = y + rate * y - 0 * x;
+    return y;
+  };
+  Tensor x = tensor(2.0), rate = tensor(1e-4);
+  double factor = std::pow(1 + 1e-4, trips),
+         byRate = 2 * trips * factor / (1 + 1e-4);
+  int64_t before = ad::compile_count();
+  auto [ofX, ofRate] = ad::jit(ad::grad<0, 1>(f))(x, rate);
+  EXPECT_TENSOR(ofX, factor);
+  EXPECT_TENSOR(ofRate, byRate);
+  EXPECT_TENSOR(ad::jvp(f, {x, rate}, {0 * x, x / 2}).second, byRate);
+  EXPECT_TENSOR(ad::vmap(f, {0, None})(tensor({1.0, 2.0}), rate),
+                {factor, 2 * factor});
+  EXPECT_LT(ad::compile_count() - before, 40);
+}
+
 TEST(LongGraph, IsEmittedAndDestroyed) {
   onSmallStack([] {
     EXPECT_GT(ad::to_mlir(ad::grad(longChain), 0.0).size(), longCount);

@@ -49,6 +49,10 @@ struct CompileOptions {
   llvm::SourceMgr *sources = nullptr;
 };
 
+/// Compiled code. Arguments and results lie in slots of eight bytes: one for a
+/// scalar, and for a tensor the fields of `tensorad/Runtime/Descriptor.h`.
+using EntryPoint = void (*)(const int64_t *arguments, int64_t *results);
+
 class Executable {
 public:
   /// Runs the whole pipeline on a copy of `function` and of what it uses. Its
@@ -58,6 +62,9 @@ public:
                                             const CompileOptions &options = {});
 
   const Signature &getSignature() const;
+  /// For a caller that has checked its arguments and cannot spare the time of
+  /// `call`. It must run inside `tensorad_call`.
+  EntryPoint getEntryPoint() const;
 
   /// Calls the function, and replaces the contents of `results`. Any number of
   /// threads may do so at once. A result shares memory with nothing but a

@@ -194,19 +194,22 @@ template <typename T>
 class ShortList {
 public:
   void push_back(T item) {
-    if (count == capacity)
-      spilled.assign(inPlace, inPlace + capacity);
     if (count < capacity)
-      inPlace[count] = item;
+      inPlace[count++] = item;
     else
-      spilled.push_back(item);
-    ++count;
+      spill(item);
   }
   size_t size() const { return count; }
   const T *begin() const { return count > capacity ? spilled.data() : inPlace; }
   const T *end() const { return begin() + count; }
 
 private:
+  [[gnu::noinline]] void spill(T item) {
+    if (count++ == capacity)
+      spilled.assign(inPlace, inPlace + capacity);
+    spilled.push_back(item);
+  }
+
   static constexpr size_t capacity = 16;
   T inPlace[capacity];
   size_t count = 0;

@@ -21,6 +21,13 @@ struct CustomRules {
 Leaves customCall(const Site &site, const void *identity,
                   const Signature &signature, Body f, const CustomRules &rules);
 
+/// Functions that capture nothing are the same each time that they are made.
+template <typename... Functions>
+const void *identify(const void *shared) {
+  static char types = 0;
+  return (std::is_empty_v<Functions> && ...) ? &types : shared;
+}
+
 /// A tuple of the argument, or an empty one for a plain number.
 template <typename T>
 auto unlessNumber(const T &argument) {
@@ -70,9 +77,9 @@ auto custom_jvp(F f, Rule rule, Location at = {}) {
         return tree_leaves(std::apply(*shared, fewer));
       }
     };
-    return flat.resultWith(detail::customCall({"custom_jvp", at}, shared.get(),
-                                              detail::Signature(arguments...),
-                                              flat, {.jvp = jvp}));
+    return flat.resultWith(detail::customCall(
+        {"custom_jvp", at}, detail::identify<F, Rule>(shared.get()),
+        detail::Signature(arguments...), flat, {.jvp = jvp}));
   });
 }
 
@@ -91,7 +98,8 @@ auto custom_vjp(F f, Forward forward, Backward backward, Location at = {}) {
       return tree_leaves(shared->second(residuals, cotangent));
     };
     return flat.resultWith(detail::customCall(
-        {"custom_vjp", at}, shared.get(), detail::Signature(arguments...), flat,
+        {"custom_vjp", at}, detail::identify<Forward, Backward>(shared.get()),
+        detail::Signature(arguments...), flat,
         {.forward = saving, .backward = transposed}));
   });
 }

@@ -8,6 +8,7 @@
 namespace tensorad {
 namespace detail {
 
+struct Buffer;
 struct JitCache;
 struct JitEntry;
 std::shared_ptr<JitCache> makeJitCache(Location at);
@@ -31,10 +32,11 @@ public:
 
 private:
   /// Adds the tensors' types to the key. Fails for one that cannot be traced.
-  bool completeKey();
-  std::vector<bool> findDonations() const;
-  /// Records the call as an op, for when its code cannot simply run.
-  void record();
+  bool completeKey(Location at);
+  void runCode(ShortList<const Buffer *> &buffers,
+               const std::vector<bool> &isDonated);
+  /// Computes the arguments first or, under a transformation, records the call.
+  void runPending();
 
   Signature signature;
   /// Whether each argument is a base whose elements are known.

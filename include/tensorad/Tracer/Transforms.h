@@ -162,7 +162,7 @@ auto makeVjp(const Site &site, F &f, const Args &...primals) {
 
 // Each of these differentiates with respect to the first argument, or to those
 // chosen as in `grad<0, 2>(f)`, `grad(f, 1)` or `grad(f, {0, 2})`.
-// NOLINTBEGIN(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
 #define TENSORAD_DERIVATIVE(name, make)                                        \
   template <size_t... I, typename F>                                           \
   auto name(F f, Location at = {}) {                                           \
@@ -190,7 +190,17 @@ TENSORAD_DERIVATIVE(jacrev, makeMatrix<detail::Matrix::Reverse>)
 TENSORAD_DERIVATIVE(jacfwd, makeMatrix<detail::Matrix::Forward>)
 TENSORAD_DERIVATIVE(hessian, makeMatrix<detail::Matrix::Hessian>)
 #undef TENSORAD_DERIVATIVE
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
+
+/// As in PyTorch, these two may be given their point at once.
+template <typename F>
+auto jacobian(F f, const Tensor &x, Location at = {}) {
+  return jacobian(std::move(f), at)(x);
+}
+template <typename F>
+auto hessian(F f, const Tensor &x, Location at = {}) {
+  return hessian(std::move(f), at)(x);
+}
 
 /// The pair of `f(primal)` and its derivative along `tangent`. Several
 /// arguments go in braces or in tuples.
