@@ -1,4 +1,5 @@
 #include "tensorad/Levels/Linearity.h"
+#include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -28,7 +29,11 @@ LogicalResult Linearity::emitNotLinear(Operation *op) const {
                            "is not linear in it or has no transpose rule");
   InFlightDiagnostic error = customRule->emitError(
       "this mode needs the transpose of a custom rule that is not linear");
-  error.attachNote(op->getLoc())
-      << "'" << op->getName() << "' is not linear here, or has no transpose";
+  Diagnostic &note = error.attachNote(op->getLoc());
+  // The user wrote no level op here: it stands for the rule's results.
+  if (getLevel(op))
+    note << "a result of the rule is not linear in its tangents or cotangents";
+  else
+    note << "'" << op->getName() << "' is not linear here, or has no transpose";
   return error;
 }

@@ -183,16 +183,18 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       return lowerOp(rewriter, op);
     };
     for (Visitor step : std::initializer_list<Visitor>{
-             decomposeRowOp, protectChangingShapes, decomposeUpstreamOp,
-             avoidDynamicSplits, expandBitcast, lowerElementwise, lowerTadOp,
-             unshareEmpties})
+             decomposeRowOp, widenCounter, protectChangingShapes,
+             decomposeUpstreamOp, avoidDynamicSplits, expandBitcast,
+             lowerElementwise, lowerTadOp, unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
     // The project's own back end has no use for these.
     if (forKernels)
       return;
-    (void)visitInOrder(getOperation(), storeIndicesAsIntegers);
-    (void)visitInOrder(getOperation(), gatherReversals);
+    for (Visitor step : std::initializer_list<Visitor>{
+             gatherDynamicReshape, copyPartlyWrittenOuts,
+             storeIndicesAsIntegers, gatherReversals})
+      (void)visitInOrder(getOperation(), step);
     eraseDeadOps(*getOperation().getBody());
   }
 };

@@ -43,6 +43,86 @@ LogicalResult tad::protectChangingShapes(RewriterBase &rewriter,
   return success();
 }
 
+LogicalResult tad::widenCounter(RewriterBase &rewriter, Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || isOneInteger(loop.getStep()))
+    return success();
+  Value counter = loop.getInductionVar();
+  Type narrow = counter.getType(), wide = rewriter.getI64Type();
+  if (narrow.isIndex() || narrow.getIntOrFloatBitWidth() >= 64)
+    return success();
+  Location loc = op->getLoc();
+  for (OpOperand &bound : op->getOpOperands().take_front(3))
+    bound.set(
+        loop.getUnsignedCmp()
+            ? rewriter.createOrFold<arith::ExtUIOp>(loc, wide, bound.get())
+            : rewriter.createOrFold<arith::ExtSIOp>(loc, wide, bound.get()));
+  counter.setType(wide);
+  rewriter.setInsertionPointToStart(loop.getBody());
+  auto narrowed = arith::TruncIOp::create(rewriter, loc, narrow, counter);
+  counter.replaceAllUsesExcept(narrowed, narrowed);
+  return success();
+}
+
+LogicalResult tad::copyPartlyWrittenOuts(RewriterBase &rewriter,
+                                         Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic || !generic.hasPureTensorSemantics())
+    return success();
+  for (OpOperand &init : generic.getDpsInitsMutable()) {
+    Value old = init.get();
+    if (generic.payloadUsesValueFromOperand(&init) ||
+        generic.getMatchingIndexingMap(&init).isPermutation() ||
+        old.getDefiningOp<tensor::EmptyOp>())
+      continue;
+    Location loc = op->getLoc();
+    Value own = createEmpty(rewriter, loc, getSizes(rewriter, loc, old),
+                            getElementTypeOrSelf(old));
+    init.set(linalg::CopyOp::create(rewriter, loc, old, own).getResult(0));
+  }
+  return success();
+}
+
+LogicalResult tad::gatherDynamicReshape(RewriterBase &rewriter, Operation *op) {
+  auto reshape = dyn_cast<tensor::ReshapeOp>(op);
+  if (!reshape || !hasDynamicShape(reshape.getType()) ||
+      !isa<RankedTensorType>(reshape.getSource().getType()))
+    return success();
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto type = cast<RankedTensorType>(reshape.getType());
+  SmallVector<OpFoldResult> sizes;
+  for (auto [dim, size] : llvm::enumerate(type.getShape())) {
+    Value given = b.createOrFold<tensor::ExtractOp>(
+        reshape.getShape(), ValueRange(arith::ConstantIndexOp::create(b, dim)));
+    sizes.push_back(ShapedType::isStatic(size)
+                        ? OpFoldResult(b.getIndexAttr(size))
+                        : getValueOrCreateCastToIndexLike(
+                              b, b.getLoc(), b.getIndexType(), given));
+  }
+  auto asValues = [&](ArrayRef<OpFoldResult> all) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), all);
+  };
+  SmallVector<Value> to = asValues(sizes);
+  SmallVector<Value> from =
+      asValues(getSizes(b, b.getLoc(), reshape.getSource()));
+  auto read = [&](OpBuilder &b, Location loc, ValueRange) {
+    Value flat = arith::ConstantIndexOp::create(b, loc, 0);
+    for (auto [index, size] : llvm::zip(createPoint(b, loc, to.size()), to))
+      flat = b.createOrFold<arith::AddIOp>(
+          loc, b.createOrFold<arith::MulIOp>(loc, flat, size), index);
+    SmallVector<Value> position(from.size());
+    for (size_t dim : llvm::reverse(llvm::seq(from.size()))) {
+      position[dim] = b.createOrFold<arith::RemUIOp>(loc, flat, from[dim]);
+      flat = b.createOrFold<arith::DivUIOp>(loc, flat, from[dim]);
+    }
+    return tensor::ExtractOp::create(b, loc, reshape.getSource(), position);
+  };
+  Value empty = createEmpty(b, b.getLoc(), sizes, type.getElementType());
+  rewriter.replaceOp(
+      op, createGeneric(b, b.getLoc(), {}, indexInOrder(empty), read));
+  return success();
+}
+
 LogicalResult tad::avoidDynamicSplits(RewriterBase &rewriter, Operation *op) {
   auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
   auto isAmbiguous = [&](const ReassociationIndices &group) {

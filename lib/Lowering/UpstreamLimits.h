@@ -12,6 +12,18 @@ namespace mlir::tad {
 /// canonicalizer would give every trip the shape that the loop starts with.
 LogicalResult protectChangingShapes(RewriterBase &rewriter, Operation *op);
 
+/// Counts in 64 bits. In upstream's lowering, a narrow counter wraps around if
+/// its last step passes the largest value of its type.
+LogicalResult widenCounter(RewriterBase &rewriter, Operation *op);
+
+/// Upstream's bufferization takes an `outs` that the body does not read to be
+/// overwritten whole, and so may lose the elements that are not.
+LogicalResult copyPartlyWrittenOuts(RewriterBase &rewriter, Operation *op);
+
+/// Makes a `tensor.reshape` to dynamic sizes a map, since upstream's usual
+/// conversion to LLVM leaves it behind.
+LogicalResult gatherDynamicReshape(RewriterBase &rewriter, Operation *op);
+
 /// Upstream's lowering crashes on splitting a dimension into two dynamic ones.
 LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);
 

@@ -1,5 +1,6 @@
 // Takes the reads of linear tensors out of the body of a structured op. Each
 // becomes a `tad.gather`, which transposes to a scatter-add, and a new input.
+// So do small reads of a loop's state, of which the loop then stores no more.
 
 #include "GenericDraft.h"
 #include "Linalg.h"
@@ -108,9 +109,27 @@ static Indexed createGather(linalg::LinalgOp op, tensor::ExtractOp read,
   Value gathered = GatherOp::create(
       engine, loc, RankedTensorType::get(shape, read.getType()),
       read.getTensor(), indices, dynamicSizes, coordinates, indexLoops);
-  engine.getLinearity().insert(gathered);
+  if (engine.getLinearity().contains(read.getTensor()))
+    engine.getLinearity().insert(gathered);
   noteShape(engine, gathered, sizes);
   return indexBy(gathered, op.getNumLoops(), loops);
+}
+
+/// Whether `op` reads far fewer elements than `tensor` has, and a loop around
+/// `op` changes that.
+static bool readsLittleOfLoopState(linalg::LinalgOp op, Value tensor) {
+  Operation *owner = tensor.getParentBlock()->getParentOp();
+  if (op->isAncestor(owner) || !(isa<LoopLikeOpInterface>(owner) ||
+                                 owner->getParentOfType<LoopLikeOpInterface>()))
+    return false;
+  auto estimate = [](ArrayRef<int64_t> shape) {
+    double count = 1;
+    for (int64_t size : shape)
+      count *= ShapedType::isDynamic(size) ? 1e3 : double(size);
+    return count;
+  };
+  return 4 * estimate(op.getStaticLoopRanges()) <=
+         estimate(cast<ShapedType>(tensor.getType()).getShape());
 }
 
 LogicalResult tad::splitLinalg(linalg::LinalgOp op, SplitEngine &engine) {
@@ -122,7 +141,9 @@ LogicalResult tad::splitLinalg(linalg::LinalgOp op, SplitEngine &engine) {
 
   SmallVector<tensor::ExtractOp> reads;
   op->walk([&](tensor::ExtractOp read) {
-    if (linearity.contains(read.getTensor()))
+    if (linearity.contains(read.getTensor()) ||
+        (isa<linalg::GenericOp>(*op) && read->getBlock() == op.getBlock() &&
+         readsLittleOfLoopState(op, read.getTensor())))
       reads.push_back(read);
   });
   if (reads.empty())
@@ -139,7 +160,8 @@ LogicalResult tad::splitLinalg(linalg::LinalgOp op, SplitEngine &engine) {
     generic.getInputsMutable().append(input.value);
     Value element = generic.getBody()->insertArgument(position, read.getType(),
                                                       read.getLoc());
-    linearity.insert(element);
+    if (linearity.contains(read.getTensor()))
+      linearity.insert(element);
     linearity.erase(read);
     engine.replaceOp(read, element);
   }

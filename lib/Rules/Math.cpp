@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include <cmath>
 #include <numbers>
 
 using namespace mlir;
@@ -23,6 +24,19 @@ static Expr absSlope(Expr x) {
 /// 1 - x², without cancellation near 1.
 static Expr oneMinusSquare(Expr x) { return (1 - x) * (x + 1); }
 
+static const llvm::fltSemantics &getSemantics(Expr x) {
+  return cast<FloatType>(getElementTypeOrSelf(x.getType())).getFloatSemantics();
+}
+
+/// 1 / √(x² + 1). Long before x² overflows, the 1 is lost in rounding.
+static Expr asinhSlope(Expr x) {
+  int precision = APFloat::semanticsPrecision(getSemantics(x));
+  Expr size = apply<AbsFOp>(x), far = 1 / size,
+       near = apply<RsqrtOp>(x * x + 1);
+  Expr limit = x.constant(std::ldexp(2, precision / 2));
+  return where(compare(arith::CmpFPredicate::OGT, size, limit), far, near);
+}
+
 static Expr gaussian(Expr x) { return apply<ExpOp>(-(x * x)); }
 
 static Expr powTangent(Dual base, Dual power, Expr y) {
@@ -39,9 +53,17 @@ static Expr powiTangent(Dual base, Expr power) {
 }
 
 static Expr atan2Tangent(Dual y, Dual x) {
-  Expr scale = 1 / (x * x + y * y);
-  Expr byY = chain(y.d, chain(x, scale));
-  return byY - chain(x.d, chain(y, scale));
+  // In units of the larger operand, the squares neither overflow nor vanish.
+  Expr sizeOfX = apply<AbsFOp>(x), sizeOfY = apply<AbsFOp>(y);
+  Expr larger = x.make<arith::MaximumFOp>(sizeOfX, sizeOfY);
+  int lowest = std::max(APFloat::semanticsMinExponent(getSemantics(x)), -1022);
+  Expr unit =
+      x.make<arith::MaximumFOp>(larger, x.constant(std::ldexp(1, lowest)));
+  unit = x.make<DetachOp>(unit, /*level=*/IntegerAttr());
+  Expr u = x / unit, v = y / unit, uSquared = u * u;
+  Expr scale = 1 / (unit * (uSquared + v * v));
+  Expr byY = chain(y.d, chain(u, scale));
+  return byY - chain(x.d, chain(v, scale));
 }
 
 static void jvpSincos(SincosOp op, JvpEngine &engine) {
@@ -56,9 +78,9 @@ void tad::addMathRules(RuleSet &rules) {
   // clang-format off
   addSlope<AbsFOp>(rules, [](Expr x, Expr y) { return absSlope(x); });
   addSlope<AcosOp>(rules, [](Expr x, Expr y) { return -apply<RsqrtOp>(oneMinusSquare(x)); });
-  addSlope<AcoshOp>(rules, [](Expr x, Expr y) { return apply<RsqrtOp>((x - 1) * (x + 1)); });
+  addSlope<AcoshOp>(rules, [](Expr x, Expr y) { return apply<RsqrtOp>(x - 1) / apply<SqrtOp>(x + 1); });
   addSlope<AsinOp>(rules, [](Expr x, Expr y) { return apply<RsqrtOp>(oneMinusSquare(x)); });
-  addSlope<AsinhOp>(rules, [](Expr x, Expr y) { return apply<RsqrtOp>(x * x + 1); });
+  addSlope<AsinhOp>(rules, [](Expr x, Expr y) { return asinhSlope(x); });
   addSlope<AtanOp>(rules, [](Expr x, Expr y) { return 1 / (x * x + 1); });
   addSlope<AtanhOp>(rules, [](Expr x, Expr y) { return 1 / oneMinusSquare(x); });
   addSlope<CbrtOp>(rules, [](Expr x, Expr y) { return 1 / (3 * y * y); });

@@ -7,6 +7,7 @@
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -52,6 +53,29 @@ struct Part {
         getValueOrCreateConstantIndexOp(builder, loc, offsets));
   }
 
+  /// With a stride of zero, several elements of the part are one of the whole.
+  void requireDistinctElements(OpBuilder &builder) const {
+    for (auto [size, stride] : llvm::zip_equal(sizes, strides)) {
+      if (getConstantIntValue(stride).value_or(0) != 0)
+        continue;
+      auto compare = [&](arith::CmpIPredicate predicate, OpFoldResult lhs,
+                         int64_t rhs) {
+        Value value = getValueOrCreateConstantIndexOp(builder, loc, lhs);
+        return builder.createOrFold<arith::CmpIOp>(
+            loc, predicate, value,
+            arith::ConstantIndexOp::create(builder, loc, rhs));
+      };
+      Value moves = compare(arith::CmpIPredicate::ne, stride, 0);
+      cf::AssertOp::create(
+          builder, loc,
+          builder.createOrFold<arith::OrIOp>(
+              loc, moves, compare(arith::CmpIPredicate::sle, size, 1)),
+          "reverse mode cannot pass through a slice whose stride is zero; use "
+          "a "
+          "broadcast");
+    }
+  }
+
   /// The same part of `count` rows of a batch, from row `first`.
   Part inRows(OpFoldResult first, OpFoldResult count) const {
     Part rows = *this;
@@ -69,6 +93,7 @@ struct Part {
 template <typename Op>
 static void transposeRead(Op op, TransposeEngine &engine) {
   Part part(op, [&](Value value) { return engine.getPrimal(value); });
+  part.requireDistinctElements(engine);
   Value whole = op->getOperand(0), term = engine.getCotangent(op.getResult());
   if (Value sum = engine.getCotangent(whole))
     term = createSum(engine, op.getLoc(), part.read(engine, sum, op.getType()),
@@ -80,6 +105,7 @@ static void transposeRead(Op op, TransposeEngine &engine) {
 template <typename Op>
 static LogicalResult transposeWrite(Op op, TransposeEngine &engine) {
   Part part(op, [&](Value value) { return engine.getPrimal(value); });
+  part.requireDistinctElements(engine);
   Value written = op->getOperand(0);
   Value cotangent = engine.getCotangent(op.getResult());
   auto readPart = [&] {

@@ -103,3 +103,29 @@ func.func @region(%x: f64) -> f64 {
   }
   return %y : f64
 }
+
+// A read in the body of a structured op also stores only what it reads.
+// RUN: tensor-opt %s --tad-derive="function=gathered mode=vjp" | FileCheck %s --check-prefix=gathered
+// RUN: tensor-run %s --function=gathered --check-gradients --input=[0.3,0.5,0.7,0.9]
+// gathered-LABEL: func @gathered_vjp
+// gathered-NOT:   tensor<?x?xf64>
+// gathered:       return
+func.func @gathered(%x: tensor<?xf64>) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf64>
+  %y = scf.for %i = %c1 to %n step %c1 iter_args(%t = %x) -> tensor<?xf64> {
+    %before = arith.subi %i, %c1 : index
+    %empty = tensor.empty() : tensor<1xf64>
+    %next = linalg.generic {indexing_maps = [affine_map<(k) -> (k)>], iterator_types = ["parallel"]}
+        outs(%empty : tensor<1xf64>) {
+    ^bb0(%unused: f64):
+      %element = tensor.extract %t[%before] : tensor<?xf64>
+      %cosine = math.cos %element : f64
+      linalg.yield %cosine : f64
+    } -> tensor<1xf64>
+    %u = tensor.insert_slice %next into %t[%i] [1] [1] : tensor<1xf64> into tensor<?xf64>
+    scf.yield %u : tensor<?xf64>
+  }
+  return %y : tensor<?xf64>
+}

@@ -1,0 +1,33 @@
+// Valid programs that upstream's lowering gets wrong.
+// RUN: %expect %s
+
+// The fourteenth value of the counter, 130, does not fit its type.
+// EXPECT: (1.0, 125) == 14
+// EXPECT: value_and_grad (1.0, 125) == 14, 14
+func.func @narrow_counter(%x: f64, %end: i8) -> f64 {
+  %start = arith.constant 0 : i8
+  %step = arith.constant 10 : i8
+  %y = scf.for %i = %start to %end step %step iter_args(%sum = %x) -> f64 : i8 {
+    %next = arith.addf %sum, %x : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}
+
+// EXPECT: ([1, 2], [5, 6, 7, 8]) == [5, 1, 7, 2]
+func.func @partly_written(%x: tensor<2xf64>, %old: tensor<4xf64>) -> tensor<4xf64> {
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (2 * i + 1)>],
+                       iterator_types = ["parallel"]}
+      ins(%x : tensor<2xf64>) outs(%old : tensor<4xf64>) {
+  ^bb0(%element: f64, %unread: f64):
+    linalg.yield %element : f64
+  } -> tensor<4xf64>
+  return %y : tensor<4xf64>
+}
+
+// RUN: tensor-opt %s --tad-to-linalg | not grep tensor.reshape
+// EXPECT: ([[1, 2, 3], [4, 5, 6]], [3, 2]) == [[1, 2], [3, 4], [5, 6]]
+func.func @reshape(%x: tensor<?x?xf64>, %shape: tensor<2xi32>) -> tensor<?x2xf64> {
+  %y = tensor.reshape %x(%shape) : (tensor<?x?xf64>, tensor<2xi32>) -> tensor<?x2xf64>
+  return %y : tensor<?x2xf64>
+}
