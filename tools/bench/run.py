@@ -28,12 +28,14 @@ def run_in_turn(case: Case, peers: list[str], cores: int) -> dict[str, Timing]:
 
 def measure_speed(names: list[str], peers: list[str], core_counts: list[int]) -> None:
     speedups: Speedups = {name: {} for name in names}
-    first_calls = {}
+    first_calls: dict[str, dict[str, Timing]] = {}
     for cores in core_counts:
         title = f"A call, on {cores} core{'s' * (cores > 1)}"
         table = Table(title, "Workload", "TensorAD", *map(PEERS.__getitem__, peers), "Speed-up")
         for name in names:
-            timings = run_in_turn(Case(name), peers, cores)
+            # A peer that has failed once is not waited for again.
+            able = [peer for peer in peers if peer in first_calls.get(name, peers)]
+            timings = run_in_turn(Case(name), able, cores)
             first_calls[name] = timings
             seconds = {runner: timing.seconds for runner, timing in timings.items()}
             ours = seconds.pop("tensorad")
