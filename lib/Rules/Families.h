@@ -32,7 +32,7 @@ FailureOr<bool> expandAlways(Op op, ExpandEngine &engine) {
 
 /// `rest`, with an entry for the batch's dimension in front.
 template <typename T, unsigned N>
-SmallVector<T, N> prepend(std::type_identity_t<T> first,
+SmallVector<T, N> prepend(const std::type_identity_t<T> &first,
                           SmallVector<T, N> rest) {
   rest.insert(rest.begin(), first);
   return rest;

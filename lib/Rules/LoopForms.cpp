@@ -195,10 +195,12 @@ static void
 serialize(LoopLikeOpInterface loop, ValueRange inits, ExpandEngine &engine,
           function_ref<SmallVector<Value>(OpBuilder &, IRMapping &, ValueRange)>
               update) {
-  auto materialize = [&](std::optional<SmallVector<OpFoldResult>> values) {
-    return getValueOrCreateConstantIndexOp(
-        engine, loop.getLoc(), values.value_or(SmallVector<OpFoldResult>()));
-  };
+  auto materialize =
+      [&](const std::optional<SmallVector<OpFoldResult>> &values) {
+        return getValueOrCreateConstantIndexOp(
+            engine, loop.getLoc(),
+            values.value_or(SmallVector<OpFoldResult>()));
+      };
   Block &body = loop->getRegion(0).front();
   auto iterate = [&](OpBuilder &b, Location, ValueRange point,
                      ValueRange carried) {
