@@ -140,7 +140,7 @@ MachineCode::MachineCode(const std::string &text, int threads,
   options.backEnd.strongZeros = static_cast<tad::StrongZeros>(strongZeros);
   // MLIR and LLVM recurse along long chains, and the caller's stack may be
   // small. Pages that are not touched cost nothing.
-  constexpr unsigned stackBytes = 1U << 30;
+  constexpr unsigned stackBytes = 1U << 28;
   std::optional<llvm::Expected<tad::Executable>> result;
   llvm::thread(std::optional(stackBytes), [&] {
     result.emplace(compile(text, options));

@@ -55,7 +55,9 @@ struct JitCache {
 
   void add(const std::shared_ptr<JitEntry> &entry) {
     std::scoped_lock lock(mutex);
-    auto isStale = [&](const auto &old) { return old->key == entry->key; };
+    auto isStale = [&](const auto &old) {
+      return old->key == entry->key || !old->isCurrent();
+    };
     if (std::erase_if(entries, isStale) > 0)
       hasRetraced = true;
     entries.insert(entries.begin(), entry);

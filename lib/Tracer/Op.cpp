@@ -61,7 +61,11 @@ Tensor finish(Tensor x) {
   Value &value = impl.value;
   if (!value || value->isReady() || !isEager(*value))
     return x;
-  bool isOverdue = value->depth >= maxPendingDepth;
+  // A sparse value is never stored on the way to another, so it cannot wait
+  // long.
+  constexpr int64_t maxSparseDepth = 4;
+  bool isOverdue =
+      value->depth >= (value->isSparse ? maxSparseDepth : maxPendingDepth);
   if (isOverdue && value->isSparse && !value->isDifferentiated())
     value = compact({value}).front();
   else if (value->readsBorrowed() || (isOverdue && !value->needsHistory()))

@@ -1,7 +1,12 @@
 // Embeddings, and gradients that are stored as rows.
 
+#include "Sparse.h"
 #include "Evaluate.h"
 #include "Indexing.h"
+#include "Program.h"
+#include "tensorad/Tracer/Autograd.h"
+
+#include <cstring>
 
 namespace tensorad {
 using namespace detail;
@@ -60,6 +65,82 @@ Value detail::emptyRows(const Type &type) {
   Buffer none = Buffer::allocate({i64, 0});
   return makeSparse(type, makeData(withRows(type, dynamicSize), none),
                     makeData({i64, dynamicSize}, none));
+}
+
+/// Whether only `leaf` and the pending `sum` read the memory of a large leaf.
+static bool isSoleUpdate(const TensorImpl &leaf, const Value &sum) {
+  const Value &old = leaf.value;
+  if (!leaf.accumulator || leaf.family || !old || !sum || sum->isReady() ||
+      thisThread().recordsTape || !isEager(*sum) || sum->isDifferentiated())
+    return false;
+  return old->isReady() && old->type == sum->type &&
+         old->type.bytes() >= leastDonatedBytes && sum->inputs.size() == 2 &&
+         sum->inputs[1]->isSparse &&
+         sum->inputs[0]->data.memory == old->data.memory &&
+         old->data.memory.use_count() == 2;
+}
+
+static Value copyRows(const Node &table, const Buffer &rows) {
+  Buffer copy = Buffer::allocate(withRows(table.type, rows.rows));
+  copy.rows = rows.rows;
+  size_t bytes = withRows(table.type, 1).bytes();
+  for (int64_t i = 0; i < rows.rows; ++i)
+    std::memcpy(static_cast<char *>(copy.data()) + (i * bytes),
+                static_cast<char *>(table.data.data()) +
+                    (static_cast<int64_t *>(rows.data())[i] * bytes),
+                bytes);
+  return makeData(withRows(table.type, dynamicSize), std::move(copy));
+}
+
+/// `table`, with `values` in the place of its `rows`.
+static Value replaceRows(const Value &table, const Value &rows,
+                         const Value &values) {
+  const Type &type = table->type;
+  Type marks{f32, type.shape[0]};
+  Buffer ones = readBuffer(
+      generate(withRows(marks, rows->data.rows), [](int64_t) { return 1; }));
+  ones.rows = rows->data.rows;
+  Value isReplaced = prim::cast(
+      makeSparse(marks, makeData(withRows(marks, dynamicSize), ones), rows),
+      bool_);
+  Value result = prim::select(prim::rearrange(isReplaced, {"d0"}, type.shape),
+                              makeSparse(type, values, rows), table);
+  // Reading an early table must not store all those that came after it.
+  result->op = std::make_shared<Operation>(
+      Operation{result->op->emit, Operation::Cheap});
+  return result;
+}
+
+bool detail::updateRowsOfLeaf(const Tensor &table, const Tensor &sum) {
+  TensorImpl &leaf = implOf(table);
+  const Value &result = implOf(sum).value;
+  if (leaf.value.use_count() < 2 || !isSoleUpdate(leaf, result))
+    return false;
+  Value old = leaf.value, rows = unpackRows(result->inputs[1])[1];
+  evaluate({rows});
+  // A copy now and then bounds the saved rows that one old history can hold.
+  constexpr int64_t longestRun = 1024;
+  int64_t run =
+      std::min(old->type.shape[0] / (rows->data.rows + 1), longestRun);
+  if (run < 2 || leaf.version % run == 1)
+    return false;
+
+  Value saved = copyRows(*old, rows->data);
+  old->data = {};
+  try {
+    write(table, result);
+  } catch (const Error &) {
+    old->data = result->inputs[0]->data;
+    throw;
+  }
+  // So that the old value names the new leaf itself, which may yield in turn.
+  enable_grad enabled;
+  Value restored = alias({replaceRows(leaf.value, rows, saved)});
+  std::scoped_lock lock(graphMutex());
+  old->op = restored->op;
+  old->inputs = restored->inputs;
+  old->hasData = false;
+  return true;
 }
 
 /// The values of a sparse tensor, or its rows.

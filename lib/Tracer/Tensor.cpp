@@ -2,6 +2,7 @@
 
 #include "Evaluate.h"
 #include "Op.h"
+#include "Sparse.h"
 
 #include <algorithm>
 
@@ -145,6 +146,9 @@ Tensor detail::store(const Site &site, const Tensor &target,
                      (to.dtype == bool_ && from.dtype != bool_);
     if (from.shape != to.shape || losesKind)
       misuse("cannot write a result ", from.str(), " to a tensor ", to.str());
+    std::string_view name = site.name;
+    if ((name == "add_" || name == "sub_") && updateRowsOfLeaf(target, result))
+      return target;
   }
   return copyInto(site, target, result);
 }

@@ -88,9 +88,14 @@ static void checkNoDualEscapes(const Values &results, NodeFilter inside) {
 
 Closure Trace::close(const Values &results) const {
   auto inside = [&](const Node &node) {
-    return node.scope == scope ||
-           (scope->kind >= Scope::Checkpoint && node.stamp >= scope->stamp &&
-            !node.isReady() && !node.isLeaf && node.enteredLevel < 0);
+    if (node.scope == scope)
+      return true;
+    if (scope->kind < Scope::Checkpoint || node.stamp < scope->stamp ||
+        node.isReady() || node.isLeaf || node.enteredLevel >= 0)
+      return false;
+    // A custom function that detaches a tensor captures only the constant.
+    return scope->kind != Scope::Custom || node.isDifferentiated() ||
+           std::ranges::none_of(node.inputs, &Node::isDifferentiated);
   };
   std::scoped_lock lock(graphMutex());
   checkNoDualEscapes(results, inside);

@@ -86,6 +86,10 @@ TEST(Misuse, CapturingInACustomFunction) {
   EXPECT_ERROR(scaled(tensor(2.0).requires_grad_()), "captures");
   EXPECT_ERROR(scaled(ad::make_dual(tensor(2.0), tensor(1.0))), "captures");
   EXPECT_TENSOR(ad::jit(scaled)(2.0), 2);
+  auto detached = [](In w) {
+    return ad::custom_jvp([&](In x) { return w.detach() * x; }, [](In, In dx) { return dx; })(w);
+  };
+  EXPECT_TENSOR(ad::grad(detached)(2.0), 1);
 }
 
 TEST(Misuse, Transformations) {

@@ -15,7 +15,7 @@ static int64_t bytesInUse() {
 /// Runs `step(rate)` 10,000 times. Once it has warmed up, it must neither
 /// compile nor keep memory.
 static void expectSteady(const std::function<void(double)> &step) {
-  constexpr int steps = 10'000, warmUp = 1'000, bytesOfSlack = 200'000;
+  constexpr int steps = 10'000, warmUp = 1'100, bytesOfSlack = 200'000;
   int64_t first = ad::compile_count(), compiles = 0, bytes = 0;
   for (int i = 0; i < steps; ++i) {
     step(0.1 / (1 + (i * 1e-3)));
@@ -58,21 +58,46 @@ TEST(Training, Jitted) {
   EXPECT_TENSOR(w, {1, 2});
 }
 
-TEST(Training, SparseUpdatesCopyNoTable) {
+TEST(Training, Sparse) {
   constexpr int rows = 100'000, width = 8;
-  Tensor table = ad::zeros({rows, width}).requires_grad_();
-  table.eval();
-  tensorad_pool_trim();
+  Tensor table = ad::ones({rows, width}).requires_grad_(), last;
   ad::Generator generator(0);
   expectSteady([&](double rate) {
     table.zero_grad();
     Tensor ids = ad::randint(0, rows, 4, generator);
-    embedding(table, ids, {.sparse = true}).sum().backward();
+    last = embedding(table, ids, {.sparse = true}).sum();
+    last.backward();
     ad::no_grad guard;
     table -= rate * table.grad();
   });
-  EXPECT_LT(tensorad_pool_usage().cached, rows * width * sizeof(double));
-  EXPECT_LT(table.sum().item(), 0);
+  EXPECT_LT(table.mean().item(), 1);
+}
+
+TEST(Training, SparseUpdatesCopyNoTableAndKeepHistories) {
+  constexpr int rows = 100'000, width = 8;
+  Tensor table = ad::ones({rows, width}).requires_grad_();
+  std::vector<Tensor> losses;
+  auto step = [&] {
+    table.zero_grad();
+    losses.push_back(
+        square(embedding(table, tensor({5, 7, 5}), {.sparse = true})).sum());
+    losses.back().backward();
+    ad::no_grad guard;
+    table -= 0.125 * table.grad();
+  };
+  step();
+  step();
+  Tensor unread = table[5] * 1;
+  size_t before = tensorad_pool_usage().used;
+  for (int i = 0; i < 5; ++i)
+    step();
+  EXPECT_LT(tensorad_pool_usage().used - before, rows);
+  EXPECT_TENSOR(table(5, 0), std::pow(0.5, 7));
+  EXPECT_TENSOR(unread, ad::full(width, 0.25));
+  table.zero_grad();
+  losses[3].backward();
+  EXPECT_TENSOR(table.grad().values()[{Slice(), 0}],
+                {4 * std::pow(0.5, 3), 2 * std::pow(0.75, 3)});
 }
 
 /// Runs `body` on a stack that one frame for each op would overflow.

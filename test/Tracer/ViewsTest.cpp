@@ -89,6 +89,17 @@ TEST(NegativeView, AppliesItsSignOnce) {
   EXPECT_TENSOR(base, {-4, -5});
 }
 
+TEST(File, KeepsEachType) {
+  std::string path = testing::TempDir() + "typed.npy";
+  for (ad::DType dtype : {ad::bool_, ad::i32, ad::i64, ad::f16, ad::f32}) {
+    for (In x : {tensor({{1, 0, 3}}, dtype).T(), tensor(1, dtype)}) {
+      ad::save(path, x);
+      EXPECT_EQ(ad::load(path).dtype(), dtype);
+      EXPECT_TENSOR(ad::load(path), x);
+    }
+  }
+}
+
 TEST(View, WritesThroughAChain) {
   Tensor x = ad::arange(6).reshape({2, 3});
   x.T()[{Slice(None, None, -2), 1}] = tensor({50, 30});
