@@ -43,9 +43,9 @@ bool Tensor::is_leaf(Location at) const {
   return implOf(historyOf(*this)).accumulator || !requires_grad();
 }
 
-Tensor Tensor::requires_grad_(bool requires_grad, Location at) const {
+Tensor Tensor::requires_grad_(bool requiresGrad, Location at) const {
   InOperation inside("requires_grad_", at);
-  if (requires_grad == this->requires_grad())
+  if (requiresGrad == this->requires_grad())
     return *this;
   Tensor x = historyOf(*this);
   TensorImpl &impl = implOf(x);
@@ -64,8 +64,8 @@ Tensor Tensor::requires_grad_(bool requires_grad, Location at) const {
   impl.steps = nullptr;
   impl.isWeak = false;
   ++impl.version;
-  impl.accumulator = requires_grad ? std::make_shared<Accumulator>() : nullptr;
-  impl.value = requires_grad ? makeLeaf(impl, value) : detail::detach(value);
+  impl.accumulator = requiresGrad ? std::make_shared<Accumulator>() : nullptr;
+  impl.value = requiresGrad ? makeLeaf(impl, value) : detail::detach(value);
   return *this;
 }
 
@@ -235,11 +235,11 @@ static Tensor accumulate(const Tensor &sum, const Tensor &term) {
   return sum.defined() ? sum + term : term;
 }
 
-void Tensor::backward(const Tensor &gradient, bool, bool create_graph,
+void Tensor::backward(const Tensor &gradient, bool, bool createsGraph,
                       Location at) const {
   InOperation inside("backward", at);
   enable_grad enabled;
-  Tape tape({*this}, {gradient}, create_graph);
+  Tape tape({*this}, {gradient}, createsGraph);
   tape.checkReaches(0);
   auto found = tape.differentiate([](const Node &node) {
     return node.isLeaf && !node.accumulator.expired();
@@ -273,11 +273,11 @@ void Tensor::backward(const Tensor &gradient, bool, bool create_graph,
 
 std::vector<Tensor> autograd::grad(const std::vector<Tensor> &outputs,
                                    const std::vector<Tensor> &inputs,
-                                   const std::vector<Tensor> &grad_outputs,
-                                   bool, bool create_graph, Location at) {
+                                   const std::vector<Tensor> &seeds, bool,
+                                   bool createsGraph, Location at) {
   InOperation inside("autograd::grad", at);
   enable_grad enabled;
-  Tape tape(outputs, grad_outputs, create_graph);
+  Tape tape(outputs, seeds, createsGraph);
   Leaves wanted = mapEach(inputs, historyOf), gradients(inputs.size());
   for (const Tensor &x : wanted) {
     if (!x.requires_grad())

@@ -192,7 +192,7 @@ Tensor outer(Operand a, Operand b) {
 
 /// The labels of one operand's subscripts, where `...` stands for `numBatches`
 /// axes, or else for those of `rank` that have no letter.
-static Shape parseLabels(std::string text, std::optional<int64_t> rank,
+static Shape parseLabels(const std::string &text, std::optional<int64_t> rank,
                          int64_t numBatches = 0) {
   size_t dots = text.find("...");
   std::string letters = text;

@@ -79,25 +79,26 @@ namespace {
 struct Exported {
   Shape shape;
   SharedMemory memory;
-  DLManagedTensor managed = {};
+  std::optional<DLManagedTensor> managed = None;
 };
 } // namespace
 
 DLManagedTensor *to_dlpack(const Tensor &x, Location at) {
   InOperation inside("to_dlpack", at);
   auto *owner = new Exported{x.shape(), expose(x)};
-  owner->managed = {{owner->memory.data.get(),
-                     {kDLCPU, 0},
-                     static_cast<int32_t>(x.ndim()),
-                     toDLPack(x.dtype()),
-                     owner->shape.data(),
-                     owner->memory.strides.data(),
-                     0},
-                    owner,
-                    [](DLManagedTensor *self) {
-                      delete static_cast<Exported *>(self->manager_ctx);
-                    }};
-  return &owner->managed;
+  owner->managed =
+      DLManagedTensor{{owner->memory.data.get(),
+                       {kDLCPU, 0},
+                       static_cast<int32_t>(x.ndim()),
+                       toDLPack(x.dtype()),
+                       owner->shape.data(),
+                       owner->memory.strides.data(),
+                       0},
+                      owner,
+                      [](DLManagedTensor *self) {
+                        delete static_cast<Exported *>(self->manager_ctx);
+                      }};
+  return &*owner->managed;
 }
 
 static DType fromDLPack(DLDataType given) {

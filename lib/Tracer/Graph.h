@@ -156,11 +156,12 @@ Values recordMany(Operation op, const Types &types, Values inputs);
 template <typename Emit>
 Value record(Type type, Values inputs, Emit emit,
              Operation::Kind kind = Operation::Costly) {
-  auto emitOne = [emit](Emitter &emitter, const Ssas &operands,
-                        const Type &result) {
+  auto emitOne = [emit = std::move(emit)](Emitter &emitter,
+                                          const Ssas &operands,
+                                          const Type &result) {
     return Ssas{emit(emitter, operands, result)};
   };
-  return record({emitOne, kind}, std::move(type), std::move(inputs));
+  return record({std::move(emitOne), kind}, std::move(type), std::move(inputs));
 }
 
 /// A new node with the value of the first input.

@@ -81,9 +81,9 @@ Tensor cross_entropy(const Tensor &logits, const Tensor &target,
   return classLoss("cross_entropy", at, logits, target, options, true);
 }
 
-Tensor nll_loss(const Tensor &log_probabilities, const Tensor &target,
+Tensor nll_loss(const Tensor &logs, const Tensor &target,
                 const LossOptions &options, Location at) {
-  return classLoss("nll_loss", at, log_probabilities, target, options, false);
+  return classLoss("nll_loss", at, logs, target, options, false);
 }
 
 Tensor mse_loss(const Tensor &x, const Tensor &target,

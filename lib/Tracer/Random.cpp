@@ -107,6 +107,16 @@ Tensor randn_like(const Tensor &x, Randomness source, Location at) {
   return randn(x.shape(at), source, x.dtype(at), at);
 }
 
+Tensor Tensor::uniform_(double low, double high, Location at) const {
+  InOperation inside("uniform_", at);
+  return copy_(givenNumber(low) + givenNumber(high - low) * rand_like(*this));
+}
+
+Tensor Tensor::normal_(double mean, double deviation, Location at) const {
+  InOperation inside("normal_", at);
+  return copy_(givenNumber(mean) + givenNumber(deviation) * randn_like(*this));
+}
+
 Tensor randint(int64_t low, int64_t high, const Shape &shape, Randomness source,
                DType dtype, Location at) {
   InOperation inside("randint", at);

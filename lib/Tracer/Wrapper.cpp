@@ -67,21 +67,21 @@ static Tensor admit(const Tensor &elem, bool requiresGrad) {
 }
 
 Tensor wrap(std::shared_ptr<const Wrapper> wrapper, const Tensor &elem,
-            bool requires_grad, Location at) {
+            bool requiresGrad, Location at) {
   InOperation inside("wrap", at);
   if (!wrapper)
     misuse("the wrapper is null");
   if (!wrapper->has_inner_autograd())
-    return makeWrapper(std::move(wrapper), admit(elem, requires_grad));
-  return makeWrapper(std::move(wrapper), elem).requires_grad_(requires_grad);
+    return makeWrapper(std::move(wrapper), admit(elem, requiresGrad));
+  return makeWrapper(std::move(wrapper), elem).requires_grad_(requiresGrad);
 }
 
-Tensor negative_tensor(const Tensor &elem, bool requires_grad, Location at) {
+Tensor negative_tensor(const Tensor &elem, bool requiresGrad, Location at) {
   InOperation inside("negative_tensor", at);
-  Tensor held = admit(elem, requires_grad);
+  Tensor held = admit(elem, requiresGrad);
   enable_grad enabled;
   Tensor view = held.negative_view();
-  if (requires_grad)
+  if (requiresGrad)
     view.impl()->accumulator = baseOf(view)->accumulator;
   return view;
 }

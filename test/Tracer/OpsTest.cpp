@@ -58,6 +58,11 @@ TEST(Random, DependsOnItsSeedAlone) {
   EXPECT_TENSOR(
       ad::stack({normal.mean(), normal.var(), uniform.mean(), uniform.var()}),
       {0, 1, 0.5, 1.0 / 12}, 1e-2);
+  Tensor filled = ad::empty({2, 100'000});
+  filled[0].uniform_(2, 4);
+  filled[1].normal_(-1, 0.5);
+  EXPECT_TENSOR(ad::cat({filled.mean(1), filled.var(1)}),
+                {3, -1, 1.0 / 3, 0.25}, 1e-2);
   EXPECT_TENSOR(one_hot(ad::randperm(5, 3)).sum(0), ad::ones(5));
   EXPECT_TENSOR(dropout(ad::ones(100'000), 0.25).mean(), 1, 1e-2);
 }

@@ -69,7 +69,7 @@ Tensor linspace(double first, double last, int64_t count,
 
 /// A stream of random numbers that depends on its seed alone.
 struct Generator {
-  constexpr explicit Generator(uint64_t seed = 0) : seed(seed) {}
+  constexpr explicit Generator(uint64_t seed = 0) noexcept : seed(seed) {}
   uint64_t seed;
   uint64_t position = 0;
 };

@@ -120,6 +120,8 @@ public:
   Tensor indices(Location at = {}) const;
   Tensor values(Location at = {}) const;
   Tensor to_dense(Location at = {}) const;
+  /// Does nothing, since the rows always read as merged.
+  Tensor coalesce() const { return *this; }
 
   // Wrappers.
   /// The wrapper's object, or null if this is a plain tensor.
@@ -141,6 +143,9 @@ public:
   Tensor copy_(Operand source) const;
   Tensor fill_(Operand value) const { return copy_(value); }
   Tensor zero_(Location at = {}) const { return copy_({0, at}); }
+  /// These draw from the global generator.
+  Tensor uniform_(double low = 0, double high = 1, Location at = {}) const;
+  Tensor normal_(double mean = 0, double deviation = 1, Location at = {}) const;
   Tensor add_(Operand x, Operand alpha) const {
     return add_({tensorad::mul(x, alpha), x.at});
   }
@@ -149,6 +154,9 @@ public:
   }
 
   Tensor to(DType dtype, Location at = {}) const { return astype(dtype, at); }
+  Tensor type_as(const Tensor &other, Location at = {}) const {
+    return astype(other.dtype(at), at);
+  }
   Tensor T(Location at = {}) const { return transpose({}, at); }
   Tensor mT(Location at = {}) const { return transpose(-2, -1, at); }
   /// PyTorch's `repeat`, which is NumPy's `tile`.
