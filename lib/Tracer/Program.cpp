@@ -93,14 +93,14 @@ void Program::Piece::run(Arguments arguments, Take take) const {
   const char *failure = shared->code->call(arguments, take);
   if (!failure)
     return;
-  std::string_view message = failure;
+  std::string_view message = failure, prefix = "error: ";
   for (size_t i = 0; i < locations.size(); ++i) {
-    std::string place = describe(shared->locations[i]) + ":1: error: ";
+    std::string place = describe(shared->locations[i]) + join(":1: ", prefix);
     if (message.starts_with(place))
       throw Error(
           join(describe(locations[i]), ": ", message.substr(place.size())));
   }
-  throw Error(failure);
+  misuse(message.substr(message.starts_with(prefix) ? prefix.size() : 0));
 }
 
 Program::Program(const Function &function, const std::vector<bool> &isDonated) {

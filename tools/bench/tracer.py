@@ -1,14 +1,13 @@
 """What the C++ tracer costs: a call, and including its header."""
 
+import os
 import subprocess
-import time
 
 from case import BUILD, HERE, execute, save
 from report import Table, format_time
 
-SOURCE = """
-#include <tensorad/tensorad.h>
-
+INCLUDE = "#include <tensorad/tensorad.h>\n"
+USE = """
 double slope(double x) {
   auto cube = [](tensorad::Tensor x) { return x * x * x; };
   return tensorad::jit(tensorad::grad(cube))(x).item();
@@ -16,15 +15,20 @@ double slope(double x) {
 """
 
 
-def time_compiler(compiler: str) -> float:
-    """The least of three runs."""
-    source = save("header.cpp", SOURCE)
+def get_time_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def time_compiler(compiler: str, text: str) -> float:
+    """The least processor time of three runs."""
+    source = save("header.cpp", text)
     flags = ["-std=c++20", "-O2", f"-I{HERE.parents[1] / 'include'}", "-c", "-o", "/dev/null"]
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = get_time_of_children()
         execute([compiler, *flags, source])
-        times.append(time.perf_counter() - start)
+        times.append(get_time_of_children() - start)
     return min(times)
 
 
@@ -35,7 +39,6 @@ def measure_tracer() -> None:
     table = Table("The C++ tracer, on one core", "What", "Time")
     table.add("A call of a jitted scalar function", format_time(alone))
     table.add("The same, from a `double` to a `double`", format_time(whole))
-    for compiler in "clang++-22", "g++":
-        table.add(
-            f"Compiling a file that uses it, `{compiler} -O2`", format_time(time_compiler(compiler))
-        )
+    for name, text in ("Including the header", INCLUDE), ("With `jit(grad(f))`", INCLUDE + USE):
+        for compiler in "clang++-22", "g++":
+            table.add(f"{name}, `{compiler} -O2`", format_time(time_compiler(compiler, text)))

@@ -11,7 +11,8 @@ namespace ad = tensorad;
 
 template <typename Call>
 static double timeCall(const Call &call) {
-  constexpr int rounds = 101, calls = 10'000;
+  // A round is short, so that few meet the scheduler.
+  constexpr int rounds = 1'001, calls = 1'000;
   std::vector<double> times;
   for (int round = 0; round < rounds; ++round) {
     auto start = std::chrono::steady_clock::now();
