@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -55,6 +56,7 @@ public:
 
 private:
   SmallVector<Size> findEqual(Size size);
+  SmallVector<Size> findEqualAnew(Size size);
   SmallVector<Size> findEqualInOperands(OpResult result, int64_t dim);
   SmallVector<Size> findEqualInLoop(scf::ForOp loop, unsigned position,
                                     int64_t dim);
@@ -67,13 +69,27 @@ private:
   /// Sizes of carried values: true while assumed to be kept by their loop,
   /// false once that has failed.
   DenseMap<Size, bool> isKept;
+  /// The answers for values of loops and branches, without which nests of them
+  /// would take exponential time. A failed assumption drops those after it.
+  llvm::MapVector<Size, SmallVector<Size>> known;
 };
 } // namespace
 
 SmallVector<Size> SizeTracer::findEqual(Size size) {
-  auto [value, dim] = size;
-  if (!value)
+  if (!size.first)
     return {};
+  Operation *op = size.first.getDefiningOp();
+  if (op && !isa<RegionBranchOpInterface>(op))
+    return findEqualAnew(size);
+  if (!known.contains(size)) {
+    SmallVector<Size> equal = findEqualAnew(size);
+    known[size] = std::move(equal);
+  }
+  return known.lookup(size);
+}
+
+SmallVector<Size> SizeTracer::findEqualAnew(Size size) {
+  auto [value, dim] = size;
   if (dim == kIsIndex) {
     auto query = value.getDefiningOp<tensor::DimOp>();
     if (query && query.getConstantIndex() &&
@@ -228,12 +244,15 @@ SmallVector<Size> SizeTracer::findEqualIfKept(Value init, Value argument,
   auto [entry, isNew] = isKept.try_emplace(carried, true);
   bool kept = entry->second;
   if (isNew) {
+    size_t numCertain = known.size();
     kept = leadsTo(sizeOf(yielded, dim), findOrigin(initial));
     // Success may rest on assumptions that are still open, so it is not kept.
     if (kept)
       isKept.erase(carried);
     else
       isKept[carried] = false;
+    while (!kept && known.size() > numCertain)
+      known.pop_back();
   }
   return kept ? SmallVector<Size>{initial} : SmallVector<Size>();
 }

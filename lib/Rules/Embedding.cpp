@@ -43,7 +43,7 @@ static Value countOccurrences(OpBuilder &builder, EmbeddingOp op, Value ids) {
       llvm::to_vector(llvm::seq<int64_t>(std::ssize(sizes)))};
   ones.coordinates.push_back(kIndexed);
 
-  SmallVector<OpFoldResult> bins(ArrayRef(sizes).take_front(op.getBatchDims()));
+  auto bins = llvm::to_vector(ArrayRef(sizes).take_front(op.getBatchDims()));
   bins.push_back(getSize(builder, loc, op.getTable(), op.getAxis()));
   Value zeros =
       createFilled(builder, loc, bins, createScalar(builder, loc, real, 0));

@@ -20,6 +20,7 @@ from table import FAMILIES
 # batched arguments differ from x.
 CENTER, AHEAD, BEHIND, BATCHINGS = range(4)
 ROWS_IN_A_MODULE = 25
+SECONDS = 300
 SLOPE = "the JVP is the slope"
 
 
@@ -57,7 +58,9 @@ def execute(stem, programs, inputs, flags):
     pairs = list(zip(programs, inputs, strict=True))
     np.savez(f"{stem}.npz", *(data[v.name] for program, data in pairs for v in program.given))
     files = [f"{stem}.mlir", f"--input=@{stem}.npz", f"--output=@{stem}.out.npz"]
-    done = subprocess.run(["tensor-run", *files, *flags], capture_output=True, text=True)
+    # A limit on processor time turns a hang into a failure, however busy the machine is.
+    command = ["prlimit", f"--cpu={SECONDS}", "tensor-run", *files, *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         complaint = re.sub(r".*: (remark|note): .*\n(.*\n *\^\n)?", "", done.stderr)
         raise Failure(f"tensor-run exited with {done.returncode}: {complaint[:3000]}")
