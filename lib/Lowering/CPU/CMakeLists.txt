@@ -19,6 +19,7 @@ tensorad_library(TensorADCpu
   Kernels/Tasks.cpp
   Kernels/Transpose.cpp
   Kernels/VectorBody.cpp
+  LongFunctions.cpp
   Math/ChainProducts.cpp
   Math/Math.cpp
   Math/Polynomials.cpp

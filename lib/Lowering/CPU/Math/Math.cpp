@@ -1,6 +1,7 @@
 // Chooses the one implementation of each transcendental function.
 
 #include "Kernels/Emitter.h"
+#include "LongFunctions.h"
 #include "Math/ChainProducts.h"
 #include "Math/Polynomials.h"
 #include "Target.h"
@@ -229,8 +230,9 @@ struct Math : impl::CpuMathPassBase<Math> {
     FailureOr<Target> target = Target::lookup(triple, cpu, module.getLoc());
     if (failed(target))
       return signalPassFailure();
-    lowerChainProducts(module); // Those that are in no kernel.
     SymbolTable symbols(module);
+    shortenFunctions(module, symbols);
+    lowerChainProducts(module); // Those that are in no kernel.
     module.walk([&](Operation *op) {
       if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
           !isSupported(op->getResult(0).getType()))

@@ -71,6 +71,29 @@ def long_windows(p):
         p.output("window", p.generic("ijkl", ins, [(p.input((3, 200), t), "i, j")], body))
 
 
+def long_functions(p):
+    """Scalar code that is cut into pieces, with values that live from end to end."""
+    x = p.input((8,), "f64")
+    places = [p.scalar(f"arith.constant {i} : index") for i in range(8)]
+    values = [p.scalar(f"tensor.extract {x}[{place}] : {x.type}") for place in places]
+    tests = []
+    for step in range(300):
+        a, b = (values[i] for i in p.rng.integers(len(values), size=2))
+        tests.append(p.scalar(f"arith.cmpf olt, {a}, {b} : f64"))
+        difference = p.scalar(f"arith.subf {values[step % 8]}, {a} : f64")
+        values.append(p.scalar(f"arith.select {p.rng.choice(tests)}, {difference}, {b} : f64"))
+        if step % 100 == 50:
+            x = p.define((8,), "f64", f"tensor.insert {values[-1]} into {x}[%zero] : $T")
+            x = p.apply("arith.addf", x, x)
+            values.append(p.scalar(f"tensor.extract {x}[%zero] : {x.type}"))
+    for results in values, [p.scalar(f"math.tanh {value} : f64") for value in values[-60:]]:
+        kind = f"tensor<{len(results)}xf64>"
+        packed = p.scalar(f"tensor.from_elements {', '.join(results)} : {kind}")
+        p.output(
+            "scalars", p.define((len(results),), "f64", f"tensor.cast {packed} : {kind} to $T")
+        )
+
+
 def slices(p):
     """Results of which only a part is used."""
     for offsets, shape in [((1, 2), (5, 17)), ((6, 0), (1, 20)), ((3, 19), (2, 0))]:
