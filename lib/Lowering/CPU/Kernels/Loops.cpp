@@ -90,12 +90,16 @@ private:
     return b.load(address, active);
   }
 
+  Value getIdentityLanes(unsigned number) {
+    return b.broadcast(
+        b.constant(getIdentity(getCombiner(number), nest.outputs[number].type)),
+        lanes.width);
+  }
+
   Value open(unsigned number, unsigned level) {
     const Access &output = nest.outputs[number];
     if (isAcrossLanes(output))
-      return b.broadcast(
-          b.constant(getIdentity(getCombiner(number), output.type)),
-          lanes.width);
+      return getIdentityLanes(number);
     if (level == nest.loops.size() &&
         nest.getOutputArgument(number).use_empty())
       return nullptr;
@@ -139,8 +143,9 @@ private:
     return results;
   }
 
-  Values emitLoop(unsigned level, const Index &from, const Index &to,
-                  int64_t step, Values held, bool isMasked = false) {
+  /// A loop that carries those of `held` that are not null.
+  Values carry(const Index &from, const Index &to, int64_t step, Values held,
+               function_ref<Values(const Index &, Values)> body) {
     auto pack = [](const Values &all) -> Values {
       return llvm::filter_to_vector(all, [](Value value) { return !!value; });
     };
@@ -152,19 +157,52 @@ private:
       return all;
     };
     auto emitStep = [&](const Index &first, ValueRange carried) {
-      position[level] = first;
-      if (isMasked)
-        lanes = b.firstLanes(to - first, step);
-      return pack(emitLevel(level + 1, unpack(carried)));
+      return pack(body(first, unpack(carried)));
     };
     return unpack(b.loop(from, to, step, pack(held), emitStep));
+  }
+
+  Values emitLoop(unsigned level, const Index &from, const Index &to,
+                  int64_t step, Values held, bool isMasked = false) {
+    return carry(from, to, step, std::move(held),
+                 [&](const Index &first, Values carried) {
+                   position[level] = first;
+                   if (isMasked)
+                     lanes = b.firstLanes(to - first, step);
+                   return emitLevel(level + 1, std::move(carried));
+                 });
+  }
+
+  /// Sums floats a block at a time, so that a long sum does not lose its last
+  /// terms to rounding.
+  Values emitBlocks(unsigned level, const Index &end, Values held) {
+    int64_t block = 512 * plan.width;
+    auto sums =
+        llvm::filter_to_vector(llvm::seq(held.size()), [&](size_t number) {
+          const Access &output = nest.outputs[number];
+          return held[number] && isAcrossLanes(output) &&
+                 isa<FloatType>(output.type) &&
+                 getCombiner(number) == vector::CombiningKind::ADD;
+        });
+    if (sums.empty() || end.getConstant().value_or(block + 1) <= block)
+      return emitLoop(level, 0, end, plan.width, std::move(held));
+    return carry(0, end, block, held, [&](const Index &first, Values totals) {
+      Values parts = totals;
+      for (size_t number : sums)
+        parts[number] = getIdentityLanes(number);
+      parts =
+          emitLoop(level, first, b.min(first + block, end), plan.width, parts);
+      for (size_t number : sums)
+        parts[number] = arith::AddFOp::create(b, totals[number], parts[number]);
+      return parts;
+    });
   }
 
   Values emitVectorLoop(unsigned level, Values held) {
     const Index &size = nest.loops[level].size;
     Index whole =
         plan.masksEveryStep ? 0 : b.divide(size, plan.width) * plan.width;
-    held = emitLoop(level, 0, whole, plan.width, std::move(held));
+    held = emitBlocks(level, whole, std::move(held));
 
     int64_t width = plan.width;
     std::optional<int64_t> rest = (size - whole).getConstant();
