@@ -1,11 +1,12 @@
-"""Runs one program in TensorAD or in a peer, each time in a new process."""
+"""Times one program in TensorAD and in its peers, each in a process of its own."""
 
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,30 +19,22 @@ OUTPUT = BUILD / "bench"
 CORES = sorted(os.sched_getaffinity(0))
 PATIENCE = 100
 """Seconds for a process, compiling included. torch.compile unrolls loops, and needs more."""
+ROUNDS, ROUND_SECONDS = 8, 0.15
 Words = Sequence[str | Path]
+Timer = Callable[[], float]
+"""Times a round of calls, and gives their median."""
 
 
 class Failure(Exception):
     """A program did not run, or gave a wrong result."""
 
 
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    """The median of a call."""
-    first: float
-    """Until the first result, in a process that has started."""
-    calls: int = 0
+def pin(command: Words, cores: int) -> list[str]:
+    return ["taskset", "--cpu-list", ",".join(map(str, CORES[-cores:])), *map(str, command)]
 
 
-def execute(command: Words, cores: int = 1, **variables: str) -> subprocess.CompletedProcess[str]:
-    pinned = ["taskset", "--cpu-list", ",".join(map(str, CORES[-cores:])), *map(str, command)]
-    try:
-        done = subprocess.run(
-            pinned, capture_output=True, text=True, env=os.environ | variables, timeout=PATIENCE
-        )
-    except subprocess.TimeoutExpired:
-        raise Failure(f"no result in {PATIENCE} s") from None
+def execute(command: Words, cores: int = 1) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(pin(command, cores), capture_output=True, text=True)
     if done.returncode:
         raise Failure((done.stderr.strip().splitlines() or [f"status {done.returncode}"])[-1])
     return done
@@ -54,15 +47,56 @@ def save(name: str, text: str) -> Path:
     return path
 
 
-def run_tensorad(flags: Words, cores: int = 1) -> Timing:
-    report = json.loads(execute([BUILD / "bin/tensor-run", *flags, "--benchmark"], cores).stdout)
-    first = report["compile_seconds"] + report["seconds"]
-    return Timing(report["seconds"], first, report["calls"])
+class TensorAD:
+    """A timer that starts `tensor-run` for each round."""
+
+    def __init__(self, flags: Words, cores: int = 1, outputs: Words = ()) -> None:
+        self.command, self.cores = [BUILD / "bin/tensor-run", *flags, "--benchmark"], cores
+        report = self.run(0, outputs)
+        self.compiling = report["compile_seconds"]
+        self.first = self.compiling + report["seconds"]
+
+    def run(self, seconds: float, outputs: Words = ()) -> dict[str, float]:
+        command = [*self.command, *outputs, f"--benchmark-seconds={seconds}"]
+        report: dict[str, float] = json.loads(execute(command, self.cores).stdout)
+        return report
+
+    def __call__(self) -> float:
+        return self.run(ROUND_SECONDS)["seconds"]
 
 
-def run_peer(arguments: Words, cores: int = 1) -> Timing:
-    printed = execute([sys.executable, HERE / "peers.py", *arguments], cores).stdout
-    return Timing(**json.loads(printed.splitlines()[-1]))
+class Script:
+    """A timer in a process that waits between rounds, and ends with its input."""
+
+    def __init__(self, name: str, arguments: Words, cores: int = 1) -> None:
+        command, pipe = pin([sys.executable, HERE / name, *arguments], cores), subprocess.PIPE
+        with tempfile.TemporaryFile("w+") as log:
+            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True)
+            limit = threading.Timer(PATIENCE, self.process.kill)
+            limit.start()
+            line = self.read()
+            limit.cancel()
+            if not line:
+                log.seek(0)
+                raise Failure(log.read() or f"no result in {PATIENCE} s")
+        self.first = float(line)
+
+    def read(self) -> str:
+        assert self.process.stdout
+        return self.process.stdout.readline()
+
+    def __call__(self, request: str = "") -> float:
+        print(request, file=self.process.stdin, flush=True)
+        return float(self.read())
+
+    def close(self) -> None:
+        self.process.communicate()
+
+
+def time_in_turn(timers: Mapping[str, Timer]) -> dict[str, float]:
+    """The best round of each. Taking turns, all meet the slow spells of a shared machine."""
+    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(ROUNDS)]
+    return {name: min(times[name] for times in rounds) for name in timers}
 
 
 def load(path: Path) -> list[Data]:
@@ -102,16 +136,20 @@ class Case:
         self.program = OUTPUT / f"{self.name}-exported.mlir"
         execute([sys.executable, HERE / "peers.py", "export", self.name, self.program])
 
-    def run(self, runner: str, cores: int = 1) -> Timing:
-        results = self.get_results(runner)
-        if runner == "tensorad":
-            return run_tensorad([*self.get_flags(), f"--output=@{results}"], cores)
-        if runner != "iree":
-            return run_peer([runner, self.name, results], cores)
-        lowered = OUTPUT / f"{self.name}-linalg.mlir"
-        derive = [f"--tad-derive={options}" for options in self.get_derivations()]
-        execute([BUILD / "bin/tensor-opt", self.program, *derive, "--tad-to-linalg", "-o", lowered])
-        return run_peer([runner, self.name, results, lowered], cores)
+    def start(self, cores: int = 1) -> TensorAD:
+        return TensorAD(self.get_flags(), cores, [f"--output=@{self.get_results('tensorad')}"])
+
+    def start_peer(self, peer: str, cores: int = 1) -> Script:
+        """Refuses a peer's results unless they are those of the last `start`."""
+        arguments: list[str | Path] = [peer, self.name, self.get_results(peer)]
+        if peer == "iree":
+            arguments.append(OUTPUT / f"{self.name}-linalg.mlir")
+            passes = [f"--tad-derive={options}" for options in self.get_derivations()]
+            passes.append("--tad-to-linalg")
+            execute([BUILD / "bin/tensor-opt", self.program, *passes, "-o", arguments[-1]])
+        script = Script("peers.py", arguments, cores)
+        self.compare(peer)
+        return script
 
     def compare(self, peer: str) -> None:
         theirs, ours = load(self.get_results(peer)), load(self.get_results("tensorad"))

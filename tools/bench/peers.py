@@ -4,10 +4,9 @@
     peers.py iree WORKLOAD RESULTS.npz PROGRAM.mlir
     peers.py export WORKLOAD PROGRAM.mlir
 
-Prints the median and the first call's time as JSON, and saves the results.
+Saves the results and prints the first call's time. Then it times a round for each line it reads.
 """
 
-import json
 import os
 import re
 import statistics
@@ -18,16 +17,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from case import ROUND_SECONDS
 from workloads import RATE, WORKLOADS, Array, Data, Random, Workload
 
 Function = Callable[..., Any]
 State = tuple[Array, ...]
 
 
-def median_seconds(call: Callable[[], object], budget: float = 0.6) -> float:
+def time_round(call: Callable[[], object]) -> float:
     times: list[float] = []
-    deadline = time.perf_counter() + budget
-    while len(times) < 5 or time.perf_counter() < deadline:
+    deadline = time.perf_counter() + ROUND_SECONDS
+    while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -172,7 +172,9 @@ def measure(call: Callable[[], Any], to_numpy: Callable[[Any], Data], path: str)
     results = call()
     first = time.perf_counter() - start
     np.savez(path, *map(to_numpy, results))
-    print(json.dumps({"seconds": median_seconds(call), "first": first}))
+    print(first, flush=True)
+    for _ in sys.stdin:
+        print(time_round(call), flush=True)
 
 
 def measure_iree(workload: Workload, path: str, program: str) -> None:

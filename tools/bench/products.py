@@ -1,12 +1,13 @@
 """Large matrix products, beside the libraries inside NumPy and PyTorch."""
 
+import functools
 import itertools
 import sys
 from typing import Any
 
 import numpy as np
-from case import HERE, OUTPUT, execute, load, run_tensorad, save
-from peers import median_seconds
+from case import OUTPUT, Script, TensorAD, Timer, load, save, time_in_turn
+from peers import time_round
 from report import Table
 
 SIZE = 1024
@@ -40,8 +41,13 @@ def measure_products() -> None:
         program = save("product.mlir", make_program(element, layout))
         factors = list(np.random.default_rng(0).standard_normal((2, SIZE, SIZE)).astype(dtype))
         np.savez(inputs, *factors)
-        times = [run_tensorad([program, f"--input=@{inputs}", f"--output=@{result}"]).seconds]
-        times += map(float, execute([sys.executable, HERE / "products.py", layout]).stdout.split())
+        ours = TensorAD([program, f"--input=@{inputs}"], outputs=[f"--output=@{result}"])
+        libraries = Script("products.py", [layout])
+        timers: dict[str, Timer] = {"TensorAD": ours}
+        for name in columns[1 : 4 if element == "f32" else 3]:  # oneDNN has no f64.
+            timers[name] = functools.partial(libraries, name)
+        times = list(time_in_turn(timers).values())
+        libraries.close()
         if not np.allclose(load(result)[0], np.matmul(*orient(layout, factors)), atol=1e-3):
             raise SystemExit(f"the {element} product {layout} is wrong")
         rates = [f"{2e-9 * SIZE**3 / seconds:.0f}" for seconds in times] + [""]
@@ -55,11 +61,13 @@ def time_libraries(layout: str) -> None:
     a, b = orient(layout, load(OUTPUT / "factors.npz"))
     c = np.empty((SIZE, SIZE), a.dtype)
     x, y, z = map(torch.from_numpy, (a, b, c))
-    print(median_seconds(lambda: np.matmul(a, b, out=c)))
-    print(median_seconds(lambda: torch.mm(x, y, out=z)))
-    if a.dtype == np.float32:  # oneDNN has no f64. It gets its factors as it likes them.
-        x, y = x.contiguous().to_mkldnn(), y.T.contiguous().to_mkldnn()
-        print(median_seconds(lambda: torch.nn.functional.linear(x, y)))
+    calls = {"OpenBLAS": lambda: np.matmul(a, b, out=c), "MKL": lambda: torch.mm(x, y, out=z)}
+    if a.dtype == np.float32:  # oneDNN gets its factors as it likes them.
+        factors = x.contiguous().to_mkldnn(), y.T.contiguous().to_mkldnn()
+        calls["oneDNN"] = lambda: torch.nn.functional.linear(*factors)
+    print(0, flush=True)
+    for name in sys.stdin:
+        print(time_round(calls[name.strip()]), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Measures TensorAD beside its peers, and writes tables and a chart to build/bench."""
 
 import argparse
+import contextlib
 import statistics
 
 import scaling
-from case import CORES, OUTPUT, Case, Failure, Timing, run_tensorad
+from case import CORES, OUTPUT, Case, Failure, Script, TensorAD, time_in_turn
 from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
 from tracer import measure_tracer
@@ -13,31 +14,34 @@ from workloads import WORKLOADS
 PEERS = {"jax": "JAX", "eager": "PyTorch", "inductor": "torch.compile", "iree": "IREE"}
 
 
-def run_in_turn(case: Case, peers: list[str], cores: int) -> dict[str, Timing]:
-    timings = {"tensorad": case.run("tensorad", cores)}
+Times = dict[str, float]
+
+
+def race(case: Case, peers: list[str], cores: int) -> tuple[Times, Times]:
+    """The times of a call, and of the first call."""
+    ours, theirs = case.start(cores), {}
     for peer in peers:
-        try:
-            timings[peer] = case.run(peer, cores)
-        except Failure:  # A peer that cannot run a workload is a result.
-            continue
-        case.compare(peer)
-    if len(timings) == 1:
+        with contextlib.suppress(Failure):  # A peer that cannot run a workload is a result.
+            theirs[peer] = case.start_peer(peer, cores)
+    if not theirs:
         raise SystemExit(f"no peer ran {case.name}, so its result is unchecked")
-    return timings
+    runners: dict[str, TensorAD | Script] = {"tensorad": ours, **theirs}
+    seconds = time_in_turn(runners)
+    for script in theirs.values():
+        script.close()
+    return seconds, {name: runner.first for name, runner in runners.items()}
 
 
 def measure_speed(names: list[str], peers: list[str], core_counts: list[int]) -> None:
     speedups: Speedups = {name: {} for name in names}
-    first_calls: dict[str, dict[str, Timing]] = {}
+    first_calls: dict[str, Times] = {}
     for cores in core_counts:
         title = f"A call, on {cores} core{'s' * (cores > 1)}"
         table = Table(title, "Workload", "TensorAD", *map(PEERS.__getitem__, peers), "Speed-up")
         for name in names:
             # A peer that has failed once is not waited for again.
             able = [peer for peer in peers if peer in first_calls.get(name, peers)]
-            timings = run_in_turn(Case(name), able, cores)
-            first_calls[name] = timings
-            seconds = {runner: timing.seconds for runner, timing in timings.items()}
+            seconds, first_calls[name] = race(Case(name), able, cores)
             ours = seconds.pop("tensorad")
             speedups[name][cores] = min(seconds.values()) / ours
             times = map(format_time, [ours, *map(seconds.get, peers)])
@@ -49,7 +53,7 @@ def measure_speed(names: list[str], peers: list[str], core_counts: list[int]) ->
     if "jax" in peers:
         table = Table("The first call, with compiling", "Workload", "TensorAD", "JAX")
         for name, timings in first_calls.items():
-            table.add(name, *(format_time(timings[r].first) for r in ("tensorad", "jax")))
+            table.add(name, *(format_time(timings.get(r)) for r in ("tensorad", "jax")))
     speedups.pop("scalar", None)
     if speedups:
         draw_chart(speedups, core_counts, OUTPUT / "speed.svg")
@@ -60,18 +64,22 @@ def measure_variants(names: list[str]) -> None:
     table = Table("Variants of a workload, on one core", "Workload", *columns)
     for name in names:
         case = Case(name)
-        workload, static = case.workload, case.run("tensorad").seconds
-        cost = dynamic = exported = ""
+        workload, timers = case.workload, {"static": case.start()}
         if workload.derivative == "grad" and not workload.has_inner_derivatives:
-            both = [f"mode=value_and_grad {case.get_derivations()[0]}"]
-            with_gradient, alone = (run_tensorad(case.get_flags(d)).seconds for d in (both, []))
-            cost = f"{with_gradient / alone:.2f}"
+            derivation = f"mode=value_and_grad {case.get_derivations()[0]}"
+            timers["both"] = TensorAD(case.get_flags([derivation]))
+            timers["value"] = TensorAD(case.get_flags([]))
         if workload.open_size:
-            dynamic = f"{Case(name, workload.open_size).run('tensorad').seconds / static:.2f}"
+            timers["dynamic"] = Case(name, workload.open_size).start()
         if workload.exports:
             case.export_from_jax()
-            exported = f"{run_in_turn(case, ['jax'], 1)['tensorad'].seconds / static:.2f}"
-        table.add(name, cost, dynamic, exported)
+            timers["exported"] = case.start()
+            case.start_peer("jax").close()
+        seconds = time_in_turn(timers)
+        ratios = [("both", "value"), ("dynamic", "static"), ("exported", "static")]
+        table.add(
+            name, *(f"{seconds[a] / seconds[b]:.2f}" if a in seconds else "" for a, b in ratios)
+        )
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 
 import numpy as np
-from case import BUILD, HERE, OUTPUT, Case, Timing, Words, execute, run_tensorad, save
+from case import BUILD, HERE, OUTPUT, Case, TensorAD, Words, execute, save
 from report import Table, format_time
 from tracing import trace
 from workloads import BAGS, WIDTH, WORKLOADS, Random, Workload, chain
@@ -68,15 +68,15 @@ def measure_table_size() -> None:
         table.add(f"{rows:,}", format_time(seconds), size, f"{peak:.0f} MB")
 
 
-def time_chain(operations: int) -> Timing:
+def time_chain(operations: int) -> float:
     workload = Workload(lambda xp, x: chain(xp, x, operations), lambda r: [r.single(32, 64)])
     program = save("chain.mlir", trace(workload, workload.inputs(Random())))
-    return run_tensorad([program, "--derive=mode=grad", "--input=32x64xf32=0.5"])
+    return TensorAD([program, "--derive=mode=grad", "--input=32x64xf32=0.5"]).compiling
 
 
 def measure_program_length() -> None:
     table = Table("Compiling the gradient of a long program", "1,000 ops", "10,000 ops", "Ratio")
-    short, long = (timing.first - timing.seconds for timing in map(time_chain, (1000, 10000)))
+    short, long = map(time_chain, (1000, 10000))
     table.add(format_time(short), format_time(long), f"{long / short:.1f}")
 
 
