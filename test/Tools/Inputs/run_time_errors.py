@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "Execution" / "Inputs"))
 
-from harness import refuses
+from harness import refuses, run
 
 PROGRAM = """!vector = tensor<?xf64>
 func.func @add(%a: !vector, %b: !vector) -> !vector {
@@ -35,8 +35,13 @@ for function, inputs, message in [
     ("look_up", ["[1, 2]", "[2]"], "<stdin>:7:11: error: an id of tad.embedding is out of range"),
     ("insist", ["false"], "<stdin>:11:3: error: it does not hold"),
     ("repeat", ["1", "1e15"], "error: out of memory"),
-    ("recur", ["1"], "error: out of stack"),
 ]:
     flags = [f"--function={function}", *(f"--input={text}" for text in inputs)]
     refuses(PROGRAM, flags, message)
     refuses(PROGRAM, [*flags, "-O0"], message)
+
+# ASan adds a warning of its own to a jump out of so deep a stack.
+for flags in ([], ["-O0"]):
+    done = run(PROGRAM, "--function=recur", "--input=1", *flags)
+    assert done.returncode == 1 and not done.stdout, done
+    assert done.stderr.endswith("error: out of stack: the recursion is too deep\n"), done.stderr
