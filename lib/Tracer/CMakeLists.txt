@@ -22,10 +22,12 @@ add_library(TensorADTracer STATIC
   Losses.cpp
   Network.cpp
   Op.cpp
+  Outline.cpp
   Primitives.cpp
   Print.cpp
   Program.cpp
   Random.cpp
+  Reads.cpp
   Rearranging.cpp
   Reductions.cpp
   Scatter.cpp

@@ -126,7 +126,10 @@ Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
   InOperation inside(site);
   Leaves bounds = mapEach(given, asBound);
   std::optional<long double> known = knownNumber(given[2]);
-  if (known && *known == 0)
+  Value stride = valueOf(given[2]);
+  bool isReadable =
+      isEager(*stride) || (stride->isReady() && !stride->readsBorrowed());
+  if (isReadable && given[2].item<int64_t>() == 0)
     misuse("the step must not be zero");
   Application call = traceLoop(site, body, state, {bounds[0]});
   if (known && *known > 0)

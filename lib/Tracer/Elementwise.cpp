@@ -36,15 +36,35 @@ static Values promote(const Leaves &operands, DType dtype) {
   return mapEach(operands, [&](const Tensor &x) { return convert(x, type); });
 }
 
+/// The type in which to compute a result of `dtype`, so that an operand of rank
+/// 0 that yields to that type does not lose its value first.
+static DType workingType(const Leaves &operands, DType dtype) {
+  for (const Tensor &x : operands) {
+    if (x.ndim() > 0 || x.dtype() == dtype)
+      continue;
+    if (is_floating_point(dtype))
+      return accumulatorType(dtype);
+    std::optional<long double> known = knownNumber(x);
+    if (x.dtype() == i64 &&
+        (!known || *known < INT32_MIN || *known > INT32_MAX))
+      return i64;
+  }
+  return dtype;
+}
+
+static Tensor compute(const char *op, const Leaves &operands, DType dtype) {
+  Values wide = promote(operands, workingType(operands, dtype));
+  return makeTensor(prim::cast(prim::map(op, std::move(wide)), dtype));
+}
+
 /// Applies the op for the operands' common type, which is null if it has none.
 static Tensor combine(const Leaves &operands, const char *forFloat,
-                      const char *forInteger, const char *forBool,
-                      std::optional<DType> result = None) {
+                      const char *forInteger, const char *forBool) {
   DType dtype = resultType(operands);
   const char *op = prim::choose(dtype, forFloat, forInteger, forBool);
   if (!op)
     misuse("this is not defined for ", dtype);
-  return makeTensor(prim::map(op, promote(operands, dtype), result));
+  return compute(op, operands, dtype);
 }
 
 static Tensor inMath(const char *op, const Tensor &x) {
@@ -104,8 +124,8 @@ BINARY(mul) {
                     {a, b});
 }
 BINARY(div) {
-  Values both = promote({a, b}, floatType(resultType({a, b})));
-  return keepSparse(makeTensor(prim::map("arith.divf", both)), {a});
+  DType dtype = floatType(resultType({a, b}));
+  return keepSparse(compute("arith.divf", {a, b}, dtype), {a});
 }
 BINARY(fmod) { return combine({a, b}, "arith.remf", "arith.remsi", nullptr); }
 BINARY(remainder) {
@@ -235,7 +255,12 @@ BINARY(xlogy) {
 
 static Tensor compare(const Tensor &a, const Tensor &b, const char *forFloat,
                       const char *forInteger, const char *forBool) {
-  return combine({a, b}, forFloat, forInteger, forBool, bool_);
+  // A float is rounded first, so that `full(1, 0.1, f16) == 0.1`.
+  DType dtype = resultType({a, b});
+  if (!is_floating_point(dtype))
+    dtype = workingType({a, b}, dtype);
+  const char *op = prim::choose(dtype, forFloat, forInteger, forBool);
+  return makeTensor(prim::map(op, promote({a, b}, dtype), bool_));
 }
 // clang-format off
 BINARY(eq) { return compare(a, b, "arith.cmpf oeq,", "arith.cmpi eq,", "arith.cmpi eq,"); }

@@ -14,34 +14,13 @@ Step::~Step() {
     previous = std::shared_ptr<Step>(std::move(previous->previous));
 }
 
-Reads *&Reads::ofThisThread() {
-  constinit static thread_local Reads *reads = nullptr;
-  return reads;
-}
-
-void Reads::note(const std::shared_ptr<TensorImpl> &tensor,
-                 std::optional<uint64_t> version) {
-  Reads *reads = ofThisThread();
-  if (!reads || tensor->stamp >= reads->stamp ||
-      (tensor->value && tensor->value->isParameter &&
-       tensor->value->scope->stamp >= reads->stamp))
-    return;
-  auto isKnown = [&](const Read &read) { return read.tensor.lock() == tensor; };
-  if (std::ranges::none_of(reads->list, isKnown))
-    reads->list.push_back({tensor, version.value_or(tensor->version)});
-}
-
-bool Reads::areCurrent() const {
-  return std::ranges::all_of(list, [](const Read &read) {
-    std::shared_ptr<TensorImpl> tensor = read.tensor.lock();
-    return tensor && tensor->version == read.version;
-  });
-}
-
 TensorImpl &implOf(const Tensor &x) {
   if (!x.defined())
     misuse("the tensor is undefined");
-  Reads::note(x.impl());
+  if (Reads::ofThisThread()) {
+    Reads::note(x.impl());
+    Reads::noteVariable(x);
+  }
   return *x.impl();
 }
 
@@ -342,6 +321,8 @@ static Value invertSteps(const Tensor &x, Value part) {
     return part;
   Values wholes = {valueOfBase(*baseOf(x))};
   for (const Step *step : steps) {
+    if (step->unwrappedFrom)
+      refuseWrite(*step->unwrappedFrom);
     if (step->readOnlyKind)
       misuse("cannot write in place to ", step->readOnlyKind, " of shape ",
              step->shape, "; clone it first");

@@ -33,6 +33,8 @@ struct Step {
   Restride restride;
   /// What this is, if it cannot be written through.
   const char *readOnlyKind = nullptr;
+  /// The wrapper, if the whole was computed from one and is no part of it.
+  std::shared_ptr<const Wrapper> unwrappedFrom;
   bool isNegation = false;
   /// Whether this has a derivative rule of the user's.
   bool isCustom = false;
@@ -64,6 +66,14 @@ struct Accumulator {
   uint64_t stamp = currentStamp();
 };
 
+/// A C++ variable through which a jitted function read a tensor.
+struct Binding {
+  const Tensor *variable;
+  const TensorImpl *tensor;
+  /// False once the variable is assigned to, moved from or destroyed.
+  std::atomic<bool> holds = true;
+};
+
 struct TensorImpl {
   /// The value, if this is a base that needs no work and is part of no trace.
   const Node *getSettled() const {
@@ -77,6 +87,9 @@ struct TensorImpl {
   uint64_t stamp = currentStamp();
   /// Counts the changes, so that a jitted function can tell that it is stale.
   std::atomic<uint64_t> version = 0;
+  /// Those that still hold, and whether there are any.
+  std::vector<std::shared_ptr<Binding>> bindings;
+  std::atomic<bool> hasBindings = false;
 
   // A base.
   Value value;
@@ -118,6 +131,8 @@ Tensor peel(Tensor x);
 /// A new base over someone else's memory.
 Tensor makeBorrower(const Type &type, SharedMemory memory);
 Tensor makeWrapper(std::shared_ptr<const Wrapper> wrapper, Tensor elem);
+/// Throws the error for a write that `wrapper` would lose.
+[[noreturn]] void refuseWrite(const Wrapper &wrapper);
 /// An alias with no history.
 Tensor makeDetached(const Tensor &x);
 /// A new leaf node of the base `leaf`.
@@ -152,13 +167,22 @@ struct Reads {
     std::weak_ptr<TensorImpl> tensor;
     uint64_t version;
   };
-  static Reads *&ofThisThread();
+  static Reads *&ofThisThread() {
+    constinit static thread_local Reads *reads = nullptr;
+    return reads;
+  }
   static void note(const std::shared_ptr<TensorImpl> &tensor,
                    std::optional<uint64_t> version = None);
+  static void noteVariable(const Tensor &variable);
+  /// Makes these reads also those of the trace that is open, if one is.
+  void passOn() const;
+  /// Forgets the function's own variables, and those that it only copied.
+  void settle();
   bool areCurrent() const;
 
   uint64_t stamp = 0;
   std::vector<Read> list;
+  std::vector<std::shared_ptr<Binding>> bindings;
 };
 
 } // namespace tensorad::detail

@@ -164,6 +164,10 @@ Selection Key::select(const Tensor &viewed) const {
   Axes axes;
   Leaves positions;
   for (const auto &[first, tensor] : tensors) {
+    if (isMask(tensor) && valueOf(tensor)->isAbstract)
+      misuse("cannot read a traced mask ", tensor.shape(),
+             " to count what it selects; write with masked_fill_(mask, value), "
+             "or use where");
     Leaves along = isMask(tensor) ? nonzero(tensor).unbind(1) : Leaves{tensor};
     for (int64_t i = 0; i < std::ssize(along); ++i)
       axes.push_back(first + i);
@@ -233,13 +237,15 @@ Tensor Tensor::operator[](std::initializer_list<Index> key) const {
 }
 
 void Tensor::operator=(Operand value) && { // NOLINT(misc-unconventional-*)
-  if (!pointer || !pointer->assign) {
+  Tensor held = peel(*this);
+  if (!held.defined() || !held.pointer->assign) {
     copy_(value);
     return;
   }
-  Tensor given = value;
+  // Only a wrapper knows what it must hold to stand for the value.
+  Tensor given = wrapper() ? peel(copy_(value)) : Tensor(value);
   InOperation inside("index_put_", value.at);
-  pointer->assign(unwrapAll(given));
+  held.pointer->assign(unwrapAll(given));
 }
 
 } // namespace tensorad

@@ -145,6 +145,8 @@ static void fillEntry(JitEntry &entry, const Signature &signature,
   entry.result = std::move(kept);
 }
 
+void JitCall::beginBody() { Reads::ofThisThread()->bindings.clear(); }
+
 static Values getArguments(const Signature &signature) {
   Values arguments;
   for (const Tensor *x : signature.tensors)
@@ -201,19 +203,18 @@ const void *JitCall::prepare(JitCache &cache, Trace trace) {
     } catch (const HasSideEffects &) {
       entry->result = nullptr;
     }
-    // Constant positions and bounds make better code.
     if (!entry->result)
       entry->reads.list.clear();
-    else if (!mayChange)
+    entry->reads.settle();
+    // Constant positions and bounds make better code.
+    if (entry->result && !mayChange)
       entry->closure = bake(entry->closure, [](const Node &capture) {
         return capture.isNumber && !capture.type.isFloat();
       });
     cache.add(entry);
   }
   if (thisThread().scope)
-    for (const Reads::Read &read : entry->reads.list)
-      if (std::shared_ptr<TensorImpl> tensor = read.tensor.lock())
-        Reads::note(tensor, read.version);
+    entry->reads.passOn();
   return entry->result.get();
 }
 

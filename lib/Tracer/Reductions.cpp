@@ -134,14 +134,16 @@ Tensor norm(const Tensor &x, double p, const Axes &axes, bool keepdims,
 static Tensor cumulative(const char *name, Location at, const Tensor &x,
                          std::optional<int64_t> axis, bool isProduct) {
   return Op(name, at, x)([&](const Tensor &x) {
-    Tensor terms = x.astype(accumulatorType(totalType(x)));
+    // A running total is one long chain, whose errors add up.
+    DType dtype = totalType(x);
+    Tensor terms = x.astype(dtype == f32 ? f64 : accumulatorType(dtype));
     terms = axis && x.ndim() > 0 ? terms.moveaxis(*axis, 0) : terms.ravel();
     auto step = [&](const Tensor &before, const Tensor &term) {
       Tensor after = isProduct ? before * term : before + term;
       return std::pair(after, after);
     };
     Tensor start = full(part(terms.shape(), 1), isProduct, terms.dtype());
-    Tensor all = scan(step, start, terms).second.astype(totalType(x));
+    Tensor all = scan(step, start, terms).second.astype(dtype);
     if (axis)
       return x.ndim() > 0 ? all.moveaxis(0, *axis) : all.reshape({});
     return all;

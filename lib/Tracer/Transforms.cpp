@@ -8,6 +8,18 @@
 
 namespace tensorad::detail {
 
+/// A C++ number that is differentiated by has the default type, as has its
+/// derivative.
+static Tensor inDefaultType(const Tensor &x) {
+  const TensorImpl &impl = implOf(x);
+  DType dtype = get_default_dtype();
+  if (!impl.isWeak || !impl.type.isFloat() || impl.type.dtype == dtype)
+    return x;
+  Tensor number = makeTensor(prim::cast(valueOf(x), dtype));
+  number.impl()->isWeak = true;
+  return number;
+}
+
 static Application traceDerivative(const Site &site, Body f,
                                    const Leaves &inputs) {
   if (inputs.empty())
@@ -16,7 +28,7 @@ static Application traceDerivative(const Site &site, Body f,
   if (std::ranges::none_of(inputs, [](auto &x) { return typeOf(x).isFloat(); }))
     misuse("cannot differentiate by ", typeOf(inputs.front()).str(),
            ", which is not of a floating-point type");
-  return trace(Scope::Derivative, site, f, inputs);
+  return trace(Scope::Derivative, site, f, mapEach(inputs, inDefaultType));
 }
 
 static Derivative deliver(const Differentiated &both) {
@@ -46,9 +58,10 @@ Derivative valueAndGrad(const Site &site, Body f, const Leaves &inputs,
 Derivative pushForward(const Site &site, Body f, const Leaves &primals,
                        const Leaves &tangents) {
   InOperation inside(site);
+  Leaves inputs = mapEach(primals, inDefaultType);
   Values matched =
-      matchDerivatives(tangents, "tangent", mapEach(primals, typeOf));
-  return deliver(recordJvp(traceDerivative(site, f, primals), matched));
+      matchDerivatives(tangents, "tangent", mapEach(inputs, typeOf));
+  return deliver(recordJvp(traceDerivative(site, f, inputs), matched));
 }
 
 struct Linearization {

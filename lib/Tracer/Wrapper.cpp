@@ -22,7 +22,34 @@ const Wrapper *Tensor::wrapper() const {
 Tensor Tensor::elem(Location at) const {
   if (!wrapper())
     fail({"elem", at}, "the tensor is not a wrapper");
-  return pointer->elem;
+  return implOf(*this).elem;
+}
+
+void detail::refuseWrite(const Wrapper &wrapper) {
+  misuse("a write would not reach what ", wrapper.name(), " holds");
+}
+
+/// A view of `x` that refuses writes, since they would not reach `source`.
+static Tensor guardView(const Tensor &x, const Tensor &source) {
+  if (x.wrapper())
+    return makeWrapper(implOf(x).wrapper, guardView(x.elem(), source));
+  Step step(
+      x.shape(), [](const Value &whole) { return whole; }, nullptr,
+      [](Layout &) { return true; });
+  step.unwrappedFrom = implOf(source).wrapper;
+  return makeView(x, std::move(step));
+}
+
+/// `result`, which was computed from `standIn` in the place of `operand`.
+static Tensor guardWrites(Tensor result, const Tensor &operand,
+                          const Tensor &standIn) {
+  if (!operand.wrapper() || !standIn.defined() || standIn.is_alias_of(operand))
+    return result;
+  if (auto &assign = peel(result).impl()->assign)
+    assign = [wrapper = implOf(operand).wrapper](const Tensor &) {
+      refuseWrite(*wrapper);
+    };
+  return result.is_alias_of(standIn) ? guardView(result, operand) : result;
 }
 
 Tensor Call::run(const std::vector<Tensor> &others) const {
@@ -32,7 +59,13 @@ Tensor Call::run(const std::vector<Tensor> &others) const {
                                   "wrapper passed ",
                                   others.size())
                                  .c_str());
-  return body(others);
+  Tensor result = body(others);
+  if (name == "copy_")
+    return result;
+  InOperation inside(name.c_str(), at);
+  for (size_t i = 0; i < others.size(); ++i)
+    result = guardWrites(std::move(result), operands[i], others[i]);
+  return result;
 }
 
 std::vector<Tensor> Wrapper::unwrapped(const Call &call) const {
@@ -43,9 +76,10 @@ std::vector<Tensor> Wrapper::unwrapped(const Call &call) const {
   });
   const Tensor &target = call.operands.front();
   if (call.name == "copy_" && target.wrapper() &&
-      !operands.front().is_alias_of(target))
-    fail({"copy_", call.at},
-         join("a write would not reach what ", name(), " holds").c_str());
+      !operands.front().is_alias_of(target)) {
+    InOperation inside("copy_", call.at);
+    refuseWrite(*this);
+  }
   return operands;
 }
 

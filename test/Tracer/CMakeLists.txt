@@ -2,6 +2,7 @@
 add_compile_options(-O0)
 
 add_executable(tracer-test
+  CapturesTest.cpp
   EdgesTest.cpp
   ErrorsTest.cpp
   FunctionsTest.cpp
@@ -9,6 +10,7 @@ add_executable(tracer-test
   OpsTest.cpp
   ScaleTest.cpp
   Testing.cpp
+  TreesTest.cpp
   ViewsTest.cpp
   WrappersTest.cpp)
 target_link_libraries(tracer-test PRIVATE TensorAD::Tracer GTest::gtest_main)

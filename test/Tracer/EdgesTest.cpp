@@ -142,3 +142,32 @@ TEST(Edge, BatchOfUpdates) {
     each.push_back(update(x));
   EXPECT_TENSOR(ad::vmap(update, 2)(xs), ad::stack(each));
 }
+
+TEST(Numbers, KeepTheirValuesBesideNarrowTensors) {
+  EXPECT_TENSOR(ad::zeros(1, ad::f16) * 1e5, {0});
+  EXPECT_TENSOR(ad::full(1, 0x1p-10, ad::f16) * 0x1p17, {128});
+  EXPECT_TENSOR(ad::jit(ad::div)(ad::full(1, 1024, ad::f16), 0x1p17), {0x1p-7});
+  EXPECT_EQ((ad::ones(1, ad::bf16) * 3).dtype(), ad::bf16);
+  EXPECT_TENSOR(ad::full(1, 0.1, ad::f16) == 0.1, {1});
+  Tensor small = tensor({1, 2}, ad::i32);
+  EXPECT_TENSOR(small == 4294967297LL, {0, 0});
+  EXPECT_TENSOR(ad::jit(ad::lt)(small, 4294967297LL), {1, 1});
+  EXPECT_TENSOR(minimum(small, 4294967297LL), {1, 2});
+}
+
+TEST(Numbers, AddUpInDoubleAlongACumsum) {
+  Tensor totals = tensor({0x1p24F, 1.0F, 1.0F}).cumsum();
+  EXPECT_EQ(totals.dtype(), ad::f32);
+  EXPECT_EQ(totals[-1].item(), 0x1p24 + 2);
+}
+
+TEST(Numbers, HaveDerivativesOfTheDefaultType) {
+  ad::set_default_dtype(ad::f32);
+  Tensor slope = ad::grad(cube)(3.0), jitted = ad::jit(ad::grad(cube))(3.0);
+  Tensor tangent = ad::jvp(cube, 3.0, 1.0).second;
+  ad::set_default_dtype(ad::f64);
+  for (In each : {slope, jitted, tangent}) {
+    EXPECT_EQ(each.dtype(), ad::f32);
+    EXPECT_TENSOR(each, 27);
+  }
+}

@@ -50,6 +50,7 @@ TEST(Misuse, ReadingATracedValue) {
   EXPECT_MISUSE(ad::jit([](In y) { return y * y.sum().item(); })(x), "item", "inside jit");
   EXPECT_MISUSE(ad::vmap([](In y) { return y > 0 ? y : -y; })(x), "inside vmap");
   EXPECT_MISUSE(ad::vmap(ad::grad([](In y) { return y * y.item(); }))(x), "inside vmap");
+  EXPECT_MISUSE(ad::jit([](In y) { Tensor z = y * 2; z[z > 0] = 0; return z; })(x), "traced", "masked_fill_");
   EXPECT_TENSOR(x + 1, {2, 2});
 }
 
@@ -101,6 +102,7 @@ TEST(Misuse, Transformations) {
   EXPECT_MISUSE(ad::jvp(same, x, ad::ones(3)), "jvp", "float64[3]", "float64[2]");
   EXPECT_MISUSE(ad::vmap(ad::add)(x, ad::ones(3)), "vmap", "[2]", "[3]");
   EXPECT_MISUSE(ad::cond(true, same, sum, x), "cond", "float64[]", "float64[2]");
+  EXPECT_MISUSE(ad::for_loop(0, 3, tensor(0), ad::add, x), "for_loop", "step must not be zero");
   EXPECT_MISUSE(ad::while_loop(sum, sum, x), "while_loop", "float64[]", "float64[2]");
   EXPECT_MISUSE(ad::vmap([](In y) { return y + ad::randn({}); })(x), "randn", "vmap");
   EXPECT_MISUSE(x.sum().backward(), "does not require a gradient");

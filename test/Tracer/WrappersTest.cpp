@@ -124,6 +124,21 @@ TEST(Wrapper, NeedNotBuildWhatItStandsFor) {
   EXPECT_MISUSE(small.add_(1), "would not reach");
 }
 
+TEST(Wrapper, LosesNoWriteThroughAView) {
+  Tensor matrix = ad::wrap<Diagonal>(ad::ones(2));
+  EXPECT_MISUSE(matrix(0, 0) = 100, "would not reach");
+  EXPECT_MISUSE(matrix[1] *= 2, "would not reach");
+  EXPECT_MISUSE(matrix.T()[1].zero_(), "would not reach");
+  EXPECT_MISUSE(matrix[tensor({0})] = 3, "would not reach");
+  EXPECT_TENSOR(matrix[1].clone().mul_(2), {0, 2});
+  EXPECT_TENSOR(matrix.elem(), {1, 1});
+
+  Tensor logged = ad::wrap<Logging>(ad::ones(3));
+  logged[0] = 5;
+  logged[tensor({2})] = 7;
+  EXPECT_TENSOR(logged.elem(), {5, 1, 7});
+}
+
 namespace {
 /// The parameter says whether gradients are sparse.
 class Embedding : public testing::TestWithParam<bool> {
@@ -192,6 +207,13 @@ TEST_P(Embedding, RefusesAnIdOutOfRange) {
                  "out of range");
   }
   EXPECT_TENSOR(w, {{1, 2}, {3, 4}, {5, 6}, {7, 8}});
+}
+
+TEST_P(Embedding, IsScaledInHalfPrecision) {
+  w = w.to(ad::f16);
+  Tensor scaled = gradient(tensor({1})) * 0.5;
+  EXPECT_TRUE(!GetParam() || scaled.indices().numel() == 1);
+  EXPECT_TENSOR(scaled, {{0, 0}, {3, 4}, {0, 0}, {0, 0}});
 }
 
 TEST_P(Embedding, AccumulatesAndUpdates) {

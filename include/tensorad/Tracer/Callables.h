@@ -83,12 +83,6 @@ private:
   Rule rule;
 };
 
-/// A constant of a tree that could own tensors, and is no pointer or function.
-template <typename T>
-concept Opaque = !std::is_trivially_copyable_v<T> && !requires(T x) {
-  x.get();
-} && !requires(T x) { x.target_type(); };
-
 /// A call of `f`, as a function of the tensors in some of its arguments.
 template <typename F, typename... Args>
 class Flat {
@@ -114,20 +108,21 @@ public:
   /// Throws if a chosen argument may hide tensors, which would get no
   /// derivative.
   void checkVisible(const Site &site) const {
-    auto check = [&]<typename T>(const T &) {
-      if constexpr (Opaque<T>)
-        fail(site, "an argument holds an object whose tensors cannot be found; "
-                   "make its class an aggregate, or give it a fields() method");
-    };
+    bool isHidden = false;
     for (int64_t position : chosen)
       std::apply(
           [&](const auto &...each) {
-            ((position-- == 0 ? detail::walk(
-                                    each, [](Tensor &) {}, check)
-                              : void()),
+            ((position-- == 0
+                  ? detail::walk(
+                        each, [](Tensor &) {}, HiddenTensorFinder{isHidden})
+                  : void()),
              ...);
           },
           arguments);
+    if (isHidden)
+      fail(site, "an argument holds an object whose tensors cannot be found; "
+                 "hold it by value and not by a pointer, and make its class an "
+                 "aggregate or give it a fields() method");
   }
 
   /// The tensors of the chosen arguments.
@@ -161,6 +156,8 @@ public:
     result.emplace(detail::asTree(std::apply(f, copy)));
     return tree_leaves(*result);
   }
+
+  const Result &lastResult() const { return *result; }
 
   /// What the last call returned, with `leaves` in the place of its tensors.
   Result resultWith(const Leaves &leaves, size_t next = 0) const {

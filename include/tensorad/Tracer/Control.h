@@ -1,5 +1,5 @@
 // Branches and loops that stay so in the compiled program. Their state is any
-// tree of tensors, whose shapes and types must not change.
+// tree of tensors, whose shapes, types and constants must not change.
 
 #ifndef TENSORAD_TRACER_CONTROL_H
 #define TENSORAD_TRACER_CONTROL_H
@@ -20,6 +20,13 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
                 const Leaves &sequences, bool isReversed,
                 const size_t &numCarried);
 Tensor countTo(int64_t length, Location at);
+
+/// The tensors of `next`, which a body returned for `state`.
+template <typename State, typename Next>
+Leaves nextState(const Site &site, const State &state, const Next &next) {
+  detail::checkAlike(site, "the states before and after the body", state, next);
+  return tree_leaves(next);
+}
 } // namespace detail
 
 /// `if_true(operands...)` or `if_false(operands...)`. Both are traced.
@@ -30,8 +37,15 @@ auto cond(Operand condition, IfTrue if_true, IfFalse if_false,
       [&](const auto &...lifted) {
         auto first = detail::flatten(if_true, lifted...);
         auto second = detail::flatten(if_false, lifted...);
+        auto checked = [&](const detail::Leaves &leaves) {
+          detail::Leaves results = second(leaves);
+          detail::checkAlike({"cond", condition.at},
+                             "the results of the branches", first.lastResult(),
+                             second.lastResult());
+          return results;
+        };
         return first.resultWith(
-            detail::branch(condition, first, second, first.inputs()));
+            detail::branch(condition, first, checked, first.inputs()));
       },
       operands...);
 }
@@ -42,7 +56,8 @@ auto for_loop(Operand start, Operand stop, Operand step, Body body,
               const State &initial) {
   auto state = detail::asTree(initial);
   auto flat = [&](const detail::Leaves &leaves) {
-    return tree_leaves(
+    return detail::nextState(
+        {"for_loop", stop.at}, state,
         detail::asTree(body(leaves.back(), detail::rebuild(state, leaves))));
   };
   return detail::rebuild(
@@ -64,8 +79,12 @@ auto while_loop(Condition condition, Body body, const State &initial,
   auto state = detail::asTree(initial);
   auto test = detail::flatten(condition, state);
   auto next = detail::flatten(body, state);
+  auto checked = [&](const detail::Leaves &leaves) {
+    next(leaves);
+    return detail::nextState({"while_loop", at}, state, next.lastResult());
+  };
   return detail::rebuild(state,
-                         detail::whileLoop(at, test, next, next.inputs()));
+                         detail::whileLoop(at, test, checked, next.inputs()));
 }
 
 /// `for x in xs: state, y = body(state, x)`, along the first axis of each
@@ -85,7 +104,8 @@ auto scan(Body body, const State &initial, const Sequence &xs,
       size_t next = 0;
       auto current = detail::rebuild(state, leaves, next);
       Step step = body(std::move(current), detail::rebuild(xs, leaves, next));
-      numCarried = tree_leaves(std::get<0>(step)).size();
+      numCarried =
+          detail::nextState({"scan", at}, state, std::get<0>(step)).size();
       y = std::get<1>(step);
       return tree_leaves(step);
     };

@@ -70,11 +70,16 @@ auto custom_jvp(F f, Rule rule, Location at = {}) {
           flat.argumentsWith(leaves, leaves.size() - count));
       auto all = std::tuple_cat(
           primals, std::make_tuple(flat.resultWith(leaves, count)), tangents);
+      auto apply = [&](auto &given) {
+        auto tangent = std::apply(*shared, given);
+        detail::checkPaired({"custom_jvp", at}, flat.lastResult(), tangent);
+        return tree_leaves(tangent);
+      };
       if constexpr (detail::takes<Rule, decltype(all)>) {
-        return tree_leaves(std::apply(*shared, all));
+        return apply(all);
       } else {
         auto fewer = std::tuple_cat(primals, tangents);
-        return tree_leaves(std::apply(*shared, fewer));
+        return apply(fewer);
       }
     };
     return flat.resultWith(detail::customCall(
@@ -95,7 +100,10 @@ auto custom_vjp(F f, Forward forward, Backward backward, Location at = {}) {
     auto saving = detail::flatten(shared->first, arguments...);
     auto transposed = [&](const detail::Leaves &leaves) {
       auto [cotangent, residuals] = saving.resultWith(leaves);
-      return tree_leaves(shared->second(residuals, cotangent));
+      auto gradients = shared->second(residuals, cotangent);
+      detail::checkPaired({"custom_vjp", at}, flat.argumentsWith(flat.inputs()),
+                          gradients);
+      return tree_leaves(gradients);
     };
     return flat.resultWith(detail::customCall(
         {"custom_vjp", at}, detail::identify<Forward, Backward>(shared.get()),

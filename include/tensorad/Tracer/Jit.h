@@ -22,6 +22,8 @@ public:
   template <typename... Args>
   explicit JitCall(const Args &...arguments) : signature(arguments...) {}
 
+  /// Notes that the variables read so far in this trace are only arguments.
+  static void beginBody();
   /// Notes that the caller has given up this tensor of the arguments.
   void giveUp(Tensor &x) { givenUp.push_back(&x); }
   /// Finds or makes the trace, and returns the result that it kept. Null means
@@ -55,6 +57,7 @@ auto callJitted(JitCache &cache, F &f, Args &&...arguments) {
     auto trace = [&](const Leaves &inputs, std::shared_ptr<void> &kept) {
       const auto copy = detail::rebuild(
           std::tuple<std::decay_t<Args>...>(arguments...), inputs);
+      JitCall::beginBody();
       Result result = std::apply(f, copy);
       Leaves outputs = tree_leaves(result);
       kept = std::make_shared<Result>(
@@ -76,6 +79,14 @@ auto callJitted(JitCache &cache, F &f, Args &&...arguments) {
     return result;
   }
 }
+
+/// A trace watches the variables that it read, which may be members of `F`, so
+/// the copies of a jitted function have one `F` between them.
+template <typename F>
+struct SharedFunction {
+  using Original = F;
+  std::shared_ptr<F> function;
+};
 } // namespace detail
 
 /// `f`, traced and compiled once for each set of shapes, types and constants in
@@ -83,10 +94,13 @@ auto callJitted(JitCache &cache, F &f, Args &&...arguments) {
 /// memory of an argument that is passed with `std::move` may be reused.
 template <typename F>
 auto jit(F f, Location at = {}) {
-  return detail::Transformed(std::move(f), [cache = detail::makeJitCache(at)](
-                                               F &f, auto &&...all) {
-    return detail::callJitted(*cache, f, std::forward<decltype(all)>(all)...);
-  });
+  using Shared = detail::SharedFunction<F>;
+  return detail::Transformed(
+      Shared{std::make_shared<F>(std::move(f))},
+      [cache = detail::makeJitCache(at)](Shared &shared, auto &&...all) {
+        return detail::callJitted(*cache, *shared.function,
+                                  std::forward<decltype(all)>(all)...);
+      });
 }
 
 } // namespace tensorad

@@ -41,11 +41,12 @@ public:
   // A template, or `{0}` would pass for a tensor.
   template <std::same_as<detail::TensorImpl> Impl>
   explicit Tensor(std::shared_ptr<Impl> impl) : pointer(std::move(impl)) {}
-  Tensor(const Tensor &) = default;
-  Tensor(Tensor &&) = default;
+  Tensor(const Tensor &other);
+  Tensor(Tensor &&other) noexcept;
+  ~Tensor();
   /// Assigning to a variable rebinds it.
-  Tensor &operator=(const Tensor &) & = default;
-  Tensor &operator=(Tensor &&) & = default;
+  Tensor &operator=(const Tensor &other) &;
+  Tensor &operator=(Tensor &&other) & noexcept;
   /// Assigning to an expression writes to it: `x[0] = 1`.
   void operator=(Operand value) &&; // NOLINT(misc-unconventional-assign-*)
 

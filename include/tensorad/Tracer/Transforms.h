@@ -146,8 +146,12 @@ auto makeVjp(const Site &site, F &f, const Args &...primals) {
   flat.checkVisible(site);
   Leaves outputs;
   auto linearization = linearize(site, flat, flat.inputs(), outputs);
-  auto pullback = [=, like = flat.argumentsWith(flat.inputs())](
-                      const auto &cotangent, Location at = {}) {
+  using Result = typename decltype(flat)::Result;
+  auto pullback = [=, like = flat.argumentsWith(flat.inputs()),
+                   outline = Outline(flat.lastResult())]<typename T>(
+                      const T &cotangent, Location at = {}) {
+    checkOutlines({site.name, at}, outline, Outline(cotangent),
+                  std::is_same_v<T, Result>);
     auto gradients =
         detail::rebuild(like, pullBack({site.name, at}, *linearization,
                                        tree_leaves(detail::asTree(cotangent))));
@@ -208,6 +212,7 @@ template <typename F, typename Primal = std::vector<Tensor>,
           typename Tangent = Primal>
 auto jvp(F f, const Primal &primal, const Tangent &tangent, Location at = {}) {
   detail::Site site{"jvp", at};
+  detail::checkPaired(site, primal, tangent);
   auto run = [&](const auto &...arguments) {
     auto flat = detail::flatten(f, detail::asTree(arguments)...);
     flat.checkVisible(site);

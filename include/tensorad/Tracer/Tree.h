@@ -6,10 +6,7 @@
 #ifndef TENSORAD_TRACER_TREE_H
 #define TENSORAD_TRACER_TREE_H
 
-#include "tensorad/Tracer/Tensor.h"
-
-#include <tuple>
-#include <utility>
+#include "tensorad/Tracer/Outline.h"
 
 namespace tensorad {
 namespace detail {
@@ -17,111 +14,6 @@ namespace detail {
 using Leaves = std::vector<Tensor>;
 
 void evaluateAll(const Leaves &tensors);
-
-struct AnyField {
-  template <typename T>
-  operator T() const;
-};
-
-inline constexpr size_t maxFields = 24;
-
-template <typename T, typename... Fields>
-constexpr size_t countFields() {
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#pragma GCC diagnostic ignored "-Wconversion"
-  if constexpr (sizeof...(Fields) <= maxFields &&
-                requires { T{Fields()..., AnyField()}; })
-    return countFields<T, Fields..., AnyField>();
-  else
-    return sizeof...(Fields);
-#pragma GCC diagnostic pop
-}
-
-template <typename T, typename Each>
-void withFields(const T &value, const Each &each) {
-  constexpr size_t count = countFields<T>();
-  static_assert(count <= maxFields, "give this struct a fields() method");
-  // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TENSORAD_FIELDS(number, ...)                                           \
-  if constexpr (count == number) {                                             \
-    const auto &[__VA_ARGS__] = value;                                         \
-    each(__VA_ARGS__);                                                         \
-  }
-#define TENSORAD_FOUR(base, ...)                                               \
-  TENSORAD_FIELDS(base + 1, __VA_ARGS__ __VA_OPT__(, ) w)                      \
-  TENSORAD_FIELDS(base + 2, __VA_ARGS__ __VA_OPT__(, ) w, x)                   \
-  TENSORAD_FIELDS(base + 3, __VA_ARGS__ __VA_OPT__(, ) w, x, y)                \
-  TENSORAD_FIELDS(base + 4, __VA_ARGS__ __VA_OPT__(, ) w, x, y, z)
-  // NOLINTEND(bugprone-macro-parentheses)
-  TENSORAD_FOUR(0)
-  TENSORAD_FOUR(4, a, b, c, d)
-  TENSORAD_FOUR(8, a, b, c, d, e, f, g, h)
-  TENSORAD_FOUR(12, a, b, c, d, e, f, g, h, i, j, k, l)
-  TENSORAD_FOUR(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
-  TENSORAD_FOUR(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
-#undef TENSORAD_FOUR
-#undef TENSORAD_FIELDS
-}
-
-/// How many items a container holds.
-struct Count {
-  size_t value;
-};
-
-/// A container that owns its elements.
-template <typename T>
-concept Container = requires(T &value) { value.get_allocator(); } ||
-                    requires(T &value) { value.fill(*value.begin()); };
-
-template <typename T>
-inline constexpr bool isTuple = false;
-template <typename... Ts>
-inline constexpr bool isTuple<std::tuple<Ts...>> = true;
-template <typename A, typename B>
-inline constexpr bool isTuple<std::pair<A, B>> = true;
-
-template <typename T>
-inline constexpr bool holdsReferences = false;
-template <template <typename...> class Tuple, typename... Ts>
-inline constexpr bool holdsReferences<Tuple<Ts...>> =
-    (std::is_reference_v<Ts> || ...);
-
-/// Calls `onTensor` at each tensor, and `onConstant` at all else that tells two
-/// trees of one type apart.
-template <typename T, typename OnTensor, typename OnConstant>
-void walk(const T &tree, const OnTensor &onTensor,
-          const OnConstant &onConstant) {
-  [[maybe_unused]] auto each = [&](const auto &...children) {
-    (detail::walk(children, onTensor, onConstant), ...);
-  };
-  if constexpr (std::is_same_v<T, Tensor>) {
-    onTensor(const_cast<Tensor &>(tree));
-  } else if constexpr (requires(T &value) { value.fields(); }) {
-    std::apply(each, const_cast<T &>(tree).fields());
-  } else if constexpr (Container<T>) {
-    onConstant(Count{tree.size()});
-    for (const auto &child : tree)
-      each(child);
-  } else if constexpr (requires { tree.value_or(*tree); }) {
-    onConstant(Count{tree.has_value()});
-    if (tree.has_value())
-      each(*tree);
-  } else if constexpr (isTuple<T>) {
-    static_assert(!holdsReferences<T>, "use std::tuple, and not std::tie");
-    std::apply(each, tree);
-  } else if constexpr (std::is_aggregate_v<T> && std::is_class_v<T> &&
-                       !std::is_trivially_copyable_v<T>) {
-    detail::withFields(tree, each);
-  } else {
-    onConstant(tree);
-  }
-}
-
-template <typename T, typename OnTensor>
-void walk(const T &tree, const OnTensor &onTensor) {
-  detail::walk(tree, onTensor, [](const auto &) {});
-}
 
 /// `tree`, with its tensors taken from `leaves`, starting at `next`.
 template <typename T>
@@ -163,13 +55,14 @@ T tree_unflatten(const T &like, const std::vector<Tensor> &leaves,
   return detail::rebuild(like, leaves);
 }
 
-/// A tree of `f` of the corresponding tensors of some trees. If `f` returns
-/// nothing, so does this. What is undefined in the first tree is left so.
+namespace detail {
 template <typename F, typename T, typename... Rest>
-auto tree_map(F &&f, const T &tree, const Rest &...rest) {
+auto mapTrees(Location at, F &f, const T &tree, const Rest &...rest) {
+  Site site{"tree_map", at};
+  (detail::checkPaired(site, tree, rest), ...);
   return [&](std::vector<Tensor> leaves, const auto &...others) {
     if (((others.size() != leaves.size()) || ...))
-      throw Error("tree_map: the trees hold different counts of tensors");
+      fail(site, "the trees hold different counts of tensors");
     if constexpr (std::is_void_v<decltype(f(leaves[0], others[0]...))>) {
       for (size_t i = 0; i < leaves.size(); ++i)
         if (leaves[i].defined())
@@ -181,6 +74,29 @@ auto tree_map(F &&f, const T &tree, const Rest &...rest) {
       return detail::rebuild(tree, leaves);
     }
   }(tree_leaves(tree), tree_leaves(rest)...);
+}
+} // namespace detail
+
+/// A tree of `f` of the corresponding tensors of some trees. If `f` returns
+/// nothing, so does this. What is undefined in the first tree is left so.
+template <typename F, typename T, typename... Rest>
+  requires(sizeof...(Rest) == 0 || sizeof...(Rest) > 3)
+auto tree_map(F &&f, const T &tree, const Rest &...rest) {
+  return detail::mapTrees({{}, nullptr, 0}, f, tree, rest...);
+}
+// No parameter can follow a pack, so these are here to know the caller's line.
+template <typename F, typename A, typename B>
+auto tree_map(F &&f, const A &a, const B &b, Location at = {}) {
+  return detail::mapTrees(at, f, a, b);
+}
+template <typename F, typename A, typename B, typename C>
+auto tree_map(F &&f, const A &a, const B &b, const C &c, Location at = {}) {
+  return detail::mapTrees(at, f, a, b, c);
+}
+template <typename F, typename A, typename B, typename C, typename D>
+auto tree_map(F &&f, const A &a, const B &b, const C &c, const D &d,
+              Location at = {}) {
+  return detail::mapTrees(at, f, a, b, c, d);
 }
 
 /// Computes the values of some trees now, in one program.
