@@ -192,7 +192,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     if (forKernels)
       return;
     for (Visitor step : std::initializer_list<Visitor>{
-             gatherDynamicReshape, copyPartlyWrittenOuts,
+             switchByBranches, gatherDynamicReshape, copyPartlyWrittenOuts,
              storeIndicesAsIntegers, gatherReversals})
       (void)visitInOrder(getOperation(), step);
     eraseDeadOps(*getOperation().getBody());

@@ -64,6 +64,35 @@ LogicalResult tad::widenCounter(RewriterBase &rewriter, Operation *op) {
   return success();
 }
 
+LogicalResult tad::switchByBranches(RewriterBase &rewriter, Operation *op) {
+  auto choice = dyn_cast<scf::IndexSwitchOp>(op);
+  if (!choice || choice.getNumCases() == 0 ||
+      llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+    return success();
+  Location loc = op->getLoc();
+  scf::IfOp first, last;
+  for (auto [number, region] :
+       llvm::zip_equal(choice.getCases(), choice.getCaseRegions())) {
+    if (last)
+      rewriter.createBlock(&last.getElseRegion());
+    Value matches = arith::CmpIOp::create(
+        rewriter, loc, arith::CmpIPredicate::eq, choice.getArg(),
+        arith::ConstantIndexOp::create(rewriter, loc, number));
+    auto branch =
+        scf::IfOp::create(rewriter, loc, op->getResultTypes(), matches,
+                          /*addThenBlock=*/false, /*addElseBlock=*/false);
+    branch.getThenRegion().takeBody(region);
+    if (last)
+      scf::YieldOp::create(rewriter, loc, branch.getResults());
+    else
+      first = branch;
+    last = branch;
+  }
+  last.getElseRegion().takeBody(choice.getDefaultRegion());
+  rewriter.replaceOp(op, first);
+  return success();
+}
+
 LogicalResult tad::copyPartlyWrittenOuts(RewriterBase &rewriter,
                                          Operation *op) {
   auto generic = dyn_cast<linalg::GenericOp>(op);

@@ -16,6 +16,10 @@ LogicalResult protectChangingShapes(RewriterBase &rewriter, Operation *op);
 /// its last step passes the largest value of its type.
 LogicalResult widenCounter(RewriterBase &rewriter, Operation *op);
 
+/// Makes an `scf.index_switch` of tensors a chain of `scf.if`. Upstream's
+/// bufferization misses what its results alias, and overwrites live tensors.
+LogicalResult switchByBranches(RewriterBase &rewriter, Operation *op);
+
 /// Upstream's bufferization takes an `outs` that the body does not read to be
 /// overwritten whole, and so may lose the elements that are not.
 LogicalResult copyPartlyWrittenOuts(RewriterBase &rewriter, Operation *op);

@@ -31,3 +31,22 @@ func.func @reshape(%x: tensor<?x?xf64>, %shape: tensor<2xi32>) -> tensor<?x2xf64
   %y = tensor.reshape %x(%shape) : (tensor<?x?xf64>, tensor<2xi32>) -> tensor<?x2xf64>
   return %y : tensor<?x2xf64>
 }
+
+// Both results of the switch are one tensor, of which only the first is added to.
+// EXPECT: ([1, 2], 2, 0.5) == 3.5, 0.5
+func.func @aliased_cases(%terms: tensor<2xf64>, %case: index, %x: f64) -> (tensor<f64>, tensor<f64>) {
+  %start = tensor.from_elements %x : tensor<f64>
+  %negated = arith.negf %start : tensor<f64>
+  %a, %b = scf.index_switch %case -> tensor<f64>, tensor<f64>
+  case 0 {
+    scf.yield %negated, %start : tensor<f64>, tensor<f64>
+  }
+  case 2 {
+    scf.yield %start, %start : tensor<f64>, tensor<f64>
+  }
+  default {
+    scf.yield %start, %negated : tensor<f64>, tensor<f64>
+  }
+  %sum = linalg.reduce {arith.addf} ins(%terms : tensor<2xf64>) outs(%a : tensor<f64>) dimensions = [0]
+  return %sum, %b : tensor<f64>, tensor<f64>
+}

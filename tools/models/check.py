@@ -86,7 +86,8 @@ def check(name: str, flags: argparse.Namespace) -> bool:
     f32_error, own_error = get_error(got, want), get_error(want, exact)
 
     print(
-        f"| {name} | {len(want) - 1} | {f64_error:.1e} | {f32_error:.1e} | {own_error:.1e} "
+        f"| {name} | {len(want) - 1} | {f64_error:.1e} | {f32_error:.1e} "
+        f"| {get_error(got, exact):.1e} | {own_error:.1e} "
         f"| {derive_seconds + timing['compile_seconds']:.1f} s "
         f"| {timing['seconds']:.2f} s | {eager_seconds:.2f} s |",
         flush=True,
@@ -104,9 +105,9 @@ def main() -> None:
     if not (flags.bin / "tensor-run").is_file():
         parser.error(f"tensor-run is not in {flags.bin}; build it, or give --bin")
     torch.set_num_threads(flags.threads)
-    errors = "Error, f64 | Error, f32 | PyTorch's f32 against its f64"
+    errors = "Error, f64 | Error, f32 | Our f32 against PyTorch's f64 | Its f32 against its f64"
     print(f"| Model | Gradients | {errors} | Compile | Step | PyTorch eager |")
-    print("|---" * 8 + "|", flush=True)
+    print("|---" * 9 + "|", flush=True)
     verdicts = [check(name, flags) for name in flags.model or MODELS]
     if not all(verdicts):
         sys.exit(f"{parser.prog}: error: a gradient differs from PyTorch's")

@@ -120,3 +120,9 @@ assert y.value == 6
 command = ["tensor-run", "-", "--emit=unresolved.so"]
 done = subprocess.run(command, input=EXTERNAL, text=True, capture_output=True)
 assert done.returncode == 1 and "triple" in done.stderr and not Path("unresolved.so").exists()
+
+Path("mine.h").write_text("int mine;")
+command = ["tensor-run", "-", "--emit=mine.so"]
+done = subprocess.run(command, input="func.func @main() { return }", text=True, capture_output=True)
+assert done.returncode == 1 and "did not write" in done.stderr
+assert Path("mine.h").read_text() == "int mine;" and not Path("mine.so").exists()
