@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,11 @@ import published
 import torch
 from export import export
 
-MODELS = {"distilgpt2": published.distilgpt2, "resnet18": published.resnet18}
+MODELS: dict[str, Callable[[], published.Example]] = {
+    "distilgpt2": published.distilgpt2,
+    "resnet18": published.resnet18,
+    "resnet18-frozen": lambda: published.resnet18(training=False),
+}
 F64_TOLERANCE = 1e-9
 F32_TOLERANCE = 1e-3
 BUILD = Path(__file__).resolve().parents[2] / "build"

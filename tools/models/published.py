@@ -32,11 +32,11 @@ def distilgpt2(batch: int = 2, length: int = 128) -> Example:
     return loss, (tokens[:, :-1].contiguous(), tokens[:, 1:].contiguous())
 
 
-def resnet18(batch: int = 8, size: int = 224) -> Example:
-    """Classifies random images in training mode: batch normalization uses the batch."""
+def resnet18(batch: int = 8, size: int = 224, training: bool = True) -> Example:
+    """Classifies random images. In training mode, batch normalization uses the batch."""
     import timm
 
-    model = timm.create_model("hf-hub:timm/resnet18.a1_in1k", pretrained=True).train()
+    model = timm.create_model("hf-hub:timm/resnet18.a1_in1k", pretrained=True).train(training)
     random = torch.Generator().manual_seed(0)
     images = torch.randn(batch, 3, size, size, generator=random)
     labels = torch.randint(1000, (batch,), generator=random)
