@@ -9,6 +9,7 @@ tensorad_library(TensorADKinds
   SignRules.cpp
   SparseArithmetic.cpp
   SparseBranches.cpp
+  SparseCalls.cpp
   SparseGathers.cpp
   SparseLoops.cpp
   SparseSlices.cpp

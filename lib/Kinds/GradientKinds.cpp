@@ -8,8 +8,6 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/Inliner.h"
-#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad {
@@ -77,7 +75,9 @@ static Value findCauseOfDensity(Value table) {
 static void unpackDense(RewriterBase &rewriter, UnpackRowsOp op) {
   Value cause = findCauseOfDensity(op.getSource());
   std::string name = "an argument";
-  if (Operation *maker = cause.getDefiningOp())
+  if (cause.getDefiningOp<ChainMulOp>())
+    name = "a product in a derivative";
+  else if (Operation *maker = cause.getDefiningOp())
     name = ("'" + maker->getName().getStringRef() + "'").str();
   InFlightDiagnostic remark = emitRemark(op.getLoc());
   remark << "tad.unpack_rows gives every row, because " << name
@@ -151,71 +151,9 @@ static void keepSparse(func::FuncOp function) {
 }
 
 namespace {
-/// Inlines the calls that a sparse table may pass through.
-class TableInliner {
-public:
-  explicit TableInliner(ModuleOp module) : symbols(module) {
-    module.walk([&](Operation *op) {
-      auto scatter = dyn_cast<ScatterAddOp>(op);
-      if (isa<UnpackRowsOp>(op))
-        tables.insert(op->getOperand(0).getType());
-      else if (isa<SparseRowsOp>(op) ||
-               (scatter && scatter.getIndices().size() == 1))
-        tables.insert(op->getResult(0).getType());
-    });
-  }
-
-  void inlineInto(func::FuncOp function) {
-    if (tables.empty() || !isDone.try_emplace(function, false).second)
-      return;
-    SmallVector<func::CallOp> calls;
-    function.walk([&](func::CallOp call) {
-      auto isTable = [&](Type type) { return tables.contains(type); };
-      if (llvm::any_of(call.getOperandTypes(), isTable) ||
-          llvm::any_of(call.getResultTypes(), isTable))
-        calls.push_back(call);
-    });
-    for (func::CallOp call : calls)
-      tryToInline(call);
-    isDone[function] = true;
-  }
-
-  /// Erases the private functions that inlining has left without a caller.
-  void eraseUncalled() {
-    for (func::FuncOp callee : llvm::reverse(inlined))
-      if (callee.isPrivate() &&
-          SymbolTable::symbolKnownUseEmpty(callee, symbols.getOp()))
-        symbols.erase(callee);
-  }
-
-private:
-  void tryToInline(func::CallOp call) {
-    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-    if (!callee || !callee.getBody().hasOneBlock())
-      return;
-    inlineInto(callee);
-    // A callee that is not done is one of its own callers.
-    InlinerInterface inliner(call.getContext());
-    if (!isDone[callee] ||
-        failed(inlineCall(inliner, InlinerConfig().getCloneCallback(), call,
-                          callee, &callee.getBody())))
-      return;
-    call.erase();
-    inlined.insert(callee);
-  }
-
-  SymbolTable symbols;
-  DenseSet<Type> tables;
-  DenseMap<Operation *, bool> isDone;
-  llvm::SetVector<func::FuncOp> inlined;
-};
-
 struct GradientKinds : tad::impl::GradientKindsPassBase<GradientKinds> {
   void runOnOperation() override {
-    TableInliner inliner(getOperation());
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      inliner.inlineInto(function);
-    inliner.eraseUncalled();
+    inlineCallsOnTables(getOperation());
     getOperation().walk(keepSparse);
   }
 };

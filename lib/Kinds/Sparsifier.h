@@ -65,6 +65,9 @@ private:
   DenseSet<Value> distinctIds;
 };
 
+/// Inlines the calls that a sparse table may pass through.
+void inlineCallsOnTables(ModuleOp module);
+
 /// Makes an addition to a slice of whole rows an update of those rows.
 bool rewriteSliceUpdate(RewriterBase &rewriter, tensor::InsertSliceOp op,
                         bool isRequired);
