@@ -113,3 +113,72 @@ func.func @square(%n: index) -> tensor<?x?xf64> {
   %ones = tensor.splat %one[%n, %n] : tensor<?x?xf64>
   return %ones : tensor<?x?xf64>
 }
+
+// REDEFINE: %{flags} = --function=generate --input=-1
+// REDEFINE: %{message} = the size of a tensor is negative
+// RUN: %{fails}
+func.func @generate(%n: index) -> tensor<?xindex> {
+  %y = tensor.generate %n {
+  ^bb0(%i: index):
+    tensor.yield %i : index
+  } : tensor<?xindex>
+  return %y : tensor<?xindex>
+}
+
+// REDEFINE: %{flags} = --function=vast_padding --input=[[1]] --input=0 --input=4294967295
+// REDEFINE: %{message} = out of memory
+// RUN: %{fails}
+func.func @vast_padding(%x: tensor<1x1xf64>, %zero: f64, %n: index) -> tensor<?x?xf64> {
+  %y = tensor.pad %x low[0, 0] high[%n, %n] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f64
+  } : tensor<1x1xf64> to tensor<?x?xf64>
+  return %y : tensor<?x?xf64>
+}
+
+// The number of elements wraps around to 0.
+// REDEFINE: %{flags} = --function=fourth_power --input=65536xf64=0 --input=1
+// REDEFINE: %{message} = out of memory
+// RUN: %{fails}
+func.func @fourth_power(%x: !vector, %one: f64) -> tensor<?x?x?x?xf64> {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %x, %c0 : !vector
+  %y = tensor.splat %one[%n, %n, %n, %n] : tensor<?x?x?x?xf64>
+  return %y : tensor<?x?x?x?xf64>
+}
+
+// REDEFINE: %{flags} = --function=vast_type --input=1
+// REDEFINE: %{message} = out of memory
+// RUN: %{fails}
+func.func @vast_type(%one: f64) -> tensor<4294967296x4294967296xf64> {
+  %y = tensor.splat %one : tensor<4294967296x4294967296xf64>
+  return %y : tensor<4294967296x4294967296xf64>
+}
+
+// REDEFINE: %{flags} = --function=size --input=[1] --input=0
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=size --input=[1] --input=1
+// REDEFINE: %{message} = .* has no such dimension
+// RUN: %{fails}
+func.func @size(%x: !vector, %dim: index) -> index {
+  %n = tensor.dim %x, %dim : !vector
+  return %n : index
+}
+
+// REDEFINE: %{flags} = --function=divide_indices --input=2 --input=3 --input=4
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=divide_indices --input=0 --input=3 --input=4
+// REDEFINE: %{message} = an integer is divided by zero
+// RUN: %{fails}
+// REDEFINE: %{flags} = --function=divide_indices --input=2 --input=0 --input=4
+// REDEFINE: %{message} = the divisor of an affine expression is not positive
+// RUN: %{fails}
+// REDEFINE: %{flags} = --function=divide_indices --input=2 --input=3 --input=0
+// REDEFINE: %{message} = an index is split by a size that is not positive
+// RUN: %{fails}
+func.func @divide_indices(%a: index, %b: index, %c: index) -> (index, index, index) {
+  %quotient = index.divu %b, %a
+  %remainder = affine.apply affine_map<()[x, y] -> (x mod y)>()[%a, %b]
+  %parts:2 = affine.delinearize_index %a into (%c) : index, index
+  return %quotient, %remainder, %parts#1 : index, index, index
+}

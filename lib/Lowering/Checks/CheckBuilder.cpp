@@ -1,11 +1,16 @@
 #include "CheckBuilder.h"
 #include "Hoist.h"
 
+#include "mlir/Dialect/Affine/Utils.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tad {
 
 using arith::CmpIPredicate;
+
+constexpr double kTooManyElements = 0x1p56;
+constexpr StringLiteral kOutOfAddresses =
+    "out of memory: a tensor has more elements than can be addressed";
 
 void CheckBuilder::require(Value condition, ArrayRef<Linear> forms,
                            const Twine &message, Value unless) {
@@ -42,6 +47,104 @@ void CheckBuilder::requireInRange(Value position, Value tensor, int64_t dim,
           what + llvm::formatv(" is out of range in dimension {0} of {1}", dim,
                                tensor.getType()),
           unless);
+}
+
+void CheckBuilder::requireDivisible(Value dividend, Value divisor,
+                                    bool isSigned) {
+  Type type = divisor.getType();
+  if (!type.isIntOrIndex() ||
+      prover.isNonNegative(prover.linearize(divisor).plus(-1), current))
+    return;
+  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                  : type.getIntOrFloatBitWidth();
+  auto differs = [&](Value value, const APInt &constant) {
+    return compare(
+        CmpIPredicate::ne, value,
+        arith::ConstantOp::create(b, b.getIntegerAttr(type, constant)));
+  };
+  require(differs(divisor, APInt::getZero(width)), {},
+          "an integer is divided by zero");
+  if (isSigned)
+    require(b.createOrFold<arith::OrIOp>(
+                differs(dividend, APInt::getSignedMinValue(width)),
+                differs(divisor, APInt::getAllOnes(width))),
+            {}, "an integer division overflows");
+}
+
+void CheckBuilder::requirePositiveDivisors(AffineMap map, ValueRange operands) {
+  map.walkExprs([&](AffineExpr expr) {
+    auto division = dyn_cast<AffineBinaryOpExpr>(expr);
+    if (!division || expr.getKind() == AffineExprKind::Add ||
+        expr.getKind() == AffineExprKind::Mul ||
+        isa<AffineConstantExpr>(division.getRHS()))
+      return;
+    requireAtMost(
+        index(1),
+        affine::expandAffineExpr(b, b.getLoc(), division.getRHS(),
+                                 operands.take_front(map.getNumDims()),
+                                 operands.drop_front(map.getNumDims())),
+        "the divisor of an affine expression is not positive");
+  });
+}
+
+/// Whether a tensor of these sizes is not much larger than one that exists.
+static bool resemblesOneTensor(ArrayRef<OpFoldResult> sizes) {
+  constexpr double kLargestFactor = 0x1p16;
+  double factor = 1;
+  SmallVector<tensor::DimOp> queries;
+  for (OpFoldResult size : sizes) {
+    if (std::optional<int64_t> constant = getConstantIntValue(size)) {
+      if (*constant < 0)
+        return false;
+      factor *= double(*constant);
+      continue;
+    }
+    auto query = cast<Value>(size).getDefiningOp<tensor::DimOp>();
+    if (!query || llvm::any_of(queries, [&](tensor::DimOp other) {
+          return other.getSource() != query.getSource() ||
+                 other.getConstantIndex() == query.getConstantIndex();
+        }))
+      return false;
+    queries.push_back(query);
+  }
+  return factor <= kLargestFactor;
+}
+
+void CheckBuilder::requireAddressable(ArrayRef<OpFoldResult> sizes) {
+  if (resemblesOneTensor(sizes))
+    return;
+  SmallVector<Value> lengths =
+      getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes);
+  std::multiset<Linear> forms;
+  for (Value length : lengths)
+    forms.insert(prover.linearize(length));
+  if (!checkedSizes.emplace(std::move(forms), b.getInsertionBlock()).second)
+    return;
+  auto real = [&](double value) -> Value {
+    return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
+  };
+  Value count = real(1);
+  for (Value length : lengths) {
+    requireAtMost(index(0), length, "the size of a tensor is negative");
+    Value integer = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), length);
+    count = b.createOrFold<arith::MulFOp>(
+        count, b.createOrFold<arith::SIToFPOp>(b.getF64Type(), integer));
+  }
+  require(b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::OLT, count,
+                                        real(kTooManyElements)),
+          {}, kOutOfAddresses);
+}
+
+LogicalResult verifyAddressable(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type)
+    return success();
+  double count = 1;
+  for (int64_t size : type.getShape())
+    count *= ShapedType::isDynamic(size) ? 1 : double(size);
+  if (count >= kTooManyElements)
+    return emitError(value.getLoc()) << kOutOfAddresses << ": " << type;
+  return success();
 }
 
 void CheckBuilder::eraseUnused() {

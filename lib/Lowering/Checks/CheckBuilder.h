@@ -46,6 +46,11 @@ protected:
   void requireAtMost(Value x, Value y, const Twine &message);
   void requireInRange(Value position, Value tensor, int64_t dim,
                       const Twine &what, Value unless = {});
+  /// A division that is not would trap on most processors.
+  void requireDivisible(Value dividend, Value divisor, bool isSigned);
+  void requirePositiveDivisors(AffineMap map, ValueRange operands);
+  /// The number of bytes must not wrap around to one that can be allocated.
+  void requireAddressable(ArrayRef<OpFoldResult> sizes);
 
   ImplicitLocOpBuilder b;
   Prover prover;
@@ -54,7 +59,11 @@ protected:
 
 private:
   std::vector<Operation *> created;
+  std::set<std::pair<std::multiset<Linear>, Block *>> checkedSizes;
 };
+
+/// Refuses a type whose static sizes would overflow in the compiler itself.
+LogicalResult verifyAddressable(Value value);
 
 } // namespace mlir::tad
 

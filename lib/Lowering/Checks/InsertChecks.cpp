@@ -8,6 +8,8 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -33,7 +35,6 @@ private:
   void checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole);
   template <typename Op>
   void checkInsertSlice(Op op);
-  void checkDivision(Value dividend, Value divisor, bool isSigned);
   void checkNewTensor(Value tensor, ValueRange dynamicSizes);
   void checkOp(linalg::LinalgOp op);
   void checkOp(tensor::CastOp op);
@@ -90,28 +91,6 @@ void Checker::checkInsertSlice(Op op) {
                    formatv("the inserted tensor does not fit dimension {0} of "
                            "its slice",
                            dim));
-}
-
-/// These trap on most processors.
-void Checker::checkDivision(Value dividend, Value divisor, bool isSigned) {
-  Type type = divisor.getType();
-  if (!type.isIntOrIndex() ||
-      prover.isNonNegative(prover.linearize(divisor).plus(-1), current))
-    return;
-  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
-                                  : type.getIntOrFloatBitWidth();
-  auto differs = [&](Value value, const APInt &constant) {
-    return compare(
-        CmpIPredicate::ne, value,
-        arith::ConstantOp::create(b, b.getIntegerAttr(type, constant)));
-  };
-  require(differs(divisor, APInt::getZero(width)), {},
-          "an integer is divided by zero");
-  if (isSigned)
-    require(b.createOrFold<arith::OrIOp>(
-                differs(dividend, APInt::getSignedMinValue(width)),
-                differs(divisor, APInt::getAllOnes(width))),
-            {}, "an integer division overflows");
 }
 
 void Checker::checkOp(linalg::LinalgOp op) {
@@ -213,28 +192,9 @@ void Checker::checkOp(tensor::ConcatOp op) {
   }
 }
 
-/// The number of bytes must not wrap around to one that can be allocated.
 void Checker::checkNewTensor(Value tensor, ValueRange dynamicSizes) {
-  auto isSizeOfTensor = [&](Value length) {
-    return length.getDefiningOp<tensor::DimOp>() != nullptr;
-  };
-  if (llvm::all_of(dynamicSizes, isSizeOfTensor))
-    return;
-  auto real = [&](double value) -> Value {
-    return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
-  };
-  Value count = real(1);
-  for (OpFoldResult length : getMixedValues(
-           cast<ShapedType>(tensor.getType()).getShape(), dynamicSizes, b)) {
-    requireAtMost(index(0), index(length), "the size of a tensor is negative");
-    Value integer =
-        b.createOrFold<arith::IndexCastOp>(b.getI64Type(), index(length));
-    count = b.createOrFold<arith::MulFOp>(
-        count, b.createOrFold<arith::SIToFPOp>(b.getF64Type(), integer));
-  }
-  require(
-      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, count, real(0x1p56)),
-      {}, "out of memory: a tensor has more elements than can be addressed");
+  requireAddressable(getMixedValues(
+      cast<ShapedType>(tensor.getType()).getShape(), dynamicSizes, b));
 }
 
 void Checker::checkOp(tensor::ExpandShapeOp op) {
@@ -254,15 +214,21 @@ void Checker::checkOp(tensor::ExpandShapeOp op) {
 
 void Checker::checkOp(tensor::PadOp op) {
   RankedTensorType type = op.getResultType();
+  SmallVector<OpFoldResult> sizes;
   for (auto [dim, low, high] :
        llvm::enumerate(op.getMixedLowPad(), op.getMixedHighPad())) {
     for (OpFoldResult amount : {low, high})
       requireAtMost(index(0), index(amount), "the padding is negative");
+    Value padded = add(size(op.getSource(), dim), add(index(low), index(high)));
     if (!type.isDynamicDim(dim))
-      requireEqual(add(size(op.getSource(), dim), add(index(low), index(high))),
-                   index(type.getDimSize(dim)),
+      requireEqual(padded, index(type.getDimSize(dim)),
                    formatv("the padded tensor does not make a {0}", type));
+    sizes.push_back(padded);
   }
+  if (!llvm::all_of(
+          llvm::concat<Value>(op.getLow(), op.getHigh()),
+          [](Value amount) { return matchPattern(amount, m_Constant()); }))
+    requireAddressable(sizes);
 }
 
 Value Checker::countElements(Value tensor) {
@@ -339,6 +305,19 @@ void Checker::check(Operation *op) {
             ScatterAddOp>([&](auto op) { checkOp(op); })
       .Case<tensor::EmptyOp, tensor::SplatOp>(
           [&](auto op) { checkNewTensor(op, op.getDynamicSizes()); })
+      .Case([&](bufferization::AllocTensorOp op) {
+        if (!op.getCopy())
+          checkNewTensor(op, op.getDynamicSizes());
+      })
+      .Case([&](tensor::GenerateOp op) {
+        checkNewTensor(op, op.getDynamicExtents());
+      })
+      .Case([&](tensor::DimOp op) {
+        if (auto type = dyn_cast<RankedTensorType>(op.getSource().getType()))
+          require(
+              compare(CmpIPredicate::ult, op.getIndex(), index(type.getRank())),
+              {}, formatv("{0} has no such dimension", type));
+      })
       .Case([&](tensor::ExtractOp op) {
         checkElement(op.getTensor(), op.getIndices());
       })
@@ -349,11 +328,23 @@ void Checker::check(Operation *op) {
       .Case<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(
           [&](auto op) { checkInsertSlice(op); })
       .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
-            arith::FloorDivSIOp>([&](auto op) {
-        checkDivision(op.getLhs(), op.getRhs(), /*isSigned=*/true);
+            arith::FloorDivSIOp, mlir::index::DivSOp, mlir::index::RemSOp,
+            mlir::index::CeilDivSOp, mlir::index::FloorDivSOp>([&](auto op) {
+        requireDivisible(op.getLhs(), op.getRhs(), /*isSigned=*/true);
       })
-      .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>([&](auto op) {
-        checkDivision(op.getLhs(), op.getRhs(), /*isSigned=*/false);
+      .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp,
+            mlir::index::DivUOp, mlir::index::RemUOp, mlir::index::CeilDivUOp>(
+          [&](auto op) {
+            requireDivisible(op.getLhs(), op.getRhs(), /*isSigned=*/false);
+          })
+      .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
+          [&](auto op) {
+            requirePositiveDivisors(op.getMap(), op->getOperands());
+          })
+      .Case([&](affine::AffineDelinearizeIndexOp op) {
+        for (OpFoldResult size : op.getEffectiveBasis())
+          requireAtMost(index(1), index(size),
+                        "an index is split by a size that is not positive");
       })
       .Case([&](scf::ForOp op) {
         Value one =
@@ -372,8 +363,13 @@ struct InsertChecks : impl::InsertChecksPassBase<InsertChecks> {
     getOperation()->walk<WalkOrder::PreOrder>(
         [&](Operation *op) { ops.push_back(op); });
     Checker checker(&getContext());
-    for (Operation *op : llvm::drop_begin(ops))
+    for (Operation *op : llvm::drop_begin(ops)) {
+      for (Value value :
+           llvm::concat<Value>(op->getOperands(), op->getResults()))
+        if (failed(verifyAddressable(value)))
+          return signalPassFailure();
       checker.check(op);
+    }
     checker.eraseUnused();
   }
 };
