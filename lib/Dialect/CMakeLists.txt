@@ -2,6 +2,7 @@ tensorad_library(TensorADDialect
   Builders.cpp
   Calls.cpp
   Decompose.cpp
+  DecomposeLoops.cpp
   Dependence.cpp
   DerivativeOps.cpp
   Dialect.cpp

@@ -17,6 +17,6 @@ tensorad_library(TensorADBackEnd
   LLVM/LoopsToLLVM.cpp
   LLVM/Symbols.cpp
   Reference.cpp
-  LINK TensorADDialect)
+  LINK TensorADToLinalg)
 
 add_subdirectory(CPU)

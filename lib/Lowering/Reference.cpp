@@ -1,6 +1,7 @@
 // The `-O0` path: upstream's bufferization and scalar loops. It is the oracle
 // for the tuned path, so it optimizes nothing.
 
+#include "UpstreamLimits.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
@@ -8,12 +9,13 @@
 #include "mlir/Conversion/TensorToLinalg/TensorToLinalgPass.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
-#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::tad {
@@ -37,8 +39,10 @@ static bool holdsTensors(ModuleOp module) {
       .wasInterrupted();
 }
 
-static bool holdsLinalg(ModuleOp module) {
-  return module.walk([](linalg::LinalgOp) { return WalkResult::interrupt(); })
+template <typename... Ops>
+static bool holds(ModuleOp module) {
+  return module
+      .walk([](Operation *op) { return WalkResult(failure(isa<Ops...>(op))); })
       .wasInterrupted();
 }
 
@@ -54,13 +58,6 @@ static void protectArguments(func::FuncOp function) {
                             nullptr));
 }
 
-/// The analysis takes minutes over the uses of one shared `tensor.empty`.
-static void giveEachUseItsOwn(tensor::EmptyOp empty) {
-  for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
-    use.set(OpBuilder(use.getOwner()).clone(*empty)->getResult(0));
-  empty.erase();
-}
-
 static LogicalResult verifyBufferizable(Operation *op) {
   if (isa<bufferization::BufferizableOpInterface>(op) ||
       OpTrait::hasElementwiseMappableTraits(op) ||
@@ -72,12 +69,9 @@ static LogicalResult verifyBufferizable(Operation *op) {
 }
 
 static LogicalResult prepareForBufferization(ModuleOp module) {
-  SmallVector<tensor::EmptyOp> empties;
   WalkResult walked = module.walk([&](Operation *op) -> WalkResult {
     if (auto function = dyn_cast<func::FuncOp>(op))
       protectArguments(function);
-    else if (auto empty = dyn_cast<tensor::EmptyOp>(op))
-      empties.push_back(empty);
     else if (isa<memref::AllocOp, memref::DeallocOp>(op))
       op->setAttr(BufferizationDialect::kManualDeallocation,
                   UnitAttr::get(op->getContext()));
@@ -85,44 +79,75 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
       return verifyBufferizable(op);
     return success();
   });
-  llvm::for_each(empties, giveEachUseItsOwn);
   return failure(walked.wasInterrupted());
 }
 
-static void buildBufferization(OpPassManager &pm) {
-  pm.addPass(createConvertElementwiseToLinalgPass());
-  pm.addPass(createConvertTensorToLinalgPass());
-  bufferization::OneShotBufferizePassOptions options;
+/// Upstream casts what a branch yields to the layout that it foresees for the
+/// result, which the other branch may then turn out not to have.
+static void castYields(scf::IfOp branch) {
+  for (Region &region : branch->getRegions())
+    for (auto yield : region.getOps<scf::YieldOp>())
+      for (auto [use, type] :
+           llvm::zip_equal(yield->getOpOperands(), branch.getResultTypes()))
+        if (OpBuilder builder(yield); use.get().getType() != type)
+          use.set(
+              memref::CastOp::create(builder, yield.getLoc(), type, use.get()));
+}
+
+static LogicalResult bufferize(ModuleOp module) {
+  bufferization::OneShotBufferizationOptions options;
   options.bufferizeFunctionBoundaries = true;
   options.allowReturnAllocsFromLoops = true;
-  options.functionBoundaryTypeConversion =
-      bufferization::LayoutMapOption::IdentityLayoutMap;
-  pm.addPass(bufferization::createOneShotBufferizePass(options));
+  options.setFunctionBoundaryTypeConversion(
+      bufferization::LayoutMapOption::IdentityLayoutMap);
+  bufferization::BufferizationState state;
+  if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
+    return failure();
+  module.walk(castYields);
+  return success();
+}
+
+static void buildToLinalg(OpPassManager &pm) {
+  pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createConvertTensorToLinalgPass());
+}
+
+static void buildDeallocation(OpPassManager &pm) {
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+static void buildToLoops(OpPassManager &pm) {
+  pm.addPass(createConvertLinalgToLoopsPass());
 }
 
 namespace {
 struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
   void getDependentDialects(DialectRegistry &registry) const override {
     OpPassManager pm(ModuleOp::getOperationName());
-    buildBufferization(pm);
-    pm.addPass(createConvertLinalgToLoopsPass());
+    for (auto build : {buildToLinalg, buildDeallocation, buildToLoops})
+      build(pm);
     pm.getDependentDialects(registry);
+    registry.insert<BufferizationDialect, TadDialect>();
+  }
+
+  LogicalResult run(function_ref<void(OpPassManager &)> build) {
+    OpPassManager pm(ModuleOp::getOperationName());
+    build(pm);
+    return runPipeline(pm, getOperation());
   }
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    OpPassManager pm(ModuleOp::getOperationName());
-    if (holdsTensors(module)) {
-      if (failed(prepareForBufferization(module)))
-        return signalPassFailure();
-      buildBufferization(pm);
-    } else if (!holdsLinalg(module)) {
+    if (!holdsTensors(module) && !holds<linalg::LinalgOp, ChainMulOp>(module))
       return markAllAnalysesPreserved();
-    }
-    pm.addPass(createConvertLinalgToLoopsPass());
-    if (failed(runPipeline(pm, module)))
+    finishForUpstream(module);
+    if (holdsTensors(module) &&
+        (failed(prepareForBufferization(module)) ||
+         failed(run(buildToLinalg)) || failed(bufferize(module)) ||
+         failed(run(buildDeallocation))))
+      return signalPassFailure();
+    if (failed(run(buildToLoops)))
       signalPassFailure();
   }
 };

@@ -153,49 +153,54 @@ static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
       .Default(success());
 }
 
+/// Leaves the ops that the tuned back end has a better way with.
+static LogicalResult lowerTadOp(RewriterBase &rewriter, Operation *op) {
+  op->removeAttr(TadDialect::kCheckpointAttrName);
+  auto product = dyn_cast<ChainMulOp>(op);
+  if (isa<ScatterAddOp, YieldOp>(op) || (product && !product.getCheck()))
+    return success();
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ChainMulOp, DetachOp, CustomCallOp, CheckpointOp, TapeOp, RecordOp,
+            tad::GatherOp>([&](auto op) {
+        lower(rewriter, op);
+        return success();
+      })
+      .Default([](Operation *op) -> LogicalResult {
+        if (!isa_and_nonnull<TadDialect>(op->getDialect()))
+          return success();
+        return op->emitOpError("cannot be lowered; run --tad-autodiff first");
+      });
+}
+
+static LogicalResult lowerKernelOp(RewriterBase &rewriter, Operation *op) {
+  TypeSwitch<Operation *>(op).Case<ChainMulOp, ScatterAddOp>(
+      [&](auto op) { lower(rewriter, op); });
+  return success();
+}
+
+void tad::finishForUpstream(ModuleOp module) {
+  for (Visitor step : std::initializer_list<Visitor>{
+           lowerKernelOp, unshareEmpties, switchByBranches,
+           gatherDynamicReshape, copyPartlyWrittenOuts, storeIndicesAsIntegers,
+           gatherReversals})
+    (void)visitInOrder(module, step);
+  eraseDeadOps(*module.getBody());
+}
+
 namespace {
 struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   using Base::Base;
 
-  LogicalResult lowerOp(RewriterBase &rewriter, Operation *op) {
-    op->removeAttr(TadDialect::kCheckpointAttrName);
-    auto product = dyn_cast<ChainMulOp>(op);
-    if (forKernels &&
-        (isa<ScatterAddOp>(op) || (product && !product.getCheck())))
-      return success();
-    return TypeSwitch<Operation *, LogicalResult>(op)
-        .Case<ChainMulOp, DetachOp, CustomCallOp, CheckpointOp, TapeOp,
-              RecordOp, tad::GatherOp, ScatterAddOp>([&](auto op) {
-          lower(rewriter, op);
-          return success();
-        })
-        .Default([](Operation *op) -> LogicalResult {
-          if (!isa_and_nonnull<TadDialect>(op->getDialect()) ||
-              isa<YieldOp>(op))
-            return success();
-          return op->emitOpError("cannot be lowered; run --tad-autodiff first");
-        });
-  }
-
   void runOnOperation() override {
     applyStrongZeros(getOperation(), strongZeros);
-    auto lowerTadOp = [&](RewriterBase &rewriter, Operation *op) {
-      return lowerOp(rewriter, op);
-    };
     for (Visitor step : std::initializer_list<Visitor>{
              decomposeRowOp, widenCounter, protectChangingShapes,
              decomposeUpstreamOp, avoidDynamicSplits, expandBitcast,
              lowerElementwise, lowerTadOp, unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
-    // The project's own back end has no use for these.
-    if (forKernels)
-      return;
-    for (Visitor step : std::initializer_list<Visitor>{
-             switchByBranches, gatherDynamicReshape, copyPartlyWrittenOuts,
-             storeIndicesAsIntegers, gatherReversals})
-      (void)visitInOrder(getOperation(), step);
-    eraseDeadOps(*getOperation().getBody());
+    if (!forKernels)
+      finishForUpstream(getOperation());
   }
 };
 } // namespace

@@ -4,9 +4,14 @@
 #ifndef TENSORAD_LIB_LOWERING_UPSTREAMLIMITS_H
 #define TENSORAD_LIB_LOWERING_UPSTREAMLIMITS_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace mlir::tad {
+
+/// Lowers what `for-kernels` leaves, and makes the rewrites that only
+/// upstream's bufferization and tiling need.
+void finishForUpstream(ModuleOp module);
 
 /// Turns an `scf.for` in which a shape changes into an `scf.while`. Upstream's
 /// canonicalizer would give every trip the shape that the loop starts with.

@@ -18,9 +18,7 @@ void buildToLoopsPipeline(OpPassManager &manager,
   manager.addPass(createRenameReservedPass());
   buildToLinalgPipeline(manager, options.strongZeros, /*forKernels=*/true);
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
-  if (options.reference)
-    manager.addPass(createLowerToLinalgPass());
-  else
+  if (!options.reference)
     buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,
                                options.triple, options.getNumThreads()});
   if (options.profile)

@@ -4,12 +4,11 @@
 #include "Families.h"
 #include "Loops.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -189,97 +188,19 @@ static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
   return true;
 }
 
-/// Replaces a parallel loop by a nest of `scf.for`, in which `update` gives the
-/// next carried values from the terminator and the copies of the body's values.
-static void
-serialize(LoopLikeOpInterface loop, ValueRange inits, ExpandEngine &engine,
-          function_ref<SmallVector<Value>(OpBuilder &, IRMapping &, ValueRange)>
-              update) {
-  auto materialize =
-      [&](const std::optional<SmallVector<OpFoldResult>> &values) {
-        return getValueOrCreateConstantIndexOp(
-            engine, loop.getLoc(),
-            values.value_or(SmallVector<OpFoldResult>()));
-      };
-  Block &body = loop->getRegion(0).front();
-  auto iterate = [&](OpBuilder &b, Location, ValueRange point,
-                     ValueRange carried) {
-    IRMapping copies;
-    copies.map(body.getArguments(), llvm::concat<Value>(point, carried));
-    for (Operation &op : body.without_terminator())
-      b.clone(op, copies);
-    return update(b, copies, carried);
-  };
-  engine.replaceOp(
-      loop, scf::buildLoopNest(engine, loop.getLoc(),
-                               materialize(loop.getLoopLowerBounds()),
-                               materialize(loop.getLoopUpperBounds()),
-                               materialize(loop.getLoopSteps()), inits, iterate)
-                .results);
-}
-
-static FailureOr<bool> expandForall(scf::ForallOp loop, ExpandEngine &engine) {
-  auto writes = loop.getTerminator().getYieldingOps();
-  for (Operation &write : writes)
-    if (!isa<tensor::ParallelInsertSliceOp>(write))
-      return emitMissingRule(&write);
-  serialize(
-      loop, loop.getOutputs(), engine,
-      [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
-        SmallVector<Value> outputs = carried;
-        for (Operation &op : writes) {
-          auto write = cast<tensor::ParallelInsertSliceOp>(b.clone(op, copies));
-          Value &output =
-              outputs[llvm::find(carried, write.getDest()) - carried.begin()];
-          output = tensor::InsertSliceOp::create(
-              b, write.getLoc(), write.getSource(), output,
-              write.getMixedOffsets(), write.getMixedSizes(),
-              write.getMixedStrides());
-          write.erase();
-        }
-        return outputs;
-      });
-  return true;
-}
-
-static FailureOr<bool> expandParallel(scf::ParallelOp loop,
-                                      ExpandEngine &engine) {
-  auto reduce = cast<scf::ReduceOp>(loop.getBody()->back());
-  serialize(loop, loop.getInitVals(), engine,
-            [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
-              SmallVector<Value> next;
-              for (auto [region, running, term] : llvm::zip(
-                       reduce.getReductions(), carried, reduce.getOperands())) {
-                IRMapping operands = copies;
-                operands.map(region.getArguments(),
-                             ValueRange{running, copies.lookupOrDefault(term)});
-                for (Operation &op : region.front().without_terminator())
-                  b.clone(op, operands);
-                next.push_back(operands.lookupOrDefault(
-                    region.front().back().getOperand(0)));
-              }
-              return next;
-            });
-  return true;
-}
-
-static FailureOr<bool> expandAffine(Operation *op, ExpandEngine &engine) {
-  RewritePatternSet patterns(op->getContext());
-  populateAffineToStdConversionPatterns(patterns);
-  ConversionTarget target(*op->getContext());
-  target.addIllegalDialect<affine::AffineDialect>();
-  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  if (failed(applyPartialConversion(op, target, std::move(patterns))))
-    return failure();
+template <typename Op>
+static FailureOr<bool> expandLoop(Op op, ExpandEngine &engine) {
+  if (failed(decomposeLoop(engine, op)))
+    return emitMissingRule(op);
   return true;
 }
 
 void tad::addLoopFormRules(RuleSet &rules) {
   rules.add<scf::ForOp, expandFor>();
   rules.add<scf::WhileOp, expandWhile>();
-  rules.add<scf::ForallOp, expandForall>();
-  rules.add<scf::ParallelOp, expandParallel>();
-  rules.add<affine::AffineForOp, expandAffine>();
-  rules.add<affine::AffineIfOp, expandAffine>();
-  rules.add<affine::AffineParallelOp, expandAffine>();
+  rules.add<scf::ForallOp, expandLoop<scf::ForallOp>>();
+  rules.add<scf::ParallelOp, expandLoop<scf::ParallelOp>>();
+  rules.add<affine::AffineForOp, expandLoop<affine::AffineForOp>>();
+  rules.add<affine::AffineIfOp, expandLoop<affine::AffineIfOp>>();
+  rules.add<affine::AffineParallelOp, expandLoop<affine::AffineParallelOp>>();
 }

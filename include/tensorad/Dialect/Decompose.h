@@ -20,6 +20,10 @@ LogicalResult decompose(RewriterBase &rewriter, tensor::ScatterOp op);
 LogicalResult decompose(RewriterBase &rewriter, tensor::GenerateOp op);
 LogicalResult decompose(RewriterBase &rewriter, tensor::PadOp op);
 
+/// Replaces a parallel or affine loop, or an `affine.if`, with `scf.for` and
+/// `scf.if`. Fails for any other op.
+LogicalResult decomposeLoop(RewriterBase &rewriter, Operation *op);
+
 /// Updates `tensors` for one point of an iteration space.
 using PointBody = function_ref<SmallVector<Value>(
     OpBuilder &, Location, ValueRange point, ValueRange tensors)>;

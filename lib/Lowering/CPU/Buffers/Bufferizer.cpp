@@ -3,6 +3,7 @@
 #include "Buffers/Bufferizer.h"
 
 #include "Tensors/Generics.h"
+#include "Tensors/Steps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -32,14 +33,6 @@ bool Bufferizer::canLower(Operation *op) {
            llvm::all_of(generic.getIndexingMapsArray(), isLinear) &&
            llvm::all_of(op->getOperands(), isTensor);
   return KnownOps::contains(op);
-}
-
-static bool involvesTensors(Operation *root) {
-  auto check = [](Operation *op) {
-    return WalkResult(failure(llvm::any_of(op->getOperands(), isTensor) ||
-                              llvm::any_of(op->getResults(), isTensor)));
-  };
-  return root->walk(check).wasInterrupted();
 }
 
 /// Visits each use, in or inside `root`, that reads the elements of a tensor.

@@ -142,6 +142,12 @@ static bool hasTensors(FunctionType type) {
          llvm::any_of(type.getResults(), llvm::IsaPred<TensorType>);
 }
 
+template <typename Cause>
+static void reportFallback(Location loc, const Cause &cause) {
+  emitRemark(loc) << "the tuned back end cannot compile " << cause
+                  << ", so the whole module runs as slowly as at -O0";
+}
+
 namespace {
 /// Finds the functions that hold tensors, and whether all can be lowered.
 class Survey {
@@ -155,11 +161,12 @@ public:
       if (function && function.getBody().hasOneBlock())
         functions.push_back(function);
       else
-        isSupported = false;
+        obstacle = &op;
     }
   }
 
-  bool isSupported = true;
+  /// An op that cannot be lowered, or null.
+  Operation *obstacle = nullptr;
   SmallVector<func::FuncOp> functions;
   SmallVector<scf::ExecuteRegionOp> checkpoints;
   DenseSet<StringRef> callees;
@@ -177,16 +184,18 @@ private:
   bool visit(Operation *op) {
     if (auto call = dyn_cast<func::CallOp>(op))
       callees.insert(call.getCallee());
-    if (auto constant = dyn_cast<func::ConstantOp>(op))
-      isSupported &= !hasTensors(cast<FunctionType>(constant.getType()));
+    if (auto constant = dyn_cast<func::ConstantOp>(op);
+        constant && hasTensors(cast<FunctionType>(constant.getType())))
+      obstacle = op;
     if (!visitRegions(op) && llvm::none_of(op->getOperands(), isTensor) &&
         llvm::none_of(op->getResults(), isTensor))
       return false;
     auto checkpoint = dyn_cast<scf::ExecuteRegionOp>(op);
     if (checkpoint && checkpoint.getRegion().hasOneBlock())
       checkpoints.push_back(checkpoint);
-    else if (!isa<func::ReturnOp, scf::YieldOp, scf::ConditionOp>(op))
-      isSupported &= Bufferizer::canLower(op);
+    else if (!isa<func::ReturnOp, scf::YieldOp, scf::ConditionOp>(op) &&
+             !Bufferizer::canLower(op))
+      obstacle = op;
     return true;
   }
 };
@@ -201,8 +210,12 @@ struct Bufferize : impl::CpuBufferizePassBase<Bufferize> {
       return signalPassFailure();
     target->threads = std::max<int64_t>(threads, 1);
     Survey survey(module);
-    if (!survey.isSupported || survey.functions.empty() ||
-        !hasSupportedTypes(module))
+    if (Value tensor = findUnsupportedTensor(module))
+      return reportFallback(tensor.getLoc(), tensor.getType());
+    if (Operation *op = survey.obstacle)
+      return reportFallback(
+          op->getLoc(), Twine("this '") + op->getName().getStringRef() + "'");
+    if (survey.functions.empty())
       return;
 
     // Nothing merges ops from here on, so checkpoints have served their

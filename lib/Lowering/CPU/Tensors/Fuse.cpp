@@ -30,7 +30,7 @@ struct Fuse : impl::CpuFusePassBase<Fuse> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (!hasSupportedTypes(module))
+    if (findUnsupportedTensor(module))
       return;
     narrowProducers(module);
     foldCheapProducers(module);

@@ -35,15 +35,28 @@ static bool isSupported(Type type) {
                       [&](unsigned bits) { return element.isInteger(bits); });
 }
 
-bool hasSupportedTypes(ModuleOp module) {
-  auto check = [](Block *block) {
-    return WalkResult(
-        success(llvm::all_of(block->getArgumentTypes(), isSupported) &&
-                llvm::all_of(*block, [](Operation &op) {
-                  return llvm::all_of(op.getResultTypes(), isSupported);
-                })));
+Value findUnsupportedTensor(ModuleOp module) {
+  Value found;
+  auto visit = [&](ValueRange values) {
+    for (Value value : values)
+      if (!found && !isSupported(value.getType()))
+        found = value;
   };
-  return !module.walk(check).wasInterrupted();
+  module.walk([&](Block *block) {
+    visit(block->getArguments());
+    for (Operation &op : *block)
+      visit(op.getResults());
+  });
+  return found;
+}
+
+bool involvesTensors(Operation *root) {
+  auto check = [](Operation *op) {
+    return WalkResult(failure(
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)));
+  };
+  return root->walk(check).wasInterrupted();
 }
 
 void cleanUp(ModuleOp module) {
@@ -170,6 +183,18 @@ static void prepare(RewriterBase &rewriter, tensor::ExtractOp op) {
     rewriter.replaceOp(op, scalar);
 }
 
+/// Loops over memrefs stay as they are, and may run on several threads.
+static void decomposeLoops(RewriterBase &rewriter, ModuleOp module) {
+  module.walk([&](Operation *op) {
+    if (!isa<scf::ForallOp, scf::ParallelOp, affine::AffineForOp,
+             affine::AffineIfOp, affine::AffineParallelOp>(op) ||
+        !involvesTensors(op))
+      return;
+    rewriter.setInsertionPoint(op);
+    (void)decomposeLoop(rewriter, op);
+  });
+}
+
 namespace {
 struct Prepare : impl::CpuPreparePassBase<Prepare> {
   template <typename... Ops>
@@ -185,15 +210,12 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     IRRewriter rewriter(&getContext());
-    bool isSupported = hasSupportedTypes(module);
-    if (isSupported) {
-      dropSigns(module);
-      simplify(module);
-    }
-    // The reference back end, which gets the other modules, has no scatter.
-    module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
-    if (!isSupported)
+    if (findUnsupportedTensor(module))
       return;
+    dropSigns(module);
+    decomposeLoops(rewriter, module);
+    simplify(module);
+    module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
     module.walk([&](linalg::LinalgOp op) {
       rewriter.setInsertionPoint(op);
       shortenWindow(rewriter, op);

@@ -7,8 +7,11 @@
 
 namespace mlir::tad::cpu {
 
-/// Whether the back end has kernels for the elements of every tensor.
-bool hasSupportedTypes(ModuleOp module);
+/// A tensor for whose type the back end has no kernels, or null.
+Value findUnsupportedTensor(ModuleOp module);
+
+/// Whether `root`, or an op in it, takes or gives a tensor.
+bool involvesTensors(Operation *root);
 
 /// Merges common subexpressions and erases what is dead.
 void cleanUp(ModuleOp module);
