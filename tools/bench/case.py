@@ -132,7 +132,7 @@ class Case:
         return OUTPUT / f"{self.name}-{runner}.npz"
 
     def export_from_jax(self) -> None:
-        """Replaces the program with the model as JAX's compiler lowers it to linalg."""
+        """Replaces the program with the model as it is exported from JAX."""
         self.program = OUTPUT / f"{self.name}-exported.mlir"
         execute([sys.executable, HERE / "peers.py", "export", self.name, self.program])
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from case import ROUND_SECONDS
+from case import HERE, ROUND_SECONDS
 from workloads import RATE, WORKLOADS, Array, Data, Random, Workload
 
 Function = Callable[..., Any]
@@ -104,19 +104,12 @@ class Jax(Peer):
         return update
 
     def export(self, workload: Workload) -> str:
-        """The model, with no derivative, as JAX's compiler lowers it to linalg."""
-        from jax.interpreters import mlir
-        from jaxlib.mlir import ir, passmanager
-        from jaxlib.mlir.dialects import stablehlo
+        """The model, with no derivative, as tools/models exports it."""
+        sys.path.append(str(HERE.parent / "models"))
+        from from_jax import export_jax
 
         inputs = workload.inputs(Random())[: -1 if workload.derivative == "hvp" else None]
-        lowered = self.transforms.jit(lambda *x: workload.model(self, *x)).lower(*inputs)
-        stablehlo.register_stablehlo_passes()
-        with mlir.make_ir_context():
-            module = ir.Module.parse(lowered.as_text())
-            passes = "builtin.module(func.func(stablehlo-legalize-to-linalg))"
-            passmanager.PassManager.parse(passes).run(module.operation)
-            return str(module)
+        return export_jax(lambda *x: workload.model(self, *x), inputs).text
 
 
 class Torch(Peer):

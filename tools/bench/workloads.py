@@ -51,7 +51,7 @@ class Workload:
     open_size: int | None = None
     """The size that the variant with dynamic shapes learns only at run time."""
     exports: bool = True
-    """Whether JAX can lower all of the model to linalg."""
+    """Whether the model is also timed as JAX exports it."""
 
 
 def cross_entropy(xp: Any, logits: Array, labels: Array) -> Array:
