@@ -7,6 +7,7 @@ The program goes to NAME.mlir, and the values of all its arguments to NAME.npz.
 
 import argparse
 import runpy
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,7 +50,7 @@ def main() -> None:
         program = export(*definitions[function](), dynamic_batch=flags.dynamic_batch)
     except ExportError as error:
         sys.exit(f"{parser.prog}: error: {error}")
-    text, arguments = program.save(flags.name)
+    text, arguments = (shlex.quote(str(path)) for path in program.save(flags.name))
     print(f'tensor-run {text} --derive="mode=value_and_grad {program.wrt}" --input=@{arguments}')
 
 
