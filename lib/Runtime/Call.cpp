@@ -100,7 +100,11 @@ void tensorad_fail(const char *message) {
 
 void tensorad_check_stack() {
   // The margin is room for one more frame, and for what that calls.
-  static thread_local const uintptr_t limit = [] {
+  struct Margin {
+    uintptr_t bottom;
+    size_t size;
+  };
+  static thread_local const Margin margin = [] {
     pthread_attr_t attributes;
     void *bottom = nullptr;
     size_t size = 0;
@@ -108,9 +112,11 @@ void tensorad_check_stack() {
       pthread_attr_getstack(&attributes, &bottom, &size);
       pthread_attr_destroy(&attributes);
     }
-    return reinterpret_cast<uintptr_t>(bottom) + (size / 4);
+    return Margin{reinterpret_cast<uintptr_t>(bottom), size / 4};
   }();
-  if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < limit)
+  // A frame below the bottom is on another stack, such as a coroutine's.
+  auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (frame >= margin.bottom && frame < margin.bottom + margin.size)
     tensorad_fail("error: out of stack: the recursion is too deep");
 }
 

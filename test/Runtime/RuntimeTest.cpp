@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <thread>
+#include <ucontext.h>
 #include <vector>
 
 constexpr size_t mebibyte = size_t{1} << 20;
@@ -104,6 +105,22 @@ TEST(Call, Nests) {
     tensorad_fail("outer");
   };
   EXPECT_STREQ(tensorad_call(outer, nullptr), "outer");
+}
+
+TEST(Call, DoesNotTakeACoroutineForAnOverflow) {
+  static const char *error = "it did not run";
+  std::vector<char> stack(mebibyte);
+  ucontext_t caller, coroutine;
+  getcontext(&coroutine);
+  coroutine.uc_stack.ss_sp = stack.data();
+  coroutine.uc_stack.ss_size = stack.size();
+  coroutine.uc_link = &caller;
+  auto body = [] {
+    error = tensorad_call([](void *) { tensorad_check_stack(); }, nullptr);
+  };
+  makecontext(&coroutine, body, 0);
+  swapcontext(&caller, &coroutine);
+  EXPECT_STREQ(error, nullptr);
 }
 
 TEST(BFloat16, RoundsOnceToEven) {
