@@ -1,4 +1,5 @@
-// Checks the options of `--tad-derive` against the function that they name.
+// Finds the function that the options of `--tad-derive` name, and checks them
+// against it.
 
 #include "tensorad/Pipelines/Derive.h"
 #include "DeriveModes.h"
@@ -7,6 +8,50 @@
 
 using namespace mlir;
 using namespace mlir::tad;
+
+/// A module that the file does not spell out stands at line 0.
+static Location findPlace(ModuleOp module, ArrayRef<func::FuncOp> functions) {
+  auto place = dyn_cast<FileLineColLoc>(module.getLoc());
+  if (!place || place.getLine() > 0)
+    return module.getLoc();
+  if (functions.empty())
+    return FileLineColLoc::get(place.getFilename(), 1, 1);
+  return functions.front()->getLoc();
+}
+
+FailureOr<func::FuncOp> tad::findEntryFunction(ModuleOp module,
+                                               StringRef name) {
+  SmallVector<func::FuncOp> defined, exported;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    bool isWanted = function.getName() == (name.empty() ? "main" : name);
+    if (isWanted && function.isExternal())
+      return emitError(function.getLoc())
+             << "@" << function.getName() << " is external: it has no body";
+    if (isWanted)
+      return function;
+    if (function.isExternal())
+      continue;
+    defined.push_back(function);
+    if (function.isPublic())
+      exported.push_back(function);
+  }
+  if (name.empty() && exported.size() == 1)
+    return exported.front();
+
+  InFlightDiagnostic error = emitError(findPlace(module, defined));
+  if (defined.empty())
+    return error << "the module has no functions";
+  if (name.empty())
+    error
+        << "name a function, since there is no @main and no single public one";
+  else
+    error << "there is no function @" << name;
+  error << "; the module has ";
+  llvm::interleaveComma(defined, error, [&](func::FuncOp function) {
+    error << "@" << function.getName();
+  });
+  return error;
+}
 
 static bool isNumeric(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -35,7 +80,8 @@ resolveWrt(func::FuncOp primal, const DeriveOptions &options) {
     if (position >= types.size())
       return fail() << "wrt=" << position << " is out of range: @"
                     << primal.getName() << " has " << types.size()
-                    << " arguments, counted from 0";
+                    << (types.size() == 1 ? " argument" : " arguments")
+                    << ", counted from 0";
     if (!isEligible(position))
       return fail() << "wrt=" << position << " names an argument of type "
                     << types[position] << ", and needs a " << wanted

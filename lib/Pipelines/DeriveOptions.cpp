@@ -1,11 +1,10 @@
-// Reads the options of `--tad-derive`, and finds the function that they name.
+// Reads the options of `--tad-derive`.
 
 #include "DeriveModes.h"
 #include "tensorad/Pipelines/Derive.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -94,38 +93,4 @@ llvm::Expected<DeriveOptions> tad::parseDeriveOptions(StringRef text) {
       return error;
   }
   return options;
-}
-
-FailureOr<func::FuncOp> tad::findEntryFunction(ModuleOp module,
-                                               StringRef name) {
-  SmallVector<func::FuncOp> defined, exported;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    bool isWanted = function.getName() == (name.empty() ? "main" : name);
-    if (isWanted && function.isExternal())
-      return emitError(function.getLoc())
-             << "@" << function.getName() << " is external: it has no body";
-    if (isWanted)
-      return function;
-    if (function.isExternal())
-      continue;
-    defined.push_back(function);
-    if (function.isPublic())
-      exported.push_back(function);
-  }
-  if (name.empty() && exported.size() == 1)
-    return exported.front();
-
-  InFlightDiagnostic error = emitError(module.getLoc());
-  if (defined.empty())
-    return error << "the module has no functions";
-  if (name.empty())
-    error
-        << "name a function, since there is no @main and no single public one";
-  else
-    error << "there is no function @" << name;
-  error << "; the module has ";
-  llvm::interleaveComma(defined, error, [&](func::FuncOp function) {
-    error << "@" << function.getName();
-  });
-  return error;
 }

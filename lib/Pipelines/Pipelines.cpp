@@ -1,5 +1,4 @@
 #include "tensorad/Pipelines/Pipelines.h"
-#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Levels/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
@@ -25,7 +24,8 @@ struct AddDerivativePass
 
   StringRef getArgument() const final { return "tad-add-derivative"; }
   void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<TadDialect>();
+    // A host may have registered only the passes, which leaves out the rules.
+    registerTensorAD(registry);
   }
   void runOnOperation() final {
     if (failed(addDerivative(getOperation(), options)))

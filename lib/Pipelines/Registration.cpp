@@ -52,6 +52,10 @@ static void registerPassesOnce() {
         llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
         if (!options)
           return reportError("--tad-derive: " + toString(options.takeError()));
+        // The passes would be nested in it, where they find no module.
+        if (manager.getOpName() == func::FuncOp::getOperationName())
+          return reportError(
+              "--tad-derive: it adds a function, so it must run on a module");
         buildDerivePipeline(manager, *options);
         return success();
       },

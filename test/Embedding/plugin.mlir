@@ -2,6 +2,8 @@
 // UNSUPPORTED: sanitizers
 // RUN: mlir-opt %s --load-dialect-plugin=%plugin \
 // RUN:   --pass-pipeline='builtin.module(tad-derive{function=sine name=slope})' | FileCheck %s
+// RUN: sed '/^func.func @main/,$d' %s | mlir-opt --load-pass-plugin=%plugin \
+// RUN:   --pass-pipeline='builtin.module(tad-derive{function=sine name=slope})' | FileCheck %s
 // RUN: mlir-opt %s --load-dialect-plugin=%plugin --load-pass-plugin=%plugin \
 // RUN:   --pass-pipeline='builtin.module(tad-to-llvm{opt-level=0})' \
 // RUN:   | mlir-runner -e main | grep -x 6.000000e+00

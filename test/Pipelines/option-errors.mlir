@@ -27,13 +27,16 @@
 // CHECK: name a function, since there is no @main and no single public one; the module has @f, @vector, @count
 
 // RUN: not tensor-opt %s --tad-derive="function=g" 2>> %t
-// CHECK: there is no function @g; the module has @f, @vector, @count
+// CHECK: .mlir:{{[1-9][0-9]*}}:1: error: there is no function @g; the module has @f, @vector, @count
 
 // RUN: not tensor-opt %s --tad-derive="function=outside" 2>> %t
 // CHECK: @outside is external: it has no body
 
 // RUN: not tensor-opt %s --tad-derive="function=f wrt=3" 2>> %t
 // CHECK: wrt=3 is out of range: @f has 3 arguments, counted from 0
+
+// RUN: not tensor-opt %s --tad-derive="function=vector wrt=1" 2>> %t
+// CHECK: @vector has 1 argument, counted from 0
 
 // RUN: not tensor-opt %s --tad-derive="function=f wrt=1" 2>> %t
 // CHECK: wrt=1 names an argument of type 'i32', and needs a float
@@ -58,6 +61,14 @@
 
 // RUN: not tensor-opt %s --tad-derive="function=count mode=jvp" 2>> %t
 // CHECK: mode=jvp needs a float result, and @count has none
+
+// RUN: not tensor-opt /dev/null --tad-derive 2>> %t
+// CHECK: :1:1: error: the module has no functions
+
+// RUN: not tensor-opt %s --pass-pipeline='builtin.module(func.func(tad-derive))' 2>> %t
+// CHECK: it adds a function, so it must run on a module
+// RUN: echo "func.func @main() { return }" | not tensor-opt --no-implicit-module --tad-derive 2>> %t
+// CHECK: it adds a function, so it must run on a module
 
 // RUN: FileCheck %s --input-file=%t
 
