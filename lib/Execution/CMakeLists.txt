@@ -16,6 +16,7 @@ tensorad_library(TensorADExecution
   Print.cpp
   Profile.cpp
   Signature.cpp
+  Target.cpp
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
 
 # They are loaded when a program first needs them.

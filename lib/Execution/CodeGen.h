@@ -21,9 +21,6 @@ struct ObjectFile {
   std::vector<std::string> getSupportLibraries() const;
 };
 
-/// Fails if code for the target may hold instructions that this machine lacks.
-llvm::Error checkRunsOnHost(const BackEndOptions &options);
-
 llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
                                           const CompileOptions &options);
 

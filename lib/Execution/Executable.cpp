@@ -2,6 +2,7 @@
 
 #include "tensorad/Execution/Executable.h"
 #include "Jit.h"
+#include "Target.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Runtime/Descriptor.h"
 #include "tensorad/Runtime/Runtime.h"
