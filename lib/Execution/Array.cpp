@@ -4,7 +4,6 @@
 #include "tensorad/Runtime/Runtime.h"
 
 #include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/TypeUtilities.h"
 
 #include <array>
 #include <cmath>

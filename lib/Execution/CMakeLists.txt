@@ -1,5 +1,5 @@
 # What a tool needs to read programs and write files, without the JIT.
-tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp)
+tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp Tool.cpp)
 
 tensorad_library(TensorADExecution
   Array.cpp

@@ -35,14 +35,19 @@ static llvm::Error runCompiler(const Words &arguments, StringRef log) {
                      "installed; set CC to another",
                      words[0]);
   llvm::append_range(words, arguments);
-  if (llvm::sys::ExecuteAndWait(*program, words, /*Env=*/std::nullopt,
-                                {StringRef(), log, log}) == 0)
+  std::string ending;
+  int status = llvm::sys::ExecuteAndWait(
+      *program, words, /*Env=*/std::nullopt, {StringRef(), log, log},
+      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &ending);
+  if (status == 0)
     return llvm::Error::success();
-  auto messages = readFile(log);
-  if (!messages)
-    return messages.takeError();
-  return makeError("'{0}' could not link the program:\n{1}", words[0],
-                   (*messages)->getBuffer().rtrim());
+  // Otherwise it did not start, or a signal ended it.
+  if (status > 0)
+    ending = "exit status " + std::to_string(status);
+  auto file = llvm::MemoryBuffer::getFile(log);
+  StringRef messages = file ? (*file)->getBuffer().rtrim() : "";
+  return makeError("'{0}' could not link the program ({1}){2}{3}", words[0],
+                   ending, messages.empty() ? "" : ":\n", messages);
 }
 
 /// The shared libraries that `object` calls, but for the C library.

@@ -1,13 +1,13 @@
 #include "tensorad/Execution/Errors.h"
 
-#include "llvm/Support/thread.h"
-
-#include <csignal>
-
 namespace mlir::tad {
 
 llvm::Error prefixError(const Twine &subject, llvm::Error error) {
   return llvm::createStringError(subject + ": " + toString(std::move(error)));
+}
+
+std::string pluralize(size_t count, StringRef noun) {
+  return (Twine(count) + " " + noun + (count == 1 ? "" : "s")).str();
 }
 
 DiagnosticCollector::DiagnosticCollector(MLIRContext *context,
@@ -18,22 +18,6 @@ DiagnosticCollector::~DiagnosticCollector() { llvm::errs() << text; }
 
 llvm::Error DiagnosticCollector::takeError() {
   return llvm::make_error<DiagnosticError>(std::exchange(text, {}));
-}
-
-int runTool(StringRef name, function_ref<llvm::Error()> body) {
-  // A limit on the size of files is then an error like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-  int status = 0;
-  auto report = [&](const llvm::ErrorInfoBase &error) {
-    status = 1;
-    if (!error.isA<DiagnosticError>())
-      llvm::errs() << name << ": error: ";
-    if (std::string message = error.message(); !message.empty())
-      llvm::errs() << message << "\n";
-  };
-  constexpr std::optional<unsigned> stackBytes = 256U << 20;
-  llvm::thread(stackBytes, [&] { handleAllErrors(body(), report); }).join();
-  return status;
 }
 
 } // namespace mlir::tad

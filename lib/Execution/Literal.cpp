@@ -124,8 +124,8 @@ static llvm::Expected<Array> fill(ArrayType type, ArrayRef<Number> elements) {
     return array;
   int64_t count = array->getNumElements();
   if (elements.size() > 1 && std::ssize(elements) != count)
-    return makeError("{0} has {1} elements, but {2} are given",
-                     array->getType().str(), count, elements.size());
+    return makeError("{0} has {1}, but {2} are given", array->getType().str(),
+                     pluralize(count, "element"), elements.size());
   for (int64_t i = 0; i < count; ++i)
     array->set(i, elements.empty() ? 0 : elements[i % elements.size()]);
   return array;

@@ -169,10 +169,10 @@ llvm::Expected<Array> parseNpy(StringRef bytes) {
     return makeError("its header gives the impossible type {0}",
                      header.type.str());
   if (*size != bytes.size())
-    return makeError("{0}its header says {1}, which takes {2} bytes, but {3} "
-                     "follow",
+    return makeError("{0}its header says {1}, which takes {2}, but {3} {4}",
                      *size > bytes.size() ? "the file is truncated: " : "",
-                     header.type.str(), *size, bytes.size());
+                     header.type.str(), pluralize(*size, "byte"), bytes.size(),
+                     bytes.size() == 1 ? "follows" : "follow");
 
   llvm::Expected<Array> array = Array::allocate(header.type);
   if (!array || *size == 0)

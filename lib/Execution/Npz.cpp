@@ -54,15 +54,33 @@ struct Entry {
   uint64_t packedSize = 0;
   uint64_t size = 0;
   uint64_t offset = 0;
+
+  StringRef getArrayName() const {
+    return name.ends_with(".npy") ? name.drop_back(4) : name;
+  }
+};
+
+/// Measures what is written, so that a member need not be held in memory.
+class Digest : public raw_ostream {
+public:
+  Digest() : raw_ostream(/*unbuffered=*/true) {}
+  uint32_t getChecksum() const { return checksum; }
+
+private:
+  void write_impl(const char *data, size_t count) override {
+    checksum =
+        llvm::crc32(checksum, llvm::arrayRefFromStringRef({data, count}));
+    size += count;
+  }
+  uint64_t current_pos() const override { return size; }
+
+  uint32_t checksum = 0;
+  uint64_t size = 0;
 };
 } // namespace
 
 static llvm::Error makeDamageError() {
   return makeError("the archive is truncated or damaged");
-}
-
-static uint32_t getChecksum(StringRef bytes) {
-  return llvm::crc32(llvm::arrayRefFromStringRef(bytes));
 }
 
 static Entry readEntry(Cursor &directory) {
@@ -140,7 +158,7 @@ static llvm::Expected<Array> expand(StringRef packed, uint64_t size) {
   return bytes;
 }
 
-static llvm::Expected<Array> readMember(StringRef archive, const Entry &entry) {
+static llvm::Expected<Array> unpack(StringRef archive, const Entry &entry) {
   Cursor member{archive.substr(entry.offset)};
   member.expect(localSignature);
   member.take(22);
@@ -157,9 +175,16 @@ static llvm::Expected<Array> readMember(StringRef archive, const Entry &entry) {
   } else if (entry.method != stored) {
     return makeError("it is compressed by a method other than deflate");
   }
-  if (getChecksum(bytes) != entry.checksum)
+  if (llvm::crc32(llvm::arrayRefFromStringRef(bytes)) != entry.checksum)
     return makeDamageError();
   return parseNpy(bytes);
+}
+
+static llvm::Expected<Array> readMember(StringRef archive, const Entry &entry) {
+  llvm::Expected<Array> array = unpack(archive, entry);
+  if (!array)
+    return prefixError("member '" + entry.name + "'", array.takeError());
+  return array;
 }
 
 llvm::Expected<std::vector<NamedArray>> parseNpz(StringRef bytes) {
@@ -170,12 +195,24 @@ llvm::Expected<std::vector<NamedArray>> parseNpz(StringRef bytes) {
   for (const Entry &entry : *entries) {
     llvm::Expected<Array> array = readMember(bytes, entry);
     if (!array)
-      return prefixError("member '" + entry.name + "'", array.takeError());
-    StringRef name = entry.name;
-    name.consume_back(".npy");
-    arrays.push_back({name.str(), std::move(*array)});
+      return array.takeError();
+    arrays.push_back({entry.getArrayName().str(), std::move(*array)});
   }
   return arrays;
+}
+
+llvm::Expected<Array> parseNpzMember(StringRef bytes, StringRef name) {
+  llvm::Expected<std::vector<Entry>> entries = readDirectory(bytes);
+  if (!entries)
+    return entries.takeError();
+  SmallVector<StringRef> names;
+  for (const Entry &entry : *entries) {
+    if (entry.getArrayName() == name)
+      return readMember(bytes, entry);
+    names.push_back(entry.getArrayName());
+  }
+  return makeError("it has no array '{0}'; it has {1}", name,
+                   names.empty() ? "none" : llvm::join(names, ", "));
 }
 
 template <typename... Fields>
@@ -194,19 +231,19 @@ llvm::Error writeNpz(raw_ostream &os, ArrayRef<NamedArray> arrays) {
   llvm::raw_string_ostream directory(directoryBytes);
   for (const NamedArray &member : arrays) {
     std::string name = member.name + ".npy";
-    std::string bytes;
-    llvm::raw_string_ostream stream(bytes);
-    if (llvm::Error error = writeNpy(stream, member.array))
+    Digest digest;
+    if (llvm::Error error = writeNpy(digest, member.array))
       return error;
-    auto size = static_cast<uint32_t>(bytes.size());
+    auto size = static_cast<uint32_t>(digest.tell());
     auto offset = static_cast<uint32_t>(os.tell() - start);
-    uint32_t checksum = getChecksum(bytes);
     auto describe = [&](raw_ostream &to) {
-      writeFields(to, version, utf8Names, uint16_t{stored}, time, checksum,
-                  size, size, static_cast<uint16_t>(name.size()), none);
+      writeFields(to, version, utf8Names, uint16_t{stored}, time,
+                  digest.getChecksum(), size, size,
+                  static_cast<uint16_t>(name.size()), none);
     };
     describe(os << localSignature);
-    os << name << bytes;
+    if (llvm::Error error = writeNpy(os << name, member.array))
+      return error;
     writeFields(directory << entrySignature, version);
     describe(directory);
     writeFields(directory, none, none, none, uint32_t{0}, offset);

@@ -46,9 +46,9 @@ llvm::Error Signature::checkArgumentCount(size_t count) const {
     return llvm::Error::success();
   auto types = llvm::map_range(
       arguments, [](const Slot &slot) { return slot.type.str(); });
-  return makeError("@{0}({1}) takes {2} input{3}, but got {4}", name,
-                   llvm::join(types, ", "), arguments.size(),
-                   arguments.size() == 1 ? "" : "s", count);
+  return makeError("@{0}({1}) takes {2}, but got {3}", name,
+                   llvm::join(types, ", "),
+                   pluralize(arguments.size(), "input"), count);
 }
 
 static std::string describeMismatch(const Signature &signature, size_t index,

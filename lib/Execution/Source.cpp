@@ -144,20 +144,56 @@ readSource(StringRef path, const DialectRegistry &registry) {
   return source;
 }
 
+static constexpr StringRef dialectAdvice =
+    "that dialect is not linked into TensorAD. Lower the program to linalg on "
+    "tensors first: StableHLO with `stablehlo-opt "
+    "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
+    "`output_type=\"linalg-on-tensors\"`";
+
+static bool blamesDialect(StringRef error) {
+  return error.contains("unregistered dialect") ||
+         (error.starts_with_insensitive("dialect ") &&
+          (error.contains("not found") || error.contains("unknown")));
+}
+
 std::string adviseOnDialects(llvm::MemoryBufferRef source,
                              const DialectRegistry &registry) {
   bool isUnlinked = false;
-  inspect(source, registry, [&](Block &, StringRef error) {
-    isUnlinked = error.contains("unregistered dialect") ||
-                 (error.starts_with_insensitive("dialect ") &&
-                  (error.contains("not found") || error.contains("unknown")));
+  inspect(source, registry,
+          [&](Block &, StringRef error) { isUnlinked = blamesDialect(error); });
+  return isUnlinked ? "note: " + dialectAdvice.str() : "";
+}
+
+/// An error about a dialect gets the advice in place of MLIR's notes, which
+/// list every dialect. Only `tensor-opt` has the flag that MLIR suggests.
+static llvm::Expected<OwningOpRef<ModuleOp>>
+parse(llvm::SourceMgr &sources, MLIRContext &context, bool suggestsFlag) {
+  DiagnosticCollector diagnostics(&context, &sources);
+  ScopedDiagnosticHandler advise(&context, [&](Diagnostic &diagnostic) {
+    if (std::string text = diagnostic.str(); blamesDialect(text)) {
+      if (!suggestsFlag)
+        text = text.substr(0, text.find(". If this is intended"));
+      diagnostic =
+          Diagnostic(diagnostic.getLocation(), diagnostic.getSeverity());
+      diagnostic << Twine(StringRef(text).rtrim());
+      diagnostic.attachNote() << dialectAdvice;
+    }
+    // The collector takes it from here.
+    return failure();
   });
-  if (!isUnlinked)
-    return {};
-  return "note: that dialect is not linked into TensorAD. Lower the program "
-         "to linalg on tensors first: StableHLO with `stablehlo-opt "
-         "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
-         "`output_type=\"linalg-on-tensors\"`";
+  if (auto module = parseSourceFile<ModuleOp>(sources, &context))
+    return module;
+  return diagnostics.takeError();
+}
+
+llvm::Error checkDialects(llvm::MemoryBufferRef source,
+                          const DialectRegistry &registry) {
+  if (adviseOnDialects(source, registry).empty())
+    return llvm::Error::success();
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source), SMLoc());
+  return parse(sources, context, /*suggestsFlag=*/true).takeError();
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
@@ -165,14 +201,8 @@ loadModule(StringRef path, MLIRContext &context, llvm::SourceMgr &sources) {
   auto source = readSource(path, context.getDialectRegistry());
   if (!source)
     return source.takeError();
-  llvm::MemoryBufferRef text = **source;
   sources.AddNewSourceBuffer(std::move(*source), SMLoc());
-  DiagnosticCollector diagnostics(&context, &sources);
-  if (auto module = parseSourceFile<ModuleOp>(sources, &context))
-    return module;
-  return llvm::make_error<DiagnosticError>(
-      toString(diagnostics.takeError()) + "\n" +
-      adviseOnDialects(text, context.getDialectRegistry()));
+  return parse(sources, context, /*suggestsFlag=*/false);
 }
 
 } // namespace mlir::tad

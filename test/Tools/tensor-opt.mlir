@@ -12,6 +12,10 @@
 // RUN: not tensor-opt empty.mlir -o /dev/full 2>&1 | FileCheck %s --check-prefix=FULL
 // FULL: tensor-opt: error: cannot write '/dev/full': No space left on device
 
+// What LLVM takes for fatal is an error like any other.
+// RUN: not tensor-opt empty.mlir --pass-pipeline='builtin.module(func.func(tad-to-llvm))' 2>&1 \
+// RUN:   | grep "^tensor-opt: error: .*did you intend to nest"
+
 // RUN: tensor-opt --show-dialects | grep tad
 // RUN: tensor-opt --version | grep 'TensorAD [0-9]' && tensor-run --version | grep 'TensorAD [0-9]'
 

@@ -3,6 +3,7 @@
 // DEFINE: %{check} = 2>&1 | FileCheck %s --match-full-lines --check-prefix
 
 // RUN: %{run} %{check}=BOTH
+// RUN: %{run} --function=@main %{check}=BOTH
 // RUN: %{run} -O0 --threads=1 %{check}=BOTH
 // BOTH:      [3. 6.]
 // BOTH-NEXT: -3.0
@@ -10,6 +11,10 @@
 // RUN: %{run} --output=@y.npy --output= | count 0
 // RUN: tensor-run %s --input=@y.npy --input=2 --output=- --output= %{check}=AGAIN
 // AGAIN: [ 6. 12.]
+
+// What is printed on a closed stream does not end up in a file.
+// RUN: sh -c "tensor-run %s --input=[1,2] --input=3 --output=@z.npy --output=- >&-"
+// RUN: cmp y.npy z.npy && rm z.npy
 
 // RUN: %{run} --benchmark > line.json && count 1 < line.json
 // RUN: %python -c "import json; t = json.load(open('line.json')); assert t['seconds'] > 0 < t['compile_seconds']"

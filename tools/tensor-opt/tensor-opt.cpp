@@ -25,6 +25,12 @@ struct Config : MlirOptMainConfig {
     if (!flag || flag->getNumOccurrences() == 0)
       disableDiagnosticNotesFlag = false;
   }
+
+  /// Whether a dialect that is not linked is sure to end the run.
+  bool needsLinkedDialects() const {
+    return !shouldAllowUnregisteredDialects() && !shouldVerifyDiagnostics() &&
+           getIrdlFile().empty() && inputSplitMarker().empty();
+  }
 };
 } // namespace
 
@@ -36,15 +42,16 @@ static llvm::Error optimize(StringRef inputPath, StringRef outputPath,
   if (!source)
     return source.takeError();
   llvm::MemoryBufferRef text = **source;
+  // `MlirOptMain` prints its errors itself, so it cannot be left to find this.
+  if (config.needsLinkedDialects())
+    if (llvm::Error error = checkDialects(text, registry))
+      return error;
 
   std::string result;
   llvm::raw_string_ostream stream(result);
   if (failed(MlirOptMain(stream, llvm::MemoryBuffer::getMemBuffer(text),
                          registry, config)))
-    return llvm::make_error<DiagnosticError>(
-        config.shouldAllowUnregisteredDialects()
-            ? ""
-            : adviseOnDialects(text, registry));
+    return llvm::make_error<DiagnosticError>("");
 
   OutputFiles outputs;
   if (llvm::Error error = outputs.add(outputPath, result))

@@ -3,43 +3,48 @@
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Npy.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 #include <variant>
 
 namespace mlir::tad {
 
+static bool isArchive(StringRef path) {
+  return path.ends_with_insensitive(".npz");
+}
+
 /// The arrays of `file`, or the one of `file.npz:member`.
 static llvm::Expected<std::vector<NamedArray>> readNamed(StringRef path) {
   auto [archive, member] = path.rsplit(':');
-  if (member.empty() || llvm::sys::fs::exists(path) ||
-      !archive.ends_with_insensitive(".npz"))
+  if (member.empty() || llvm::sys::fs::exists(path) || !isArchive(archive))
     return readArrays(path);
-  auto arrays = readArrays(archive);
-  if (!arrays)
-    return arrays;
-  for (NamedArray &array : *arrays)
-    if (array.name == member)
-      return std::vector{std::move(array)};
-  return makeError(
-      "'{0}' has no array '{1}'; it has {2}", archive, member,
-      llvm::join(llvm::map_range(*arrays, std::mem_fn(&NamedArray::name)),
-                 ", "));
+  auto file = readFile(archive);
+  if (!file)
+    return file.takeError();
+  llvm::Expected<Array> array = parseNpzMember((*file)->getBuffer(), member);
+  if (!array)
+    return prefixError("cannot read '" + archive + "'", array.takeError());
+  return std::vector<NamedArray>{{member.str(), std::move(*array)}};
+}
+
+/// `error`, after the argument that it concerns and what that needs.
+static llvm::Error nameArgument(const Signature &signature, size_t index,
+                                llvm::Error error) {
+  return prefixError(llvm::formatv("argument {0} of @{1} needs {2}", index,
+                                   signature.name,
+                                   signature.arguments[index].type.str()),
+                     std::move(error));
 }
 
 static llvm::Expected<Array>
 parseArgument(StringRef text, const Signature &signature, size_t index) {
-  const ArrayType &type = signature.arguments[index].type;
-  llvm::Expected<Array> array = parseLiteral(text, type.dtype);
+  llvm::Expected<Array> array =
+      parseLiteral(text, signature.arguments[index].type.dtype);
   if (array)
     return array;
   if (llvm::sys::fs::is_regular_file(text)) {
     llvm::consumeError(array.takeError());
     array = makeError("to read a file, write --input=@{0}", text);
   }
-  return prefixError(llvm::formatv("argument {0} of @{1} needs {2}", index,
-                                   signature.name, type.str()),
-                     array.takeError());
+  return nameArgument(signature, index, array.takeError());
 }
 
 llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
@@ -52,8 +57,13 @@ llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
       continue;
     }
     auto arrays = readNamed(flag);
-    if (!arrays)
+    // A whole archive stands for several arguments, so its error names a
+    // member.
+    if (!arrays &&
+        (isArchive(flag) || inputs.size() >= signature.arguments.size()))
       return arrays.takeError();
+    if (!arrays)
+      return nameArgument(signature, inputs.size(), arrays.takeError());
     for (NamedArray &named : *arrays)
       inputs.emplace_back(std::move(named.array));
   }
@@ -80,10 +90,6 @@ llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
   return arguments;
 }
 
-static bool isArchive(StringRef flag) {
-  return flag.ends_with_insensitive(".npz");
-}
-
 llvm::Error checkOutputs(ArrayRef<std::string> flags,
                          const Signature &signature) {
   for (StringRef flag : flags)
@@ -95,9 +101,9 @@ llvm::Error checkOutputs(ArrayRef<std::string> flags,
   if (flags.empty() || flags.size() == count ||
       (flags.size() == 1 && isArchive(flags.front())))
     return llvm::Error::success();
-  return makeError("@{0} has {1} result{2}, but got {3} --output; give one for "
+  return makeError("@{0} has {1}, but got {2} --output; give one for "
                    "each, or one .npz file for all",
-                   signature.name, count, count == 1 ? "" : "s", flags.size());
+                   signature.name, pluralize(count, "result"), flags.size());
 }
 
 static llvm::Error addFile(StringRef flag, ArrayRef<Array> arrays,

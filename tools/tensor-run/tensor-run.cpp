@@ -93,7 +93,9 @@ static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
                                         llvm::SourceMgr &sources) {
   DiagnosticCollector diagnostics(module.getContext(), &sources);
   Selection selection;
-  std::string name = flags.function;
+  StringRef function = flags.function;
+  function.consume_front("@");
+  std::string name = function.str();
   for (StringRef text : flags.derive) {
     llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
     if (!options)
@@ -120,18 +122,18 @@ static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
                     ? Selection{*derivative, *derivative, {}}
                     : Selection{*derivative, *source, options->wrt};
   }
-  if (selection.entry && flags.function.empty())
+  if (selection.entry && function.empty())
     return selection;
-  FailureOr<func::FuncOp> named = findEntryFunction(module, flags.function);
+  FailureOr<func::FuncOp> named = findEntryFunction(module, function);
   if (failed(named))
     return diagnostics.takeError();
   return selection.entry ? selection : Selection{*named, *named, {}};
 }
 
 /// Calls the function on copies of its donated arguments.
-static llvm::Error callOnce(const Executable &executable,
-                            SmallVector<Array> arguments,
-                            SmallVectorImpl<Array> &results) {
+static llvm::Error callOnCopies(const Executable &executable,
+                                SmallVector<Array> arguments,
+                                SmallVectorImpl<Array> &results) {
   for (auto [slot, argument] :
        llvm::zip(executable.getSignature().arguments, arguments))
     if (slot.isDonated)
@@ -206,7 +208,8 @@ static llvm::Error execute(const Selection &selection, const Flags &flags,
   // Only the gradient check needs the arguments as they were.
   if (llvm::Error error =
           flags.checkGradients
-              ? callOnce(*executable, SmallVector<Array>(arguments), results)
+              ? callOnCopies(*executable, SmallVector<Array>(arguments),
+                             results)
               : executable->call(arguments, results))
     return error;
 

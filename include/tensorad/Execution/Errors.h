@@ -20,6 +20,9 @@ llvm::Error makeError(const char *format, Ts &&...values) {
 /// `error`, with `subject` and a colon before its message.
 llvm::Error prefixError(const Twine &subject, llvm::Error error);
 
+/// `1 input` or `2 inputs`.
+std::string pluralize(size_t count, StringRef noun);
+
 /// An error whose message is complete: `file:1:2: error: ...`, and any notes.
 class DiagnosticError : public llvm::ErrorInfo<DiagnosticError> {
 public:
@@ -55,6 +58,7 @@ private:
 
 /// Runs the body of a tool's `main` on a stack that is deep enough for any
 /// input within the nesting limit, prints its error, and gives the exit status.
+/// What would make LLVM abort, such as a lack of memory, exits with 1 instead.
 int runTool(StringRef name, function_ref<llvm::Error()> body);
 
 } // namespace mlir::tad

@@ -21,6 +21,9 @@ llvm::Expected<Array> parseNpy(StringRef bytes);
 /// Reads an archive, compressed or not, in the order of its members.
 llvm::Expected<std::vector<NamedArray>> parseNpz(StringRef bytes);
 
+/// Reads one array of an archive, whose other members may be anything.
+llvm::Expected<Array> parseNpzMember(StringRef bytes, StringRef name);
+
 /// The arrays of an `.npz` file, or the one nameless array of an `.npy` file.
 /// The contents tell which it is. `-` is the standard input.
 llvm::Expected<std::vector<NamedArray>> readArrays(StringRef path);

@@ -23,6 +23,11 @@ readSource(StringRef path, const DialectRegistry &registry);
 std::string adviseOnDialects(llvm::MemoryBufferRef source,
                              const DialectRegistry &registry);
 
+/// If the first error in `source` is a dialect that `registry` lacks, that
+/// error with that note. Any other error is left for the parser to find.
+llvm::Error checkDialects(llvm::MemoryBufferRef source,
+                          const DialectRegistry &registry);
+
 /// Reads, parses and verifies a program, and adds its text to `sources`.
 llvm::Expected<OwningOpRef<ModuleOp>>
 loadModule(StringRef path, MLIRContext &context, llvm::SourceMgr &sources);

@@ -42,6 +42,9 @@ zipfile.ZIP64_LIMIT = 10
 np.savez_compressed("large.npz", *arrays)
 round_trip(arrays, "--input=@large.npz")
 
+np.savez("named.npz", names=np.array(["a"]), x=cube, objects=np.array([{}]))
+round_trip([cube], "--input=@named.npz:x")
+
 # Conversions.
 np.savez("mixed.npz", np.array([1, 2]), np.array([3.0, -4.0]), np.array([0.1, np.nan]))
 types = "tensor<2xbf16>", "tensor<2xi8>", "tensor<2xf32>"
@@ -59,6 +62,7 @@ refuses_file(b"", "the file is empty")
 for length in (3, 9, 40, len(good) - 1):
     refuses_file(good[:length], "truncated")
 refuses_file(good + b"more", "takes 48 bytes, but 52 follow")
+refuses_file(to_bytes(np.array(True))[:-1], "takes 1 byte, but 0 follow")
 refuses_file(good.replace(b"(2, 3), }" + b" " * 18, b"(2, 9000000000000000000), }"), "impossible")
 refuses_file(good.replace(b"(2, 3)", b"(-2,3)"), "header is malformed")
 refuses_file(good.replace(b"NUMPY\1", b"NUMPY\7"), "version 7")
@@ -66,6 +70,7 @@ refuses_file(b"1,2,3\n", "not an .npy or .npz file")
 refuses_file(pickle.dumps([1.0]), "Python pickle")
 refuses_file(to_bytes(np.array([{}])), "pickled Python objects")
 refuses_file(to_bytes(np.ones(2, complex)), "element type '<c16'")
+refuses_file(to_bytes(np.array("a")), "argument 0 of @main needs f64: cannot read 'bad.npy'", "f64")
 refuses_file(to_bytes(np.ones(2, [("x", "f8")])), "it holds records")
 
 packed = Path("packed.npz").read_bytes()

@@ -51,6 +51,7 @@ for type, text, message in [
     ("tensor<2xf64>", "[1, 2]]", "no matching '['"),
     ("tensor<2xf64>", "[1,,2]", "a number is missing"),
     ("tensor<2xf64>", "2xf64=1 2 3", "has 2 elements, but 3 are given"),
+    ("f64", "f64=1 2", "has 1 element, but 2 are given"),
     ("tensor<2xf64>", "2xreal=1", "'2xreal' is not a type"),
     ("tensor<?xf64>", "999999999999999999xf64=1", "out of memory"),
     ("tensor<?x?xf64>", "[[1, 2], [3]]", "have 2 and 1 items"),

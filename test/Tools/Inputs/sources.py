@@ -63,6 +63,10 @@ for contents in [
     run("tensor-opt", "--allow-unregistered-dialect", "--emit-bytecode", stdin=generic)[1],
 ]:
     refuses(contents, "Lower the program to linalg on tensors first")
+    for _, _, errors in run_both(contents):
+        assert errors.count("error:") == errors.count("note:") == 1, errors
+    # Only tensor-opt has that flag.
+    assert "allow-unregistered" not in run("tensor-run", PATH)[2]
 
 assert run_both(nested(999))[1] == expected[1]
 refuses(nested(1000), "on line 1002, nesting is deeper than the limit of 1000")

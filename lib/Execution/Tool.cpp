@@ -1,0 +1,48 @@
+// Makes every failure of a tool one message and exit status 1.
+
+#include "tensorad/Execution/Errors.h"
+
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/thread.h"
+
+#include <csignal>
+#include <cstdlib>
+
+namespace mlir::tad {
+
+/// Removes the temporary files and exits. It must not allocate.
+[[noreturn]] static void giveUp(void *name, const char *reason, bool) {
+  llvm::errs() << *static_cast<StringRef *>(name) << ": error: " << reason
+               << "\n";
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
+int runTool(StringRef name, function_ref<llvm::Error()> body) {
+  // A limit on the size of files is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // An output file would take the place of a closed stream, and get its text.
+  (void)llvm::sys::Process::FixupStandardFileDescriptors();
+  llvm::ScopedFatalErrorHandler fatalErrors(giveUp, &name);
+  llvm::install_bad_alloc_error_handler(
+      [](void *tool, const char *, bool) {
+        giveUp(tool, "out of memory", false);
+      },
+      &name);
+
+  int status = 0;
+  auto report = [&](const llvm::ErrorInfoBase &error) {
+    status = 1;
+    if (!error.isA<DiagnosticError>())
+      llvm::errs() << name << ": error: ";
+    if (std::string message = error.message(); !message.empty())
+      llvm::errs() << message << "\n";
+  };
+  constexpr std::optional<unsigned> stackBytes = 256U << 20;
+  llvm::thread(stackBytes, [&] { handleAllErrors(body(), report); }).join();
+  llvm::remove_bad_alloc_error_handler();
+  return status;
+}
+
+} // namespace mlir::tad
