@@ -1,5 +1,5 @@
 # What a tool needs to read programs and write files, without the JIT.
-tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp)
+tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp Tool.cpp)
 
 tensorad_library(TensorADExecution
   Array.cpp
@@ -16,6 +16,7 @@ tensorad_library(TensorADExecution
   Print.cpp
   Profile.cpp
   Signature.cpp
+  Target.cpp
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
 
 # They are loaded when a program first needs them.
