@@ -27,6 +27,7 @@ PROGRAMS_IN_A_MODULE = 20
 LARGEST = 1e4
 # For both runs of tensor-run.
 FLAGS = ["--threads=1"]
+DERIVATIVE_FLAGS = []
 QUICK = ["--opt-bisect-limit=0", "--opt-bisect-verbose=false", "--optimize-regalloc=false"]
 
 
@@ -62,7 +63,7 @@ def verdicts(stem, trees):
     inputs = [check.draw_inputs(program) for program in programs]
     try:
         references = check.execute(stem, plain, inputs, [*FLAGS, "-O0"])
-        results = check.execute(stem, programs, inputs, FLAGS)
+        results = check.execute(stem, programs, inputs, FLAGS + DERIVATIVE_FLAGS)
     except Failure as failure:
         if len(trees) == 1:
             return [str(failure)]
@@ -107,7 +108,10 @@ def main():
     parser.add_argument("--count", type=int, default=1, help="how many seeds")
     parser.add_argument("--no-shrink", action="store_true", help="report failures as they are")
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optional passes")
+    parser.add_argument("-O0", action="store_true", help="run the derivatives at -O0 too")
     options = parser.parse_args()
+    if options.O0:
+        DERIVATIVE_FLAGS.append("-O0")
     if options.quick:
         FLAGS.extend(QUICK)
     np.set_printoptions(threshold=24, linewidth=100)
