@@ -58,6 +58,24 @@ static void protectArguments(func::FuncOp function) {
                             nullptr));
 }
 
+/// As a global, a large uniform constant would be written out by the compiler.
+static void fillAtRunTime(arith::ConstantOp constant) {
+  constexpr int64_t kMostStoredElements = 1 << 16;
+  auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
+  if (!splat || !isa<TensorType>(constant.getType()) ||
+      splat.getNumElements() <= kMostStoredElements)
+    return;
+  ImplicitLocOpBuilder b(constant.getLoc(), constant);
+  auto scalar = arith::ConstantOp::materialize(
+      b, splat.getSplatValue<Attribute>(), splat.getElementType(), b.getLoc());
+  if (!scalar)
+    return;
+  Value empty = tensor::EmptyOp::create(b, constant.getType(), ValueRange());
+  constant.replaceAllUsesWith(
+      linalg::FillOp::create(b, scalar.getResult(), empty).getResult(0));
+  constant.erase();
+}
+
 static LogicalResult verifyBufferizable(Operation *op) {
   if (isa<bufferization::BufferizableOpInterface>(op) ||
       OpTrait::hasElementwiseMappableTraits(op) ||
@@ -72,6 +90,8 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
   WalkResult walked = module.walk([&](Operation *op) -> WalkResult {
     if (auto function = dyn_cast<func::FuncOp>(op))
       protectArguments(function);
+    else if (auto constant = dyn_cast<arith::ConstantOp>(op))
+      fillAtRunTime(constant);
     else if (isa<memref::AllocOp, memref::DeallocOp>(op))
       op->setAttr(BufferizationDialect::kManualDeallocation,
                   UnitAttr::get(op->getContext()));

@@ -50,3 +50,21 @@ func.func @aliased_cases(%terms: tensor<2xf64>, %case: index, %x: f64) -> (tenso
   %sum = linalg.reduce {arith.addf} ins(%terms : tensor<2xf64>) outs(%a : tensor<f64>) dimensions = [0]
   return %sum, %b : tensor<f64>, tensor<f64>
 }
+
+// Upstream foresees one layout for both branches, and then makes two.
+// EXPECT: (True, [[1, 2], [3, 4]], 1, 5) == [3, 4]
+// EXPECT: (False, [[1, 2], [3, 4]], 1, 5) == [5]
+func.func @two_layouts(%first: i1, %rows: tensor<?x?xf64>, %i: index, %x: f64) -> tensor<?xf64> {
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %rows, %c1 : tensor<?x?xf64>
+  %row = tensor.extract_slice %rows[%i, 0] [1, %n] [1, 1] : tensor<?x?xf64> to tensor<?xf64>
+  %y = scf.if %first -> tensor<?xf64> {
+    scf.yield %row : tensor<?xf64>
+  } else {
+    %point = tensor.splat %x : tensor<f64>
+    %one = tensor.expand_shape %point [] output_shape [1] : tensor<f64> into tensor<1xf64>
+    %some = tensor.cast %one : tensor<1xf64> to tensor<?xf64>
+    scf.yield %some : tensor<?xf64>
+  }
+  return %y : tensor<?xf64>
+}
