@@ -10,6 +10,8 @@ A program that fails is shrunk, and left in the working directory with its input
 import argparse
 import re
 import sys
+from itertools import count
+from math import prod
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "Rules" / "Inputs"))
@@ -25,8 +27,9 @@ from writer import Writer
 PROGRAMS_IN_A_MODULE = 20
 # Beyond this, rounding swamps a difference. Such a program does not count.
 LARGEST = 1e4
+MOST_ELEMENTS = 100_000
 # For both runs of tensor-run.
-FLAGS = ["--threads=1"]
+FLAGS = []
 DERIVATIVE_FLAGS = []
 QUICK = ["--opt-bisect-limit=0", "--opt-bisect-verbose=false", "--optimize-regalloc=false"]
 
@@ -80,6 +83,14 @@ def verdicts(stem, trees):
     return list(map(judge, programs, results, references))
 
 
+def draw(seed, large):
+    """The program of a seed. One that would take too long makes way for another."""
+    for attempt in count(seed, 10**9):
+        tree = Writer(attempt, large).tree()
+        if not large or max(prod(value.shape) for value in tree.values.values()) < MOST_ELEMENTS:
+            return tree
+
+
 def symptom(verdict):
     return re.sub(r"\S*\d\S*|over .*", "", verdict.partition("\n")[0]).split()[:10]
 
@@ -109,7 +120,9 @@ def main():
     parser.add_argument("--no-shrink", action="store_true", help="report failures as they are")
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optional passes")
     parser.add_argument("-O0", action="store_true", help="run the derivatives at -O0 too")
+    parser.add_argument("--large", action="store_true", help="sizes up to 600, and two threads")
     options = parser.parse_args()
+    FLAGS.append(f"--threads={2 if options.large else 1}")
     if options.O0:
         DERIVATIVE_FLAGS.append("-O0")
     if options.quick:
@@ -120,7 +133,7 @@ def main():
     passed = failed = 0
     for start in seeds[::PROGRAMS_IN_A_MODULE]:
         group = range(start, min(start + PROGRAMS_IN_A_MODULE, seeds.stop))
-        trees = [Writer(seed).tree() for seed in group]
+        trees = [draw(seed, options.large) for seed in group]
         found = verdicts(f"group{start}", trees)
         check.remove_files(f"group{start}")
         for seed, tree, verdict in zip(group, trees, found, strict=True):

@@ -24,7 +24,7 @@ def size(dim):
 
 
 class Writer(random.Random):
-    def __init__(self, seed):
+    def __init__(self, seed, large=False):
         super().__init__(seed)
         self.seed_number = seed
         self.values, self.unbatched = {}, set()
@@ -34,6 +34,9 @@ class Writer(random.Random):
         self.is_scalar = False
         self.dynamic = set(self.sample(range(20), self.choice([0, 0, 8, 20])))
         self.sizes = self.sample(SIZES, 3) + self.choices([[], [0], [17]], [6, 1, 1])[0]
+        if large:
+            self.sizes[:2] = self.randint(8, 70), self.choice([33, 64, 100, 130, 257, 600])
+            self.dynamic |= {number for number in self.sizes if self.chance(0.3)}
 
     def chance(self, probability):
         return self.random() < probability
