@@ -99,22 +99,14 @@ static Value addWindow(OpBuilder &builder, ScatterAddOp op, Value dest,
       place.getMixedStrides());
 }
 
-/// Loops over the indices, and adds a slice for each. Element by element would
-/// be a transfer each in IREE, which also miscompiles such a `tensor.insert`.
-void tad::lower(RewriterBase &rewriter, ScatterAddOp op) {
+void tad::lowerByWindows(RewriterBase &rewriter, ScatterAddOp op,
+                         ArrayRef<int64_t> window) {
   if (hasNoElements(op.getValues()) || hasNoElements(op.getDest()))
     return rewriter.replaceOp(op, op.getDest());
   Location loc = op.getLoc();
   SmallVector<OpFoldResult> trips = getSizes(rewriter, loc, op.getValues());
-  SmallVector<int64_t> window;
-  for (int64_t dim : llvm::seq<int64_t>(trips.size())) {
-    if (llvm::count(op.getCoordinates(), dim) != 1 ||
-        llvm::is_contained(op.getIndexDims(), dim))
-      continue;
-    window.push_back(dim);
-    trips[dim] = nullptr;
-  }
-  llvm::erase(trips, OpFoldResult());
+  for (int64_t dim : llvm::reverse(window))
+    trips.erase(trips.begin() + dim);
   Value zero = arith::ConstantIndexOp::create(rewriter, loc, 0);
   auto addSlice = [&](OpBuilder &b, Location loc, ValueRange counters,
                       ValueRange dest) -> SmallVector<Value> {
@@ -135,4 +127,16 @@ void tad::lower(RewriterBase &rewriter, ScatterAddOp op) {
   };
   rewriter.replaceOp(
       op, createLoopNest(rewriter, loc, trips, op.getDest(), addSlice));
+}
+
+/// Adds a slice for each index. Element by element would be a transfer each in
+/// IREE, which also miscompiles such a `tensor.insert`.
+void tad::lower(RewriterBase &rewriter, ScatterAddOp op) {
+  auto isCopied = [&](int64_t dim) {
+    return llvm::count(op.getCoordinates(), dim) == 1 &&
+           !llvm::is_contained(op.getIndexDims(), dim);
+  };
+  lowerByWindows(rewriter, op,
+                 llvm::filter_to_vector(
+                     llvm::seq(op.getValues().getType().getRank()), isCopied));
 }

@@ -13,6 +13,12 @@ namespace mlir::tad {
 void lower(RewriterBase &rewriter, GatherOp op);
 void lower(RewriterBase &rewriter, ScatterAddOp op);
 
+/// Lowers `op` to loops over the dimensions of its values that are not in
+/// `window`. Each trip adds a slice in place. The window's dimensions ascend,
+/// and the indices span none of them.
+void lowerByWindows(RewriterBase &rewriter, ScatterAddOp op,
+                    ArrayRef<int64_t> window);
+
 } // namespace mlir::tad
 
 #endif // TENSORAD_LIB_LOWERING_INDEXING_H

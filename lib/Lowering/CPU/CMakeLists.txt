@@ -36,7 +36,6 @@ tensorad_library(TensorADCpu
   Tensors/Layouts.cpp
   Tensors/Motion.cpp
   Tensors/Prepare.cpp
-  Tensors/Scatter.cpp
   Tensors/Slicing.cpp
   Tensors/Stencils.cpp
   Tensors/Strips.cpp

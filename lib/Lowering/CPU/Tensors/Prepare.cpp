@@ -1,5 +1,6 @@
 // Reduces tensor code to generics, slices, splats and control flow.
 
+#include "../../Indexing.h"
 #include "Tensors/GenericBuilder.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
@@ -141,6 +142,17 @@ static void prepare(RewriterBase &rewriter, tensor::PadOp op) {
   rewriter.replaceOp(op, castTo(rewriter, loc, result, op.getType()));
 }
 
+/// Only the indices need loops, since a kernel can add any window.
+static void prepare(RewriterBase &rewriter, ScatterAddOp op) {
+  auto isInWindow = [&](int64_t dim) {
+    return !llvm::is_contained(op.getIndexDims(), dim);
+  };
+  lowerByWindows(
+      rewriter, op,
+      llvm::filter_to_vector(llvm::seq(op.getValues().getType().getRank()),
+                             isInWindow));
+}
+
 static void prepare(RewriterBase &rewriter, tensor::GenerateOp op) {
   (void)decompose(rewriter, op);
 }
@@ -191,7 +203,7 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
       simplify(module);
     }
     // The reference back end, which gets the other modules, has no scatter.
-    module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
+    prepareAll<ScatterAddOp>();
     if (!isSupported)
       return;
     module.walk([&](linalg::LinalgOp op) {

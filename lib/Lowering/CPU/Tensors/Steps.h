@@ -13,9 +13,6 @@ bool hasSupportedTypes(ModuleOp module);
 /// Merges common subexpressions and erases what is dead.
 void cleanUp(ModuleOp module);
 
-/// Replaces `op` with loops over its indices that each update one window.
-void decomposeScatter(RewriterBase &rewriter, ScatterAddOp op);
-
 /// Moves invariant ops out of loops, if they cannot read out of bounds.
 void hoistInvariants(ModuleOp module);
 
