@@ -1,6 +1,7 @@
 tensorad_library(TensorADCpu
   Bodies.cpp
   Buffers/Arena.cpp
+  Buffers/Bufferize.cpp
   Buffers/Bufferizer.cpp
   Buffers/ControlFlow.cpp
   Buffers/Functions.cpp

@@ -4,7 +4,7 @@
 #include "LongFunctions.h"
 #include "Math/ChainProducts.h"
 #include "Math/Polynomials.h"
-#include "Target.h"
+#include "TargetPass.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
@@ -222,14 +222,10 @@ static Value multiplyOut(Operation *op) {
 }
 
 namespace {
-struct Math : impl::CpuMathPassBase<Math> {
-  using Base::Base;
+struct Math : TargetPass<impl::CpuMathPassBase<Math>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    FailureOr<Target> target = Target::lookup(triple, cpu, module.getLoc());
-    if (failed(target))
-      return signalPassFailure();
+  void runForTarget(ModuleOp module, Target target) override {
     SymbolTable symbols(module);
     shortenFunctions(module, symbols);
     lowerChainProducts(module); // Those that are in no kernel.
@@ -243,8 +239,8 @@ struct Math : impl::CpuMathPassBase<Math> {
       Value result =
           isa<math::PowFOp, math::FPowIOp>(op) ? multiplyOut(op) : nullptr;
       if (!result && function != std::end(functions) &&
-          target->isa != Target::Isa::Other)
-        result = MathEmitter(op, *function, *target, symbols).emit();
+          target.isa != Target::Isa::Other)
+        result = MathEmitter(op, *function, target, symbols).emit();
       if (result) {
         op->getResult(0).replaceAllUsesWith(result);
         op->erase();

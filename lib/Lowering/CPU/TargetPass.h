@@ -1,0 +1,30 @@
+// The base of the passes that emit code for one processor.
+
+#ifndef TENSORAD_LOWERING_CPU_TARGETPASS_H
+#define TENSORAD_LOWERING_CPU_TARGETPASS_H
+
+#include "Target.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tad::cpu {
+
+/// `Generated` is a pass with the options `triple` and `cpu`.
+template <typename Generated>
+struct TargetPass : Generated {
+  using Generated::Generated;
+
+  virtual void runForTarget(ModuleOp module, Target target) = 0;
+
+  void runOnOperation() final {
+    ModuleOp module = this->getOperation();
+    FailureOr<Target> target =
+        Target::lookup(this->triple, this->cpu, module.getLoc());
+    if (failed(target))
+      return this->signalPassFailure();
+    runForTarget(module, *target);
+  }
+};
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LOWERING_CPU_TARGETPASS_H
