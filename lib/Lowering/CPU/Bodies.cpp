@@ -4,6 +4,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad::cpu {
@@ -116,7 +118,7 @@ std::optional<MultiplyAdd> matchMultiplyAdd(Block &body) {
 bool isCopy(Block &body) {
   Operation *yield = body.getTerminator();
   return yield == &body.front() && body.getNumArguments() == 2 &&
-         yield->getOperand(0) == body.getArgument(0);
+         llvm::equal(yield->getOperands(), body.getArguments().take_front());
 }
 
 static int64_t getCost(Operation *op) {
@@ -139,6 +141,30 @@ int64_t getCost(Block &body) {
 
 bool hasEffects(Block &body) {
   return !llvm::all_of(llvm::make_pointer_range(body), isMemoryEffectFree);
+}
+
+bool mayTrapOnDivisor(Operation *op) {
+  APInt divisor;
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) &&
+         (!matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) ||
+          divisor.isZero() || divisor.isAllOnes());
+}
+
+bool isHarmless(Operation *op) {
+  auto check = [](Operation *inner) {
+    return WalkResult(failure(mayTrapOnDivisor(inner)));
+  };
+  return isPure(op) && !op->walk(check).wasInterrupted();
+}
+
+void hoistIf(LoopLikeOpInterface loop,
+             function_ref<bool(Operation *)> mayMove) {
+  moveLoopInvariantCode(
+      loop.getLoopRegions(),
+      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
+      [&](Operation *op, Region *) { return mayMove(op); },
+      [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
 
 } // namespace mlir::tad::cpu

@@ -1,9 +1,11 @@
-// What the scalar body of a `linalg.generic` or a kernel computes.
+// What the scalar body of a `linalg.generic` or a kernel computes, and where
+// its ops may run.
 
 #ifndef TENSORAD_LOWERING_CPU_BODIES_H
 #define TENSORAD_LOWERING_CPU_BODIES_H
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::tad::cpu {
 
@@ -29,6 +31,16 @@ int64_t getCost(Block &body);
 
 /// Whether the body asserts anything.
 bool hasEffects(Block &body);
+
+/// Whether `op` divides integers by something that may make it trap.
+bool mayTrapOnDivisor(Operation *op);
+
+/// Whether `op` may run where the program would not run it. Upstream's `isPure`
+/// also says so of remainders, which trap as quotients do.
+bool isHarmless(Operation *op);
+
+/// Moves the invariant ops that `mayMove` accepts out of `loop`.
+void hoistIf(LoopLikeOpInterface loop, function_ref<bool(Operation *)> mayMove);
 
 } // namespace mlir::tad::cpu
 

@@ -5,7 +5,6 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
-#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::tad::cpu {
 
@@ -220,8 +219,7 @@ void Library::call(Emitter &b, StringRef name, const Signature &signature,
     func::ReturnOp::create(body);
     if (target.isa != Target::Isa::Avx512)
       splitMaskedStores(function);
-    function.walk(
-        [](LoopLikeOpInterface loop) { moveLoopInvariantCode(loop); });
+    function.walk([](LoopLikeOpInterface loop) { hoistIf(loop, isHarmless); });
   }
   func::CallOp::create(b, symbol, TypeRange(), arguments);
 }

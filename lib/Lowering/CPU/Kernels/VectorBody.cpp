@@ -1,5 +1,6 @@
 #include "Kernels/VectorBody.h"
 
+#include "Bodies.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -223,10 +224,10 @@ private:
   /// mask, so a branch that could fail is skipped when there are none.
   Values emitPredicated(scf::IfOp op, Region &region, Value condition) {
     llvm::SaveAndRestore restore(lanes.mask, getActive(condition));
-    bool isHarmless = llvm::all_of(region.getOps(), [](Operation &inner) {
-      return isPure(&inner) && !isa<tensor::ExtractOp, scf::IfOp>(inner);
+    bool cannotFail = llvm::all_of(region.getOps(), [](Operation &inner) {
+      return isHarmless(&inner) && !isa<tensor::ExtractOp, scf::IfOp>(inner);
     });
-    if (isHarmless)
+    if (cannotFail)
       return emitBranch(op, region);
     auto getZeros = [&] {
       return llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
@@ -263,10 +264,7 @@ private:
     Values operands = llvm::map_to_vector(
         op->getOperands(), [&](Value value) { return getVector(value); });
     // A lane that is masked off must not divide by zero.
-    if (lanes.mask &&
-        isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-            arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) &&
-        getConstantIntValue(op->getOperand(1)).value_or(0) <= 0)
+    if (lanes.mask && mayTrapOnDivisor(op))
       operands[1] = arith::SelectOp::create(
           b, lanes.mask, operands[1],
           b.constant(b.getOneAttr(operands[1].getType())));

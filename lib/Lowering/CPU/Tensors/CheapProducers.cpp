@@ -45,7 +45,7 @@ static void factorOutBroadcast(RewriterBase &rewriter, linalg::GenericOp op) {
                       return WalkResult::interrupt();
                     }).wasInterrupted();
   if (repeated.none() ||
-      ((extracts || !isPure(op)) &&
+      ((extracts || !isHarmless(op)) &&
        llvm::any_of(known, [](int64_t size) { return size <= 0; })))
     return;
 

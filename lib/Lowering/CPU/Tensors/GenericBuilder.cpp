@@ -4,6 +4,7 @@
 #include "Tensors/Generics.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -18,12 +19,6 @@ static AffineMap dropUnitDims(AffineMap map, Type type) {
   for (auto [dim, size] : llvm::enumerate(shape))
     unit[dim] = size == 1;
   return map.dropResults(unit);
-}
-
-/// The type of `type`'s dimensions other than those of size one.
-static RankedTensorType dropUnitDims(RankedTensorType type) {
-  return type.clone(llvm::filter_to_vector(
-      type.getShape(), [](int64_t size) { return size != 1; }));
 }
 
 GenericBuilder::GenericBuilder(OpBuilder &b, Location loc,
@@ -86,6 +81,34 @@ Value GenericBuilder::readTensor(Value tensor, AffineMap map) {
   return region.insertArgument(inputs.size() - 1, type.getElementType(), loc);
 }
 
+/// A window such as `2 * i + k` need not reach the end of its dimension, but a
+/// plain loop must. So where `loops` turn one into the other, only a corner of
+/// `tensor` can be the operand. Nothing if that is all of it.
+std::optional<Slice> GenericBuilder::findCorner(Value tensor, AffineMap own,
+                                                AffineMap loops) {
+  std::optional<Slice> corner;
+  for (auto [dim, expr] : llvm::enumerate(own.getResults())) {
+    auto loop = dyn_cast<AffineDimExpr>(expr.compose(loops));
+    if (!loop || isa<AffineDimExpr>(expr))
+      continue;
+    OpFoldResult reached = sizes[loop.getPosition()];
+    int64_t size = cast<ShapedType>(tensor.getType()).getDimSize(dim);
+    if (size == 1 || isConstantIntValue(reached, size))
+      continue;
+    if (!corner)
+      corner.emplace(outer, getSizes(outer, loc, tensor));
+    corner->sizes[dim] = reached;
+  }
+  return corner;
+}
+
+Value GenericBuilder::readOperand(Value tensor, AffineMap own,
+                                  AffineMap loops) {
+  if (std::optional<Slice> corner = findCorner(tensor, own, loops))
+    tensor = corner->extract(outer, loc, tensor);
+  return read(tensor, own.compose(loops));
+}
+
 SmallVector<Value> GenericBuilder::cloneBody(linalg::LinalgOp op,
                                              AffineMap loops,
                                              ArrayRef<Value> olds) {
@@ -98,8 +121,8 @@ SmallVector<Value> GenericBuilder::cloneBody(linalg::LinalgOp op,
     values.map(argument,
                output >= 0 && olds[output]
                    ? olds[output]
-                   : read(operand->get(),
-                          op.getMatchingIndexingMap(operand).compose(loops)));
+                   : readOperand(operand->get(),
+                                 op.getMatchingIndexingMap(operand), loops));
   }
   for (Operation &scalar : op.getBlock()->without_terminator()) {
     if (auto index = dyn_cast<linalg::IndexOp>(scalar)) {
@@ -109,7 +132,7 @@ SmallVector<Value> GenericBuilder::cloneBody(linalg::LinalgOp op,
           getCoordinate(expr, isa<AffineConstantExpr>(expr) ? outer : inner));
       continue;
     }
-    bool hoists = scalar.getNumRegions() == 0 && isPure(&scalar) &&
+    bool hoists = scalar.getNumRegions() == 0 && isHarmless(&scalar) &&
                   !isa<tensor::ExtractOp>(scalar) &&
                   llvm::all_of(scalar.getOperands(), [&](Value operand) {
                     return isInvariant(values.lookupOrDefault(operand));
@@ -153,9 +176,17 @@ void GenericBuilder::add(linalg::LinalgOp op, AffineMap loops,
       continue;
     positions[number] = outputs.size();
     write(nullptr, map, type);
+    Output &output = outputs.back();
+    Value init = op.getDpsInits()[number];
+    output.corner = findCorner(init, own, loops);
+    if (output.corner) {
+      output.whole = init;
+      init = output.corner->extract(outer, loc, init);
+      output.type = cast<RankedTensorType>(init.getType());
+    }
     if (map.isPermutation())
       continue;
-    outputs.back().init = squeeze(outer, loc, op.getDpsInits()[number]);
+    output.init = squeeze(outer, loc, init);
     if (!sizes.empty())
       olds[number] = region.getArguments().back();
   }
@@ -170,7 +201,8 @@ void GenericBuilder::add(linalg::LinalgOp op, AffineMap loops,
 
 SmallVector<Value> GenericBuilder::getDynamicSizes(const Output &output) {
   SmallVector<Value> dynamic;
-  for (auto [dim, size] : llvm::enumerate(dropUnitDims(output.type).getShape()))
+  for (auto [dim, size] :
+       llvm::enumerate(getSqueezedType(output.type).getShape()))
     if (ShapedType::isDynamic(size))
       dynamic.push_back(getValueOrCreateConstantIndexOp(
           outer, loc, sizes[output.map.getDimPosition(dim)]));
@@ -179,7 +211,7 @@ SmallVector<Value> GenericBuilder::getDynamicSizes(const Output &output) {
 
 /// The tensor that `output` is, if no loop is needed to compute it.
 Value GenericBuilder::findShortcut(const Output &output) {
-  RankedTensorType type = dropUnitDims(output.type);
+  RankedTensorType type = getSqueezedType(output.type);
   if (output.init)
     return sizes.empty()
                ? tensor::InsertOp::create(outer, loc, output.element,
@@ -207,7 +239,7 @@ SmallVector<Value> GenericBuilder::createOp() {
   for (const Output &output : outputs) {
     inits.push_back(output.init ? output.init
                                 : tensor::EmptyOp::create(
-                                      outer, loc, dropUnitDims(output.type),
+                                      outer, loc, getSqueezedType(output.type),
                                       getDynamicSizes(output)));
     maps.push_back(output.map);
     yielded.push_back(output.element);
@@ -232,7 +264,7 @@ SmallVector<Value> GenericBuilder::createOp() {
 }
 
 SmallVector<Value> GenericBuilder::finish() {
-  SmallVector<Output> all = std::exchange(outputs, {});
+  SmallVector<Output, 0> all = std::exchange(outputs, {});
   SmallVector<Value> results;
   for (const Output &output : all) {
     results.push_back(findShortcut(output));
@@ -248,7 +280,9 @@ SmallVector<Value> GenericBuilder::finish() {
         result = *next++;
   }
   for (auto [result, output] : llvm::zip_equal(results, all))
-    result = unsqueeze(outer, loc, result, output.type);
+    result = output.corner
+                 ? output.corner->insert(outer, loc, result, output.whole)
+                 : unsqueeze(outer, loc, result, output.type);
   return results;
 }
 

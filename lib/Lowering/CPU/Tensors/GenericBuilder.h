@@ -3,6 +3,8 @@
 #ifndef TENSORAD_LOWERING_CPU_TENSORS_GENERICBUILDER_H
 #define TENSORAD_LOWERING_CPU_TENSORS_GENERICBUILDER_H
 
+#include "tensorad/Dialect/Slice.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace mlir::tad::cpu {
@@ -55,10 +57,15 @@ private:
     AffineMap map;
     RankedTensorType type;
     Value element;
+    /// If it is only the part `corner` of a result, what that starts as.
+    Value whole = nullptr;
+    std::optional<Slice> corner = std::nullopt;
   };
 
   OpBuilder &getBodyBuilder() { return sizes.empty() ? outer : inner; }
   bool isInvariant(Value value) const;
+  std::optional<Slice> findCorner(Value tensor, AffineMap own, AffineMap loops);
+  Value readOperand(Value tensor, AffineMap own, AffineMap loops);
   SmallVector<Value> cloneBody(linalg::LinalgOp op, AffineMap loops,
                                ArrayRef<Value> olds);
   SmallVector<Value> getDynamicSizes(const Output &output);
@@ -68,7 +75,7 @@ private:
   Policy recomputes;
   Region region;
   SmallVector<std::pair<Value, AffineMap>> inputs;
-  SmallVector<Output> outputs;
+  SmallVector<Output, 0> outputs;
   DenseMap<std::pair<Value, AffineMap>, Value> elements;
 };
 

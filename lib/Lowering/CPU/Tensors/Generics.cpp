@@ -174,7 +174,7 @@ Value getUniformScalar(OpBuilder &b, Value tensor) {
                                    constant.getSplatValue<TypedAttr>());
 }
 
-static RankedTensorType getSqueezedType(Type type) {
+RankedTensorType getSqueezedType(Type type) {
   auto tensor = cast<RankedTensorType>(type);
   return tensor.clone(llvm::filter_to_vector(
       tensor.getShape(), [](int64_t size) { return size != 1; }));

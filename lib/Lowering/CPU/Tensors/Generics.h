@@ -60,6 +60,7 @@ Value getUniformScalar(OpBuilder &b, Value tensor);
 
 /// `tensor` without its dimensions of size one.
 Value squeeze(OpBuilder &b, Location loc, Value tensor);
+RankedTensorType getSqueezedType(Type type);
 /// The inverse of `squeeze`.
 Value unsqueeze(OpBuilder &b, Location loc, Value tensor,
                 RankedTensorType type);

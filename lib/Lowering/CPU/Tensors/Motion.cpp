@@ -1,6 +1,7 @@
 // Moves ops. On tensors any order gives the same values, but the order decides
 // what can fuse and what can be written in place.
 
+#include "Bodies.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -8,7 +9,6 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::tad::cpu {
 
@@ -34,19 +34,15 @@ void hoistInvariants(ModuleOp module) {
     // A check that stays in the loop may be all that makes a kernel safe.
     bool isChecked = false;
     loop->walk([&](cf::AssertOp) { isChecked = true; });
-    moveLoopInvariantCode(
-        loop.getLoopRegions(),
-        [&](Value value, Region *) {
-          return loop.isDefinedOutsideOfLoop(value);
-        },
-        [&](Operation *op, Region *) {
-          bool isDynamic = llvm::any_of(op->getOperandTypes(), hasDynamicShape);
-          return isPure(op) && !isa<scf::ExecuteRegionOp>(op) &&
-                 ((runs && !isChecked) ||
-                  (!mayReadOutOfBounds(op) &&
-                   !(isChecked && isDynamic && !isa<tensor::DimOp>(op))));
-        },
-        [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
+    hoistIf(loop, [&](Operation *op) {
+      if (isa<scf::ExecuteRegionOp>(op))
+        return false;
+      if (runs && !isChecked)
+        return isPure(op);
+      bool isDynamic = llvm::any_of(op->getOperandTypes(), hasDynamicShape);
+      return isHarmless(op) && !mayReadOutOfBounds(op) &&
+             !(isChecked && isDynamic && !isa<tensor::DimOp>(op));
+    });
   });
 }
 

@@ -21,8 +21,8 @@ namespace mlir::tad::cpu {
 
 using OpSet = DenseSet<Operation *>;
 
-/// One of the ops that ask for the same size as `symbol`, the same for them
-/// all.
+/// `getSize` makes a new `tensor.dim` each time, so that one size has many
+/// values. This picks the same one for them all.
 static Index getRepresentative(Value symbol) {
   if (auto query = symbol.getDefiningOp<tensor::DimOp>();
       query && query.getConstantIndex())
@@ -72,7 +72,7 @@ static bool coversMost(Operation *op) {
 
 static bool isCheap(Operation *op) {
   auto generic = dyn_cast_if_present<linalg::GenericOp>(op);
-  return generic && isPointwise(generic) && isPure(op) &&
+  return generic && isPointwise(generic) && isHarmless(op) &&
          getCost(*generic.getBody()) <= 6 &&
          llvm::none_of(*generic.getBody(),
                        llvm::IsaPred<tensor::ExtractOp, scf::IfOp>) &&

@@ -77,6 +77,9 @@ def recurrences(p):
         p.output("argmax", *p.generic("ij", x, outs, body))
         body = "%r = arith.subf %a, %o : $E"
         p.output("alternating", p.generic("ij", x, [(p.input((), t), "")], body))
+    outs = [(p.input((2,), "f32"), "i"), (p.input((3,), "f32"), "j")]
+    body = "%r = arith.bitcast %o : $E to $E; %s = arith.bitcast %o : $E to $E"
+    p.output("no inputs", *p.generic("ij", [], outs, body))
 
 
 def products(p):
@@ -110,6 +113,42 @@ def convolutions(p):
         body = "%r = arith.maximumf %o, %a : $E"
         p.output("pool", p.generic("ik", [signal, window], [pooled], body))
         p.output("unpool", p.generic("ik", [pooled, window], [signal], ADD))
+
+
+def short_windows(p):
+    """With a loop of one iteration, a window leaves the end of its tensor out."""
+    for count, size, stride in [(1, 2, 2), (1, 5, 1), (5, 1, 1)]:
+        length = stride * (count - 1) + size + 1
+        signal = p.input((3, length), "f32"), f"n, {stride} * i + k"
+        # The loop is dropped only if its size is static.
+        kernel, ones = p.input((size,), "f32"), p.input((count,), "f32")
+        statics = [(p.static(kernel), "k"), (p.static(ones), "i")]
+        pooled = p.input((3, count), "f32"), "n, i"
+        p.output("read", p.generic("nik", [signal, *statics], [pooled], MULTIPLY_ADD))
+        p.output("written", p.generic("nik", [pooled, *statics], [signal], MULTIPLY_ADD))
+        ins = [(p.input((4, count), "f32"), "c, i"), *statics]
+        p.output("summed", p.generic("nikc", ins, [signal], MULTIPLY_ADD))
+    # Two reversals cancel in the same way.
+    x = p.input((7,), "f32")
+    for _ in range(2):
+        x = p.generic("i", [(x, "4 - i")], [(p.empty((5,), "f32"), "i")], COPY)
+    p.output("reversed twice", x)
+
+
+def remainders(p):
+    """Each has a divisor of zero where the program does not compute it."""
+    count, one = p.size(0), p.scalar("arith.constant 1 : index")
+    x = p.input((3,), "index")
+    text = (
+        f"scf.for %t = %zero to {count} step {one} iter_args(%x = {x}) -> $T {{\n"
+        f"%m = arith.remsi {p.size(5)}, {count} : index\n"
+        "%y = tensor.insert %m into %x[%t] : $T\nscf.yield %y : $T\n}"
+    )
+    p.output("no trips", p.define((3,), "index", text))
+    x, below = p.input((300,), "i32"), p.input((299,), "i32")
+    for op in ("remsi", "remui", "floordivsi"):
+        top = p.apply(f"arith.{op}", below, p.given(p.rng.integers(1, 5, 299), "i32"))
+        p.output("stencil", p.insert(top, p.insert(below, x, (0,)), (1,)))
 
 
 def gathers(p):

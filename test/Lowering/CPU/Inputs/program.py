@@ -102,6 +102,11 @@ class Program:
                 data.flat[self.rng.integers(data.size)] = value
         return self.given(data > 0 if element == "i1" else data, element)
 
+    def static(self, x):
+        result = Tensor(self.fresh(), x.shape, x.element, False)
+        self.emit(f"{result} = tensor.cast {x} : {x.type} to {result.type}")
+        return result
+
     def empty(self, shape, element):
         sizes = self.dynamic_sizes(shape)
         return self.define(shape, element, f"tensor.empty({sizes}) : $T")
