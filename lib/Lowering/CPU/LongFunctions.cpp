@@ -1,6 +1,7 @@
 #include "LongFunctions.h"
 
 #include "Kernels/Emitter.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -56,11 +57,25 @@ static bool isConstant(Operation *op) {
   return op && op->hasTrait<OpTrait::ConstantLike>();
 }
 
+/// An affine loop or access accepts no index that is loaded from the frame.
+static bool hasAffineCode(func::FuncOp function) {
+  auto check = [](Operation *op) {
+    return WalkResult(
+        failure(isa_and_present<affine::AffineDialect>(op->getDialect()) &&
+                (op->getNumRegions() > 0 || !isMemoryEffectFree(op))));
+  };
+  return function.walk(check).wasInterrupted();
+}
+
 static SmallVector<Piece> findPieces(func::FuncOp function) {
+  if (hasAffineCode(function))
+    return {};
   SmallVector<Piece> pieces;
   function.walk<WalkOrder::PreOrder>([&](Block *block) {
-    // Threads would share the frame.
-    if (isa<scf::ParallelOp, scf::ForallOp>(block->getParentOp()))
+    // Any other op may restrict its body, or run it on threads, which would
+    // share the frame.
+    if (!isa<func::FuncOp, scf::ForOp, scf::WhileOp, scf::IfOp,
+             scf::IndexSwitchOp, scf::ExecuteRegionOp>(block->getParentOp()))
       return WalkResult::skip();
     if (!llvm::hasNItemsOrMore(*block, longestBlock))
       return WalkResult::advance();

@@ -8,6 +8,16 @@
 
 namespace mlir::tad::cpu {
 
+/// The loops that share an index of `map` with another, as in `2 * i + k`.
+static llvm::SmallBitVector getSharingLoops(AffineMap map) {
+  llvm::SmallBitVector sharing(map.getNumDims());
+  for (unsigned dim = 0; dim < map.getNumResults(); ++dim)
+    if (auto used = ~getUnusedDimsBitVector(map.getSubMap(dim));
+        used.count() > 1)
+      sharing |= used;
+  return sharing;
+}
+
 class Bufferizer::GenericLowering {
 public:
   GenericLowering(Bufferizer &parent, linalg::GenericOp op);
@@ -171,14 +181,9 @@ Access Bufferizer::GenericLowering::placeOutput(OpOperand &init) {
   else if (readsElements(init))
     parent.copy(initial, *target);
 
-  for (AffineExpr expr : map.getResults()) {
-    SmallVector<unsigned> loops =
-        llvm::filter_to_vector(llvm::seq(map.getNumDims()), [&](unsigned loop) {
-          return expr.isFunctionOfDim(loop);
-        });
-    for (unsigned loop : loops)
-      nest.loops[loop].overlaps |= loops.size() > 1;
-  }
+  llvm::SmallBitVector sharing = getSharingLoops(map);
+  for (auto [number, loop] : llvm::enumerate(nest.loops))
+    loop.overlaps |= sharing[number];
   return access;
 }
 
@@ -189,10 +194,11 @@ Access Bufferizer::GenericLowering::getInput(Access access) {
   return access;
 }
 
-/// A broadcast is a view with strides of zero.
+/// A broadcast is a view with strides of zero. Windows are copied, since a view
+/// of them would not show that its elements overlap.
 bool Bufferizer::GenericLowering::lowerAsView() {
   if (!isCopy(*op.getBody()) || !maps[1].isPermutation() ||
-      getUnusedDimsBitVector(maps[0]).none())
+      getUnusedDimsBitVector(maps[0]).none() || getSharingLoops(maps[0]).any())
     return false;
   View view = parent.getView(op->getOperand(0));
   Access access = getAccess(op->getOpOperand(0));

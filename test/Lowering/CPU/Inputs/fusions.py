@@ -1,6 +1,6 @@
 """Families of programs in which several kernels run as one."""
 
-from program import ADD, MULTIPLY_ADD
+from program import ADD, COPY, MULTIPLY_ADD
 
 
 def multiply(p, x, y, loops, shape, init=None):
@@ -94,6 +94,32 @@ def long_functions(p):
         )
 
 
+def long_bodies(p):
+    """A long generic that is left to the reference back end, for its type."""
+    x = p.input((3,), "i64")
+    wide = p.define((3,), "i128", f"arith.extsi {x} : {x.type} to $T")
+    body = (
+        "%s0 = arith.trunci %a : i128 to $E; %i = linalg.index 0 : index; "
+        "%w = arith.index_cast %i : index to $E; "
+        + "".join(f"%s{n + 1} = arith.addi %s{n}, %w : $E; " for n in range(800))
+        + "%r = arith.addi %s800, %o : $E"
+    )
+    p.output("long body", p.generic("i", [(wide, "i")], [(x, "i")], body))
+
+
+def long_affine(p):
+    """An affine loop whose bound comes from long scalar code."""
+    bound, one, x = p.size(2), p.size(1), p.input((3,), "index")
+    for _ in range(850):
+        bound = p.scalar(f"arith.muli {bound}, {one} : index")
+    total = p.scalar(
+        "affine.for %i = 0 to 3 iter_args(%a = %zero) -> index {\n"
+        f"%s = affine.for %j = 0 to {bound} iter_args(%b = %a) -> index {{\n"
+        "%c = arith.addi %b, %i : index\naffine.yield %c : index\n}\naffine.yield %s : index\n}"
+    )
+    p.output("loops", p.define((3,), "index", f"tensor.insert {total} into {x}[%zero] : $T"))
+
+
 def slices(p):
     """Results of which only a part is used."""
     for offsets, shape in [((1, 2), (5, 17)), ((6, 0), (1, 20)), ((3, 19), (2, 0))]:
@@ -106,3 +132,12 @@ def slices(p):
         )
         z = p.generic("ij", [(y, "j, i")], [(p.empty((7, 20), "f32"), "j, i")], body)
         p.output("slice", p.extract(z, offsets, shape))
+    # Repeated windows must not be updated in place, where they overlap.
+    x = p.apply("math.absf", p.given(p.rng.permutation(5), "f32"))
+    windows = p.generic("ijk", [(x, "i + j")], [(p.empty((3, 3, 2), "f32"), "i, j, k")], COPY)
+    corner = p.scalar(f"tensor.extract {windows}[%zero, %zero, %zero] : {windows.type}")
+    sizes = p.sizes((3, 3))
+    text = f"tensor.extract_slice {windows}[0, 0, 0] [{sizes}, 1] [1, 1, 1] : {windows.type} to $T"
+    first, one = p.define((3, 3), "f32", text), p.size(1)
+    text = f"tensor.insert {corner} into {first}[{one}, {one}] : $T"
+    p.output("windows", p.define((3, 3), "f32", text))
