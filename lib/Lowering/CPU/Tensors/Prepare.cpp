@@ -13,6 +13,7 @@
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -58,8 +59,13 @@ static void dropSigns(ModuleOp module) {
   replacer.addReplacement([](IntegerType type) -> Type {
     return IntegerType::get(type.getContext(), type.getWidth());
   });
+  replacer.addReplacement([&](DenseIntElementsAttr elements) -> Attribute {
+    return elements.bitcast(replacer.replace(elements.getElementType()));
+  });
   module.walk([&](Operation *op) {
-    replacer.replaceElementsIn(op, /*replaceAttrs=*/isa<func::FuncOp>(op),
+    bool statesType =
+        isa<func::FuncOp, arith::ConstantOp, memref::GlobalOp>(op);
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/statesType,
                                /*replaceLocs=*/false, /*replaceTypes=*/true);
   });
 }
