@@ -1,5 +1,6 @@
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Slice.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -179,6 +180,14 @@ Value tad::createGeneric(OpBuilder &builder, Location loc,
       .getResult(0);
 }
 
+Value tad::createMap(OpBuilder &builder, Location loc, Value tensor,
+                     Type element, ScalarBody compute) {
+  Value empty =
+      createEmpty(builder, loc, getSizes(builder, loc, tensor), element);
+  return createGeneric(builder, loc, indexInOrder(tensor), indexInOrder(empty),
+                       compute);
+}
+
 SmallVector<Value> tad::createPoint(OpBuilder &builder, Location loc,
                                     int64_t rank) {
   return llvm::map_to_vector(llvm::seq(rank), [&](int64_t dim) -> Value {
@@ -260,26 +269,21 @@ linalg::GenericOp tad::createElementwiseGeneric(OpBuilder &builder,
       });
 }
 
-namespace {
-/// The slice that is the leading corner of one entry.
-struct EntrySlice {
-  EntrySlice(Builder &builder, Value index, ArrayRef<OpFoldResult> corner,
-             int64_t axis)
-      : offsets(corner.size() + 1, builder.getIndexAttr(0)), sizes(corner),
-        strides(corner.size() + 1, builder.getIndexAttr(1)) {
-    offsets[axis] = index;
-    sizes.insert(sizes.begin() + axis, builder.getIndexAttr(1));
-  }
-  SmallVector<OpFoldResult> offsets, sizes, strides;
-};
-} // namespace
+/// The leading corner of one entry.
+static Slice getEntrySlice(OpBuilder &builder, Value index,
+                           SmallVector<OpFoldResult> corner, int64_t axis) {
+  corner.insert(corner.begin() + axis, builder.getIndexAttr(1));
+  Slice slice(builder, corner);
+  slice.offsets[axis] = index;
+  return slice;
+}
 
 Value tad::createEntryRead(OpBuilder &builder, Location loc, Value tensor,
                            Value index, Type type, ArrayRef<OpFoldResult> sizes,
                            int64_t axis) {
   if (!isa<RankedTensorType>(type))
     return tensor::ExtractOp::create(builder, loc, tensor, index);
-  EntrySlice slice(builder, index, sizes, axis);
+  Slice slice = getEntrySlice(builder, index, llvm::to_vector(sizes), axis);
   auto sliceType = RankedTensorType::get(decomposeMixedValues(sizes).first,
                                          getElementTypeOrSelf(type));
   Value entry =
@@ -292,9 +296,8 @@ Value tad::createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
                             Value index, Value value, int64_t axis) {
   if (!isa<RankedTensorType>(value.getType()))
     return tensor::InsertOp::create(builder, loc, value, tensor, index);
-  if (llvm::is_contained(cast<ShapedType>(value.getType()).getShape(), 0))
+  if (hasNoElements(value))
     return tensor;
-  EntrySlice slice(builder, index, getSizes(builder, loc, value), axis);
-  return tensor::InsertSliceOp::create(
-      builder, loc, value, tensor, slice.offsets, slice.sizes, slice.strides);
+  return getEntrySlice(builder, index, getSizes(builder, loc, value), axis)
+      .insert(builder, loc, value, tensor);
 }

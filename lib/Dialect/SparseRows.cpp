@@ -106,14 +106,6 @@ Value tad::createRowSum(OpBuilder &builder, Location loc, Value base,
   return base;
 }
 
-Value tad::createMap(OpBuilder &builder, Location loc, Value tensor,
-                     Type element, ScalarBody compute) {
-  Value empty =
-      createEmpty(builder, loc, getSizes(builder, loc, tensor), element);
-  return createGeneric(builder, loc, indexInOrder(tensor), indexInOrder(empty),
-                       compute);
-}
-
 /// Where `id` is among the `count` of `rows`, or -1. There must be some rows.
 static Value createBisection(OpBuilder &builder, Location loc, Value rows,
                              Value count, Value id) {

@@ -62,6 +62,10 @@ using ScalarBody = function_ref<Value(OpBuilder &, Location, ValueRange)>;
 Value createGeneric(OpBuilder &builder, Location loc, ArrayRef<Indexed> inputs,
                     Indexed output, ScalarBody body);
 
+/// `compute` of each element of `tensor`, giving elements of type `element`.
+Value createMap(OpBuilder &builder, Location loc, Value tensor, Type element,
+                ScalarBody compute);
+
 /// The iterator types of a `linalg.generic` that writes through `outputMap`.
 SmallVector<utils::IteratorType> getIteratorsFor(AffineMap outputMap);
 

@@ -43,10 +43,6 @@ std::optional<SmallVector<RowUpdate, 1>> matchSparse(UnpackRowsOp op);
 Value createRowSum(OpBuilder &builder, Location loc, Value base,
                    ArrayRef<RowUpdate> updates);
 
-/// `compute` of each element of `tensor`, giving elements of type `element`.
-Value createMap(OpBuilder &builder, Location loc, Value tensor, Type element,
-                ScalarBody compute);
-
 /// Where each of `ids` is among `rows`, which ascend, or -1.
 Value createRowSearch(OpBuilder &builder, Location loc, Value rows, Value ids);
 
