@@ -182,3 +182,18 @@ func.func @divide_indices(%a: index, %b: index, %c: index) -> (index, index, ind
   %parts:2 = affine.delinearize_index %a into (%c) : index, index
   return %quotient, %remainder, %parts#1 : index, index, index
 }
+
+// With no element, nothing is divided.
+// REDEFINE: %{flags} = --function=invariant_division --input=[] --input=1 --input=0
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=invariant_division --input=[1] --input=1 --input=0
+// REDEFINE: %{message} = an integer is divided by zero
+// RUN: %{fails}
+func.func @invariant_division(%x: tensor<?xi64>, %k: i64, %n: i64) -> tensor<?xi64> {
+  %y = linalg.map ins(%x : tensor<?xi64>) outs(%x : tensor<?xi64>) (%element: i64, %out: i64) {
+    %quotient = arith.divsi %k, %n : i64
+    %sum = arith.addi %element, %quotient : i64
+    linalg.yield %sum : i64
+  }
+  return %y : tensor<?xi64>
+}

@@ -1,6 +1,7 @@
 tensorad_library(TensorADCpu
   Bodies.cpp
   Buffers/Arena.cpp
+  Buffers/Bufferize.cpp
   Buffers/Bufferizer.cpp
   Buffers/ControlFlow.cpp
   Buffers/Functions.cpp
@@ -36,7 +37,6 @@ tensorad_library(TensorADCpu
   Tensors/Layouts.cpp
   Tensors/Motion.cpp
   Tensors/Prepare.cpp
-  Tensors/Scatter.cpp
   Tensors/Slicing.cpp
   Tensors/Stencils.cpp
   Tensors/Strips.cpp

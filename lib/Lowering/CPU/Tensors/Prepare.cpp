@@ -1,5 +1,6 @@
 // Reduces tensor code to generics, slices, splats and control flow.
 
+#include "../../Indexing.h"
 #include "Tensors/GenericBuilder.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
@@ -12,6 +13,7 @@
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -70,8 +72,13 @@ static void dropSigns(ModuleOp module) {
   replacer.addReplacement([](IntegerType type) -> Type {
     return IntegerType::get(type.getContext(), type.getWidth());
   });
+  replacer.addReplacement([&](DenseIntElementsAttr elements) -> Attribute {
+    return elements.bitcast(replacer.replace(elements.getElementType()));
+  });
   module.walk([&](Operation *op) {
-    replacer.replaceElementsIn(op, /*replaceAttrs=*/isa<func::FuncOp>(op),
+    bool statesType =
+        isa<func::FuncOp, arith::ConstantOp, memref::GlobalOp>(op);
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/statesType,
                                /*replaceLocs=*/false, /*replaceTypes=*/true);
   });
 }
@@ -154,6 +161,17 @@ static void prepare(RewriterBase &rewriter, tensor::PadOp op) {
   rewriter.replaceOp(op, castTo(rewriter, loc, result, op.getType()));
 }
 
+/// Only the indices need loops, since a kernel can add any window.
+static void prepare(RewriterBase &rewriter, ScatterAddOp op) {
+  auto isInWindow = [&](int64_t dim) {
+    return !llvm::is_contained(op.getIndexDims(), dim);
+  };
+  lowerByWindows(
+      rewriter, op,
+      llvm::filter_to_vector(llvm::seq(op.getValues().getType().getRank()),
+                             isInWindow));
+}
+
 static void prepare(RewriterBase &rewriter, tensor::GenerateOp op) {
   (void)decompose(rewriter, op);
 }
@@ -215,7 +233,7 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
     dropSigns(module);
     decomposeLoops(rewriter, module);
     simplify(module);
-    module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
+    prepareAll<ScatterAddOp>();
     module.walk([&](linalg::LinalgOp op) {
       rewriter.setInsertionPoint(op);
       shortenWindow(rewriter, op);
