@@ -102,8 +102,8 @@ void Hoister::rewrite(OpBuilder &b) {
   b.setInsertionPoint(op);
   Value zero = arith::ConstantIndexOp::create(b, loc, 0);
   Value one = arith::ConstantIndexOp::create(b, loc, 1);
-  SmallVector<Value> trips = getValueOrCreateConstantIndexOp(
-      b, loc, getLoopSizes(b, op));
+  SmallVector<Value> trips =
+      getValueOrCreateConstantIndexOp(b, loc, getLoopSizes(b, op));
   auto enterLoop = [&](Value end) {
     auto nest = scf::ForOp::create(b, loc, zero, end, one);
     b.setInsertionPointToStart(nest.getBody());

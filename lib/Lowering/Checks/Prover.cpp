@@ -73,8 +73,8 @@ static Value skipCasts(Value value) {
 }
 
 /// The operands, each with a dimension, that have the size of a loop of `op`.
-static SmallVector<std::pair<Value, int64_t>> findSizesOfLoop(linalg::LinalgOp op,
-                                                       unsigned loop) {
+static SmallVector<std::pair<Value, int64_t>>
+findSizesOfLoop(linalg::LinalgOp op, unsigned loop) {
   SmallVector<std::pair<Value, int64_t>> sizes;
   for (OpOperand &operand : op->getOpOperands())
     if (std::optional<unsigned> dim =
