@@ -195,7 +195,7 @@ Value Tape::cut(const Value &operand) const {
     return operand;
   bool hasOtherLevels = operand->isActive || !operand->levels.empty();
   return operand->isLeaf && hasOtherLevels ? operand->inputs.front()
-                                           : detail::detach(operand);
+                                           : detachKeepingLevels(operand);
 }
 
 std::vector<std::pair<Value, Tensor>> Tape::differentiate(NodeFilter isEntry) {

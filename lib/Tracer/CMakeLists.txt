@@ -32,6 +32,7 @@ add_library(TensorADTracer STATIC
   Reductions.cpp
   Scatter.cpp
   Segments.cpp
+  Settings.cpp
   Sparse.cpp
   Support.cpp
   Tensor.cpp
@@ -39,7 +40,8 @@ add_library(TensorADTracer STATIC
   Transforms.cpp
   Views.cpp
   Windows.cpp
-  Wrapper.cpp)
+  Wrapper.cpp
+  Writes.cpp)
 target_include_directories(TensorADTracer PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(TensorADTracer PUBLIC cxx_std_20)

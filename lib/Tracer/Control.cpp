@@ -3,8 +3,6 @@
 #include "tensorad/Tracer/Control.h"
 #include "Levels.h"
 
-#include <algorithm>
-
 namespace tensorad::detail {
 
 static Value asCondition(const Tensor &x) {
@@ -129,8 +127,15 @@ Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
   Value stride = valueOf(given[2]);
   bool isReadable =
       isEager(*stride) || (stride->isReady() && !stride->readsBorrowed());
-  if (isReadable && given[2].item<int64_t>() == 0)
-    misuse("the step must not be zero");
+  const char *zeroStep = "the step must not be zero";
+  if (!isReadable) {
+    // The division below has a check of its own, which must not fail first.
+    Tensor isValid = bounds[2] != 0;
+    bounds[2] = makeTensor(prim::require(valueOf(where(isValid, bounds[2], 1)),
+                                         valueOf(isValid), zeroStep));
+  } else if (given[2].item<int64_t>() == 0) {
+    misuse(zeroStep);
+  }
   Application call = traceLoop(site, body, state, {bounds[0]});
   if (known && *known > 0)
     return deliver(recordFor(call, {valueOf(bounds[0]), valueOf(bounds[1]),

@@ -53,6 +53,31 @@ static std::pair<Value, Value> leave(const Value &x, int level) {
   return {recordCall(call)[0], recordJvp(call, tangents).derivatives[0]};
 }
 
+/// Whether `level` was entered outside the function that `x` is traced in.
+static bool enteredOutside(const Value &x, int level) {
+  if (!x->scope)
+    return false;
+  auto carries = [&](const Node &node) { return node.carries(level); };
+  std::scoped_lock lock(graphMutex());
+  return std::ranges::any_of(postorder({x}, carries), [&](const Value *each) {
+    const Node &node = **each;
+    return node.isParameter
+               ? carries(node)
+               : node.enteredLevel == level && node.scope != x->scope;
+  });
+}
+
+Value detail::detachKeepingLevels(const Value &x) {
+  if (!x->requiresGrad && !x->isActive)
+    return x;
+  int highest = highestLevel(*x);
+  if (highest < 0 || enteredOutside(x, highest))
+    return detach(x);
+  auto [primal, tangent] = leave(x, highest);
+  return enter(detachKeepingLevels(primal), detachKeepingLevels(tangent),
+               highest);
+}
+
 static void checkLevel(int level) {
   if (level < 0)
     misuse("the level ", level, " is negative");
@@ -80,7 +105,8 @@ Dual unpack_dual(const Tensor &x, int level, Location at) {
   InOperation inside("unpack_dual", at);
   checkLevel(level);
   auto [primal, tangent] = leave(valueOf(x), level);
-  return {finish(makeTensor(primal)), finish(makeTensor(tangent))};
+  return {finish(makeTensor(rename(primal))),
+          finish(makeTensor(rename(tangent)))};
 }
 
 Tensor Tensor::detach(int level, Location at) const {

@@ -12,7 +12,8 @@ using namespace detail;
 using std::numbers::pi;
 
 // These define `name`, whose body follows and has the tensor `x`, or `a` and
-// `b`. NOLINTBEGIN(bugprone-macro-parentheses)
+// `b`.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define UNARY(name)                                                            \
   static Tensor name##Body(const Tensor &x);                                   \
   Tensor name(Operand x) { return Op(#name, x.at, x)(name##Body); }            \
@@ -127,7 +128,16 @@ BINARY(div) {
   DType dtype = floatType(resultType({a, b}));
   return keepSparse(compute("arith.divf", {a, b}, dtype), {a});
 }
-BINARY(fmod) { return combine({a, b}, "arith.remf", "arith.remsi", nullptr); }
+BINARY(fmod) {
+  bool isSafe =
+      is_floating_point(resultType({a, b})) || knownNumber(b).value_or(0) != 0;
+  Tensor dividend = a;
+  if (!isSafe) {
+    dividend = makeTensor(prim::mayFail(valueOf(a)));
+    dividend.impl()->isWeak = implOf(a).isWeak;
+  }
+  return combine({dividend, b}, "arith.remf", "arith.remsi", nullptr);
+}
 BINARY(remainder) {
   Tensor rest = fmod(a, b);
   return where(rest != 0 && (rest < 0) != (b < 0), rest + b, rest);
@@ -169,7 +179,7 @@ static Tensor integerPower(const Tensor &base, const Tensor &exponent) {
 
 BINARY(pow) {
   DType dtype = resultType({a, b});
-  std::optional<long double> known = b.impl()->isWeak ? knownNumber(b) : None;
+  std::optional<long double> known = implOf(b).isWeak ? knownNumber(b) : None;
   if (known && *known < 0 && !is_floating_point(dtype))
     misuse("an integer cannot be raised to a negative integer power");
   Tensor x = makeTensor(prim::cast(valueOf(a), dtype));

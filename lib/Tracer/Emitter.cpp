@@ -1,5 +1,5 @@
 #include "Emitter.h"
-#include "Graph.h"
+#include "Function.h"
 
 #include <algorithm>
 #include <charconv>
@@ -116,12 +116,15 @@ void Emitter::region(const std::string &label, FunctionRef<void()> body) {
 }
 
 Ssas Emitter::expand(const Function &function, const Ssas &arguments) {
+  checkStack(InOperation::outermost());
   Location outer = at;
   std::vector<Ssas> values;
   values.reserve(function.body.size());
   auto valueAt = [&](size_t position) { return values[position].front(); };
   for (const Function::Instruction &step : function.body) {
     at = step.at.file ? step.at : outer;
+    if (!batches.empty() && !contains(step.type.shape, dynamicSize))
+      checkSizes(chain(batches, step.type.shape));
     if (step.op)
       values.push_back(
           step.op->emit(*this, mapEach(step.inputs, valueAt), step.type));
@@ -139,6 +142,14 @@ Ssas Emitter::expandDifferentiated(const Function &function,
   ++numOpenDerivatives;
   Ssas results = expand(function, arguments);
   --numOpenDerivatives;
+  return results;
+}
+
+Ssas Emitter::expandBatched(const Function &function, const Ssas &arguments,
+                            int64_t size) {
+  batches.push_back(size);
+  Ssas results = expand(function, arguments);
+  batches.pop_back();
   return results;
 }
 

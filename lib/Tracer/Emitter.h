@@ -38,6 +38,8 @@ struct Listing {
   /// Has a marker at the end of each op.
   std::string text;
   std::vector<Location> locations;
+  /// Whether it checks values that the tracer could not.
+  bool mayFail = false;
 };
 
 class Emitter {
@@ -104,6 +106,10 @@ public:
   int64_t freshLevel() { return ++numLevels; }
   /// `expand`, inside a derivative level.
   Ssas expandDifferentiated(const Function &function, const Ssas &arguments);
+  /// `expand`, inside a batch level of `size` examples.
+  Ssas expandBatched(const Function &function, const Ssas &arguments,
+                     int64_t size);
+  void noteCheck() { module.mayFail = true; }
   bool mayBeDifferentiated() const { return numOpenDerivatives > 0; }
 
   /// The symbol that stands for `key`, and whether it is new.
@@ -121,6 +127,8 @@ private:
   /// The function that is being written, and those that are done.
   Listing listing, module;
   std::vector<const void *> symbolKeys;
+  /// The sizes of the open batch levels.
+  Shape batches;
   Location at = {{}, nullptr, 0};
   int64_t numNames = 0, numLevels = 0, numOpenDerivatives = 0;
   size_t indent = 0;

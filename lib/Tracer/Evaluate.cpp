@@ -141,6 +141,18 @@ static void checkReadable(const Node &node) {
          "while_loop, or return it");
 }
 
+/// Makes it an error to read `node`, which a failed program may have changed.
+static void markLost(Node &node, const Error &cause) {
+  auto emit = [cause = std::string(cause.what())](Emitter &, const Ssas &,
+                                                  const Type &type) -> Ssas {
+    misuse("this needs a tensor ", type.str(),
+           " whose memory was reused by a program that failed: ", cause);
+  };
+  node.op = std::make_shared<Operation>(Operation{emit});
+  node.inputs.clear();
+  node.hasData = false;
+}
+
 static void runProgram(const Values &roots,
                        std::unique_lock<std::mutex> &lock) {
   Plan plan(roots);
@@ -156,9 +168,17 @@ static void runProgram(const Values &roots,
     lock.unlock();
 
   std::vector<Buffer> results;
-  Program(*closure.function, isDonated)
-      .run(mapEach(buffers, [](const Buffer &buffer) { return &buffer; }),
-           [&](size_t, Buffer &data) { results.push_back(std::move(data)); });
+  Program program(*closure.function, isDonated, /*sparesOnFailure=*/true);
+  try {
+    program.run(
+        mapEach(buffers, [](const Buffer &buffer) { return &buffer; }),
+        [&](size_t, Buffer &data) { results.push_back(std::move(data)); });
+  } catch (const Error &error) {
+    for (size_t i = 0; i < isDonated.size(); ++i)
+      if (isDonated[i] && program.overwritesArguments())
+        markLost(*closure.captures[i], error);
+    throw;
+  }
   if (!lock)
     lock.lock();
   for (size_t i = 0; i < results.size(); ++i)

@@ -1,6 +1,6 @@
 // Cutting functions out of the graph. Nothing here recurses.
 
-#include "Graph.h"
+#include "Function.h"
 
 #include <algorithm>
 #include <cstring>
@@ -56,9 +56,15 @@ void Function::findTables() {
   std::vector<Use> uses(body.size(), Unused);
   for (size_t result : results)
     uses[result] = Whole;
-  for (const Instruction &user : body) {
+  for (size_t position = body.size(); position-- > 0;) {
+    const Instruction &user = body[position];
     if (user.op && user.op->kind == Operation::Detach)
       continue;
+    if (user.op && user.op->kind == Operation::Rename) {
+      Use &use = uses[user.inputs.front()];
+      use = std::max(use, uses[position]);
+      continue;
+    }
     for (size_t i = 0; i < user.inputs.size(); ++i) {
       bool byRows =
           user.op && user.op->readsOnlyRows && user.op->readsOnlyRows(i);

@@ -16,23 +16,7 @@ std::mutex &graphMutex() {
   return mutex;
 }
 
-// The outermost destructor lets go of the inputs of all the others, so that a
-// long chain does not recurse.
-Node::~Node() {
-  constinit static thread_local Values *orphans = nullptr;
-  if (inputs.empty())
-    return;
-  if (orphans) {
-    std::ranges::move(inputs, std::back_inserter(*orphans));
-    return;
-  }
-  orphans = &inputs;
-  while (!inputs.empty()) {
-    Value last = std::move(inputs.back());
-    inputs.pop_back();
-  }
-  orphans = nullptr;
-}
+Node::~Node() { releaseFlat(inputs); }
 
 bool Node::carries(int level) const {
   return std::ranges::binary_search(levels, level);
@@ -80,6 +64,8 @@ static void inherit(Node &node, const Node &input, bool hasDerivative) {
 }
 
 static Value makeNode(Type type, Values inputs, bool hasDerivative) {
+  if (!contains(type.shape, dynamicSize))
+    checkSizes(type.shape);
   auto node = std::make_shared<Node>();
   for (const Value &input : inputs)
     inherit(*node, *input, hasDerivative);
@@ -125,10 +111,22 @@ Values recordMany(Operation op, const Types &types, Values inputs) {
   return results;
 }
 
+static Ssa emitFirst(Emitter &, const Ssas &x, const Type &) {
+  return x.front();
+}
+
 Value alias(Values inputs) {
   Type type = inputs.front()->type;
-  auto emit = [](Emitter &, const Ssas &x, const Type &) { return x.front(); };
-  return record(std::move(type), std::move(inputs), emit, Operation::Alias);
+  return record(std::move(type), std::move(inputs), emitFirst,
+                Operation::Alias);
+}
+
+Value rename(const Value &x) {
+  if (!x->requiresGrad || isStopped(*x))
+    return x;
+  Value result = record(x->type, {x}, emitFirst, Operation::Rename);
+  result->isSparse = x->isSparse;
+  return result;
 }
 
 Value detach(const Value &x) {
@@ -147,11 +145,15 @@ Value detach(const Value &x) {
   return result;
 }
 
-Value applyGradMode(Value x) {
+bool isStopped(const Node &x) {
   const ThreadState &state = thisThread();
-  if ((x->requiresGrad && !state.recordsTape) ||
-      (x->isActive && state.stopsLevels))
-    return detach(x);
+  return (x.requiresGrad && !state.recordsTape) ||
+         (x.isActive && state.stopsLevels);
+}
+
+Value applyGradMode(Value x) {
+  if (isStopped(*x))
+    return detachKeepingLevels(x);
   return x;
 }
 

@@ -1,4 +1,4 @@
-// The lazy graph, and the closed functions that are cut out of it.
+// The lazy graph.
 
 #ifndef TENSORAD_TRACER_GRAPH_H
 #define TENSORAD_TRACER_GRAPH_H
@@ -24,6 +24,8 @@ struct Operation {
     Cheap,
     /// Cheap, and has the elements of its first input.
     Alias,
+    /// An alias that is there only for a gradient to name it.
+    Rename,
     /// An alias that has no derivative.
     Detach,
     /// Cheap, and repeats the one element of its input.
@@ -79,6 +81,26 @@ uint64_t currentStamp();
 /// Guards the `op`, `inputs` and `data` of every node that others can reach:
 /// evaluation replaces the first two by the third.
 std::mutex &graphMutex();
+
+/// For the destructor of what `items` may own more of. The outermost call lets
+/// go of the items of all the others, so that a long chain does not recurse.
+template <typename T>
+void releaseFlat(std::vector<T> &items) {
+  constinit static thread_local std::vector<T> *orphans = nullptr;
+  if (items.empty())
+    return;
+  if (orphans) {
+    for (T &item : items)
+      orphans->push_back(std::move(item));
+    return;
+  }
+  orphans = &items;
+  while (!items.empty()) {
+    [[maybe_unused]] T last = std::move(items.back());
+    items.pop_back();
+  }
+  orphans = nullptr;
+}
 
 struct Node {
   Node() = default;
@@ -166,72 +188,15 @@ Value record(Type type, Values inputs, Emit emit,
 
 /// A new node with the value of the first input.
 Value alias(Values inputs);
+/// `x`, in a node of its own if a gradient could be asked for by either.
+Value rename(const Value &x);
 Value detach(const Value &x);
-/// `x`, or a constant if `no_grad` applies to it.
+/// `x` as a constant, but for the explicit forward levels of its own scope.
+Value detachKeepingLevels(const Value &x);
+/// Whether `no_grad` applies to `x`.
+bool isStopped(const Node &x);
+/// `x`, or if it `isStopped`, `detachKeepingLevels` of it.
 Value applyGradMode(Value x);
-
-/// A graph with parameters, which holds no node and never changes.
-struct Function {
-  struct Instruction {
-    /// Null for result `number` of the one input, or for that parameter.
-    std::shared_ptr<const Operation> op;
-    std::vector<size_t> inputs;
-    size_t number;
-    Type type;
-    Location at;
-
-    bool isParameter() const { return !op && inputs.empty(); }
-  };
-  Types getResultTypes() const;
-  /// Sets `isReadByRows`.
-  void findTables();
-
-  Types parameters;
-  std::vector<Instruction> body;
-  std::vector<size_t> results;
-  int64_t weight = 0;
-  /// For each parameter, whether its gradient is sparse.
-  std::vector<bool> isReadByRows;
-};
-
-/// A function, and the values of its last parameters.
-struct Closure {
-  std::shared_ptr<const Function> function;
-  Values captures;
-};
-
-using NodeFilter = FunctionRef<bool(const Node &)>;
-
-/// The nodes that `roots` reach, each after its inputs. The inputs of a node
-/// are visited if `follows` it. The graph must be locked.
-std::vector<const Value *> postorder(const Values &roots, NodeFilter follows);
-
-/// Cuts out the nodes that are `inside`, and captures their other inputs. The
-/// graph must be locked.
-Closure extract(const Values &parameters, const Values &results,
-                NodeFilter inside);
-
-/// Turns the captures that are `chosen`, which must be ready, into constants.
-Closure bake(const Closure &closure, NodeFilter chosen);
-
-/// A stretch of a function's body, as a function of its own.
-struct Segment {
-  std::shared_ptr<const Function> function;
-  /// Positions in that body. The function's captures are the last inputs.
-  Shape inputs, outputs;
-  size_t numCaptures = 0;
-};
-
-/// Whether compiling `function` as a whole would take too long.
-bool isTooLong(const Function &function);
-/// Cuts `function` so that, where it repeats itself, the segments are equal and
-/// share their code. Its parameters from `numInputs` on are captures.
-std::vector<Segment> split(const Function &function, size_t numInputs);
-
-/// Cuts out the paths to `results` from those nodes that are entries, along
-/// nodes that carry a derivative. Sets `entries`, which are the parameters.
-Closure extractPaths(const Values &results, NodeFilter carries,
-                     NodeFilter isEntry, Values &entries);
 
 } // namespace tensorad::detail
 

@@ -75,10 +75,19 @@ struct Binding {
 };
 
 struct TensorImpl {
+  ~TensorImpl();
+
+  Family *getFamily() const { return family.load(std::memory_order_acquire); }
+  /// Null unless this is a base over memory that others may use.
+  SharedMemory *getMemory() const {
+    Family *own = getFamily();
+    return own && own->memory ? &*own->memory : nullptr;
+  }
   /// The value, if this is a base that needs no work and is part of no trace.
   const Node *getSettled() const {
-    return value && !family && value->isReady() && !value->scope ? value.get()
-                                                                 : nullptr;
+    return value && !getFamily() && value->isReady() && !value->scope
+               ? value.get()
+               : nullptr;
   }
 
   Type type;
@@ -93,7 +102,10 @@ struct TensorImpl {
 
   // A base.
   Value value;
-  std::shared_ptr<Family> family;
+  /// A first `detach` sets these while other threads read the tensor. So only
+  /// the plain pointer is read without the graph's lock.
+  std::atomic<Family *> family = nullptr;
+  std::shared_ptr<Family> familyOwner;
   /// Set for a leaf that requires a gradient.
   std::shared_ptr<Accumulator> accumulator;
 
@@ -133,13 +145,17 @@ Tensor makeBorrower(const Type &type, SharedMemory memory);
 Tensor makeWrapper(std::shared_ptr<const Wrapper> wrapper, Tensor elem);
 /// Throws the error for a write that `wrapper` would lose.
 [[noreturn]] void refuseWrite(const Wrapper &wrapper);
-/// An alias with no history.
-Tensor makeDetached(const Tensor &x);
+/// An alias whose history is what `cut` leaves.
+Tensor makeDetached(const Tensor &x, Value (*cut)(const Value &));
 /// A new leaf node of the base `leaf`.
 Value makeLeaf(const TensorImpl &leaf, Value value);
 
 /// What `x` is now.
 Value valueOf(const Tensor &x);
+/// The same for a base.
+Value valueOfBase(TensorImpl &base);
+/// Whether `value`, which requires a gradient, is the node that names `x`.
+bool readsAs(const Tensor &x, const Value &value);
 Values valuesOf(const Leaves &tensors);
 /// The elements of `x`, which may be borrowed.
 Buffer readBuffer(const Tensor &x);
@@ -148,6 +164,8 @@ void write(const Tensor &x, const Value &value);
 
 /// Nothing if the view's elements are not simply some of its base's.
 std::optional<Layout> layoutOf(const Tensor &x);
+/// A row-major copy.
+Buffer gatherElements(const Type &type, const void *data, const Layout &layout);
 bool isRowMajor(const Shape &shape, const Shape &strides);
 /// Gives the base of `x` memory that others may use. Null if it has a history.
 const SharedMemory *shareMemory(const Tensor &x);

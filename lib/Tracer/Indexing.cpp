@@ -24,7 +24,7 @@ static Tensor sliceBy(const Tensor &x, int64_t axis, const Slice &range) {
   int64_t stride = std::abs(std::max(step, -size - 1));
   int64_t length = span > 0 ? ((span - 1) / stride) + 1 : 0;
   if (length == size && !isBackwards)
-    return makeView(baseOf(x), x.impl()->steps);
+    return x.view(x.shape());
   if (isBackwards)
     start -= (length - 1) * stride;
   bool startsAtZero = length == 0 || (!range.start && !isBackwards);
@@ -59,7 +59,8 @@ static Value startOf(const Tensor &x, int64_t axis, const Tensor &start,
     return startOf(x, axis, start.item<int64_t>(), length);
   startOf(x, axis, 0, length);
   Tensor position = start.reshape({}).astype(i64);
-  return valueOf(where(position < 0, position + x.size(axis), position));
+  return prim::mayFail(
+      valueOf(where(position < 0, position + x.size(axis), position)));
 }
 
 Tensor select(const Tensor &x, int64_t axis, Operand position, Location at) {
@@ -122,7 +123,7 @@ static int64_t countAxes(const Index &item) {
 }
 
 Key::Key(const Tensor &x, const std::vector<Index> &items)
-    : view(makeView(baseOf(x), x.impl()->steps)) {
+    : view(makeView(baseOf(x), implOf(x).steps)) {
   int64_t unnamed = x.ndim(), axis = 0;
   for (const Index &item : items)
     unnamed -= countAxes(item);
@@ -202,7 +203,7 @@ static Tensor indexBy(const Tensor &x, const std::vector<Index> &items) {
   Key key(x, items);
   Tensor view = std::move(key.view);
   if (key.tensors.empty())
-    return view;
+    return view.impl()->steps == x.impl()->steps ? view.view(x.shape()) : view;
   Tensor result = makeTensor(key.select(view).read(view));
   result.impl()->assign = [key, base = std::weak_ptr(baseOf(view)),
                            steps = view.impl()->steps](const Tensor &value) {

@@ -15,11 +15,10 @@ Tensor sliceView(const Tensor &x, int64_t axis, const Value &start,
 Tensor reversedView(const Tensor &x, int64_t axis);
 
 /// Throws unless `positions` are integers from `least` to below `size`, or are
-/// `exempt`. Those that are traced are checked when their program runs.
-void checkPositions(const Tensor &positions, int64_t least, int64_t size,
-                    const char *what, std::optional<int64_t> exempt = None);
-/// `positions` as i64 that count from the start, or are `size` if out of range.
-Tensor resolvePositions(const Tensor &positions, int64_t size);
+/// `exempt`. Returns those to use: if they are traced, the op that reads at
+/// them checks them when its program runs.
+Tensor checkPositions(const Tensor &positions, int64_t least, int64_t size,
+                      const char *what, std::optional<int64_t> exempt = None);
 
 /// The elements of a tensor that tensors of positions pick.
 class Selection {

@@ -1,7 +1,5 @@
 #include "Levels.h"
 
-#include <algorithm>
-
 namespace tensorad::detail {
 
 using Emit = decltype(Operation::emit);
@@ -136,7 +134,7 @@ Values whole::batch(const Application &call, const Axes &in, const Axes &out,
       x[i] = e.define(example, "tad.batch ", x[i], " axis ", in[i], " level ",
                       level, " : ", x[i].type, " -> ", example);
     }
-    Ssas y = e.expand(*function, x);
+    Ssas y = e.expandBatched(*function, x, size);
     for (size_t i = 0; i < y.size(); ++i)
       y[i] = e.define(types[i], "tad.unbatch ", y[i], " axis ", out[i],
                       " level ", level, " : ", y[i].type, " -> ", types[i]);

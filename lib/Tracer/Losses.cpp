@@ -51,10 +51,11 @@ static Tensor classLoss(const Tensor &logs, const Tensor &target,
     return reduceLoss(-terms.sum(-1), options.reduction);
   }
 
-  checkPositions(target, 0, classes, "class", options.ignore_index);
-  Tensor counts = target != options.ignore_index;
+  Tensor given =
+      checkPositions(target, 0, classes, "class", options.ignore_index);
+  Tensor counts = given != options.ignore_index;
   // A negative class must not count from the end.
-  Tensor ids = where(counts, where(target < 0, classes, target), 0);
+  Tensor ids = where(counts, where(given < 0, classes, given), 0);
   Tensor each = -weighted.gather(-1, ids.unsqueeze(-1)).squeeze(-1);
   if (smoothing != 0)
     each = each * (1 - smoothing) - weighted.mean(-1) * smoothing;

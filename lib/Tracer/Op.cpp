@@ -23,7 +23,7 @@ private:
 static Tensor distinguish(Tensor result, const Leaves &operands) {
   Value &value = result.impl()->value;
   auto isShared = [&](const Tensor &x) {
-    return x.defined() && x.impl() != result.impl() && x.impl()->value == value;
+    return x.defined() && x.impl() != result.impl() && readsAs(x, value);
   };
   if (value && value->requiresGrad && result.impl().use_count() == 1 &&
       std::ranges::any_of(operands, isShared))
@@ -42,6 +42,7 @@ Tensor ListOp::operator()(Call::Body body) const {
     again.operands = others;
     return again(body);
   };
+  checkStack(site);
   InHook hook;
   Tensor result = wrapped->wrapper()->dispatch(
       {site.name, operands, site.at, runAgain, optionsType, optionsData});
@@ -55,7 +56,7 @@ Tensor finish(Tensor x) {
     return x;
   TensorImpl &impl = *x.impl();
   // A view of an operation's own temporary aliases nothing.
-  if (impl.base && impl.base.use_count() == 1 && !impl.base->family &&
+  if (impl.base && impl.base.use_count() == 1 && !impl.base->getFamily() &&
       !impl.base->accumulator)
     return finish(makeTensor(valueOf(x)));
   Value &value = impl.value;
@@ -143,12 +144,8 @@ std::optional<long double> knownNumber(const Tensor &x) {
 }
 
 static Tensor makeNumber(DType dtype, long double value, bool isConstant) {
-  Buffer data;
-  writeElement(data.data(), dtype, 0, value);
-  Tensor number = makeTensor({dtype}, std::move(data));
-  TensorImpl &impl = *number.impl();
-  impl.isWeak = true;
-  (isConstant ? impl.value->isConstant : impl.value->isNumber) = true;
+  Tensor number = makeTensor(prim::makeScalar(dtype, value, isConstant));
+  number.impl()->isWeak = true;
   return number;
 }
 

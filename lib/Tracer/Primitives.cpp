@@ -5,8 +5,8 @@
 
 namespace tensorad::detail::prim {
 
-static Value makeScalar(DType dtype, long double value, bool isConstant) {
-  Buffer data = Buffer::allocate({dtype});
+Value makeScalar(DType dtype, long double value, bool isConstant) {
+  Buffer data;
   writeElement(data.data(), dtype, 0, value);
   Value node = makeData({dtype}, std::move(data));
   node->isConstant = isConstant;
@@ -50,6 +50,26 @@ Value map(const char *op, Values operands, std::optional<DType> result) {
                 [op](Emitter &e, const Ssas &x, const Type &type) {
                   return e.define(type, op, " ", x, " : ", x.front().type);
                 });
+}
+
+Value mayFail(Value x) {
+  auto emit = [](Emitter &e, const Ssas &x, const Type &) {
+    e.noteCheck();
+    return x[0];
+  };
+  Type type = x->type;
+  return record(std::move(type), {std::move(x)}, emit, Operation::Cheap);
+}
+
+Value require(Value x, Value condition, const char *message) {
+  auto emit = [text = join(InOperation::outermost().name, ": ", message)](
+                  Emitter &e, const Ssas &x, const Type &) {
+    e.noteCheck();
+    e.statement("cf.assert ", e.element(x[1]), ", \"", text, "\"");
+    return x[0];
+  };
+  Type type = x->type;
+  return record(std::move(type), {std::move(x), std::move(condition)}, emit);
 }
 
 Value negate(const Value &x) {
@@ -201,8 +221,10 @@ Value concatenate(Values parts, int64_t axis) {
   if (parts.size() <= 1)
     return parts.empty() ? full(type, 0) : parts.front();
   type.shape[axis] = 0;
-  for (const Value &x : parts)
+  for (const Value &x : parts) {
     type.shape[axis] += x->type.shape[axis];
+    checkSizes(type.shape);
+  }
   return record(std::move(type), std::move(parts),
                 [=](Emitter &e, const Ssas &x, const Type &type) {
                   return e.define(type, "tensor.concat dim(", axis, ") ", x,

@@ -8,7 +8,8 @@
 
 namespace tensorad::detail::prim {
 
-/// A number that is part of the program.
+/// A number that is part of the program, or else an argument of it.
+Value makeScalar(DType dtype, long double value, bool isConstant);
 Value constant(DType dtype, long double value);
 /// An integer argument of the present operation. If the user gave it, then the
 /// program takes it as an argument.
@@ -19,6 +20,10 @@ Value iota(const Shape &shape, int64_t axis);
 
 /// An op of `arith` or `math`, with its predicate if it has one.
 Value map(const char *op, Values operands, std::optional<DType> result = None);
+/// `x`, which a program checks as it runs, so that it may fail.
+Value mayFail(Value x);
+/// `x`, if `condition` holds when the program runs. That has rank 0.
+Value require(Value x, Value condition, const char *message);
 Value negate(const Value &x);
 Value select(Value condition, Value a, Value b);
 Value cast(Value x, DType dtype);

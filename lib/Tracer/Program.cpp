@@ -1,4 +1,4 @@
-// The cache of compiled code, and the settings that it depends on.
+// The cache of compiled code.
 
 #include "Program.h"
 
@@ -10,35 +10,8 @@
 using namespace tensorad;
 using namespace tensorad::detail;
 
-constinit static std::atomic<DType> defaultDType = f64;
-constinit static std::atomic<int> numThreads = 0;
-constinit static std::atomic<StrongZeros> strongZeros = StrongZeros::On;
-constinit static std::atomic<int64_t> numChanges = 0, numCompiles = 0;
-
-void tensorad::set_default_dtype(DType dtype, Location at) {
-  if (!is_floating_point(dtype))
-    fail({"set_default_dtype", at}, "the default type must be a float type");
-  defaultDType = dtype;
-  ++numChanges;
-}
-
-void tensorad::set_num_threads(int threads, Location at) {
-  if (threads < 0)
-    fail({"set_num_threads", at}, "the count must not be negative");
-  numThreads = threads;
-  ++numChanges;
-}
-
-void tensorad::set_strong_zeros(StrongZeros mode) {
-  strongZeros = mode;
-  ++numChanges;
-}
-
-DType tensorad::get_default_dtype() { return defaultDType; }
-int tensorad::get_num_threads() { return numThreads; }
-StrongZeros tensorad::get_strong_zeros() { return strongZeros; }
+constinit static std::atomic<int64_t> numCompiles = 0;
 int64_t tensorad::compile_count() { return numCompiles; }
-int64_t detail::settingsVersion() { return numChanges; }
 
 struct Program::Shared {
   std::mutex compiling;
@@ -72,13 +45,11 @@ private:
 };
 } // namespace
 
-Program::Piece::Piece(const Function &function,
-                      const std::vector<bool> &isDonated) {
+Program::Piece::Piece(Listing listing) {
   // Never destroyed, since LLVM may be gone by then.
   static Cache &cache = *new Cache;
-  Listing listing = Emitter::emit(function, isDonated, /*isExported=*/false);
-  int threads = numThreads;
-  StrongZeros mode = strongZeros;
+  int threads = get_num_threads();
+  StrongZeros mode = get_strong_zeros();
   shared = cache.find(join(listing.text, threads, " ", static_cast<int>(mode)));
   std::scoped_lock lock(shared->compiling);
   if (!shared->code) {
@@ -103,9 +74,21 @@ void Program::Piece::run(Arguments arguments, Take take) const {
   misuse(message.substr(message.starts_with(prefix) ? prefix.size() : 0));
 }
 
-Program::Program(const Function &function, const std::vector<bool> &isDonated) {
+static Listing emit(const Function &function,
+                    const std::vector<bool> &isDonated = {}) {
+  return Emitter::emit(function, isDonated, /*isExported=*/false);
+}
+
+Program::Program(const Function &function, const std::vector<bool> &isDonated,
+                 bool sparesOnFailure) {
   if (!isTooLong(function)) {
-    pieces.emplace_back(function, isDonated);
+    Listing listing = emit(function, isDonated);
+    hasDonation = std::ranges::count(isDonated, true) > 0;
+    if (hasDonation && sparesOnFailure && listing.mayFail) {
+      listing = emit(function);
+      hasDonation = false;
+    }
+    pieces.emplace_back(std::move(listing));
     return;
   }
   numSlots = function.body.size();
@@ -114,7 +97,7 @@ Program::Program(const Function &function, const std::vector<bool> &isDonated) {
     return function.body[i].isParameter();
   });
   for (const Segment &segment : split(function, function.parameters.size())) {
-    Piece &piece = pieces.emplace_back(*segment.function, std::vector<bool>());
+    Piece &piece = pieces.emplace_back(emit(*segment.function));
     piece.inputs = segment.inputs;
     piece.outputs = segment.outputs;
   }

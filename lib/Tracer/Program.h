@@ -4,7 +4,7 @@
 #define TENSORAD_TRACER_PROGRAM_H
 
 #include "Bridge.h"
-#include "Graph.h"
+#include "Function.h"
 
 namespace tensorad::detail {
 
@@ -19,8 +19,11 @@ public:
   using Arguments = std::span<const Buffer *const>;
   using Take = FunctionRef<void(size_t, Buffer &)>;
 
-  Program(const Function &function, const std::vector<bool> &isDonated);
+  /// If `sparesOnFailure`, nothing is donated to code that has checks.
+  Program(const Function &function, const std::vector<bool> &isDonated,
+          bool sparesOnFailure = false);
 
+  bool overwritesArguments() const { return hasDonation; }
   /// Gives each result to `take`.
   void run(Arguments arguments, Take take) const;
 
@@ -29,7 +32,7 @@ public:
 private:
   /// The code of a function, or of a segment of one that is too long.
   struct Piece {
-    Piece(const Function &function, const std::vector<bool> &isDonated);
+    explicit Piece(Listing listing);
     void run(Arguments arguments, Take take) const;
 
     std::shared_ptr<Shared> shared;
@@ -42,6 +45,7 @@ private:
   /// Segments pass their buffers in slots, one for each instruction.
   size_t numSlots = 0;
   Shape parameters, results;
+  bool hasDonation = false;
 };
 
 } // namespace tensorad::detail

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 namespace tensorad {
@@ -132,10 +133,12 @@ Tensor randint(int64_t low, int64_t high, const Shape &shape, Randomness source,
 Tensor randperm(int64_t count, Randomness source, Location at) {
   InOperation inside("randperm", at);
   Draws draws = draw(source, count);
-  Shape order = sequence(count);
+  Buffer data = Buffer::allocate({i64, count});
+  auto *order = static_cast<int64_t *>(data.data());
+  std::iota(order, order + count, 0);
   for (int64_t i = 1; i < count; ++i)
     std::swap(order[i], order[draws.below(i, i + 1)]);
-  return generate({i64, count}, [&](int64_t i) { return order[i]; });
+  return makeTensor({i64, count}, std::move(data));
 }
 
 } // namespace tensorad

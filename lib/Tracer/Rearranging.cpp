@@ -46,6 +46,7 @@ Tensor stack(const std::vector<Tensor> &parts, int64_t axis, Location at) {
 std::vector<Tensor> split_with_sizes(const Tensor &x, const Shape &sizes,
                                      int64_t axis, Location at) {
   InOperation inside("split", at);
+  checkAmounts(sizes, "size");
   if (std::reduce(sizes.begin(), sizes.end()) != x.size(axis))
     misuse("the sizes ", sizes, " do not add up to axis ", axis, " of shape ",
            x.shape());
@@ -61,9 +62,10 @@ std::vector<Tensor> split(const Tensor &x, int64_t size, int64_t axis,
   InOperation inside("split", at);
   if (size < 1)
     misuse("the size ", size, " is not positive");
-  Shape sizes;
-  for (int64_t left = x.size(axis); left > 0 || sizes.empty(); left -= size)
-    sizes.push_back(std::min(left, size));
+  int64_t whole = x.size(axis);
+  Shape sizes = sequence((std::max<int64_t>(whole - 1, 0) / size) + 1);
+  for (int64_t &each : sizes)
+    each = std::min(whole - (each * size), size);
   return split_with_sizes(x, sizes, axis);
 }
 
@@ -120,6 +122,7 @@ static Tensor repeatAlong(const Tensor &x, int64_t axis, int64_t count,
     return fresh(x);
   Shape spread = x.shape(), merged = spread;
   spread.insert(spread.begin() + axis + !isWhole, count);
+  checkSizes(spread);
   merged[axis] *= count;
   return fresh(x.unsqueeze(axis + !isWhole).expand(spread).reshape(merged));
 }
@@ -171,6 +174,7 @@ Tensor diag(const Tensor &x, int64_t offset, Location at) {
       return fresh(x.diagonal(offset));
     if (x.ndim() != 1)
       misuse("the shape ", x.shape(), " is neither a vector's nor a matrix's");
+    checkAmounts(offset, "offset");
     int64_t size = x.size(0) + std::abs(offset);
     Tensor matrix = zeros({size, size}, x.dtype());
     matrix.diagonal(offset).copy_(x);
@@ -195,6 +199,7 @@ static std::pair<Shape, Shape> resolve(const Padding &padding,
   if (pairs.size() % 2 != 0 ||
       (padding.startsAtLast ? count > rank : count != rank && count != 1))
     misuse("the padding ", pairs, " does not suit shape ", x.shape());
+  checkAmounts(pairs, "padding");
   Shape before, after;
   for (int64_t axis = 0; axis < rank; ++axis) {
     int64_t pair = padding.startsAtLast ? rank - 1 - axis : axis % count;

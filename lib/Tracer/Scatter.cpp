@@ -8,23 +8,27 @@
 namespace tensorad {
 using namespace detail;
 
-void detail::checkPositions(const Tensor &positions, int64_t least,
-                            int64_t size, const char *what,
-                            std::optional<int64_t> exempt) {
+Tensor detail::checkPositions(const Tensor &positions, int64_t least,
+                              int64_t size, const char *what,
+                              std::optional<int64_t> exempt) {
   if (positions.is_floating_point() || positions.dtype() == bool_)
     misuse("each ", what, " must be an integer, but they are ",
            typeOf(positions).str());
   // The operation that the user called has checked its own.
+  if (InOperation::depth() > 1)
+    return positions;
   Value value = valueOf(positions);
-  if (InOperation::depth() > 1 || value->scope ||
+  if (value->scope ||
       (thisThread().scope && (!value->isReady() || value->isBorrowed)))
-    return;
+    return makeTensor(prim::mayFail(value));
   for (int64_t position : positions.to_vector<int64_t>())
     if ((position < least || position >= size) && position != exempt)
       misuse(what, " ", position, " is out of range for a size of ", size);
+  return positions;
 }
 
-Tensor detail::resolvePositions(const Tensor &positions, int64_t size) {
+/// `positions` as i64 that count from the start, or are `size` if out of range.
+static Tensor resolvePositions(const Tensor &positions, int64_t size) {
   // In the IR, a negative position would read 0, and be no error.
   Tensor wide = positions.astype(i64);
   return where(wide >= 0, wide, where(wide < -size, size, wide + size));
@@ -32,8 +36,8 @@ Tensor detail::resolvePositions(const Tensor &positions, int64_t size) {
 
 static Value checked(const Tensor &positions, int64_t size,
                      const Shape &shape) {
-  checkPositions(positions, -size, size, "index");
-  return convert(resolvePositions(positions, size), {i64, shape});
+  Tensor given = checkPositions(positions, -size, size, "index");
+  return convert(resolvePositions(given, size), {i64, shape});
 }
 
 Selection::Selection(const Shape &whole, const Axes &axes,
@@ -138,12 +142,12 @@ Tensor take_along_axis(const Tensor &x, const Tensor &index, int64_t axis,
     if (index.ndim() != x.ndim())
       misuse("the index ", index.shape(), " and shape ", x.shape(),
              " differ in rank");
-    checkPositions(index, -size, size, "index");
+    Tensor positions = checkPositions(index, -size, size, "index");
     Shape source = x.shape(), result = index.shape();
     for (int64_t i = 0; i < x.ndim(); ++i)
       if (i != indexed)
         source[i] = result[i] = source[i] == 1 ? result[i] : source[i];
-    return gather(x.expand(source), axis, index.expand(result));
+    return gather(x.expand(source), axis, positions.expand(result));
   });
 }
 

@@ -2,7 +2,7 @@
 // unrolled loop, so cutting it gives a few short programs, each of which runs
 // many times.
 
-#include "Graph.h"
+#include "Function.h"
 
 #include <unordered_map>
 

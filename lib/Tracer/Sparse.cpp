@@ -70,7 +70,7 @@ Value detail::emptyRows(const Type &type) {
 /// Whether only `leaf` and the pending `sum` read the memory of a large leaf.
 static bool isSoleUpdate(const TensorImpl &leaf, const Value &sum) {
   const Value &old = leaf.value;
-  if (!leaf.accumulator || leaf.family || !old || !sum || sum->isReady() ||
+  if (!leaf.accumulator || leaf.getFamily() || !old || !sum || sum->isReady() ||
       thisThread().recordsTape || !isEager(*sum) || sum->isDifferentiated())
     return false;
   return old->isReady() && old->type == sum->type &&
@@ -182,7 +182,7 @@ static Value lookUp(const Tensor &table, const Tensor &ids,
   if (table.ndim() == 0)
     misuse("the table ", typeOf(table).str(), " has no rows");
   int64_t rows = table.size(0);
-  checkPositions(ids, 0, rows, "id");
+  Tensor checked = checkPositions(ids, 0, rows, "id");
   Names attributes;
   if (std::optional<int64_t> padding = options.padding_idx) {
     if (*padding < -rows || *padding >= rows)
@@ -199,7 +199,7 @@ static Value lookUp(const Tensor &table, const Tensor &ids,
   auto readsOnlyRows = [isSparse = options.sparse](size_t) { return isSparse; };
   return record({emit, Operation::Costly, 1, readsOnlyRows},
                 {table.dtype(), chain(ids.shape(), part(table.shape(), 1))},
-                {valueOf(table), valueOf(ids)});
+                {valueOf(table), valueOf(checked)});
 }
 
 Tensor embedding(const Tensor &table, const Tensor &ids,

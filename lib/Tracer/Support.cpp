@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <pthread.h>
 
 namespace tensorad::detail {
 
@@ -23,7 +24,11 @@ Shape rowMajorStrides(const Shape &shape) {
 
 Shape sequence(int64_t count) {
   Shape numbers;
-  numbers.resize(count);
+  try {
+    numbers.resize(count);
+  } catch (const std::bad_alloc &) {
+    misuse("out of memory: cannot allocate ", count, " positions");
+  }
   std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;
 }
@@ -191,7 +196,34 @@ constexpr Site nowhere = {"tensorad", {{}, nullptr, 0}};
 constinit static thread_local Site outermostSite = nowhere;
 constinit static thread_local int operationDepth = 0;
 
+namespace {
+/// The end of a thread's stack that is left for throwing an error.
+struct StackReserve {
+  StackReserve() {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+      return;
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    size = std::min(size / 4, size_t{256} << 10);
+  }
+
+  void *bottom = nullptr;
+  size_t size = 0;
+};
+} // namespace
+
+void checkStack(const Site &site) {
+  static thread_local const StackReserve reserve;
+  // A fiber's stack lies elsewhere, on either side.
+  uintptr_t room = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) -
+                   reinterpret_cast<uintptr_t>(reserve.bottom);
+  if (room < reserve.size)
+    fail(site, "out of stack: the functions or wrappers nest too deeply");
+}
+
 InOperation::InOperation(const Site &site) {
+  checkStack(operationDepth > 0 ? outermostSite : site);
   if (operationDepth++ == 0)
     outermostSite = site;
 }
@@ -251,6 +283,13 @@ void checkSizes(const Shape &shape) {
     if (__builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes))
       misuse("the shape ", shape, " is too large");
   }
+}
+
+void checkAmounts(const Shape &amounts, const char *what) {
+  constexpr int64_t most = int64_t{1} << 60;
+  for (int64_t amount : amounts)
+    if (amount < -most || amount > most)
+      misuse("the ", what, " ", amount, " is too large");
 }
 
 } // namespace tensorad::detail

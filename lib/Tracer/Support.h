@@ -153,6 +153,10 @@ int64_t checkAxis(int64_t axis, const Shape &shape);
 /// These axes in ascending order, or all if there are none.
 Axes checkAxes(const Axes &axes, const Shape &shape);
 void checkSizes(const Shape &shape);
+/// Throws if sums of a few of these `amounts` and sizes could overflow.
+void checkAmounts(const Shape &amounts, const char *what);
+/// Throws if this thread's stack is nearly used up.
+void checkStack(const Site &site);
 
 } // namespace tensorad::detail
 

@@ -42,7 +42,7 @@ bool Tensor::is_alias_of(const Tensor &other, Location at) const {
   if (wrapper() || other.wrapper())
     return wrapper() ? elem().is_alias_of(other) : is_alias_of(other.elem());
   const TensorImpl &a = *baseOf(*this), &b = *baseOf(other);
-  return &a == &b || (a.family && a.family == b.family);
+  return &a == &b || (a.getFamily() && a.getFamily() == b.getFamily());
 }
 
 bool Tensor::is_neg(Location at) const {
@@ -114,7 +114,7 @@ static void overwrite(const Tensor &target, const Tensor &source) {
   if (old && old->isSparse && knownNumber(source) == 0)
     write(target, emptyRows(old->type));
   else
-    write(target, convert(source, typeOf(target)));
+    write(target, rename(convert(source, typeOf(target))));
   finish(Tensor(baseOf(target)));
 }
 

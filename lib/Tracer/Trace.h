@@ -3,6 +3,7 @@
 #ifndef TENSORAD_TRACER_TRACE_H
 #define TENSORAD_TRACER_TRACE_H
 
+#include "Function.h"
 #include "Op.h"
 #include "tensorad/Tracer/Callables.h"
 

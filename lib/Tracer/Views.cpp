@@ -8,7 +8,8 @@ namespace tensorad {
 using namespace detail;
 
 Tensor detach(const Tensor &x, Location at) {
-  return Op("detach", at, x)(makeDetached);
+  return Op("detach", at,
+            x)([](const Tensor &x) { return makeDetached(x, detail::detach); });
 }
 
 Tensor negative_view(const Tensor &x, Location at) {

@@ -43,11 +43,13 @@ Window::Window(const Shape &image, const Shape &sizes,
   strides = perAxis(options.stride, rank, "stride", 1);
   paddings = perAxis(options.padding, rank, "padding", 0);
   dilations = perAxis(options.dilation, rank, "dilation", 1);
+  checkAmounts(paddings, "padding");
   for (int64_t i = 0; i < rank; ++i) {
-    int64_t room = image[i + 2] + (2 * paddings[i]) -
-                   (dilations[i] * (this->sizes[i] - 1)) - 1;
-    if (room < 0)
+    int64_t last = image[i + 2] + (2 * paddings[i]) - 1;
+    int64_t gaps = this->sizes[i] - 1;
+    if (last < 0 || gaps > last / dilations[i])
       misuse("the window ", this->sizes, " does not fit the image ", image);
+    int64_t room = last - (dilations[i] * gaps);
     outputs.push_back((room / strides[i]) + 1);
   }
 }

@@ -10,6 +10,7 @@ Tensor detail::makeWrapper(std::shared_ptr<const Wrapper> wrapper,
                            Tensor elem) {
   auto impl = std::make_shared<TensorImpl>();
   impl->type = typeOf(elem).with(wrapper->shape(elem));
+  checkSizes(impl->type.shape);
   impl->wrapper = std::move(wrapper);
   impl->elem = std::move(elem);
   return Tensor(std::move(impl));

@@ -74,8 +74,11 @@ TEST(Edge, TiesAndKinks) {
   EXPECT_TENSOR(ad::jacfwd(most)(tensor({4.0, -1.0, 4.0})), {0.5, 0, 0.5});
   EXPECT_TENSOR(gradientOfSum(ad::abs, 0), 0);
   EXPECT_TENSOR(gradientOfSum(ad::relu, 0), 0);
-  EXPECT_TENSOR(gradientOfSum([](In x) { return atan2(x[0], x[1]); }, {0, 0}),
-                {0, 0});
+  Function angle = [](In x) { return atan2(x[0], x[1]); };
+  EXPECT_TENSOR(gradientOfSum(angle, {0, 0}), {0, 0});
+  EXPECT_TENSOR(forward(ad::abs)(tensor(0.0)), 0);
+  EXPECT_TENSOR(forward(ad::relu)(tensor(0.0)), 0);
+  EXPECT_TENSOR(ad::jacfwd(angle)(ad::zeros(2)), {0, 0});
 }
 
 TEST(Edge, PerturbationsAreNotConfused) {

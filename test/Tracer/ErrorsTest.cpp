@@ -1,6 +1,7 @@
 // Misuse throws at the call that made it.
 
 #include "Testing.h"
+#include "tensorad/Runtime/Runtime.h"
 
 // An error is expected at the line of its statement, so each stays on one.
 // clang-format off
@@ -29,6 +30,8 @@ TEST(Misuse, Types) {
   EXPECT_MISUSE(n.requires_grad_(), "floating-point");
   EXPECT_MISUSE(n * 0.5 & n, "bitwise_and", "float64");
   EXPECT_MISUSE(Tensor() + 1, "add", "undefined");
+  EXPECT_MISUSE(pow(n, Tensor()), "pow", "undefined");
+  EXPECT_MISUSE(Tensor()[0], "index", "undefined");
   EXPECT_MISUSE(ad::load("no such file.npy"), "load", "no such file.npy");
 }
 
@@ -103,6 +106,8 @@ TEST(Misuse, Transformations) {
   EXPECT_MISUSE(ad::vmap(ad::add)(x, ad::ones(3)), "vmap", "[2]", "[3]");
   EXPECT_MISUSE(ad::cond(true, same, sum, x), "cond", "float64[]", "float64[2]");
   EXPECT_MISUSE(ad::for_loop(0, 3, tensor(0), ad::add, x), "for_loop", "step must not be zero");
+  EXPECT_MISUSE(ad::jit([&](In step) { return ad::for_loop(0, 3, step, ad::add, x); })(0), "for_loop", "step must not be zero");
+  EXPECT_MISUSE(ad::vmap([&](In step) { return ad::for_loop(0, 3, step, ad::add, x); })(tensor({1, 0})).eval(), "step must not be zero");
   EXPECT_MISUSE(ad::while_loop(sum, sum, x), "while_loop", "float64[]", "float64[2]");
   EXPECT_MISUSE(ad::vmap([](In y) { return y + ad::randn({}); })(x), "randn", "vmap");
   EXPECT_MISUSE(x.sum().backward(), "does not require a gradient");
@@ -116,4 +121,58 @@ TEST(Misuse, HiddenTensors) {
   };
   auto f = [](const std::pair<Tensor, Hidden> &both) { return both.first * both.second.weight; };
   EXPECT_MISUSE(ad::grad(f)(std::pair(tensor(1.0), Hidden())), "fields()");
+}
+
+TEST(Misuse, SizesThatOverflow) {
+  constexpr int64_t large = int64_t{1} << 59, most = INT64_MAX;
+  Tensor v = ad::ones(2), column = ad::ones({large, 1}), image = ad::ones({1, 1, 4});
+  EXPECT_MISUSE(ad::zeros({large, large}), "zeros", "too large");
+  EXPECT_MISUSE(column + column.T(), "add", "too large");
+  EXPECT_MISUSE(matmul(column, column.T()), "matmul", "too large");
+  EXPECT_MISUSE(ad::cat(std::vector<Tensor>(32, column)), "concatenate", "too large");
+  EXPECT_MISUSE(pad(v, {most, most}), "pad", "too large");
+  EXPECT_MISUSE(pad(v, {-most, -most}), "pad", "too large");
+  EXPECT_MISUSE(v.tile(most), "tile", "too large");
+  EXPECT_MISUSE(diag(v, -most - 1), "diag", "too large");
+  EXPECT_MISUSE(conv1d(image, image, {.dilation = most}), "conv1d", "does not fit");
+  EXPECT_MISUSE(ad::vmap([&](In x) { return (x * column).cumsum()[-1]; })(ad::ones(32)).eval(), "too large");
+}
+
+/// 256 TiB of f64, which no process can have.
+constexpr int64_t tooMany = int64_t{1} << 45;
+
+TEST(Failure, LeaksNoBuffer) {
+  Tensor x = ad::rand(100'000, 0), leaf = ad::rand(4, 0).requires_grad_();
+  auto pick = ad::jit([](In x, In ids) { return x.cumsum()[ids]; });
+  auto sumTo = [](In x, int stop) { return ad::for_loop(0, stop, [&](In i, In sum) { return sum + x[i]; }, 0.0); };
+  auto failEachWay = [&] {
+    EXPECT_MISUSE(x + ad::ones(3), "do not broadcast");
+    EXPECT_ERROR(pick(x, tensor({100'000})), "out of range");
+    EXPECT_ERROR(sumTo(leaf, 5).backward(), "out of range");
+    EXPECT_MISUSE(ad::zeros(tooMany).eval(), "out of memory");
+    EXPECT_MISUSE(ad::zeros(tooMany).to_vector(), "out of memory");
+    EXPECT_MISUSE(ad::randn(tooMany), "out of memory");
+    EXPECT_MISUSE(ad::randperm(tooMany), "out of memory");
+    EXPECT_MISUSE((x.cumsum()[-1] * ad::ones(tooMany)).eval(), "out of memory");
+  };
+  failEachWay();
+  size_t before = tensorad_pool_usage().used;
+  failEachWay();
+  EXPECT_EQ(tensorad_pool_usage().used, before);
+  EXPECT_FALSE(leaf.grad().defined());
+  EXPECT_TENSOR(pick(x, tensor({0}))[0], x[0]);
+}
+
+TEST(Failure, ChangesNoPendingTensor) {
+  // Nothing else holds the operand, so the sum could take its memory.
+  auto makePending = [] { Tensor ones = ad::ones(100'000).eval(); return ones + 1; };
+  Tensor y = makePending();
+  EXPECT_ERROR(ad::for_loop(0, 100'001, [&](In i, In sum) { return sum + y[i]; }, 0.0).eval(), "out of range");
+  EXPECT_TENSOR(y[0], 2);
+  y = makePending();
+  EXPECT_ERROR((1 % (y.sum() < 0).to(ad::i64)).eval(), "divided by zero");
+  EXPECT_TENSOR(y[0], 2);
+  y = makePending();
+  EXPECT_ERROR((y.sum() * ad::ones(tooMany)).eval(), "out of memory");
+  EXPECT_MISUSE(y.eval(), "reused by a program that failed", "out of memory");
 }

@@ -58,6 +58,15 @@ TEST(Tree, PassesThroughEachTransformation) {
   EXPECT_TENSOR(slope, 2);
 }
 
+TEST(Tree, IsPulledBackPastAnUndefinedTensor) {
+  auto f = [](const Layer &layer, In x) { return layer.weight * x; };
+  auto [ofLayer, ofX] =
+      ad::vjp(f, Layer{tensor(2.0), {}}, tensor(3.0)).second(tensor(1.0));
+  EXPECT_TENSOR(ofLayer.weight, 3);
+  EXPECT_FALSE(ofLayer.bias.defined());
+  EXPECT_TENSOR(ofX, 2);
+}
+
 TEST(Matrix, HasTheShapesOfJax) {
   Tensor x = tensor({1.0, 2.0});
   auto f = [](In x) { return ad::stack({x[0] * x[1], x[1], 3 * x[0]}); };
@@ -118,6 +127,8 @@ TEST(Control, CountsEitherWay) {
   auto digits = [](In i, In number) { return number * 10 + i; };
   EXPECT_TENSOR(ad::for_loop(1, 4, digits, 0), 123);
   EXPECT_TENSOR(ad::for_loop(7, 2, -2, digits, 0), 753);
+  auto bySteps = [&](In step) { return ad::for_loop(1, 4, step, digits, 0); };
+  EXPECT_TENSOR(ad::vmap(bySteps)(tensor({1, 2, -1})), {123, 13, 0});
   Function running = [](In x) {
     auto multiply = [](In i, Tensor v) {
       v[i] *= v[i - 1];

@@ -148,6 +148,29 @@ TEST_F(Forward, MixesWithTheOtherStyles) {
   EXPECT_TENSOR(p.grad(), 36);
 }
 
+TEST_F(Forward, IsNotStoppedWithTheTape) {
+  Tensor x = make_dual(p.requires_grad_(), t), y = x * x;
+  {
+    ad::no_grad guard;
+    EXPECT_FALSE((x * 2).requires_grad());
+    EXPECT_TENSOR(unpack_dual(x * 2).tangent, 6);
+    EXPECT_TENSOR(unpack_dual(y.view(1)).tangent, {12});
+    y.mul_(2);
+  }
+  EXPECT_TENSOR(unpack_dual(y).tangent, 24);
+  y.backward();
+  EXPECT_TENSOR(p.grad(), 4);
+}
+
+TEST_F(Forward, PassesThroughAGradientOfTheTape) {
+  Function curvature = [&](In point) {
+    Tensor x = make_dual(point.clone().requires_grad_(), t);
+    return unpack_dual(ad::autograd::grad({cube(x)}, {x})[0]).tangent;
+  };
+  EXPECT_TENSOR(curvature(p), 36);
+  EXPECT_TENSOR(ad::jit(curvature)(p), 36);
+}
+
 TEST(Tape, Accumulates) {
   Tensor x = tensor({1.0, 2.0}).requires_grad_();
   EXPECT_FALSE(x.grad().defined());
@@ -191,6 +214,24 @@ TEST(Tape, ReachesWhatIsNoLeaf) {
   EXPECT_TENSOR(gradients[1], {{2, 4}});
   y.backward();
   EXPECT_TENSOR(h.grad(), {4, 8});
+}
+
+TEST(Tape, RetainsTheGradientByTheLatestValue) {
+  Tensor w = tensor(3.0).requires_grad_(), h = w * 2;
+  h.retain_grad();
+  h.mul_(5).backward();
+  EXPECT_TENSOR(h.grad(), 1);
+  EXPECT_TENSOR(w.grad(), 10);
+}
+
+TEST(Tape, TellsATensorFromItsCopiesAndViews) {
+  Tensor w = tensor({3.0}).requires_grad_(), first = w[0];
+  for (auto &[source, same] :
+       {std::pair(first, first.clone()), std::pair(w, w.view(1)),
+        std::pair(w, w[Slice()]), std::pair(w, w[ad::Ellipsis]),
+        std::pair(w, ad::zeros(1).copy_(w)),
+        std::pair(w, unpack_dual(make_dual(w, ad::ones(1))).primal)})
+    EXPECT_EQ(ad::autograd::grad({source * same}, {same})[0].item(), 3);
 }
 
 TEST(Tape, PassesThroughTransformations) {

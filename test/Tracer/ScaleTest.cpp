@@ -3,6 +3,7 @@
 #include "Testing.h"
 #include "tensorad/Runtime/Runtime.h"
 
+#include <barrier>
 #include <malloc.h>
 #include <pthread.h>
 #include <thread>
@@ -169,6 +170,37 @@ TEST(LongGraph, IsEmittedAndDestroyed) {
   });
 }
 
+/// Both branches are traced, so this never ends.
+static Tensor factorial(In n) {
+  return ad::cond(
+      n > 0, [](In n) { return n * factorial(n - 1); }, ad::ones_like, n);
+}
+
+TEST(DeepNest, OfFunctionsIsAnErrorAndNoCrash) {
+  onSmallStack([] {
+    EXPECT_ERROR(factorial(tensor(3.0)), "ScaleTest.cpp", "out of stack");
+    // Each is traced by itself, and so only their program nests.
+    constexpr int depth = 20'000;
+    std::vector<Function> nest = {cube};
+    Tensor x = tensor(1.0).requires_grad_(), y;
+    for (int i = 0; i < depth; ++i) {
+      nest.emplace_back(ad::jit([&nest, i](In x) { return nest[i](x); }));
+      y = nest.back()(x);
+    }
+    EXPECT_ERROR(y.eval(), "out of stack");
+    EXPECT_TENSOR(nest[20](x), 1);
+  });
+}
+
+TEST(DeepNest, OfWrappersIsAnErrorAndNoCrash) {
+  onSmallStack([] {
+    Tensor x = tensor(1.0);
+    for (int i = 0; i < longCount; ++i)
+      x = ad::inner_autograd(x);
+    EXPECT_ERROR(x + 1, "out of stack");
+  });
+}
+
 static void inThreads(const std::function<void(int)> &body) {
   std::vector<std::jthread> threads(4);
   for (int i = 0; i < 4; ++i)
@@ -186,6 +218,27 @@ TEST(Threads, TraceAtOnce) {
       EXPECT_EQ(ad::grad(f)(1.0).item(), 2 * (number + 1));
     }
   });
+}
+
+TEST(Threads, DetachOneTensorAtOnce) {
+  std::vector<Tensor> shared;
+  std::vector<std::array<Tensor, 4>> detached(200);
+  shared.reserve(detached.size());
+  while (shared.size() < detached.size())
+    shared.push_back(tensor(1.0));
+  std::barrier start(4);
+  inThreads([&](int number) {
+    for (size_t i = 0; i < shared.size(); ++i) {
+      start.arrive_and_wait();
+      detached[i][number] = shared[i].detach();
+      EXPECT_EQ(shared[i].item(), 1);
+    }
+  });
+  for (size_t i = 0; i < shared.size(); ++i) {
+    shared[i].zero_();
+    for (In alias : detached[i])
+      EXPECT_EQ(alias.item(), 0);
+  }
 }
 
 TEST(Threads, ShareAJittedFunction) {

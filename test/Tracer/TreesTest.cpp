@@ -83,6 +83,17 @@ TEST(Trees, MustHaveTheSameKeysAndSizes) {
   EXPECT_MISUSE(ad::tree_map(ad::add, left[0], left[1]), "different counts");
 }
 
+TEST(Trees, AreMappedInAnyNumber) {
+  Named a{{"x", tensor(1.0)}}, b{{"y", tensor(1.0)}};
+  auto sum = [](const auto &...each) { return (each + ...); };
+  auto update = [](Tensor &x, In p, In q, In r, In s) { x += p + q + r + s; };
+  EXPECT_TENSOR(ad::tree_map(sum, a, a, a, a, a, a).at("x"), 6);
+  ad::tree_map(update, a, a, a, a, a);
+  EXPECT_TENSOR(ad::tree_map(ad::neg, a).at("x"), -5);
+  EXPECT_MISUSE(ad::tree_map(sum, a, a, a, a, a, b), "tree_map", "keys");
+  EXPECT_MISUSE(ad::tree_map(update, a, a, a, a, b), "tree_map", "keys");
+}
+
 TEST(Trees, HideNoTensorBehindAPointer) {
   Timed timed{tensor(5.0), 3};
   auto first = [](const auto &both) { return both.first * 2; };

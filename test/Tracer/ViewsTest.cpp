@@ -1,6 +1,7 @@
 // Aliasing: views, writes, and memory that is shared.
 
 #include "Testing.h"
+#include "tensorad/Runtime/Runtime.h"
 #include "tensorad/Tracer/DLPack.h"
 
 using ad::negative_view;
@@ -15,6 +16,15 @@ TEST(NegativeView, IsNeverWrittenOut) {
   Tensor x = tensor(1), y = negative_view(x);
   EXPECT_TENSOR(y + 1, 0);
   EXPECT_TRUE(y.is_neg() && y.is_alias_of(x));
+
+  constexpr size_t count = 1 << 17, bytes = count * sizeof(double);
+  Tensor large = ad::ones(count).eval();
+  tensorad_pool_trim();
+  size_t before = tensorad_pool_usage().used;
+  Tensor sum = (negative_view(large) + 1).eval();
+  auto [used, cached] = tensorad_pool_usage();
+  EXPECT_LT(used + cached - before, 2 * bytes);
+  EXPECT_TENSOR(sum[-1], 0);
 }
 
 TEST(NegativeView, FollowsItsBase) {
@@ -61,6 +71,8 @@ TEST(NegativeView, KeepsACustomRule) {
   EXPECT_TENSOR(x, 1);
   EXPECT_TENSOR(base.grad(), -1);
   EXPECT_MISUSE(x.add_(1), "add_", "custom function");
+  Function ofNegated = [&](In z) { return passing(negative_view(z)); };
+  EXPECT_TENSOR(reverse(ofNegated)(tensor(1.0)), -1);
 }
 
 TEST(NegativeView, CanBeWrittenThrough) {
@@ -126,6 +138,41 @@ TEST(View, UpdatesALeafUnderNoGrad) {
   }
   (w * w).sum().backward();
   EXPECT_TENSOR(w.grad(), {{0, 0}, {4, 4}});
+}
+
+TEST(View, IsWrittenInsideADerivativeUnderNoGrad) {
+  ad::no_grad guard;
+  Function f = [](In x) {
+    Tensor y = x.clone().mul_(2), cleared = x.clone().zero_();
+    y[1] = 5 * x[0];
+    return (y + cleared).sum();
+  };
+  EXPECT_TENSOR(reverse(f)(ad::ones(3)), {7, 0, 2});
+  EXPECT_TENSOR(forward(f)(ad::ones(3)), 9);
+}
+
+TEST(View, KeepsAHistoryThatDoesNotSeeTheWrite) {
+  Function throughAlias = [](In x) {
+    Tensor y = 2 * x;
+    y.detach().round_();
+    return y * y;
+  };
+  Function guarded = [](In x) {
+    Tensor y = 2 * x;
+    {
+      ad::no_grad guard;
+      y.round_();
+    }
+    return y * y;
+  };
+  for (const Function &f : {throughAlias, guarded}) {
+    Tensor x = tensor(1.6), leaf = x.clone().requires_grad_();
+    EXPECT_TENSOR(reverse(f)(x), 12);
+    EXPECT_TENSOR(forward(f)(x), 12);
+    EXPECT_TENSOR(ad::autograd::grad({f(leaf)}, {leaf})[0], 12);
+  }
+  Tensor dual = ad::make_dual(tensor(1.6), tensor(1.0));
+  EXPECT_TENSOR(ad::unpack_dual(throughAlias(dual)).tangent, 12);
 }
 
 TEST(Index, Reads) {

@@ -89,6 +89,7 @@ TEST(Wrapper, RefusesATensorWithAHistory) {
     ad::no_grad guard;
     EXPECT_FALSE(construct(leaf, false).requires_grad());
   }
+  EXPECT_TRUE(inner_autograd(leaf * 2).elem().requires_grad());
 }
 
 TEST(Wrapper, CanBeANewLeaf) {
@@ -187,6 +188,7 @@ TEST_P(Embedding, MayHaveNoRows) {
     Tensor g = gradient(ids, {.padding_idx = 1});
     EXPECT_TRUE(!GetParam() || g.indices().numel() == 0);
     EXPECT_TENSOR(w - 0.5 * g, w);
+    EXPECT_TENSOR(w.clone().sub_(0.5 * g), w);
   }
 }
 
@@ -214,6 +216,12 @@ TEST_P(Embedding, IsScaledInHalfPrecision) {
   Tensor scaled = gradient(tensor({1})) * 0.5;
   EXPECT_TRUE(!GetParam() || scaled.indices().numel() == 1);
   EXPECT_TENSOR(scaled, {{0, 0}, {3, 4}, {0, 0}, {0, 0}});
+}
+
+TEST_P(Embedding, ReadsAViewOfTheWholeTable) {
+  lookUp(w.requires_grad_().view({-1, 2}), tensor({3})).sum().backward();
+  EXPECT_EQ(w.grad().is_sparse(), GetParam());
+  EXPECT_TENSOR(w.grad(), {{0, 0}, {0, 0}, {0, 0}, {1, 1}});
 }
 
 TEST_P(Embedding, AccumulatesAndUpdates) {

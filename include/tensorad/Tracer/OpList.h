@@ -1,11 +1,11 @@
 // The operations that are both functions and methods. Tensor.h includes this
 // list once for each, so it has no guard.
 //
-//   UNARY(f)                   f(x)       x.f()     x.f_()     f_out(out, x)
-//   BINARY(f)                  f(x, y)    x.f(y)    x.f_(y)    f_out(out, x, y)
-//   UPDATE(f, (params), (...)) f(x, ...)  x.f(...)  x.f_(...)  f_out(out, x,
-//   ...) OP(f, (params), (...))     f(x, ...)  x.f(...)             f_out(out,
-//   x, ...) REDUCTION(f)               an OP of axes and keepdims
+//   UNARY(f)                 f(x)      x.f()    x.f_()    f_out(out, x)
+//   BINARY(f)                f(x, y)   x.f(y)   x.f_(y)   f_out(out, x, y)
+//   UPDATE(f, (params), (a)) f(x, a)   x.f(a)   x.f_(a)   f_out(out, x, a)
+//   OP(f, (params), (a))     f(x, a)   x.f(a)             f_out(out, x, a)
+//   REDUCTION(f)             an OP of axes and keepdims
 
 // NOLINTBEGIN(readability-identifier-naming)
 // clang-format off

@@ -80,8 +80,12 @@ public:
   template <detail::Arithmetic T = double>
   std::vector<T> to_vector(Location at = {}) const {
     std::vector<T> elements;
-    elements.reserve(numel(at));
-    readEach([&](long double x) { elements.push_back(static_cast<T>(x)); }, at);
+    auto take = [&, count = numel(at)](long double x) {
+      // Not sooner, so that a tensor that is too large throws an `Error`.
+      elements.reserve(count);
+      elements.push_back(static_cast<T>(x));
+    };
+    readEach(take, at);
     return elements;
   }
   template <detail::Arithmetic T = double>

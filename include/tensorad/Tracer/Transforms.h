@@ -152,9 +152,14 @@ auto makeVjp(const Site &site, F &f, const Args &...primals) {
                       const T &cotangent, Location at = {}) {
     checkOutlines({site.name, at}, outline, Outline(cotangent),
                   std::is_same_v<T, Result>);
-    auto gradients =
-        detail::rebuild(like, pullBack({site.name, at}, *linearization,
-                                       tree_leaves(detail::asTree(cotangent))));
+    Leaves found = pullBack({site.name, at}, *linearization,
+                            tree_leaves(detail::asTree(cotangent)));
+    auto gradients = like;
+    size_t next = 0;
+    detail::walk(gradients, [&](Tensor &x) {
+      if (x.defined())
+        x = found[next++];
+    });
     if constexpr (sizeof...(Args) == 1)
       return std::get<0>(gradients);
     else

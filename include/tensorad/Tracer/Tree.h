@@ -75,16 +75,35 @@ auto mapTrees(Location at, F &f, const T &tree, const Rest &...rest) {
     }
   }(tree_leaves(tree), tree_leaves(rest)...);
 }
+
+template <typename>
+using LeafOf = const Tensor &;
+
+/// A function of a tensor from each of some trees, which notes the line of the
+/// call that it is passed to.
+template <typename Result, typename... Rest>
+struct Mapper {
+  template <typename F>
+    requires(std::is_void_v<Result> ==
+             std::is_void_v<
+                 std::invoke_result_t<F &, Tensor &, LeafOf<Rest>...>>)
+  Mapper(F &&f, Location at = {}) // NOLINT(bugprone-forwarding-reference-*)
+      : f(f), at(at) {}
+  FunctionRef<Result(Tensor &, LeafOf<Rest>...)> f;
+  Location at;
+};
+
+template <typename... Rest>
+concept ManyTrees =
+    sizeof...(Rest) > 3 && !(std::is_same_v<Rest, Location> || ...);
 } // namespace detail
 
 /// A tree of `f` of the corresponding tensors of some trees. If `f` returns
 /// nothing, so does this. What is undefined in the first tree is left so.
-template <typename F, typename T, typename... Rest>
-  requires(sizeof...(Rest) == 0 || sizeof...(Rest) > 3)
-auto tree_map(F &&f, const T &tree, const Rest &...rest) {
-  return detail::mapTrees({{}, nullptr, 0}, f, tree, rest...);
+template <typename F, typename T>
+auto tree_map(F &&f, const T &tree) {
+  return detail::mapTrees({{}, nullptr, 0}, f, tree);
 }
-// No parameter can follow a pack, so these are here to know the caller's line.
 template <typename F, typename A, typename B>
 auto tree_map(F &&f, const A &a, const B &b, Location at = {}) {
   return detail::mapTrees(at, f, a, b);
@@ -97,6 +116,19 @@ template <typename F, typename A, typename B, typename C, typename D>
 auto tree_map(F &&f, const A &a, const B &b, const C &c, const D &d,
               Location at = {}) {
   return detail::mapTrees(at, f, a, b, c, d);
+}
+// No parameter can follow a pack, so here the function brings the line.
+template <typename T, typename... Rest>
+  requires detail::ManyTrees<Rest...>
+T tree_map(std::type_identity_t<detail::Mapper<Tensor, Rest...>> mapper,
+           const T &tree, const Rest &...rest) {
+  return detail::mapTrees(mapper.at, mapper.f, tree, rest...);
+}
+template <typename T, typename... Rest>
+  requires detail::ManyTrees<Rest...>
+void tree_map(std::type_identity_t<detail::Mapper<void, Rest...>> mapper,
+              const T &tree, const Rest &...rest) {
+  detail::mapTrees(mapper.at, mapper.f, tree, rest...);
 }
 
 /// Computes the values of some trees now, in one program.
