@@ -1,4 +1,5 @@
 tensorad_library(TensorADDialect
+  AffineLowering.cpp
   Builders.cpp
   Calls.cpp
   Decompose.cpp

@@ -1,7 +1,6 @@
 #include "tensorad/Dialect/Calls.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -45,13 +44,17 @@ bool tad::isRepeatable(Operation *op) {
   });
 }
 
+SmallVector<Value> tad::inlineBlock(OpBuilder &builder, Block &block,
+                                    ValueRange arguments, IRMapping copies) {
+  copies.map(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator())
+    builder.clone(op, copies);
+  return llvm::map_to_vector(block.back().getOperands(), [&](Value value) {
+    return copies.lookupOrDefault(value);
+  });
+}
+
 SmallVector<Value> tad::inlineBody(OpBuilder &builder, func::FuncOp function,
                                    ValueRange arguments) {
-  IRMapping mapping;
-  mapping.map(function.getArguments(), arguments);
-  for (Operation &op : function.front().without_terminator())
-    builder.clone(op, mapping);
-  return llvm::map_to_vector(
-      function.front().back().getOperands(),
-      [&](Value value) { return mapping.lookup(value); });
+  return inlineBlock(builder, function.front(), arguments);
 }

@@ -1,12 +1,12 @@
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -152,16 +152,13 @@ static Value generate(OpBuilder &builder, Value result, Block &body) {
   Location loc = result.getLoc();
   Value empty = createEmpty(builder, loc, getSizes(builder, loc, result),
                             getElementTypeOrSelf(result));
-  return createGeneric(
+  Value generated = createGeneric(
       builder, loc, {}, indexInOrder(empty),
       [&](OpBuilder &b, Location loc, ValueRange) {
-        IRMapping mapping;
-        mapping.map(body.getArguments(),
-                    createPoint(b, loc, body.getNumArguments()));
-        for (Operation &op : body.without_terminator())
-          b.clone(op, mapping);
-        return mapping.lookupOrDefault(body.back().getOperand(0));
+        return inlineBlock(b, body,
+                           createPoint(b, loc, body.getNumArguments()))[0];
       });
+  return castTo(builder, loc, generated, result.getType());
 }
 
 LogicalResult tad::decompose(RewriterBase &rewriter, tensor::GenerateOp op) {

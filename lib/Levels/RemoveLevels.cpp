@@ -1,5 +1,6 @@
 #include "tensorad/Levels/RemoveLevels.h"
 #include "FindLevels.h"
+#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
@@ -84,7 +85,8 @@ LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
     });
     if (next == levels.end() || next->number != levels.front().number)
       break;
-    if (failed(removeLevel(*next, *this)))
+    if (failed(removeLevel(*next, *this)) ||
+        failed(lowerMisplacedAffineOps(function)))
       return failure();
     levels = findLevels(function);
     eraseSpentDetaches(function, levels);
@@ -102,12 +104,13 @@ LogicalResult LevelRemover::run(func::FuncOp function) {
   SetVector<Operation *> named;
   named.insert(function);
   for (size_t next = 0; next < named.size(); ++next) {
-    Operation *user = named[next];
-    for (const SymbolTable::SymbolUse &use :
-         SymbolTable::getSymbolUses(user).value_or(SymbolTable::UseRange({})))
-      if (auto name = dyn_cast<FlatSymbolRefAttr>(use.getSymbolRef()))
-        if (func::FuncOp callee = lookUpFunction(user, name))
+    // `SymbolTable::getSymbolUses` gives up at an unknown op with a region.
+    named[next]->walk([&](Operation *user) {
+      user->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+        if (func::FuncOp callee = lookUpFunction(function, name))
           named.insert(callee);
+      });
+    });
   }
   for (Operation *callee : llvm::drop_begin(named)) {
     if (failed(run(cast<func::FuncOp>(callee))))

@@ -3,13 +3,13 @@
 
 #include "Families.h"
 #include "Loops.h"
+#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -65,21 +65,9 @@ scf::WhileOp tad::createPlainWhile(OpBuilder &builder, Location loc,
       /*afterBuilder=*/nullptr);
 }
 
-/// Copies `block` with these arguments, and returns its terminator's operands.
-static SmallVector<Value> copyBlock(OpBuilder &builder, Block &block,
-                                    ValueRange arguments) {
-  IRMapping copies;
-  copies.map(block.getArguments(), arguments);
-  for (Operation &op : block.without_terminator())
-    builder.clone(op, copies);
-  return llvm::map_to_vector(block.back().getOperands(), [&](Value value) {
-    return copies.lookupOrDefault(value);
-  });
-}
-
 static SmallVector<Value> copyIteration(OpBuilder &builder, scf::ForOp loop,
                                         Value trip, ValueRange carried) {
-  return copyBlock(
+  return inlineBlock(
       builder, *loop.getBody(),
       prepend(createCounter(builder, loop, trip), SmallVector<Value>(carried)));
 }
@@ -102,11 +90,11 @@ static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
     return false;
   Block &test = *loop.getBeforeBody();
   scf::WhileOp plain = createPlainWhile(
-      engine, loop.getLoc(), copyBlock(engine, test, loop.getInits()));
+      engine, loop.getLoc(), inlineBlock(engine, test, loop.getInits()));
   engine.setInsertionPointToEnd(plain.getAfterBody());
-  SmallVector<Value> next = copyBlock(engine, *loop.getAfterBody(),
-                                      plain.getAfterArguments().drop_front());
-  scf::YieldOp::create(engine, loop.getLoc(), copyBlock(engine, test, next));
+  SmallVector<Value> next = inlineBlock(engine, *loop.getAfterBody(),
+                                        plain.getAfterArguments().drop_front());
+  scf::YieldOp::create(engine, loop.getLoc(), inlineBlock(engine, test, next));
   engine.replaceOp(loop, plain.getResults().drop_front());
   return true;
 }
@@ -249,27 +237,17 @@ static FailureOr<bool> expandParallel(scf::ParallelOp loop,
             [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
               SmallVector<Value> next;
               for (auto [region, running, term] : llvm::zip(
-                       reduce.getReductions(), carried, reduce.getOperands())) {
-                IRMapping operands = copies;
-                operands.map(region.getArguments(),
-                             ValueRange{running, copies.lookupOrDefault(term)});
-                for (Operation &op : region.front().without_terminator())
-                  b.clone(op, operands);
-                next.push_back(operands.lookupOrDefault(
-                    region.front().back().getOperand(0)));
-              }
+                       reduce.getReductions(), carried, reduce.getOperands()))
+                next.push_back(inlineBlock(
+                    b, region.front(), {running, copies.lookupOrDefault(term)},
+                    copies)[0]);
               return next;
             });
   return true;
 }
 
 static FailureOr<bool> expandAffine(Operation *op, ExpandEngine &engine) {
-  RewritePatternSet patterns(op->getContext());
-  populateAffineToStdConversionPatterns(patterns);
-  ConversionTarget target(*op->getContext());
-  target.addIllegalDialect<affine::AffineDialect>();
-  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  if (failed(applyPartialConversion(op, target, std::move(patterns))))
+  if (failed(lowerAffine(op)))
     return failure();
   return true;
 }

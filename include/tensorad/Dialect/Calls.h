@@ -4,6 +4,7 @@
 #define TENSORAD_DIALECT_CALLS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::tad {
 
@@ -18,6 +19,11 @@ bool isRecursive(func::FuncOp function);
 /// Whether running `op` once more with the same operands goes unnoticed and
 /// gives the same results. An assertion may be repeated.
 bool isRepeatable(Operation *op);
+
+/// Copies `block` with these arguments, and returns its terminator's operands.
+/// `copies` may have replacements for what the block uses from outside.
+SmallVector<Value> inlineBlock(OpBuilder &builder, Block &block,
+                               ValueRange arguments, IRMapping copies = {});
 
 /// Copies the single block of `function`, and returns what it returns.
 SmallVector<Value> inlineBody(OpBuilder &builder, func::FuncOp function,
