@@ -8,6 +8,7 @@ tensorad_library(TensorADRules
   GenericDraft.cpp
   Indexing.cpp
   Linalg.cpp
+  LinalgBatch.cpp
   LinalgConvolution.cpp
   LinalgJvp.cpp
   LinalgSplit.cpp

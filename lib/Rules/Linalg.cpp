@@ -1,15 +1,13 @@
-// Recognises what the body of a structured op does, decides which such ops must
-// become loops, and batches them.
+// Recognises what the body of a structured op does, and so which such ops must
+// become loops.
 
 #include "Linalg.h"
 #include "Families.h"
-#include "GenericDraft.h"
 #include "tensorad/Dialect/Calls.h"
-#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Dialect/Windows.h"
 
-#include "mlir/Transforms/RegionUtils.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -172,85 +170,6 @@ static FailureOr<bool> expandLinalg(linalg::LinalgOp op, ExpandEngine &engine) {
   if (!staysStructured)
     decomposeIntoLoops(engine, op);
   return !staysStructured;
-}
-
-/// Copies the body of `op` for a new outermost loop over the examples.
-static void copyBodyForBatch(linalg::LinalgOp op, GenericDraft &draft,
-                             IRMapping &copies, BatchEngine &engine) {
-  Location loc = op.getLoc();
-  Value example = linalg::IndexOp::create(draft, loc, 0);
-  SetVector<Value> captured;
-  getUsedValuesDefinedAbove(op->getRegions(), captured);
-  DenseMap<Value, Value> rowsOfExample;
-  for (Value value : captured) {
-    bool isScalar = !isa<RankedTensorType>(value.getType());
-    if (engine.isBatched(value) && isScalar) {
-      copies.map(value, draft.read(indexBy(engine.getBatched(value),
-                                           op.getNumLoops() + 1, 0)));
-      continue;
-    }
-    copies.map(value, engine.getExample(draft, value, example));
-    if (engine.isBatched(value))
-      rowsOfExample[copies.lookup(value)] = engine.getBatched(value);
-  }
-  for (Operation &scalar : op.getBlock()->without_terminator())
-    draft.clone(scalar, copies);
-
-  auto isInNestedLinalgOp = [&](Operation *nested) {
-    auto owner = nested->getParentOfType<linalg::LinalgOp>();
-    return owner && draft.getBody().findAncestorOpInBlock(*owner);
-  };
-  draft.getBody().walk([&](Operation *nested) {
-    auto index = dyn_cast<linalg::IndexOp>(nested);
-    if (index && index != example.getDefiningOp() && !isInNestedLinalgOp(index))
-      index.setDim(index.getDim() + 1);
-    auto extract = dyn_cast<tensor::ExtractOp>(nested);
-    if (Value rows =
-            extract ? rowsOfExample.lookup(extract.getTensor()) : Value())
-      extract->setOperands(prepend(
-          rows, prepend(example, SmallVector<Value>(extract.getIndices()))));
-  });
-}
-
-/// Adds a parallel loop over the examples, so a contraction stays one.
-static LogicalResult batchLinalg(linalg::LinalgOp op, BatchEngine &engine) {
-  if (!op.hasPureTensorSemantics())
-    return failure();
-  auto exampleSizes = [&](Value value) {
-    return llvm::to_vector(llvm::drop_begin(engine.getBatchedSizes(value)));
-  };
-  GenericDraft draft(
-      engine, op.getLoc(),
-      prepend(engine.getBatchSize(), getLoopSizes(op, exampleSizes)));
-  IRMapping copies;
-  SmallVector<Value> elements;
-  for (OpOperand &operand : op->getOpOperands()) {
-    Value value = operand.get();
-    AffineMap uniform = op.getMatchingIndexingMap(&operand).shiftDims(1);
-    AffineMap batched = uniform.insertResult(engine.getAffineDimExpr(0), 0);
-    if (op.isDpsInit(&operand))
-      elements.push_back(draft.write(
-          {isUsedForShapeOnly(operand)
-               ? createEmpty(engine, op.getLoc(), engine.getBatchedSizes(value),
-                             getElementTypeOrSelf(value))
-               : engine.getBatched(value),
-           batched}));
-    else
-      elements.push_back(draft.read(
-          {engine.get(value), engine.isBatched(value) ? batched : uniform}));
-  }
-  copies.map(op.getBlock()->getArguments(), elements);
-  copyBodyForBatch(op, draft, copies, engine);
-
-  SmallVector<Value> yielded =
-      llvm::map_to_vector(op.getBlock()->back().getOperands(),
-                          [&](Value value) { return copies.lookup(value); });
-  linalg::GenericOp batched =
-      draft.finish(yielded, prepend(utils::IteratorType::parallel,
-                                    op.getIteratorTypesArray()));
-  for (auto [result, rows] : llvm::zip(op->getResults(), batched.getResults()))
-    engine.setBatched(result, rows);
-  return success();
 }
 
 void tad::addLinalgRules(RuleSet &rules) {

@@ -34,6 +34,7 @@ bool isContraction(linalg::LinalgOp op);
 LogicalResult jvpLinalg(linalg::LinalgOp op, JvpEngine &engine);
 LogicalResult splitLinalg(linalg::LinalgOp op, SplitEngine &engine);
 LogicalResult transposeLinalg(linalg::LinalgOp op, TransposeEngine &engine);
+LogicalResult batchLinalg(linalg::LinalgOp op, BatchEngine &engine);
 
 /// If `op` slides a window over `image`, adds to the image's cotangent with
 /// another convolution, whose writes do not overlap, and returns true.
