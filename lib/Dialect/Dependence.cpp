@@ -1,8 +1,6 @@
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Calls.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -66,6 +64,36 @@ static bool accessesGlobal(Operation *op) {
          llvm::any_of(effects, [](const MemoryEffects::EffectInstance &effect) {
            return effect.getSymbolRef();
          });
+}
+
+/// Whether `op` may reach a global other than through its operands.
+static bool mayAccessGlobal(Operation *op) {
+  if (isa<func::CallIndirectOp>(op))
+    return anyReachableOp(SymbolTable::getNearestSymbolTable(op),
+                          accessesGlobal);
+  if (!isa<func::CallOp>(op))
+    return !isa<memref::GetGlobalOp>(op) && accessesGlobal(op);
+  return anyReachableOp(op, [](Operation *nested) {
+    return isa<func::CallIndirectOp>(nested) ? mayAccessGlobal(nested)
+                                             : accessesGlobal(nested);
+  });
+}
+
+/// The conditions and bounds of `op`: what it uses, and does not pass on.
+static SmallVector<Value> getControls(RegionBranchOpInterface op) {
+  RegionBranchSuccessorMapping mapping;
+  op.getSuccessorOperandInputMapping(mapping);
+  SmallVector<Value> controls;
+  auto addFrom = [&](Operation &user) {
+    for (OpOperand &operand : user.getOpOperands())
+      if (!mapping.contains(&operand))
+        controls.push_back(operand.get());
+  };
+  addFrom(*op);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      addFrom(block.back());
+  return controls;
 }
 
 class Dependence::Builder {
@@ -139,24 +167,28 @@ private:
     for (auto &[operand, inputs] : mapping)
       for (Value input : inputs)
         connect(operand->get(), input, op);
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        if (auto jump = dyn_cast<BranchOpInterface>(block.back()))
+          addJump(jump);
     if (flow == Flow::Derivative)
       return;
 
     // Examples that are still running agree on what the regions receive, so a
     // condition or a bound reaches only the results.
-    auto addControl = [&](Operation &user) {
-      for (OpOperand &operand : user.getOpOperands())
-        if (!mapping.contains(&operand))
-          for (Value result : op->getResults())
-            connect(operand.get(), result, op);
-    };
-    addControl(*op);
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        addControl(block.back());
+    for (Value control : getControls(op))
+      for (Value result : op->getResults())
+        connect(control, result, op);
     if (auto loop = dyn_cast<scf::ForOp>(*op))
       for (Value source : {loop.getLowerBound(), loop.getStep()})
         connect(source, loop.getInductionVar(), op);
+  }
+
+  void addJump(BranchOpInterface op) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (std::optional<BlockArgument> argument =
+              op.getSuccessorBlockArgument(operand.getOperandNumber()))
+        connect(operand.get(), *argument, op);
   }
 
   /// Everything that goes in may reach everything that comes out.
@@ -172,6 +204,15 @@ private:
       if (isBuffer(operand) && !hasSingleEffect<MemoryEffects::Read>(op) &&
           !isMemoryEffectFree(op))
         targets.push_back(operand);
+    bool isGlobal = mayAccessGlobal(op);
+    // What a buffer holds also depends on whether, and how often, it is
+    // written.
+    if (flow == Flow::Batch &&
+        (isGlobal || targets.size() > op->getNumResults()))
+      for (auto guard = op->getParentOfType<RegionBranchOpInterface>(); guard;
+           guard = guard->getParentOfType<RegionBranchOpInterface>())
+        sources.insert_range(getControls(guard));
+
     for (Region &region : op->getRegions()) {
       for (Block &block : region) {
         llvm::append_range(targets, block.getArguments());
@@ -182,14 +223,13 @@ private:
       }
     }
 
-    bool isCall = isa<func::CallOp>(op);
-    bool keepsBits = isCall ? anyReachableOp(op, isBitcast) : isBitcast(op);
+    bool keepsBits =
+        isa<func::CallOp>(op) ? anyReachableOp(op, isBitcast) : isBitcast(op);
     for (Value source : sources)
       for (Value target : targets)
         if (source != target)
           connect(source, target, op, keepsBits);
-    if (isCall ? anyReachableOp(op, accessesGlobal)
-               : !isa<memref::GetGlobalOp>(op) && accessesGlobal(op))
+    if (isGlobal)
       addGlobalAccess(op, sources.getArrayRef());
   }
 

@@ -13,7 +13,7 @@ using namespace mlir::tad;
 
 static bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
 
-static bool isBatchable(Type type) {
+bool BatchEngine::isBatchable(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return isScalar(tensor ? tensor.getElementType() : type);
 }
@@ -73,8 +73,9 @@ void BatchEngine::standIn(Value value) {
     return;
   SmallVector<OpFoldResult> sizes = getBatchedSizes(value);
   copies.map(value,
-             createEmpty(*this, value.getLoc(), ArrayRef(sizes).drop_front(),
-                         getElementTypeOrSelf(value)));
+             tensor::EmptyOp::create(
+                 *this, value.getLoc(), value.getType(),
+                 decomposeMixedValues(ArrayRef(sizes).drop_front()).second));
 }
 
 SmallVector<Value> BatchEngine::getUniforms(ValueRange values) const {
@@ -287,17 +288,23 @@ LogicalResult BatchEngine::findSize(const Level &level) {
 }
 
 static LogicalResult checkNothingEscapes(const Level &level, const Path &path) {
-  Operation &last = level.block->back();
-  for (Value value : getUsedValues(&last)) {
-    if (!path.contains(value))
-      continue;
+  auto report = [&](Operation *user) -> LogicalResult {
     InFlightDiagnostic error =
-        last.emitOpError("lets a value escape batch level ")
+        user->emitOpError("lets a value escape batch level ")
         << level.number << "; take it out with tad.unbatch";
     error.attachNote(level.entries.front()->getLoc())
         << "batch level " << level.number << " is entered here";
     return error;
-  }
+  };
+  Block &block = *level.block;
+  for (Value value : getUsedValues(&block.back()))
+    if (path.contains(value))
+      return report(&block.back());
+  for (Operation &op : block)
+    for (OpOperand &use : op.getUses())
+      if (path.contains(use.get()) && !isUsedForShapeOnly(use) &&
+          !block.findAncestorOpInBlock(*use.getOwner()))
+        return report(use.getOwner());
   return success();
 }
 
@@ -332,6 +339,11 @@ LogicalResult BatchEngine::run(const Level &level) {
     for (Operation *entry : level.entries) {
       setInsertionPoint(entry);
       enter(entry);
+    }
+    for (Operation *exit : level.exits) {
+      setInsertionPoint(exit);
+      if (Value stated = cast<UnbatchOp>(exit).getSize())
+        assertSize(*this, exit->getLoc(), stated, size);
     }
     return runLevelInLoop(level, size, [&](Operation *entry) {
       return batches.lookup(entry->getResult(0)).rows;

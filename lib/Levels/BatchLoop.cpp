@@ -182,7 +182,9 @@ LogicalResult LevelLoop::run() {
     }
     if (!dependsOnExample(&op))
       continue;
-    if (isLast)
+    if (isLast || llvm::any_of(op.getUsers(), [&](Operation *user) {
+          return !level.block->findAncestorOpInBlock(*user);
+        }))
       return op.emitOpError("lets a size that depends on the example escape "
                             "batch level ")
              << level.number;

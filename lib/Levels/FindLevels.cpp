@@ -11,7 +11,7 @@ static bool isEntry(Operation *op) {
   return isa<MakeDualOp, WatchOp, BatchOp>(op);
 }
 
-bool tad::isExit(Operation *op) {
+static bool isExit(Operation *op) {
   return isa<UnpackDualOp, BackwardOp, UnbatchOp>(op);
 }
 

@@ -9,8 +9,6 @@
 
 namespace mlir::tad {
 
-bool isExit(Operation *op);
-
 /// The levels of `function`, without their exits, in the order of removal: the
 /// highest first and, among equals, the most deeply nested.
 SmallVector<Level> findLevels(func::FuncOp function);

@@ -109,11 +109,7 @@ LogicalResult JvpEngine::differentiate(Operation *op) {
     enter(op);
     return success();
   }
-  if (exits.contains(op)) {
-    leave(op);
-    return success();
-  }
-  if (!path.contains(op))
+  if (exits.contains(op) || !path.contains(op))
     return success();
   auto rule = dyn_cast<JvpRule>(op);
   if (!rule ||
@@ -138,7 +134,11 @@ LogicalResult JvpEngine::run(const Level &level) {
   exits.insert_range(level.exits);
   if (failed(differentiate(*level.block)))
     return failure();
-  // Only now, since a value may enter twice, or be used after it has left.
+  // Only now, and last first: a tangent that leaves may be used on the path,
+  // where a new value could be taken for an erased one with the same address.
+  for (Operation *exit : llvm::reverse(level.exits))
+    leave(exit);
+  // These go last, since a value may enter twice, or be used after it has left.
   for (Operation *op :
        llvm::concat<Operation *const>(level.entries, level.exits)) {
     if (isa<BackwardOp>(op))

@@ -58,8 +58,11 @@ Path::Path(const Level &level) : kind(level.kind) {
         found.push_back(op);
     });
   } else {
-    llvm::set_intersect(values,
-                        dependence.findDependencies(level.getOutputs()));
+    // A custom rule, which has no entries, brings its tangents with it. They
+    // are all split from its primals, whether an output needs them or not.
+    if (!level.entries.empty())
+      llvm::set_intersect(values,
+                          dependence.findDependencies(level.getOutputs()));
     llvm::append_range(found, dependence.findOpsAmong(values));
   }
   for (Operation *op : found)

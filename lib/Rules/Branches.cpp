@@ -22,6 +22,37 @@ static SmallVector<Value> pick(ValueRange values, const BitVector &positions) {
   });
 }
 
+/// The sizes of `type`, with 0 for each that is dynamic.
+static SmallVector<OpFoldResult> getLeastSizes(OpBuilder &builder, Location loc,
+                                               Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return {};
+  SmallVector<Value> zeros(tensor.getNumDynamicDims(),
+                           arith::ConstantIndexOp::create(builder, loc, 0));
+  return getMixedValues(tensor.getShape(), zeros, builder);
+}
+
+/// Something of `type` that must not be read, and costs nothing. Only a tape
+/// leaves its sizes undefined too; those of a `tensor.empty` may be relied on.
+static Value createUndefined(OpBuilder &builder, Location loc, Type type) {
+  if (!isa<RankedTensorType>(type))
+    return createScalar(builder, loc, type, 0);
+  SmallVector<Value> zeros =
+      decomposeMixedValues(getLeastSizes(builder, loc, type)).second;
+  if (zeros.empty())
+    return tensor::EmptyOp::create(builder, loc, type, zeros);
+  return TapeOp::create(builder, loc, type, zeros);
+}
+
+static bool isUndefined(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<tensor::EmptyOp>(op))
+    return !hasDynamicShape(value.getType());
+  return isa_and_nonnull<TapeOp>(op) &&
+         llvm::all_of(op->getOperands(), isZeroInteger);
+}
+
 /// The primal op also yields what each region stores; the other regions yield
 /// undefined values there. The linear op takes the same branch.
 static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
@@ -115,28 +146,24 @@ static LogicalResult transposeBranch(Operation *op, TransposeEngine &engine) {
 static SmallVector<Value> createMasks(Operation *op, BatchEngine &engine) {
   Location loc = op->getLoc();
   Value selector = engine.getBatched(op->getOperand(0));
-  auto equals = [&](Value values, int64_t constant) -> Value {
+  auto equals = [&](int64_t label) -> Value {
+    Value scalar = arith::ConstantOp::create(
+        engine, loc,
+        engine.getIntegerAttr(getElementTypeOrSelf(selector), label));
     return arith::CmpIOp::create(
-        engine, loc, arith::CmpIPredicate::eq, values,
-        createConstantLike(engine, loc, values, double(constant)));
+        engine, loc, arith::CmpIPredicate::eq, selector,
+        createFilled(engine, loc, engine.getBatchSize(), scalar));
   };
   auto choice = dyn_cast<scf::IndexSwitchOp>(op);
   if (!choice)
-    return {selector, equals(selector, 0)};
-  SmallVector<Value> masks =
-      llvm::map_to_vector(choice.getCases(), [&](int64_t label) {
-        return equals(selector, label);
-      });
+    return {selector, equals(0)};
+  SmallVector<Value> masks = llvm::map_to_vector(choice.getCases(), equals);
   Value byDefault =
       createFilled(engine, loc, engine.getBatchSize(),
                    createScalar(engine, loc, engine.getI1Type(), 1));
   for (Value mask : masks)
     byDefault = arith::XOrIOp::create(engine, loc, byDefault, mask);
   return prepend(byDefault, masks);
-}
-
-static bool isUndefined(Value value) {
-  return value.getDefiningOp<tensor::EmptyOp>();
 }
 
 /// Whether the regions agree on the shape of `result`, or only one defines it.
@@ -181,10 +208,9 @@ static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
   Location loc = op->getLoc();
   SmallVector<Value> results =
       llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
-        Value example = createUndefined(engine, loc, type);
         return createEmpty(
             engine, loc,
-            prepend(engine.getBatchSize(), getSizes(engine, loc, example)),
+            prepend(engine.getBatchSize(), getLeastSizes(engine, loc, type)),
             getElementTypeOrSelf(type));
       });
   // For each result: whether an earlier region has run and defined it.

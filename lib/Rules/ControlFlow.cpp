@@ -1,5 +1,4 @@
 #include "ControlFlow.h"
-#include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 
 using namespace mlir;
@@ -19,15 +18,6 @@ Operation *tad::rebuild(OpBuilder &builder, Operation *op, ValueRange operands,
   for (auto [to, from] : llvm::zip(rebuilt->getRegions(), op->getRegions()))
     to.takeBody(from);
   return rebuilt;
-}
-
-Value tad::createUndefined(OpBuilder &builder, Location loc, Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor)
-    return createScalar(builder, loc, type, 0);
-  SmallVector<Value> zeros(tensor.getNumDynamicDims(),
-                           arith::ConstantIndexOp::create(builder, loc, 0));
-  return tensor::EmptyOp::create(builder, loc, tensor, zeros);
 }
 
 LogicalResult tad::checkStorable(Value value) {

@@ -18,9 +18,6 @@ Operation *createLike(OpBuilder &builder, Operation *op, ValueRange operands,
 Operation *rebuild(OpBuilder &builder, Operation *op, ValueRange operands,
                    TypeRange resultTypes);
 
-/// Something of `type` that must not be read, and costs nothing.
-Value createUndefined(OpBuilder &builder, Location loc, Type type);
-
 /// Passes a tangent wherever `op` passes a value that is on the path.
 LogicalResult jvpControlFlow(RegionBranchOpInterface op, JvpEngine &engine);
 

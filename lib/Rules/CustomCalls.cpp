@@ -132,6 +132,11 @@ static LogicalResult batchCustomCall(CustomCallOp op, BatchEngine &engine) {
   // Its backward function might have no argument to tell the batch's size.
   if (getTangentTypes(op.getResultTypes()).empty())
     return engine.batchInLoop(op);
+  // Its residuals may be of any type.
+  if (op.getForward() &&
+      !llvm::all_of(lookUpFunction(op, op.getForwardAttr()).getResultTypes(),
+                    BatchEngine::isBatchable))
+    return engine.batchInLoop(op);
   std::array names = {op.getCalleeAttr(), op.getJvpAttr(), op.getForwardAttr(),
                       op.getBackwardAttr()};
   for (FlatSymbolRefAttr &name : names)

@@ -8,6 +8,12 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+static GenericDraft startDraft(linalg::LinalgOp op, TransposeEngine &engine) {
+  return {engine, op.getLoc(), getLoopSizes(op, [&](Value operand) {
+            return engine.getSizes(operand);
+          })};
+}
+
 /// Transposes the body of `op` into `draft`, and returns the cotangent of
 /// `element` at one point. It is null if that is zero.
 static FailureOr<Value> transposeBody(linalg::LinalgOp op, Value element,
@@ -36,9 +42,7 @@ static FailureOr<Value> transposeBody(linalg::LinalgOp op, Value element,
 static LogicalResult transposeInput(linalg::LinalgOp op, Indexed source,
                                     Value element, TransposeEngine &engine) {
   Location loc = op.getLoc();
-  GenericDraft draft(engine, loc, getLoopSizes(op, [&](Value operand) {
-                       return engine.getSizes(operand);
-                     }));
+  GenericDraft draft = startDraft(op, engine);
   FailureOr<Value> term = transposeBody(op, element, draft, engine);
   if (failed(term) || !*term)
     return term;
@@ -92,6 +96,13 @@ LogicalResult tad::transposeLinalg(linalg::LinalgOp op,
       continue;
     if (classifyUpdate(op, result.getResultNumber()) != Update::Sum)
       return engine.emitNotLinear(op);
+    // With no linear input, nothing has yet checked the terms that it adds.
+    if (engine.getLinearity().isCustomRule()) {
+      GenericDraft unused = startDraft(op, engine);
+      if (failed(transposeBody(op, getRunning(op, result.getResultNumber()),
+                               unused, engine)))
+        return failure();
+    }
     if (failed(engine.accumulate(op, init.get(), cotangent)))
       return failure();
   }

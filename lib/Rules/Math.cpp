@@ -48,6 +48,13 @@ static Expr powTangent(Dual base, Dual power, Expr y) {
 
 static Expr powiTangent(Dual base, Expr power) {
   Expr factor = base.make<arith::SIToFPOp>(base.getType(), power);
+  // One less than the lowest power of a narrow type would wrap around.
+  if (getElementTypeOrSelf(power.getType()).getIntOrFloatBitWidth() < 32) {
+    Type wide = IntegerType::get(power.getType().getContext(), 32);
+    auto shaped = dyn_cast<ShapedType>(power.getType());
+    power =
+        power.make<arith::ExtSIOp>(shaped ? shaped.clone(wide) : wide, power);
+  }
   Expr lowered = base.make<arith::SubIOp>(power, power.constant(1));
   return chain(base.d, chain(factor, base.make<FPowIOp>(base, lowered)));
 }

@@ -71,8 +71,7 @@ struct Part {
           builder.createOrFold<arith::OrIOp>(
               loc, moves, compare(arith::CmpIPredicate::sle, size, 1)),
           "reverse mode cannot pass through a slice whose stride is zero; use "
-          "a "
-          "broadcast");
+          "a broadcast");
     }
   }
 

@@ -330,3 +330,144 @@ func.func @unranked(%x: tensor<2xf64>) -> tensor<2xf64> {
   %y0, %dy = tad.unpack_dual %y level 1 : tensor<2xf64>
   return %dy : tensor<2xf64>
 }
+
+// -----
+
+func.func @jumps_in_a_region(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{holds unstructured control flow}}
+  %y = scf.execute_region -> f64 {
+    cf.br ^next(%w : f64)
+  ^next(%v: f64):
+    scf.yield %v : f64
+  }
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @escapes_to_another_block(%xs: tensor<2xf64>) -> f64 {
+  // expected-note @below {{batch level 1 is entered here}}
+  %x = tad.batch %xs axis 0 level 1 : tensor<2xf64> -> f64
+  cf.br ^next
+^next:
+  // expected-error @below {{lets a value escape batch level 1}}
+  %y = math.sin %x : f64
+  return %y : f64
+}
+
+// -----
+
+func.func @size_escapes_to_another_block(%ns: tensor<2xindex>) -> index {
+  %c0 = arith.constant 0 : index
+  %n = tad.batch %ns axis 0 level 1 : tensor<2xindex> -> index
+  // expected-remark @below {{runs as a loop}}
+  // expected-error @below {{lets a size that depends on the example escape}}
+  %room = tensor.empty(%n) : tensor<?xf64>
+  cf.br ^next
+^next:
+  %size = tensor.dim %room, %c0 : tensor<?xf64>
+  return %size : index
+}
+
+// -----
+
+func.func private @f(tensor<f64>) -> tensor<f64>
+func.func private @offset(%x: tensor<f64>, %y: tensor<f64>, %dx: tensor<f64>) -> tensor<f64> {
+  %terms = arith.constant dense<[1.0, 2.0]> : tensor<2xf64>
+  %dy = linalg.reduce ins(%terms : tensor<2xf64>) outs(%dx : tensor<f64>) dimensions = [0]
+      (%term: f64, %sum: f64) {
+    // expected-note @below {{'arith.addf' is not linear here}}
+    %next = arith.addf %sum, %term : f64
+    linalg.yield %next : f64
+  }
+  return %dy : tensor<f64>
+}
+
+func.func @affine_sum(%x: tensor<f64>) -> tensor<f64> {
+  %w = tad.watch %x level 1 : tensor<f64>
+  // expected-error @below {{custom rule that is not linear}}
+  %y = tad.custom_call @f(%w) jvp @offset : (tensor<f64>) -> tensor<f64>
+  %g = tad.backward %y wrt %w level 1 : tensor<f64> -> tensor<f64>
+  return %g : tensor<f64>
+}
+
+// -----
+
+func.func private @put(%x: f64, %cell: memref<f64>) {
+  memref.store %x, %cell[] : memref<f64>
+  call @put(%x, %cell) : (f64, memref<f64>) -> ()
+  return
+}
+
+func.func private @get(%cell: memref<f64>) -> f64 {
+  %unused = call @get(%cell) : (memref<f64>) -> f64
+  %y = memref.load %cell[] : memref<f64>
+  return %y : f64
+}
+
+func.func @recursion_through_memory(%x: f64, %cell: memref<f64>) -> f64 {
+  %d = tad.make_dual %x, %x level 1 : f64
+  // expected-error @below {{@put, which may write a derivative to memory}}
+  call @put(%d, %cell) : (f64, memref<f64>) -> ()
+  %y = call @get(%cell) : (memref<f64>) -> f64
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+ml_program.global private mutable @state : tensor<f64>
+
+func.func private @read() -> tensor<f64> {
+  %y = ml_program.global_load @state : tensor<f64>
+  return %y : tensor<f64>
+}
+
+func.func @global_read_indirectly(%x: tensor<f64>) -> tensor<f64> {
+  %w = tad.watch %x level 1 : tensor<f64>
+  // expected-error @below {{'ml_program.global_store' op has no derivative rule}}
+  // expected-note @below {{give it a rule}}
+  ml_program.global_store @state = %w : tensor<f64>
+  %read = func.constant @read : () -> tensor<f64>
+  %y = func.call_indirect %read() : () -> tensor<f64>
+  %g = tad.backward %y wrt %w level 1 : tensor<f64> -> tensor<f64>
+  return %g : tensor<f64>
+}
+
+// -----
+
+// No error: the callee loses its level first, whatever else its caller holds.
+func.func @beside_an_unknown_region(%x: f64) -> f64 {
+  "other.region"() ({ "other.end"() : () -> () }) : () -> ()
+  %w = tad.watch %x level 1 : f64
+  %y = call @slope(%w) : (f64) -> f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+func.func private @slope(%x: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  %y = math.sin %w : f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+// No error: what stands in for an op keeps the encoding of its type.
+!example = tensor<3xf64, "encoding">
+!batch = tensor<2x3xf64, "encoding">
+func.func @encodings(%xs: !batch, %y: !example) -> (!example, !batch) {
+  %x = tad.batch %xs axis 0 level 1 : !batch -> !example
+  %sines = linalg.map { math.sin } ins(%y : !example) outs(%x : !example)
+  %z = tensor.generate {
+  ^bb0(%i: index):
+    %element = tensor.extract %x[%i] : !example
+    tensor.yield %element : f64
+  } : !example
+  %sum = linalg.map { arith.addf } ins(%z, %y : !example, !example) outs(%z : !example)
+  %sums = tad.unbatch %sum axis 0 level 1 : !example -> !batch
+  return %sines, %sums : !example, !batch
+}

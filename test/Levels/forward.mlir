@@ -117,3 +117,21 @@ func.func @inner_reverse(%x: f64) -> f64 {
   %result = arith.mulf %x, %slope : f64
   return %result : f64
 }
+
+// A tangent that has left its level is a constant in it: this is (x² + 3x)′ times x′.
+// EXPECT: ([1.0, 2.0]) == [5, 7]
+func.func @tangent_as_a_factor(%x: tensor<2xf64>) -> tensor<2xf64> {
+  %ones = arith.constant dense<1.0> : tensor<2xf64>
+  %d = tad.make_dual %x, %ones level 1 : tensor<2xf64>
+  %y = linalg.map ins(%d : tensor<2xf64>) outs(%x : tensor<2xf64>) (%e: f64, %out: f64) {
+    %square = arith.mulf %e, %e : f64
+    %once = arith.addf %square, %e : f64
+    %twice = arith.addf %once, %e : f64
+    linalg.yield %twice : f64
+  }
+  %z = arith.addf %y, %d : tensor<2xf64>
+  %z0, %dz = tad.unpack_dual %z level 1 : tensor<2xf64>
+  %w = arith.mulf %dz, %d : tensor<2xf64>
+  %w0, %dw = tad.unpack_dual %w level 1 : tensor<2xf64>
+  return %dw : tensor<2xf64>
+}

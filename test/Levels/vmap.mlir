@@ -146,3 +146,59 @@ func.func @prefix_sums(%x: tensor<3xf64>, %lengths: tensor<3xindex>) -> tensor<3
   %ys = tad.unbatch %y axis 0 level 1 : tensor<f64> -> tensor<3xf64>
   return %ys : tensor<3xf64>
 }
+
+// A level that runs as a loop checks a stated size too, and may hold affine loops.
+// RUN: not tensor-run %s --function=last_positions --input=[1,3] --input=3 2>&1 | FileCheck %s --check-prefix=SIZE
+// SIZE: the batches of one level have different sizes
+// EXPECT: ([1, 3], 2) == [0, 2]
+func.func @last_positions(%lengths: tensor<?xindex>, %count: index) -> tensor<?xindex> {
+  %c0 = arith.constant 0 : index
+  %n = tad.batch %lengths axis 0 level 1 : tensor<?xindex> -> index
+  // expected-remark @below {{batch level 1 runs as a loop}}
+  %room = tensor.empty(%n) : tensor<?xf64>
+  %size = tensor.dim %room, %c0 : tensor<?xf64>
+  %last = affine.for %i = 0 to %size iter_args(%before = %c0) -> index {
+    affine.yield %i : index
+  }
+  %lasts = tad.unbatch %last axis 0 size %count level 1 : index -> tensor<?xindex>
+  return %lasts : tensor<?xindex>
+}
+
+// A double cannot tell these two apart.
+// EXPECT: vmap ([2**53 + 1, 2**53]) == [1, 0]
+func.func @large_label(%i: index) -> i64 {
+  %no = arith.constant 0 : i64
+  %yes = arith.constant 1 : i64
+  %found = scf.index_switch %i -> i64
+  case 9007199254740993 {
+    scf.yield %yes : i64
+  }
+  default {
+    scf.yield %no : i64
+  }
+  return %found : i64
+}
+
+// The gradient of a loop in a branch has a tape that only some examples write.
+// RUN: tensor-run %s --function=guarded_loop --derive=mode=grad --derive=mode=vmap --input=[2] --input=[1] 2>&1 | FileCheck %s --check-prefix=TAPE --implicit-check-not=remark
+// TAPE: [4.]
+// EXPECT: grad vmap ([2.0, -1.0, 2.0], [2, 5, 1]) == [32, 1, 4]
+// EXPECT: grad vmap ([-2.0, -1.0], [2, 5]) == [1, 1]
+// EXPECT: grad grad vmap ([2.0, -1.0, 2.0], [2, 5, 1]) == [48, 0, 2]
+// EXPECT: grad vmap vjp ([2.0, -1.0, 2.0], [2, 5, 1], ones(3)) == [32, 1, 4], [48, 0, 2]
+func.func @guarded_loop(%x: f64, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %positive = arith.cmpf ogt, %x, %zero : f64
+  %y = scf.if %positive -> f64 {
+    %power = scf.for %i = %c0 to %n step %c1 iter_args(%v = %x) -> f64 {
+      %square = arith.mulf %v, %v : f64
+      scf.yield %square : f64
+    }
+    scf.yield %power : f64
+  } else {
+    scf.yield %x : f64
+  }
+  return %y : f64
+}

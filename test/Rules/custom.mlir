@@ -166,3 +166,48 @@ func.func @in_a_body(%x: tensor<2xf64>) -> tensor<2xf64> {
   }
   return %y : tensor<2xf64>
 }
+
+func.func private @pair(%x: f64) -> (f64, f64) {
+  return %x, %x : f64, f64
+}
+
+func.func private @pair_jvp(%x: f64, %a: f64, %b: f64, %dx: f64) -> (f64, f64) {
+  %limit = arith.constant 50.0 : f64
+  %slope, %db = scf.while (%v = %x, %dv = %dx) : (f64, f64) -> (f64, f64) {
+    %small = arith.cmpf olt, %v, %limit : f64
+    scf.condition(%small) %v, %dv : f64, f64
+  } do {
+  ^bb0(%v: f64, %dv: f64):
+    %next = arith.mulf %v, %x : f64
+    %dnext = arith.mulf %dv, %v : f64
+    scf.yield %next, %dnext : f64, f64
+  }
+  %da = arith.mulf %dx, %slope : f64
+  return %da, %db : f64, f64
+}
+
+// The rule's loop gives a slope that is needed, and a tangent that is not.
+// EXPECT: grad (3.0) == 81
+func.func @first_of_pair(%x: f64) -> f64 {
+  %y:2 = tad.custom_call @pair(%x) jvp @pair_jvp : (f64) -> (f64, f64)
+  return %y#0 : f64
+}
+
+func.func private @cube_forward_vector(%x: f64) -> (f64, vector<2xf64>) {
+  %y, %slope = call @cube_forward(%x) : (f64) -> (f64, f64)
+  %slopes = vector.broadcast %slope : f64 to vector<2xf64>
+  return %y, %slopes : f64, vector<2xf64>
+}
+
+func.func private @scale_by_vector(%slopes: vector<2xf64>, %cotangent: f64) -> f64 {
+  %slope = vector.extract %slopes[0] : f64 from vector<2xf64>
+  %gradient = arith.mulf %slope, %cotangent : f64
+  return %gradient : f64
+}
+
+// No batch holds such a residual.
+// EXPECT: vmap vjp ([2.0, 3.0], [1.0, 2.0]) == [8, 27], [12, 54]
+func.func @vector_residual(%x: f64) -> f64 {
+  %y = tad.custom_call @cube(%x) forward @cube_forward_vector backward @scale_by_vector : (f64) -> f64
+  return %y : f64
+}

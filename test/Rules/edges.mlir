@@ -215,3 +215,10 @@ func.func @norm_by_dot(%x: tensor<2xf64>) -> tensor<f64> {
   %norm = math.sqrt %square : tensor<f64>
   return %norm : tensor<f64>
 }
+
+// One less than this power does not fit its type.
+// EXPECT: grad (0.99, -128) == -128 * 0.99**-129
+func.func @lowest_power(%x: f64, %n: i8) -> f64 {
+  %y = math.fpowi %x, %n : f64, i8
+  return %y : f64
+}

@@ -37,6 +37,9 @@ public:
   /// Runs `op` for one example after another, with a remark.
   LogicalResult batchInLoop(Operation *op);
 
+  /// Whether values of `type` can be stacked: numbers, and tensors of them.
+  static bool isBatchable(Type type);
+
   bool isBatched(Value value) const { return path.contains(value); }
   bool anyBatched(ValueRange values) const;
 

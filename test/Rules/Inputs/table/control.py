@@ -61,6 +61,15 @@ ROWS = [
         default {
           scf.yield %y : $r
         }""") for cases in ["0..0", "2..2", "1..1", "0..3"]),
+    row("if, with room of another size", "c: i1, x: <?2>, y: f64 -> r: <>", """
+        %room = scf.if %c -> $x {
+          %larger = tensor.empty(%c3) : $x
+          scf.yield %larger : $x
+        } else {
+          scf.yield %x : $x
+        }
+        %filled = linalg.fill ins(%y : f64) outs(%room : $x) -> $x
+        %r = linalg.reduce { arith.addf } ins(%filled : $x) outs(%zeros : $r) dimensions = [0]"""),
     row("execute_region", "x: <3>, y: <3> -> r: <3>", """
         %r = scf.execute_region -> $r {
           %s = math.sin %x : $x
@@ -86,6 +95,16 @@ ROWS = [
           %next = tensor.insert %e into %a[%i] : $x
           scf.yield %next : $x
         }"""),
+    row("for, counting in memory", "x: f64, n: index in 0..4 -> r: f64", """
+        %cell = memref.alloca() : memref<f64>
+        memref.store %one, %cell[] : memref<f64>
+        scf.for %i = %c0 to %n step %c1 {
+          %old = memref.load %cell[] : memref<f64>
+          %new = arith.addf %old, %half : f64
+          memref.store %new, %cell[] : memref<f64>
+        }
+        %count = memref.load %cell[] : memref<f64>
+        %r = arith.mulf %count, %x : f64"""),
     row("for, in a triangle", "x: <4>, y: f64 -> r: f64", """
         %r = scf.for %i = %c0 to %c4 step %c1 iter_args(%a = %y) -> f64 {
           %inner = scf.for %j = %c0 to %i step %c1 iter_args(%b = %a) -> f64 {
@@ -154,6 +173,27 @@ ROWS = [
           %e = tensor.extract %x[%i] : $x
           %next = math.fma %a, %e, %y : f64
           affine.yield %next : f64
+        }"""),
+    row("affine.for, with delinearize_index", "x: <2x3> -> r: f64", """
+        %r = affine.for %i = 0 to 6 iter_args(%a = %one) -> f64 {
+          %row, %column = affine.delinearize_index %i into (2, 3) : index, index
+          %e = tensor.extract %x[%row, %column] : $x
+          %next = arith.mulf %a, %e : f64
+          affine.yield %next : f64
+        }"""),
+    row("affine.for off the path, inlined into a loop", "x: f64 -> r: f64", """
+        %r = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = %x) -> f64 {
+          %next = func.call @self_scale(%a, %i) : (f64, index) -> f64
+          scf.yield %next : f64
+        }""", """
+        func.func private @self_scale(%x: f64, %n: index) -> f64 {
+          %half = arith.constant 0.5 : f64
+          %factor = affine.for %i = 0 to %n iter_args(%a = %half) -> f64 {
+            %next = arith.addf %a, %half : f64
+            affine.yield %next : f64
+          }
+          %y = arith.mulf %x, %factor : f64
+          return %y : f64
         }"""),
     row("affine.if", "x: f64, n: index in 0..3 -> r: f64", """
         %r = affine.for %i = 0 to 4 iter_args(%a = %x) -> f64 {
