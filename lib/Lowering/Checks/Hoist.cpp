@@ -1,6 +1,5 @@
 #include "Hoist.h"
-#include "Prover.h"
-#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Decompose.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -103,16 +102,23 @@ void Hoister::rewrite(OpBuilder &b) {
   b.setInsertionPoint(op);
   Value zero = arith::ConstantIndexOp::create(b, loc, 0);
   Value one = arith::ConstantIndexOp::create(b, loc, 1);
-  point.assign(usesLoop.size(), zero);
-  for (unsigned loop : usesLoop.set_bits()) {
-    auto [tensor, dim] = findSizesOfLoop(op, loop).front();
-    auto nest = scf::ForOp::create(
-        b, loc, zero,
-        getValueOrCreateConstantIndexOp(b, loc, getSize(b, loc, tensor, dim)),
-        one);
-    point[loop] = nest.getInductionVar();
+  SmallVector<Value> trips = getValueOrCreateConstantIndexOp(
+      b, loc, getLoopSizes(b, op));
+  auto enterLoop = [&](Value end) {
+    auto nest = scf::ForOp::create(b, loc, zero, end, one);
     b.setInsertionPointToStart(nest.getBody());
-  }
+    return nest.getInductionVar();
+  };
+  // Any one trip will do for the other loops, but there may be none.
+  Value isRun = one;
+  for (auto [loop, count] : llvm::enumerate(trips))
+    if (!usesLoop[loop])
+      isRun = b.createOrFold<arith::MinSIOp>(loc, isRun, count);
+  if (!isOneInteger(isRun))
+    enterLoop(isRun);
+  point.assign(usesLoop.size(), zero);
+  for (unsigned loop : usesLoop.set_bits())
+    point[loop] = enterLoop(trips[loop]);
   for (Block *block : llvm::reverse(branches)) {
     auto branch = cast<scf::IfOp>(block->getParentOp());
     bool isElse = block != branch.thenBlock();

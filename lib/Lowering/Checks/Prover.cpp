@@ -72,7 +72,8 @@ static Value skipCasts(Value value) {
   return value;
 }
 
-SmallVector<std::pair<Value, int64_t>> findSizesOfLoop(linalg::LinalgOp op,
+/// The operands, each with a dimension, that have the size of a loop of `op`.
+static SmallVector<std::pair<Value, int64_t>> findSizesOfLoop(linalg::LinalgOp op,
                                                        unsigned loop) {
   SmallVector<std::pair<Value, int64_t>> sizes;
   for (OpOperand &operand : op->getOpOperands())

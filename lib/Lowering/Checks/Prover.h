@@ -3,17 +3,12 @@
 #ifndef TENSORAD_LIB_LOWERING_CHECKS_PROVER_H
 #define TENSORAD_LIB_LOWERING_CHECKS_PROVER_H
 
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/Builders.h"
 
 #include <map>
 #include <set>
 
 namespace mlir::tad {
-
-/// The operands, each with a dimension, that have the size of a loop of `op`.
-SmallVector<std::pair<Value, int64_t>> findSizesOfLoop(linalg::LinalgOp op,
-                                                       unsigned loop);
 
 /// A constant plus multiples of numbered unknowns.
 struct Linear {

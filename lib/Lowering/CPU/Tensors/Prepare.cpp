@@ -1,5 +1,6 @@
 // Reduces tensor code to generics, slices, splats and control flow.
 
+#include "../../Indexing.h"
 #include "Tensors/GenericBuilder.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
@@ -12,6 +13,7 @@
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -35,15 +37,28 @@ static bool isSupported(Type type) {
                       [&](unsigned bits) { return element.isInteger(bits); });
 }
 
-bool hasSupportedTypes(ModuleOp module) {
-  auto check = [](Block *block) {
-    return WalkResult(
-        success(llvm::all_of(block->getArgumentTypes(), isSupported) &&
-                llvm::all_of(*block, [](Operation &op) {
-                  return llvm::all_of(op.getResultTypes(), isSupported);
-                })));
+Value findUnsupportedTensor(ModuleOp module) {
+  Value found;
+  auto visit = [&](ValueRange values) {
+    for (Value value : values)
+      if (!found && !isSupported(value.getType()))
+        found = value;
   };
-  return !module.walk(check).wasInterrupted();
+  module.walk([&](Block *block) {
+    visit(block->getArguments());
+    for (Operation &op : *block)
+      visit(op.getResults());
+  });
+  return found;
+}
+
+bool involvesTensors(Operation *root) {
+  auto check = [](Operation *op) {
+    return WalkResult(failure(
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)));
+  };
+  return root->walk(check).wasInterrupted();
 }
 
 void cleanUp(ModuleOp module) {
@@ -57,8 +72,13 @@ static void dropSigns(ModuleOp module) {
   replacer.addReplacement([](IntegerType type) -> Type {
     return IntegerType::get(type.getContext(), type.getWidth());
   });
+  replacer.addReplacement([&](DenseIntElementsAttr elements) -> Attribute {
+    return elements.bitcast(replacer.replace(elements.getElementType()));
+  });
   module.walk([&](Operation *op) {
-    replacer.replaceElementsIn(op, /*replaceAttrs=*/isa<func::FuncOp>(op),
+    bool statesType =
+        isa<func::FuncOp, arith::ConstantOp, memref::GlobalOp>(op);
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/statesType,
                                /*replaceLocs=*/false, /*replaceTypes=*/true);
   });
 }
@@ -141,6 +161,17 @@ static void prepare(RewriterBase &rewriter, tensor::PadOp op) {
   rewriter.replaceOp(op, castTo(rewriter, loc, result, op.getType()));
 }
 
+/// Only the indices need loops, since a kernel can add any window.
+static void prepare(RewriterBase &rewriter, ScatterAddOp op) {
+  auto isInWindow = [&](int64_t dim) {
+    return !llvm::is_contained(op.getIndexDims(), dim);
+  };
+  lowerByWindows(
+      rewriter, op,
+      llvm::filter_to_vector(llvm::seq(op.getValues().getType().getRank()),
+                             isInWindow));
+}
+
 static void prepare(RewriterBase &rewriter, tensor::GenerateOp op) {
   (void)decompose(rewriter, op);
 }
@@ -170,6 +201,18 @@ static void prepare(RewriterBase &rewriter, tensor::ExtractOp op) {
     rewriter.replaceOp(op, scalar);
 }
 
+/// Loops over memrefs stay as they are, and may run on several threads.
+static void decomposeLoops(RewriterBase &rewriter, ModuleOp module) {
+  module.walk([&](Operation *op) {
+    if (!isa<scf::ForallOp, scf::ParallelOp, affine::AffineForOp,
+             affine::AffineIfOp, affine::AffineParallelOp>(op) ||
+        !involvesTensors(op))
+      return;
+    rewriter.setInsertionPoint(op);
+    (void)decomposeLoop(rewriter, op);
+  });
+}
+
 namespace {
 struct Prepare : impl::CpuPreparePassBase<Prepare> {
   template <typename... Ops>
@@ -185,15 +228,12 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     IRRewriter rewriter(&getContext());
-    bool isSupported = hasSupportedTypes(module);
-    if (isSupported) {
-      dropSigns(module);
-      simplify(module);
-    }
-    // The reference back end, which gets the other modules, has no scatter.
-    module.walk([&](ScatterAddOp op) { decomposeScatter(rewriter, op); });
-    if (!isSupported)
+    if (findUnsupportedTensor(module))
       return;
+    dropSigns(module);
+    decomposeLoops(rewriter, module);
+    simplify(module);
+    prepareAll<ScatterAddOp>();
     module.walk([&](linalg::LinalgOp op) {
       rewriter.setInsertionPoint(op);
       shortenWindow(rewriter, op);
