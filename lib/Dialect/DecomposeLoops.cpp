@@ -80,13 +80,25 @@ static LogicalResult decomposeParallel(scf::ParallelOp loop,
   return success();
 }
 
+/// Upstream makes it an `scf.parallel`, which is the last op that it builds.
+static LogicalResult decomposeAffineParallel(affine::AffineParallelOp loop,
+                                             RewriterBase &rewriter) {
+  Operation *next = loop->getNextNode();
+  if (failed(tad::lowerAffine(loop)))
+    return failure();
+  auto parallel = cast<scf::ParallelOp>(next->getPrevNode());
+  rewriter.setInsertionPoint(parallel);
+  return decomposeParallel(parallel, rewriter);
+}
+
 LogicalResult tad::decomposeLoop(RewriterBase &rewriter, Operation *op) {
   if (auto loop = dyn_cast<scf::ForallOp>(op))
     return decomposeForall(loop, rewriter);
   if (auto loop = dyn_cast<scf::ParallelOp>(op))
     return decomposeParallel(loop, rewriter);
-  if (isa<affine::AffineForOp, affine::AffineIfOp, affine::AffineParallelOp>(
-          op))
+  if (auto loop = dyn_cast<affine::AffineParallelOp>(op))
+    return decomposeAffineParallel(loop, rewriter);
+  if (isa<affine::AffineForOp, affine::AffineIfOp>(op))
     return lowerAffine(op);
   return failure();
 }

@@ -206,6 +206,14 @@ ROWS = [
           }
           affine.yield %next : f64
         }"""),
+    row("affine.parallel, nested", "x: <2x3> -> r: f64", """
+        %r = affine.parallel (%i) = (0) to (2) reduce ("addf") -> f64 {
+          %product = affine.parallel (%j) = (0) to (%i + 2) reduce ("mulf") -> f64 {
+            %e = tensor.extract %x[%i, %j] : $x
+            affine.yield %e : f64
+          }
+          affine.yield %product : f64
+        }"""),
     row("affine.parallel", "x: <2x3> -> r: f64, s: f64", """
         %r, %s = affine.parallel (%i, %j) = (0, 0) to (2, 3) reduce ("addf", "mulf") -> (f64, f64) {
           %e = tensor.extract %x[%i, %j] : $x
