@@ -1,12 +1,12 @@
 // Parallel and affine control flow, as `scf.for` and `scf.if`.
 
+#include "tensorad/Dialect/AffineLowering.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
 
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 
@@ -71,27 +71,24 @@ static LogicalResult decomposeParallel(scf::ParallelOp loop,
             [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
               SmallVector<Value> next;
               for (auto [region, running, term] : llvm::zip(
-                       reduce.getReductions(), carried, reduce.getOperands())) {
-                IRMapping operands = copies;
-                operands.map(region.getArguments(),
-                             ValueRange{running, copies.lookupOrDefault(term)});
-                for (Operation &op : region.front().without_terminator())
-                  b.clone(op, operands);
-                next.push_back(operands.lookupOrDefault(
-                    region.front().back().getOperand(0)));
-              }
+                       reduce.getReductions(), carried, reduce.getOperands()))
+                next.push_back(tad::inlineBlock(
+                    b, region.front(), {running, copies.lookupOrDefault(term)},
+                    copies)[0]);
               return next;
             });
   return success();
 }
 
-static LogicalResult decomposeAffine(Operation *op) {
-  RewritePatternSet patterns(op->getContext());
-  populateAffineToStdConversionPatterns(patterns);
-  ConversionTarget target(*op->getContext());
-  target.addIllegalDialect<affine::AffineDialect>();
-  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return applyPartialConversion(op, target, std::move(patterns));
+/// Upstream makes it an `scf.parallel`, which is the last op that it builds.
+static LogicalResult decomposeAffineParallel(affine::AffineParallelOp loop,
+                                             RewriterBase &rewriter) {
+  Operation *next = loop->getNextNode();
+  if (failed(tad::lowerAffine(loop)))
+    return failure();
+  auto parallel = cast<scf::ParallelOp>(next->getPrevNode());
+  rewriter.setInsertionPoint(parallel);
+  return decomposeParallel(parallel, rewriter);
 }
 
 LogicalResult tad::decomposeLoop(RewriterBase &rewriter, Operation *op) {
@@ -99,8 +96,9 @@ LogicalResult tad::decomposeLoop(RewriterBase &rewriter, Operation *op) {
     return decomposeForall(loop, rewriter);
   if (auto loop = dyn_cast<scf::ParallelOp>(op))
     return decomposeParallel(loop, rewriter);
-  if (isa<affine::AffineForOp, affine::AffineIfOp, affine::AffineParallelOp>(
-          op))
-    return decomposeAffine(op);
+  if (auto loop = dyn_cast<affine::AffineParallelOp>(op))
+    return decomposeAffineParallel(loop, rewriter);
+  if (isa<affine::AffineForOp, affine::AffineIfOp>(op))
+    return lowerAffine(op);
   return failure();
 }

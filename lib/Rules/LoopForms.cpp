@@ -4,6 +4,7 @@
 #include "Families.h"
 #include "Loops.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 
@@ -64,21 +65,9 @@ scf::WhileOp tad::createPlainWhile(OpBuilder &builder, Location loc,
       /*afterBuilder=*/nullptr);
 }
 
-/// Copies `block` with these arguments, and returns its terminator's operands.
-static SmallVector<Value> copyBlock(OpBuilder &builder, Block &block,
-                                    ValueRange arguments) {
-  IRMapping copies;
-  copies.map(block.getArguments(), arguments);
-  for (Operation &op : block.without_terminator())
-    builder.clone(op, copies);
-  return llvm::map_to_vector(block.back().getOperands(), [&](Value value) {
-    return copies.lookupOrDefault(value);
-  });
-}
-
 static SmallVector<Value> copyIteration(OpBuilder &builder, scf::ForOp loop,
                                         Value trip, ValueRange carried) {
-  return copyBlock(
+  return inlineBlock(
       builder, *loop.getBody(),
       prepend(createCounter(builder, loop, trip), SmallVector<Value>(carried)));
 }
@@ -101,11 +90,11 @@ static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
     return false;
   Block &test = *loop.getBeforeBody();
   scf::WhileOp plain = createPlainWhile(
-      engine, loop.getLoc(), copyBlock(engine, test, loop.getInits()));
+      engine, loop.getLoc(), inlineBlock(engine, test, loop.getInits()));
   engine.setInsertionPointToEnd(plain.getAfterBody());
-  SmallVector<Value> next = copyBlock(engine, *loop.getAfterBody(),
-                                      plain.getAfterArguments().drop_front());
-  scf::YieldOp::create(engine, loop.getLoc(), copyBlock(engine, test, next));
+  SmallVector<Value> next = inlineBlock(engine, *loop.getAfterBody(),
+                                        plain.getAfterArguments().drop_front());
+  scf::YieldOp::create(engine, loop.getLoc(), inlineBlock(engine, test, next));
   engine.replaceOp(loop, plain.getResults().drop_front());
   return true;
 }

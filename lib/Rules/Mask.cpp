@@ -1,6 +1,5 @@
 #include "Mask.h"
 #include "tensorad/Dialect/Builders.h"
-#include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -12,13 +11,11 @@ using namespace mlir::tad;
 static Value
 mapToIndices(OpBuilder &builder, Location loc, Value input,
              function_ref<Value(OpBuilder &, Value, Value)> choose) {
-  Value empty = createEmpty(builder, loc, getSizes(builder, loc, input),
-                            builder.getIndexType());
-  return createGeneric(builder, loc, indexInOrder(input), indexInOrder(empty),
-                       [&](OpBuilder &b, Location loc, ValueRange elements) {
-                         return choose(b, elements[0],
-                                       linalg::IndexOp::create(b, loc, 0));
-                       });
+  return createMap(builder, loc, input, builder.getIndexType(),
+                   [&](OpBuilder &b, Location loc, ValueRange elements) {
+                     return choose(b, elements[0],
+                                   linalg::IndexOp::create(b, loc, 0));
+                   });
 }
 
 MaskedRegion::MaskedRegion(BatchEngine &engine, Region &region, Value mask)
