@@ -222,6 +222,46 @@ def softmax(w, step):
     return [w.define(x.dims, f"linalg.softmax dimension({axis}) {operands([x], x)} -> $")]
 
 
+# The layouts of the image, the window and the result. The dimensions h and w slide.
+WINDOWED = {
+    "conv_1d": "w w w",
+    "conv_2d": "hw hw hw",
+    "conv_1d_nwc_wcf": "nwc wcf nwf",
+    "conv_2d_nchw_fchw": "nchw fchw nfhw",
+    "conv_2d_nhwc_hwcf": "nhwc hwcf nhwf",
+    "depthwise_conv_1d_nwc_wc": "nwc wc nwc",
+    "pooling_ncw_sum": "ncw w ncw",
+    "pooling_nwc_max": "nwc w nwc",
+    "pooling_nhwc_sum": "nhwc hw nhwc",
+    "pooling_nchw_max": "nchw hw nchw",
+}
+
+
+@kind(3)
+def windowed(w, step):
+    """Its image may be longer than the windows reach."""
+    op, layouts = w.choice(list(WINDOWED.items()))
+    layouts, is_strided = layouts.split(), op.count("_") > 1
+    image, window, result = ({} for _ in layouts)
+    for letter in "ncf":
+        image[letter] = window[letter] = result[letter] = w.choice([1, 2, w.choice(w.sizes)])
+    strides, dilations = [], []
+    for letter in filter(layouts[0].count, "hw"):
+        result[letter], window[letter] = w.choice([1, *filter(None, w.sizes)]), w.randint(1, 3)
+        strides.append(w.randint(1, 3) if is_strided else 1)
+        dilations.append(w.choice([1, 1, 2]) if is_strided else 1)
+        reach = (result[letter] - 1) * strides[-1] + (window[letter] - 1) * dilations[-1] + 1
+        image[letter] = reach + w.choice([0, 0, 1, 2])
+    dims = [
+        tuple(w.dim(sizes[letter]) for letter in layout)
+        for sizes, layout in zip((image, window, result), layouts, strict=True)
+    ]
+    vector = f"tensor<{len(strides)}xi64>"
+    steps = f"{{strides = dense<{strides}> : {vector}, dilations = dense<{dilations}> : {vector}}}"
+    ins, out = [w.like(dims[0]), w.like(dims[1])], start(w, dims[2])
+    return [w.define(out.dims, f"linalg.{op} {steps * is_strided} {operands(ins, out)} -> $")]
+
+
 def random_access(w, loops):
     """An operand for these loops, a list of dimensions, and the indices that read it."""
     dims, indices = [], []
@@ -231,7 +271,8 @@ def random_access(w, loops):
         if loops[i].isdigit() and n:
             options += [(loops[i], f"{n - 1} - d{i}"), (str((n + 1) // 2), f"d{i} floordiv 2")]
         if n and size(loops[j]) and i != j:
-            options += [(str(s * (n - 1) + size(loops[j])), f"{s} * d{i} + d{j}") for s in (1, 2)]
+            reach = size(loops[j]) + w.choice([0, 0, 1, 2])
+            options += [(str(s * (n - 1) + reach), f"{s} * d{i} + d{j}") for s in (1, 2)]
         dim, index = w.choice(options)
         dims.append(dim)
         indices.append(index)
