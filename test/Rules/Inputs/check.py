@@ -64,7 +64,8 @@ def execute(stem, programs, inputs, flags):
     if done.returncode:
         complaint = re.sub(r".*: (remark|note): .*\n(.*\n *\^\n)?", "", done.stderr)
         raise Failure(f"tensor-run exited with {done.returncode}: {complaint[:3000]}")
-    if fallback := re.search(r".*the tuned back end cannot compile.*", done.stderr):
+    # Only 8-bit floats are meant to go the way of -O0.
+    if fallback := re.search(r".*the tuned back end cannot compile (?!\S*xf8E).*", done.stderr):
         raise Failure(fallback[0])
     with np.load(f"{stem}.out.npz") as archive:
         outputs = iter(archive.values())
