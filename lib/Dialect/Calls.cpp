@@ -1,6 +1,8 @@
 #include "tensorad/Dialect/Calls.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -13,9 +15,18 @@ bool tad::anyReachableOp(Operation *root,
                          function_ref<bool(Operation *)> predicate) {
   llvm::SmallSetVector<Operation *, 4> roots;
   roots.insert(root);
+  // A table takes as long to build as a few searches for a name.
+  constexpr size_t kFewCallees = 8;
+  SymbolTableCollection tables;
+  auto lookUp = [&](func::CallOp call) {
+    return roots.size() <= kFewCallees
+               ? lookUpFunction(call, call.getCalleeAttr())
+               : tables.lookupNearestSymbolFrom<func::FuncOp>(
+                     call, call.getCalleeAttr());
+  };
   auto visit = [&](Operation *op) {
     if (auto call = dyn_cast<func::CallOp>(op))
-      if (func::FuncOp callee = lookUpFunction(op, call.getCalleeAttr()))
+      if (func::FuncOp callee = lookUp(call))
         roots.insert(callee);
     return predicate(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
@@ -42,6 +53,21 @@ bool tad::isRepeatable(Operation *op) {
       return !effects.hasNoEffect();
     return !nested->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
   });
+}
+
+bool tad::mayTrapOnDivisor(Operation *op) {
+  APInt divisor;
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) &&
+         (!matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) ||
+          divisor.isZero() || divisor.isAllOnes());
+}
+
+bool tad::isHarmless(Operation *op) {
+  auto check = [](Operation *inner) {
+    return WalkResult(failure(mayTrapOnDivisor(inner)));
+  };
+  return isPure(op) && !op->walk(check).wasInterrupted();
 }
 
 SmallVector<Value> tad::inlineBlock(OpBuilder &builder, Block &block,

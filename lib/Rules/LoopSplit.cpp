@@ -4,6 +4,7 @@
 #include "ControlFlow.h"
 #include "Loops.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
@@ -82,7 +83,7 @@ void LoopSplitter::hoistInvariants() {
       body.getParent(),
       [&](Value value, Region *) { return isInvariant(value); },
       [&](Operation *op, Region *) {
-        return isPure(op) && !linearity.isLinear(op) &&
+        return isHarmless(op) && !linearity.isLinear(op) &&
                !op->walk(readsAtPosition).wasInterrupted();
       },
       [&](Operation *op, Region *) { op->moveBefore(loop); });

@@ -180,3 +180,18 @@ func.func @checkpointed(%x: f64, %n: index) -> f64 {
   } {tad.checkpoint}
   return %end : f64
 }
+
+// The remainder is invariant, but must not run unless the loop does.
+// EXPECT: grad:wrt=0 (2.0, 7, 0) == 1
+// EXPECT: grad:wrt=0 (2.0, 7, 4) == 81
+func.func @remainder_by_the_trips(%x: f64, %k: i64, %n: i64) -> f64 {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %y = scf.for %i = %c0 to %n step %c1 iter_args(%product = %x) -> f64 : i64 {
+    %left = arith.remsi %k, %n : i64
+    %factor = arith.sitofp %left : i64 to f64
+    %next = arith.mulf %product, %factor : f64
+    scf.yield %next : f64
+  }
+  return %y : f64
+}

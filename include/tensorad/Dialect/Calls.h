@@ -1,4 +1,4 @@
-// Questions about an op that are answered by looking into what it calls.
+// Questions about an op that are answered by what it holds and calls.
 
 #ifndef TENSORAD_DIALECT_CALLS_H
 #define TENSORAD_DIALECT_CALLS_H
@@ -19,6 +19,13 @@ bool isRecursive(func::FuncOp function);
 /// Whether running `op` once more with the same operands goes unnoticed and
 /// gives the same results. An assertion may be repeated.
 bool isRepeatable(Operation *op);
+
+/// Whether `op` divides integers by something that may make it trap.
+bool mayTrapOnDivisor(Operation *op);
+
+/// Whether `op` may run where the program would not run it. Upstream's `isPure`
+/// also says so of remainders, which trap as quotients do.
+bool isHarmless(Operation *op);
 
 /// Copies `block` with these arguments, and returns its terminator's operands.
 /// `copies` may have replacements for what the block uses from outside.

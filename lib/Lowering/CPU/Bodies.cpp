@@ -143,21 +143,6 @@ bool hasEffects(Block &body) {
   return !llvm::all_of(llvm::make_pointer_range(body), isMemoryEffectFree);
 }
 
-bool mayTrapOnDivisor(Operation *op) {
-  APInt divisor;
-  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) &&
-         (!matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) ||
-          divisor.isZero() || divisor.isAllOnes());
-}
-
-bool isHarmless(Operation *op) {
-  auto check = [](Operation *inner) {
-    return WalkResult(failure(mayTrapOnDivisor(inner)));
-  };
-  return isPure(op) && !op->walk(check).wasInterrupted();
-}
-
 void hoistIf(LoopLikeOpInterface loop,
              function_ref<bool(Operation *)> mayMove) {
   moveLoopInvariantCode(

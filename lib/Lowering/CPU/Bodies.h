@@ -32,13 +32,6 @@ int64_t getCost(Block &body);
 /// Whether the body asserts anything.
 bool hasEffects(Block &body);
 
-/// Whether `op` divides integers by something that may make it trap.
-bool mayTrapOnDivisor(Operation *op);
-
-/// Whether `op` may run where the program would not run it. Upstream's `isPure`
-/// also says so of remainders, which trap as quotients do.
-bool isHarmless(Operation *op);
-
 /// Moves the invariant ops that `mayMove` accepts out of `loop`.
 void hoistIf(LoopLikeOpInterface loop, function_ref<bool(Operation *)> mayMove);
 

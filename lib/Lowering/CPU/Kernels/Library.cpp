@@ -1,6 +1,8 @@
 #include "Kernels/Library.h"
 
 #include "Bodies.h"
+#include "tensorad/Dialect/Calls.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

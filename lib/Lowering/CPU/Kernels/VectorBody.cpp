@@ -1,6 +1,8 @@
 #include "Kernels/VectorBody.h"
 
 #include "Bodies.h"
+#include "tensorad/Dialect/Calls.h"
+
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

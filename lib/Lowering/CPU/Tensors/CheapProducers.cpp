@@ -4,6 +4,7 @@
 #include "Tensors/GenericBuilder.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
 
 namespace mlir::tad::cpu {

@@ -3,6 +3,7 @@
 #include "Bodies.h"
 #include "Tensors/Generics.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
 

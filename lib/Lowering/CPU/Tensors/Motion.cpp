@@ -4,6 +4,7 @@
 #include "Bodies.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -12,6 +12,7 @@
 #include "Tensors/GenericBuilder.h"
 #include "Tensors/Generics.h"
 #include "Tensors/Steps.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
