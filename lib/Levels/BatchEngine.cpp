@@ -11,6 +11,22 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+Value tad::moveAxis(OpBuilder &builder, Location loc, Value tensor,
+                    int64_t from, int64_t to) {
+  if (from == to)
+    return tensor;
+  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, tensor);
+  auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(sizes)));
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
+  Value empty = createEmpty(
+      builder, loc,
+      llvm::map_to_vector(order, [&](int64_t dim) { return sizes[dim]; }),
+      getElementTypeOrSelf(tensor));
+  return linalg::TransposeOp::create(builder, loc, tensor, empty, order)
+      ->getResult(0);
+}
+
 static bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
 
 bool BatchEngine::isBatchable(Type type) {

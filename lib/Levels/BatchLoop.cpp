@@ -2,6 +2,7 @@
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Levels/BatchEngine.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -66,22 +67,6 @@ Value tad::readExample(OpBuilder &builder, Location loc, Value rows,
   SmallVector<OpFoldResult> sizes = getSizes(builder, loc, rows);
   return createEntryRead(builder, loc, rows, index, example,
                          ArrayRef(sizes).drop_front());
-}
-
-Value tad::moveAxis(OpBuilder &builder, Location loc, Value tensor,
-                    int64_t from, int64_t to) {
-  if (from == to)
-    return tensor;
-  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, tensor);
-  auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(sizes)));
-  order.erase(order.begin() + from);
-  order.insert(order.begin() + to, from);
-  Value empty = createEmpty(
-      builder, loc,
-      llvm::map_to_vector(order, [&](int64_t dim) { return sizes[dim]; }),
-      getElementTypeOrSelf(tensor));
-  return linalg::TransposeOp::create(builder, loc, tensor, empty, order)
-      ->getResult(0);
 }
 
 namespace {

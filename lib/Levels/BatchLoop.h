@@ -17,10 +17,6 @@ createBatchLoop(OpBuilder &builder, Location loc, OpFoldResult size,
 Value readExample(OpBuilder &builder, Location loc, Value rows, Value index,
                   Type example);
 
-/// `tensor`, with its dimension `from` moved to `to`.
-Value moveAxis(OpBuilder &builder, Location loc, Value tensor, int64_t from,
-               int64_t to);
-
 /// Replaces a batch level by loops. `rowsOf` gives what each entry takes, with
 /// its axis first.
 LogicalResult runLevelInLoop(const Level &level, OpFoldResult size,

@@ -84,28 +84,12 @@ static void jvpEmbedding(EmbeddingOp op, JvpEngine &engine) {
   engine.setTangent(op, rows);
 }
 
-/// `tensor`, with its dimension `from` moved to the position `to`.
-static Value moveDim(OpBuilder &builder, Location loc, Value tensor,
-                     int64_t from, int64_t to) {
-  if (from == to)
-    return tensor;
-  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, tensor);
-  SmallVector<int64_t> places =
-      llvm::to_vector(llvm::seq<int64_t>(std::ssize(sizes)));
-  places.erase(places.begin() + to);
-  places.insert(places.begin() + from, to);
-  SmallVector<OpFoldResult> moved(sizes.size());
-  for (auto [size, place] : llvm::zip(sizes, places))
-    moved[place] = size;
-  return createBroadcast(builder, loc, tensor, moved, places);
-}
-
 // A shared table is never repeated, which would make its gradient dense.
 static void batchEmbedding(EmbeddingOp op, BatchEngine &engine) {
   Location loc = op.getLoc();
   bool isShared = !engine.isBatched(op.getTable());
   int64_t place = isShared ? op.getAxis() : 0;
-  Value ids = moveDim(engine, loc, engine.getBatched(op.getIds()), 0, place);
+  Value ids = moveAxis(engine, loc, engine.getBatched(op.getIds()), 0, place);
   SmallVector<int64_t> shape(op.getType().getShape());
   shape.insert(shape.begin() + place,
                engine.getBatchedType(op.getType()).getDimSize(0));
@@ -113,7 +97,7 @@ static void batchEmbedding(EmbeddingOp op, BatchEngine &engine) {
       engine, loc, op.getType().clone(shape), engine.get(op.getTable()), ids,
       op.getPaddingIdxAttr(), op.getScaleGradByFreq(), op.getBatchDims() + 1,
       op.getAxis() + !isShared);
-  engine.setBatched(op, moveDim(engine, loc, rows, place, 0));
+  engine.setBatched(op, moveAxis(engine, loc, rows, place, 0));
 }
 
 static void jvpUnpackRows(UnpackRowsOp op, JvpEngine &engine) {

@@ -92,6 +92,10 @@ private:
   bool isAborted = false;
 };
 
+/// `tensor`, with its dimension `from` moved to `to`.
+Value moveAxis(OpBuilder &builder, Location loc, Value tensor, int64_t from,
+               int64_t to);
+
 } // namespace mlir::tad
 
 #endif // TENSORAD_LEVELS_BATCHENGINE_H
