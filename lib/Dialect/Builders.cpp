@@ -26,7 +26,8 @@ TypedAttr tad::matchUniformConstant(Value value) {
   Attribute constant;
   if (!matchPattern(value, m_Constant(&constant)))
     return {};
-  if (auto splat = dyn_cast<SplatElementsAttr>(constant))
+  if (auto splat = dyn_cast<SplatElementsAttr>(constant);
+      splat && isa<TensorType>(splat.getType()))
     constant = splat.getSplatValue<Attribute>();
   return isa<FloatAttr, IntegerAttr>(constant) ? cast<TypedAttr>(constant)
                                                : TypedAttr();

@@ -52,3 +52,17 @@ func.func @equal_to_itself(%x: tensor<?xi32>) -> tensor<?xi1> {
   %same = arith.cmpi eq, %x, %x : tensor<?xi32>
   return %same : tensor<?xi1>
 }
+
+// A uniform vector is one element here, and not a tensor of them.
+// CHECK-LABEL: func @vector_elements
+// CHECK:       arith.constant dense<1.0{{.*}}> : vector<4xf32>
+func.func @vector_elements(%x: tensor<2xvector<4xf32>>) -> tensor<2xvector<4xf32>> {
+  %ones = arith.constant dense<1.0> : vector<4xf32>
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> ()>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%ones : vector<4xf32>) outs(%x : tensor<2xvector<4xf32>>) {
+  ^bb0(%a: vector<4xf32>, %b: vector<4xf32>):
+    %sum = arith.addf %a, %b : vector<4xf32>
+    linalg.yield %sum : vector<4xf32>
+  } -> tensor<2xvector<4xf32>>
+  return %y : tensor<2xvector<4xf32>>
+}
