@@ -222,7 +222,8 @@ static Tensor contractBy(std::string text, const Leaves &operands) {
   for (char c : text.substr(0, arrow))
     c == ',' ? inputs.emplace_back() : inputs.back() += c;
   if (inputs.size() != operands.size())
-    misuse("\"", text, "\" is for ", inputs.size(), " operands, but there are ",
+    misuse("\"", text, "\" is for ", inputs.size(),
+           inputs.size() == 1 ? " operand" : " operands", ", but there are ",
            operands.size());
   std::vector<Shape> labels;
   std::map<int64_t, int> counts;

@@ -151,7 +151,7 @@ Leaves batch(const Site &site, Body f, const Leaves &inputs,
   InOperation inside(site);
   if (!in.isForAll && in.axes.size() != numArguments)
     misuse("there are ", in.axes.size(), " in_axes for ", numArguments,
-           " arguments");
+           numArguments == 1 ? " argument" : " arguments");
   Axes axes;
   Leaves batches;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -186,7 +186,7 @@ Leaves batch(const Site &site, Body f, const Leaves &inputs,
   Types types = closure.function->getResultTypes();
   if (!out.isForAll && out.axes.size() != types.size())
     misuse("there are ", out.axes.size(), " out_axes for ", types.size(),
-           " results");
+           types.size() == 1 ? " result" : " results");
   Axes places;
   for (size_t i = 0; i < types.size(); ++i) {
     std::optional<int64_t> axis = out.axes[out.isForAll ? 0 : i];

@@ -55,11 +55,11 @@ static Tensor guardWrites(Tensor result, const Tensor &operand,
 
 Tensor Call::run(const std::vector<Tensor> &others) const {
   if (others.size() != operands.size())
-    fail({name.c_str(), at}, join("the operation takes ", operands.size(),
-                                  " operands, but the "
-                                  "wrapper passed ",
-                                  others.size())
-                                 .c_str());
+    fail({name.c_str(), at},
+         join("the operation takes ", operands.size(),
+              operands.size() == 1 ? " operand" : " operands",
+              ", but the wrapper passed ", others.size())
+             .c_str());
   Tensor result = body(others);
   if (name == "copy_")
     return result;
