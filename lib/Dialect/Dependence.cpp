@@ -127,11 +127,11 @@ private:
   bool flows(Value from, Value to, bool keepsBits) const {
     if (flow == Flow::Batch)
       return true;
-    Type target = getElementTypeOrSelf(to);
+    Type source = getElementTypeOrSelf(from), target = getElementTypeOrSelf(to);
+    // An index may hold bits, but as a position it passes no derivative on.
     if (!target.isIntOrIndex())
-      return true;
-    return !target.isIndex() && !target.isInteger(1) &&
-           (keepsBits || getElementTypeOrSelf(from).isInteger());
+      return keepsBits || !source.isIndex();
+    return !target.isInteger(1) && (keepsBits || source.isIntOrIndex());
   }
 
   void link(Value from, Value to, Operation *op) {
@@ -238,7 +238,8 @@ private:
     for (Value argument : arguments)
       link(getNode(argument), Value(), op);
     for (Value result : op->getResults())
-      if (flows(result, result, /*keepsBits=*/false))
+      if (flows(result, result, /*keepsBits=*/false) &&
+          (flow == Flow::Batch || !getElementTypeOrSelf(result).isIndex()))
         link(Value(), getNode(result), op);
     if (std::exchange(areGlobalsShared, true))
       return;

@@ -4,6 +4,8 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Levels/RemoveLevels.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 namespace mlir::tad {
 #define GEN_PASS_DEF_AUTOGRADPASS
 #define GEN_PASS_DEF_FORWARDADPASS
@@ -17,18 +19,31 @@ namespace mlir::tad {
 using namespace mlir;
 using namespace mlir::tad;
 
+/// Upstream leaves it undefined, and folds some away before a run-time check
+/// could see them.
+static bool hasNegativePadding(Operation *op) {
+  auto pad = dyn_cast<tensor::PadOp>(op);
+  auto isNegative = [](OpFoldResult amount) {
+    return getConstantIntValue(amount).value_or(0) < 0;
+  };
+  return pad && (llvm::any_of(pad.getMixedLowPad(), isNegative) ||
+                 llvm::any_of(pad.getMixedHighPad(), isNegative));
+}
+
 static LogicalResult removeLevels(ModuleOp module,
                                   std::optional<LevelKind> only,
                                   StrongZeros strongZeros) {
   SmallVector<func::FuncOp> functions;
-  WalkResult placement = module.walk([&](Operation *op) -> WalkResult {
+  WalkResult validity = module.walk([&](Operation *op) -> WalkResult {
     if (auto function = dyn_cast<func::FuncOp>(op))
       functions.push_back(function);
     if (getLevel(op) && !op->getParentOfType<func::FuncOp>())
       return op->emitOpError("must stand in a func.func");
+    if (hasNegativePadding(op))
+      return op->emitOpError("has negative padding; take a slice instead");
     return success();
   });
-  if (placement.wasInterrupted())
+  if (validity.wasInterrupted())
     return failure();
   LevelRemover remover(only);
   for (func::FuncOp function : functions)

@@ -176,6 +176,20 @@ func.func @through_a_global(%x: f64) -> f64 {
 
 // -----
 
+func.func @through_an_index(%x: f64, %t: f64) -> f64 {
+  %d = tad.make_dual %x, %t level 1 : f64
+  // expected-error @below {{'arith.bitcast' op has no derivative rule}}
+  // expected-note @below {{rebuilt from bits}}
+  %bits = arith.bitcast %d : f64 to i64
+  %index = arith.index_cast %bits : i64 to index
+  %same = arith.index_cast %index : index to i64
+  %y = arith.bitcast %same : i64 to f64
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
 func.func @through_bits(%x: f64, %t: f64) -> f64 {
   %c1 = arith.constant 1 : i64
   %d = tad.make_dual %x, %t level 1 : f64
@@ -470,4 +484,15 @@ func.func @encodings(%xs: !batch, %y: !example) -> (!example, !batch) {
   %sum = linalg.map { arith.addf } ins(%z, %y : !example, !example) outs(%z : !example)
   %sums = tad.unbatch %sum axis 0 level 1 : !example -> !batch
   return %sines, %sums : !example, !batch
+}
+
+// -----
+
+func.func @shifted(%x: tensor<3xf64>, %fill: f64) -> tensor<3xf64> {
+  // expected-error @below {{has negative padding; take a slice instead}}
+  %y = tensor.pad %x low[-1] high[1] {
+  ^bb0(%i: index):
+    tensor.yield %fill : f64
+  } : tensor<3xf64> to tensor<3xf64>
+  return %y : tensor<3xf64>
 }
