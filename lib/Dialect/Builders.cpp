@@ -50,6 +50,11 @@ static TypedAttr getScalarAttr(Type type, double value) {
   return IntegerAttr::get(type, int64_t(value));
 }
 
+Type tad::withElement(Type type, Type element) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? shaped.clone(element) : element;
+}
+
 Value tad::createScalar(OpBuilder &builder, Location loc, Type type,
                         double value) {
   return arith::ConstantOp::create(builder, loc, getScalarAttr(type, value));

@@ -121,9 +121,7 @@ static LogicalResult transposeCast(Operation *op, TransposeEngine &engine) {
 static Expr getScaleFactor(Expr scale, Type wide) {
   Type exponent = Float8E8M0FNUType::get(wide.getContext());
   if (getElementTypeOrSelf(scale.getType()) != exponent) {
-    auto shaped = dyn_cast<ShapedType>(wide);
-    scale = scale.make<arith::TruncFOp>(
-        shaped ? shaped.clone(exponent) : exponent, scale);
+    scale = scale.make<arith::TruncFOp>(withElement(wide, exponent), scale);
   }
   return scale.make<arith::ExtFOp>(wide, scale);
 }

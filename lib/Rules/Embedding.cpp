@@ -66,10 +66,16 @@ static Value divideByCounts(OpBuilder &builder, EmbeddingOp op, Value rows,
       {indexInOrder(rows), indexBy(counts, op.getType().getRank(), idDims)},
       indexInOrder(empty),
       [&](OpBuilder &b, Location loc, ValueRange elements) {
-        return arith::DivFOp::create(
-            b, loc, elements[0],
-            convertScalarToDtype(b, loc, elements[1], element,
-                                 /*isUnsignedCast=*/false));
+        auto convert = [&](Value value, Type type) {
+          return convertScalarToDtype(b, loc, value, type,
+                                      /*isUnsignedCast=*/false);
+        };
+        // An `f16` cannot hold every count.
+        Type wide =
+            element.getIntOrFloatBitWidth() < 32 ? b.getF32Type() : element;
+        return convert(arith::DivFOp::create(b, loc, convert(elements[0], wide),
+                                             convert(elements[1], wide)),
+                       element);
       });
 }
 

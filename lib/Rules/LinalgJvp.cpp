@@ -185,8 +185,14 @@ static FailureOr<Value> jvpExtremum(linalg::LinalgOp op, unsigned result,
   } else if (!engine.getTangent(init)) {
     return Value();
   }
-  Expr numTies = bestExpr.make<arith::SIToFPOp>(best.getType(), ties);
-  return Value(chain({engine, loc, total}, 1 / numTies));
+  // An `f16` cannot hold every count.
+  bool isNarrow = element.getIntOrFloatBitWidth() < 32;
+  Type reals =
+      cast<ShapedType>(counts).clone(isNarrow ? engine.getF32Type() : element);
+  Expr share = 1 / bestExpr.make<arith::SIToFPOp>(reals, ties);
+  if (isNarrow)
+    share = share.make<arith::TruncFOp>(best.getType(), share);
+  return Value(chain({engine, loc, total}, share));
 }
 
 static FailureOr<Value> jvpResult(linalg::LinalgOp op, unsigned result,

@@ -39,8 +39,19 @@ static Expr asinhSlope(Expr x) {
 
 static Expr gaussian(Expr x) { return apply<ExpOp>(-(x * x)); }
 
+/// xᵖ⁻¹. A narrow float may round p - 1 back to p, and so lose the sign.
+static Expr lowerPower(Expr base, Expr power) {
+  Type type = base.getType();
+  if (getElementTypeOrSelf(type).getIntOrFloatBitWidth() >= 32)
+    return base.make<PowFOp>(base, power - 1);
+  Type wide = withElement(type, Float32Type::get(type.getContext()));
+  return base.make<arith::TruncFOp>(
+      type, base.make<PowFOp>(base.make<arith::ExtFOp>(wide, base),
+                              power.make<arith::ExtFOp>(wide, power) - 1));
+}
+
 static Expr powTangent(Dual base, Dual power, Expr y) {
-  Expr byBase = chain(base.d, chain(power, base.make<PowFOp>(base, power - 1)));
+  Expr byBase = chain(base.d, chain(power, lowerPower(base, power)));
   // A power of 0 does not change with the exponent.
   Expr nonzero = where(isEqual(base, base.constant(0)), base.constant(1), base);
   return byBase + chain(power.d, chain(y, apply<LogOp>(nonzero)));
@@ -51,9 +62,8 @@ static Expr powiTangent(Dual base, Expr power) {
   // One less than the lowest power of a narrow type would wrap around.
   if (getElementTypeOrSelf(power.getType()).getIntOrFloatBitWidth() < 32) {
     Type wide = IntegerType::get(power.getType().getContext(), 32);
-    auto shaped = dyn_cast<ShapedType>(power.getType());
     power =
-        power.make<arith::ExtSIOp>(shaped ? shaped.clone(wide) : wide, power);
+        power.make<arith::ExtSIOp>(withElement(power.getType(), wide), power);
   }
   Expr lowered = base.make<arith::SubIOp>(power, power.constant(1));
   return chain(base.d, chain(factor, base.make<FPowIOp>(base, lowered)));

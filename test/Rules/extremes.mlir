@@ -25,3 +25,24 @@ func.func @strided(%x: tensor<3xf64>, %stride: index) -> tensor<2xf64> {
   %y = tensor.extract_slice %x[0] [2] [%stride] : tensor<3xf64> to tensor<2xf64>
   return %y : tensor<2xf64>
 }
+
+// More ties than the largest `f16`.
+// EXPECT: grad (zeros(2**16, float16)) == full(2**16, 2**-16)
+func.func @many_ties(%x: tensor<?xf16>) -> tensor<f16> {
+  %lowest = arith.constant dense<0xFC00> : tensor<f16>
+  %top = linalg.reduce {arith.maximumf} ins(%x : tensor<?xf16>) outs(%lowest : tensor<f16>) dimensions = [0]
+  return %top : tensor<f16>
+}
+
+// EXPECT: jvp ([[1]], zeros(2**16, int), [[1]]) == ones((2**16, 1)), full((2**16, 1), 2**-16)
+func.func @many_repeats(%table: tensor<1x1xf16>, %ids: tensor<?xi64>) -> tensor<?x1xf16> {
+  %rows = tad.embedding %table[%ids] {scale_grad_by_freq} : tensor<1x1xf16>, tensor<?xi64> -> tensor<?x1xf16>
+  return %rows : tensor<?x1xf16>
+}
+
+// In `f16`, 4096 - 1 is 4096.
+// EXPECT: grad:wrt=0 (-1, 4096) == -4096
+func.func @high_power(%x: f16, %p: f16) -> f16 {
+  %y = math.powf %x, %p : f16
+  return %y : f16
+}

@@ -18,6 +18,9 @@ std::optional<APFloat> matchUniformFloat(Value value);
 /// Whether `value` is a constant float zero, of either sign, everywhere.
 bool isZero(Value value);
 
+/// `element` in the shape of `type`, if that has one.
+Type withElement(Type type, Type element);
+
 /// A scalar constant of a float, integer or index type.
 Value createScalar(OpBuilder &builder, Location loc, Type type, double value);
 
