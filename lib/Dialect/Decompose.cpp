@@ -24,8 +24,7 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
     return op.emitOpError("is supported only on tensors");
   Location loc = op.getLoc();
   Type element = getElementTypeOrSelf(op.getInput());
-  SmallVector<OpFoldResult> sizes = getSizes(rewriter, loc, op.getInput());
-  SmallVector<OpFoldResult> rowSizes = sizes;
+  SmallVector<OpFoldResult> rowSizes = getSizes(rewriter, loc, op.getInput());
   rowSizes.erase(rowSizes.begin() + op.getDimension());
   Indexed input = indexInOrder(op.getInput());
   AffineMap rowMap = input.map.dropResult(int64_t(op.getDimension()));
@@ -36,10 +35,11 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
     return createGeneric(rewriter, loc, indexInOrder(values), {init, rowMap},
                          combine);
   };
-  auto withRows = [&](Value values, Value rows, ScalarBody body) {
-    return createGeneric(
-        rewriter, loc, {indexInOrder(values), {rows, rowMap}},
-        indexInOrder(createEmpty(rewriter, loc, sizes, element)), body);
+  auto withRows = [&](Value values, Value rows, Value like, ScalarBody body) {
+    Value empty =
+        createEmpty(rewriter, loc, getSizes(rewriter, loc, like), element);
+    return createGeneric(rewriter, loc, {indexInOrder(values), {rows, rowMap}},
+                         indexInOrder(empty), body);
   };
   Value top = reduce(input.value, -std::numeric_limits<double>::infinity(),
                      [](OpBuilder &b, Location loc, ValueRange e) {
@@ -48,17 +48,18 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
   // The result does not depend on the shift, so no derivative need follow it.
   top = DetachOp::create(rewriter, loc, top, /*level=*/nullptr);
   Value powers =
-      withRows(input.value, top, [](OpBuilder &b, Location loc, ValueRange e) {
-        return math::ExpOp::create(b, loc,
-                                   arith::SubFOp::create(b, loc, e[0], e[1]));
-      });
+      withRows(input.value, top, input.value,
+               [](OpBuilder &b, Location loc, ValueRange e) {
+                 return math::ExpOp::create(
+                     b, loc, arith::SubFOp::create(b, loc, e[0], e[1]));
+               });
   Value total = reduce(powers, 0, [](OpBuilder &b, Location loc, ValueRange e) {
     return arith::AddFOp::create(b, loc, e[0], e[1]);
   });
-  Value result =
-      withRows(powers, total, [](OpBuilder &b, Location loc, ValueRange e) {
-        return arith::DivFOp::create(b, loc, e[0], e[1]);
-      });
+  Value result = withRows(powers, total, op.getOutput(),
+                          [](OpBuilder &b, Location loc, ValueRange e) {
+                            return arith::DivFOp::create(b, loc, e[0], e[1]);
+                          });
   rewriter.replaceOp(op,
                      castTo(rewriter, loc, result, op->getResultTypes()[0]));
   return success();

@@ -77,6 +77,10 @@ static void fillAtRunTime(arith::ConstantOp constant) {
 }
 
 static LogicalResult verifyBufferizable(Operation *op) {
+  if (OpTrait::hasElementwiseMappableTraits(op) &&
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
+    return op->emitOpError("cannot be compiled on an unranked tensor; cast it "
+                           "to a ranked one first");
   if (isa<bufferization::BufferizableOpInterface>(op) ||
       OpTrait::hasElementwiseMappableTraits(op) ||
       !anyTensor(op->getResultTypes()))

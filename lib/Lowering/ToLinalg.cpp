@@ -181,8 +181,8 @@ static LogicalResult lowerKernelOp(RewriterBase &rewriter, Operation *op) {
 void tad::finishForUpstream(ModuleOp module) {
   for (Visitor step : std::initializer_list<Visitor>{
            lowerKernelOp, unshareEmpties, switchByBranches,
-           gatherDynamicReshape, copyPartlyWrittenOuts, storeIndicesAsIntegers,
-           gatherReversals})
+           gatherDynamicReshape, copyPartlyWrittenOuts, copyMutableGlobals,
+           separateYields, storeIndicesAsIntegers, gatherReversals})
     (void)visitInOrder(module, step);
   eraseDeadOps(*module.getBody());
 }
@@ -196,7 +196,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     for (Visitor step : std::initializer_list<Visitor>{
              decomposeRowOp, widenCounter, protectChangingShapes,
              decomposeUpstreamOp, avoidDynamicSplits, expandBitcast,
-             lowerElementwise, lowerTadOp, unshareEmpties})
+             lowerElementwise, roundExplicitly, lowerTadOp, unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
     if (!forKernels)

@@ -93,25 +93,6 @@ LogicalResult tad::switchByBranches(RewriterBase &rewriter, Operation *op) {
   return success();
 }
 
-LogicalResult tad::copyPartlyWrittenOuts(RewriterBase &rewriter,
-                                         Operation *op) {
-  auto generic = dyn_cast<linalg::GenericOp>(op);
-  if (!generic || !generic.hasPureTensorSemantics())
-    return success();
-  for (OpOperand &init : generic.getDpsInitsMutable()) {
-    Value old = init.get();
-    if (generic.payloadUsesValueFromOperand(&init) ||
-        generic.getMatchingIndexingMap(&init).isPermutation() ||
-        old.getDefiningOp<tensor::EmptyOp>())
-      continue;
-    Location loc = op->getLoc();
-    Value own = createEmpty(rewriter, loc, getSizes(rewriter, loc, old),
-                            getElementTypeOrSelf(old));
-    init.set(linalg::CopyOp::create(rewriter, loc, old, own).getResult(0));
-  }
-  return success();
-}
-
 LogicalResult tad::gatherDynamicReshape(RewriterBase &rewriter, Operation *op) {
   auto reshape = dyn_cast<tensor::ReshapeOp>(op);
   if (!reshape || !hasDynamicShape(reshape.getType()) ||

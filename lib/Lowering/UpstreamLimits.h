@@ -29,6 +29,18 @@ LogicalResult switchByBranches(RewriterBase &rewriter, Operation *op);
 /// overwritten whole, and so may lose the elements that are not.
 LogicalResult copyPartlyWrittenOuts(RewriterBase &rewriter, Operation *op);
 
+/// Copies what a loop yields, or a callee returns, in two places. Upstream's
+/// bufferization takes each to have a buffer of its own, and writes to it.
+LogicalResult separateYields(RewriterBase &rewriter, Operation *op);
+
+/// Upstream's bufferization does not know that an `ml_program.global_store`
+/// reads its operand, nor that it overwrites what was loaded before.
+LogicalResult copyMutableGlobals(RewriterBase &rewriter, Operation *op);
+
+/// Writes out the rounding mode of an `arith.truncf`. To LLVM it is only a
+/// promise about the mode that the processor is in.
+LogicalResult roundExplicitly(RewriterBase &rewriter, Operation *op);
+
 /// Makes a `tensor.reshape` to dynamic sizes a map, since upstream's usual
 /// conversion to LLVM leaves it behind.
 LogicalResult gatherDynamicReshape(RewriterBase &rewriter, Operation *op);

@@ -197,3 +197,54 @@ func.func @invariant_division(%x: tensor<?xi64>, %k: i64, %n: i64) -> tensor<?xi
   }
   return %y : tensor<?xi64>
 }
+
+// The gradient is %b itself, and needs no product.
+// REDEFINE: %{flags} = --function=dot --derive=wrt=0 --input=[1,2] --input=[3,4]
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=dot --derive=wrt=0 --input=[1,2] --input=[3,4,5]
+// REDEFINE: %{message} = shapes disagree: dimension 0 of operand 1 differs
+// RUN: %{fails}
+func.func @dot(%a: !vector, %b: !vector) -> tensor<f64> {
+  %zero = arith.constant dense<0.0> : tensor<f64>
+  %y = linalg.dot ins(%a, %b : !vector, !vector) outs(%zero : tensor<f64>) -> tensor<f64>
+  return %y : tensor<f64>
+}
+
+// Three of these strides wrap around to 2.
+// REDEFINE: %{flags} = --function=long_stride --input=[1,2,3] --input=4 --input=6148914691236517206
+// REDEFINE: %{message} = a slice is out of range
+// RUN: %{fails}
+// REDEFINE: %{flags} = --function=long_stride --input=[1,2,3] --input=1 --input=6148914691236517206
+// RUN: %{passes}
+func.func @long_stride(%x: !vector, %size: index, %stride: index) -> !vector {
+  %y = tensor.extract_slice %x[0][%size][%stride] : !vector to !vector
+  return %y : !vector
+}
+
+// REDEFINE: %{flags} = --function=long_padding --input=[1,2] --input=9223372036854775807
+// REDEFINE: %{message} = out of memory
+// RUN: %{fails}
+func.func @long_padding(%x: !vector, %amount: index) -> !vector {
+  %zero = arith.constant 0.0 : f64
+  %y = tensor.pad %x low[%amount] high[%amount] {
+  ^bb0(%i: index):
+    tensor.yield %zero : f64
+  } : !vector to !vector
+  return %y : !vector
+}
+
+// The elements of this many rows wrap around to none.
+// REDEFINE: %{flags} = --function=long_rows --input=[] --input=4611686018427387904
+// RUN: %{fails}
+func.func @long_rows(%x: !vector, %rows: index) -> tensor<?x4xf64> {
+  %y = tensor.expand_shape %x [[0, 1]] output_shape [%rows, 4] : !vector into tensor<?x4xf64>
+  return %y : tensor<?x4xf64>
+}
+
+// REDEFINE: %{flags} = --function=softmax --input=[1,2] --input=[0]
+// REDEFINE: %{message} = shapes disagree
+// RUN: %{fails}
+func.func @softmax(%x: !vector, %out: !vector) -> !vector {
+  %y = linalg.softmax dimension(0) ins(%x : !vector) outs(%out : !vector) -> !vector
+  return %y : !vector
+}

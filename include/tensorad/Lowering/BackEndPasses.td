@@ -24,7 +24,21 @@ def InsertChecksPass : Pass<"tad-insert-checks", "func::FuncOp"> {
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
-    "scf::SCFDialect", "tensor::TensorDialect"
+    "math::MathDialect", "scf::SCFDialect", "tensor::TensorDialect"
+  ];
+}
+
+def CheckArgumentsPass : Pass<"tad-check-arguments", "ModuleOp"> {
+  let summary = "Keeps the checks of argument shapes that a derivative would lose";
+  let description = [{
+    A derivative need not run the op at which the sizes of two arguments
+    disagree. So in a module with levels, this puts a `cf.assert` before each
+    elementwise or `linalg` op, outside loops and branches, that needs sizes of
+    its function's arguments to agree.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "tensor::TensorDialect"
   ];
 }
 

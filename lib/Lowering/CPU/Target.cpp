@@ -32,6 +32,9 @@ FailureOr<Target> Target::lookup(StringRef tripleName, StringRef cpu,
   llvm::Triple triple = tripleName.empty()
                             ? host
                             : llvm::Triple(llvm::Triple::normalize(tripleName));
+  if (triple.getArch() == llvm::Triple::UnknownArch)
+    return emitError(loc) << "'" << tripleName
+                          << "' is not a triple of any known architecture";
   if (triple.isAArch64())
     return Target{Isa::Neon};
   if (triple.getArch() != llvm::Triple::x86_64)

@@ -2,6 +2,7 @@
 #include "Hoist.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tad {
@@ -9,8 +10,6 @@ namespace mlir::tad {
 using arith::CmpIPredicate;
 
 constexpr double kTooManyElements = 0x1p56;
-constexpr StringLiteral kOutOfAddresses =
-    "out of memory: a tensor has more elements than can be addressed";
 
 void CheckBuilder::require(Value condition, ArrayRef<Linear> forms,
                            const Twine &message, Value unless) {
@@ -120,19 +119,26 @@ void CheckBuilder::requireAddressable(ArrayRef<OpFoldResult> sizes) {
     forms.insert(prover.linearize(length));
   if (!checkedSizes.emplace(std::move(forms), b.getInsertionBlock()).second)
     return;
+  for (Value length : lengths)
+    requireAtMost(index(0), length, "the size of a tensor is negative");
+  requireSmallProduct(lengths);
+}
+
+void CheckBuilder::requireSmallProduct(ValueRange factors,
+                                       const Twine &message) {
   auto real = [&](double value) -> Value {
     return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
   };
-  Value count = real(1);
-  for (Value length : lengths) {
-    requireAtMost(index(0), length, "the size of a tensor is negative");
-    Value integer = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), length);
-    count = b.createOrFold<arith::MulFOp>(
-        count, b.createOrFold<arith::SIToFPOp>(b.getF64Type(), integer));
+  Value product = real(1);
+  for (Value factor : factors) {
+    Value integer = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), factor);
+    product = b.createOrFold<arith::MulFOp>(
+        product, b.createOrFold<arith::SIToFPOp>(b.getF64Type(), integer));
   }
-  require(b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::OLT, count,
+  Value magnitude = b.createOrFold<math::AbsFOp>(product);
+  require(b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::OLT, magnitude,
                                         real(kTooManyElements)),
-          {}, kOutOfAddresses);
+          {}, message);
 }
 
 LogicalResult verifyAddressable(Value value) {

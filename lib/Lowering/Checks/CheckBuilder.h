@@ -10,6 +10,9 @@
 
 namespace mlir::tad {
 
+constexpr StringLiteral kOutOfAddresses =
+    "out of memory: a tensor has more elements than can be addressed";
+
 /// Checks are first written out, and then kept only if they cannot be proved.
 class CheckBuilder : public OpBuilder::Listener {
 public:
@@ -51,6 +54,9 @@ protected:
   void requirePositiveDivisors(AffineMap map, ValueRange operands);
   /// The number of bytes must not wrap around to one that can be allocated.
   void requireAddressable(ArrayRef<OpFoldResult> sizes);
+  /// Keeps a product far from where the arithmetic of other checks would wrap.
+  void requireSmallProduct(ValueRange factors,
+                           const Twine &message = kOutOfAddresses);
 
   ImplicitLocOpBuilder b;
   Prover prover;

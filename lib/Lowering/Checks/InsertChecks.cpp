@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -31,6 +32,8 @@ public:
 
 private:
   Value countElements(Value tensor);
+  void requireProduct(ArrayRef<OpFoldResult> lengths, Value count,
+                      const Twine &message);
   void checkElement(Value tensor, ValueRange position);
   void checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole);
   template <typename Op>
@@ -73,8 +76,13 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
               isEmpty);
       continue;
     }
-    Value last =
-        add(index(offset), multiply(add(count, index(-1)), index(stride)));
+    Value steps = add(count, index(-1));
+    if (!isOneInteger(length))
+      requireSmallProduct(
+          {b.createOrFold<arith::MaxSIOp>(steps, index(0)), index(stride)},
+          formatv("a slice is out of range in dimension {0} of {1}", dim,
+                  whole.getType()));
+    Value last = add(index(offset), multiply(steps, index(stride)));
     for (Value end : {index(offset), last})
       requireInRange(end, whole, dim, "a slice", isEmpty);
   }
@@ -197,17 +205,25 @@ void Checker::checkNewTensor(Value tensor, ValueRange dynamicSizes) {
       cast<ShapedType>(tensor.getType()).getShape(), dynamicSizes, b));
 }
 
+void Checker::requireProduct(ArrayRef<OpFoldResult> lengths, Value count,
+                             const Twine &message) {
+  Value product = index(1);
+  for (OpFoldResult length : lengths) {
+    requireAtMost(index(0), index(length), "the size of a tensor is negative");
+    product = multiply(product, index(length));
+  }
+  // A product that is not proved right might only have wrapped around to it.
+  if (!(prover.linearize(product) == prover.linearize(count)))
+    requireAddressable(lengths);
+  requireEqual(product, count, message);
+}
+
 void Checker::checkOp(tensor::ExpandShapeOp op) {
   SmallVector<OpFoldResult> lengths = op.getMixedOutputShape();
   for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices())) {
-    Value product = index(1);
-    for (int64_t part : group) {
-      requireAtMost(index(0), index(lengths[part]),
-                    "the size of a tensor is negative");
-      product = multiply(product, index(lengths[part]));
-    }
-    requireEqual(
-        product, size(op.getSrc(), dim),
+    requireProduct(
+        ArrayRef(lengths).slice(group.front(), group.size()),
+        size(op.getSrc(), dim),
         formatv("dimension {0} does not split into the given sizes", dim));
   }
 }
@@ -217,8 +233,10 @@ void Checker::checkOp(tensor::PadOp op) {
   SmallVector<OpFoldResult> sizes;
   for (auto [dim, low, high] :
        llvm::enumerate(op.getMixedLowPad(), op.getMixedHighPad())) {
-    for (OpFoldResult amount : {low, high})
+    for (OpFoldResult amount : {low, high}) {
       requireAtMost(index(0), index(amount), "the padding is negative");
+      requireSmallProduct(index(amount));
+    }
     Value padded = add(size(op.getSource(), dim), add(index(low), index(high)));
     if (!type.isDynamicDim(dim))
       requireEqual(padded, index(type.getDimSize(dim)),
@@ -242,19 +260,18 @@ void Checker::checkOp(tensor::ReshapeOp op) {
   auto type = dyn_cast<RankedTensorType>(op.getType());
   if (!type || !isa<RankedTensorType>(op.getSource().getType()))
     return;
-  Value count = index(1);
+  SmallVector<OpFoldResult> lengths;
   for (int64_t dim = 0; dim < type.getRank(); ++dim) {
     Value length = getValueOrCreateCastToIndexLike(
         b, b.getLoc(), b.getIndexType(),
         b.createOrFold<tensor::ExtractOp>(op.getShape(), index(dim)));
-    requireAtMost(index(0), length, "the size of a tensor is negative");
     if (!type.isDynamicDim(dim))
       requireEqual(length, index(type.getDimSize(dim)),
                    formatv("the new shape does not fit {0}", type));
-    count = multiply(count, length);
+    lengths.push_back(length);
   }
-  requireEqual(count, countElements(op.getSource()),
-               "the new shape has another number of elements");
+  requireProduct(lengths, countElements(op.getSource()),
+                 "the new shape has another number of elements");
 }
 
 void Checker::checkOp(ScatterAddOp op) {

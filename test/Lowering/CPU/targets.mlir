@@ -21,6 +21,8 @@
 // NEON-DAG: fmla v{{[0-9]+}}.4s
 // NEON-DAG: Sleef_finz_log1pf4_u10advsimd
 
+// RUN: not tensor-opt %s --tad-to-llvm=mtriple=abacus 2>&1 | grep "'abacus' is not a triple"
+
 func.func @main(%x: tensor<?x70xf32>, %w: tensor<70x90xf32>, %bias: tensor<?x90xf32>) -> tensor<f32> {
   %y = linalg.matmul ins(%x, %w : tensor<?x70xf32>, tensor<70x90xf32>)
                      outs(%bias : tensor<?x90xf32>) -> tensor<?x90xf32>

@@ -1,0 +1,71 @@
+// Truncations that round in a direction of their own.
+
+#include "UpstreamLimits.h"
+#include "tensorad/Dialect/Builders.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+using arith::CmpFPredicate;
+using arith::RoundingMode;
+
+LogicalResult tad::roundExplicitly(RewriterBase &rewriter, Operation *op) {
+  auto truncation = dyn_cast<arith::TruncFOp>(op);
+  if (!truncation || !truncation.getRoundingmode())
+    return success();
+  Value x = truncation.getIn();
+  Type narrow = truncation.getType(), wide = x.getType();
+  unsigned width = getElementTypeOrSelf(narrow).getIntOrFloatBitWidth();
+  if (width < 16)
+    return success();
+  Type integer = withElement(narrow, rewriter.getIntegerType(width));
+
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto compare = [&](CmpFPredicate predicate, Value left, Value right) {
+    return arith::CmpFOp::create(b, predicate, left, right);
+  };
+  auto magnitudeOf = [&](Value rounded) {
+    return math::AbsFOp::create(b, arith::ExtFOp::create(b, wide, rounded));
+  };
+  Value nearest = arith::TruncFOp::create(b, narrow, x);
+  // Floats of one sign are ordered as their bits are.
+  auto stepOutwards = [&](int64_t steps) -> Value {
+    Value bits = arith::AddIOp::create(
+        b, arith::BitcastOp::create(b, integer, nearest),
+        createScalarOrSplatConstant(b, b.getLoc(), integer, steps));
+    return arith::BitcastOp::create(b, narrow, bits);
+  };
+  Value exact = math::AbsFOp::create(b, x), got = magnitudeOf(nearest);
+  auto choose = [&](Value condition, Value other, Value otherwise) -> Value {
+    return arith::SelectOp::create(b, condition, other, otherwise);
+  };
+  Value outer =
+      choose(compare(CmpFPredicate::OLT, got, exact), stepOutwards(1), nearest);
+  Value inner = choose(compare(CmpFPredicate::OGT, got, exact),
+                       stepOutwards(-1), nearest);
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(wide));
+
+  auto round = [&](RoundingMode mode) {
+    switch (mode) {
+    case RoundingMode::to_nearest_even:
+      return nearest;
+    case RoundingMode::toward_zero:
+      return inner;
+    case RoundingMode::upward:
+      return choose(compare(CmpFPredicate::OGT, x, zero), outer, inner);
+    case RoundingMode::downward:
+      return choose(compare(CmpFPredicate::OLT, x, zero), outer, inner);
+    case RoundingMode::to_nearest_away:
+      break;
+    }
+    Value isTie =
+        compare(CmpFPredicate::OEQ, arith::SubFOp::create(b, exact, got),
+                arith::SubFOp::create(b, magnitudeOf(outer), exact));
+    return choose(isTie, outer, nearest);
+  };
+  rewriter.replaceOp(op, round(*truncation.getRoundingmode()));
+  return success();
+}
