@@ -16,9 +16,10 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "Rules" / "Inputs"))
 
+import aliases  # noqa: F401 (it adds its kinds of step)
 import check
 import numpy as np
-import regions  # noqa: F401 (it adds its kinds of step)
+import regions  # noqa: F401
 import straight  # noqa: F401
 from check import AHEAD, BEHIND, CENTER, Failure, at
 from program import Program
