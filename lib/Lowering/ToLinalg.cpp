@@ -101,11 +101,12 @@ static Value growTape(OpBuilder &builder, RecordOp op) {
     isFull = arith::OrIOp::create(builder, loc, isFull, isShort);
   }
   auto copy = [&](OpBuilder &b, Location loc) {
-    Value empty = createEmpty(b, loc, grown, op.getType().getElementType());
+    Value tape = createEmpty(b, loc, grown, op.getType().getElementType());
     SmallVector<OpFoldResult> zeros(sizes.size(), b.getIndexAttr(0));
     SmallVector<OpFoldResult> ones(sizes.size(), b.getIndexAttr(1));
-    Value tape = tensor::InsertSliceOp::create(b, loc, op.getTape(), empty,
-                                               zeros, sizes, ones);
+    if (!hasNoElements(tape))
+      tape = tensor::InsertSliceOp::create(b, loc, op.getTape(), tape, zeros,
+                                           sizes, ones);
     scf::YieldOp::create(b, loc, castTo(b, loc, tape, op.getType()));
   };
   auto keep = [&](OpBuilder &b, Location loc) {

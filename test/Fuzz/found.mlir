@@ -67,3 +67,9 @@ func.func @branches_of_two_shapes(%first: i1, %a: !vector, %b: !vector) -> !vect
   }
   return %y : !vector
 }
+
+// EXPECT: (zeros((2, 0)), zeros((1, 2, 0)), 1) == zeros((2, 2, 0))
+func.func @empty_tape_grows(%x: tensor<?x0xf64>, %tape: tensor<?x?x0xf64>, %i: index) -> tensor<?x?x0xf64> {
+  %grown = tad.record %x into %tape[%i] grow : tensor<?x0xf64> into tensor<?x?x0xf64>
+  return %grown : tensor<?x?x0xf64>
+}
