@@ -66,8 +66,7 @@ static bool accessesGlobal(Operation *op) {
          });
 }
 
-/// Whether `op` may reach a global other than through its operands.
-static bool mayAccessGlobal(Operation *op) {
+bool tad::mayAccessGlobal(Operation *op) {
   if (isa<func::CallIndirectOp>(op))
     return anyReachableOp(SymbolTable::getNearestSymbolTable(op),
                           accessesGlobal);

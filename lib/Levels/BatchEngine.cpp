@@ -181,6 +181,9 @@ LogicalResult BatchEngine::batchInLoop(Operation *op) {
         return hasDynamicShape(result.getType()) || !isBatched(result);
       }))
     return failure();
+  // What one example writes to a global, it must read before the next one runs.
+  if (touchesGlobal(op))
+    return failure();
   loopedOps.push_back(op);
   SmallVector<Value> stacks = createBatchLoop(
       *this, op->getLoc(), size, op->getResultTypes(),

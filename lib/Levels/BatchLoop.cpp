@@ -11,6 +11,14 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+bool tad::touchesGlobal(Operation *op) {
+  return op
+      ->walk([](Operation *nested) {
+        return WalkResult(failure(mayAccessGlobal(nested)));
+      })
+      .wasInterrupted();
+}
+
 /// Writes `example`, whose sizes are dynamic, to `rows`. The first example sets
 /// the sizes, and the others must agree.
 static Value appendExample(OpBuilder &builder, Location loc, Value rows,
@@ -158,14 +166,20 @@ LogicalResult LevelLoop::run() {
   SmallVector<Operation *> replaced;
   for (Operation &op : *level.block) {
     bool isLast = &op == &level.block->back();
-    if (isLast || awaitsAnExit(&op))
+    // The null value stands for the globals that are reached by name.
+    bool sharesGlobals = batched.contains(Value()) && touchesGlobal(&op);
+    bool followsLoop = sharesGlobals && !level.exits.empty() &&
+                       level.exits.back()->isBeforeInBlock(&op);
+    bool joinsLoop = sharesGlobals && !followsLoop &&
+                     level.entries.front()->isBeforeInBlock(&op);
+    if (isLast || followsLoop || awaitsAnExit(&op))
       buildBefore(&op);
     if (llvm::is_contained(level.exits, &op)) {
       exits.push_back(cast<UnbatchOp>(op));
       replaced.push_back(&op);
       continue;
     }
-    if (!dependsOnExample(&op))
+    if (!joinsLoop && !dependsOnExample(&op))
       continue;
     if (isLast || llvm::any_of(op.getUsers(), [&](Operation *user) {
           return !level.block->findAncestorOpInBlock(*user);

@@ -75,8 +75,8 @@ LogicalResult tad::separateYields(RewriterBase &rewriter, Operation *op) {
     if (!isRankedTensor(tensor))
       continue;
     SetVector<Value> viewed = findViewed(tensor, scope);
-    // Upstream follows what a region receives, except round an `scf.while`.
-    if (!isa<scf::WhileOp>(owner))
+    // Upstream itself copies what such a loop receives and yields elsewhere.
+    if (isa<scf::ForOp>(owner))
       viewed.remove_if(isReceived);
     if (llvm::none_of(viewed, [&](Value value) {
           return taken.contains(value) || isOutside(value);

@@ -8,6 +8,7 @@
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Simplify.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -154,6 +155,16 @@ static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
       .Default(success());
 }
 
+/// Upstream cannot bufferize these if they give tensors.
+static LogicalResult decomposeTensorLoop(RewriterBase &rewriter,
+                                         Operation *op) {
+  if (!isa<scf::ParallelOp, affine::AffineForOp, affine::AffineIfOp,
+           affine::AffineParallelOp>(op) ||
+      llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+    return success();
+  return decomposeLoop(rewriter, op);
+}
+
 /// Leaves the ops that the tuned back end has a better way with.
 static LogicalResult lowerTadOp(RewriterBase &rewriter, Operation *op) {
   op->removeAttr(TadDialect::kCheckpointAttrName);
@@ -195,9 +206,10 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   void runOnOperation() override {
     applyStrongZeros(getOperation(), strongZeros);
     for (Visitor step : std::initializer_list<Visitor>{
-             decomposeRowOp, widenCounter, protectChangingShapes,
-             decomposeUpstreamOp, avoidDynamicSplits, expandBitcast,
-             lowerElementwise, roundExplicitly, lowerTadOp, unshareEmpties})
+             decomposeRowOp, decomposeTensorLoop, widenCounter,
+             protectChangingShapes, decomposeUpstreamOp, avoidDynamicSplits,
+             expandBitcast, lowerElementwise, roundExplicitly, lowerTadOp,
+             unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
     if (!forKernels)

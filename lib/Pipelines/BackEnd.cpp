@@ -16,6 +16,7 @@ unsigned BackEndOptions::getNumThreads() const {
 void buildToLoopsPipeline(OpPassManager &manager,
                           const BackEndOptions &options) {
   manager.addPass(createRenameReservedPass());
+  manager.addPass(createLowerTosaPass());
   manager.addPass(createCheckArgumentsPass());
   buildToLinalgPipeline(manager, options.strongZeros, /*forKernels=*/true);
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());

@@ -95,3 +95,18 @@ func.func @from_a_callee(%x: !pair, %at: index) -> (!pair, !pair) {
   %first = call @clear(%a, %at) : (!pair, index) -> !pair
   return %first, %b : !pair, !pair
 }
+
+// RUN: tensor-opt %s --tad-lower-to-linalg | FileCheck %s --check-prefix=ARGUMENT
+// ARGUMENT-LABEL: @argument_twice(
+// ARGUMENT:       %[[COPY:.*]] = linalg.generic
+// ARGUMENT:       return %arg0, %[[COPY]]
+func.func private @argument_twice(%x: !pair) -> (!pair, !pair) attributes {no_inline} {
+  return %x, %x : !pair, !pair
+}
+
+// EXPECT: ([1, 2], 0) == [0, 2], [1, 2]
+func.func @back_from_a_callee(%x: !pair, %at: index) -> (!pair, !pair) {
+  %a, %b = call @argument_twice(%x) : (!pair) -> (!pair, !pair)
+  %first = call @clear(%a, %at) : (!pair, index) -> !pair
+  return %first, %b : !pair, !pair
+}

@@ -248,3 +248,28 @@ func.func @softmax(%x: !vector, %out: !vector) -> !vector {
   %y = linalg.softmax dimension(0) ins(%x : !vector) outs(%out : !vector) -> !vector
   return %y : !vector
 }
+
+// REDEFINE: %{flags} = --function=through_a_call --derive=wrt=1 --input=[1,2,3] --input=[1,2]
+// REDEFINE: %{message} = shapes disagree: dimension 0 of operand 1 differs
+// RUN: %{fails}
+func.func @through_a_call(%a: !vector, %b: !vector) -> tensor<f64> {
+  %twice = call @add(%a, %a) : (!vector, !vector) -> !vector
+  %zero = arith.constant dense<0.0> : tensor<f64>
+  %y = linalg.dot ins(%twice, %b : !vector, !vector) outs(%zero : tensor<f64>) -> tensor<f64>
+  return %y : tensor<f64>
+}
+
+// A sparse update touches too little of the table to see its size.
+// REDEFINE: %{flags} = --function=update --input=3x2xf64 --input=[1] --input=1x2xf64=1 --input=3x2xf64
+// RUN: %{passes}
+// REDEFINE: %{flags} = --function=update --input=3x2xf64 --input=[1] --input=1x2xf64=1 --input=3x4xf64
+// REDEFINE: %{message} = shapes disagree: dimension 1 of operand 1 differs
+// RUN: %{fails}
+!table = tensor<?x?xf64>
+func.func @update(%table: !table, %ids: tensor<?xi64>, %seed: !table, %other: !table) -> !table {
+  %w = tad.watch %table level 1 : !table
+  %rows = tad.embedding %w[%ids] : !table, tensor<?xi64> -> !table
+  %gradient = tad.backward %rows seeds %seed wrt %w level 1 : !table -> !table
+  %next = arith.subf %other, %gradient : !table
+  return %next : !table
+}

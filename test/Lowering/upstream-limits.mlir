@@ -68,3 +68,29 @@ func.func @two_layouts(%first: i1, %rows: tensor<?x?xf64>, %i: index, %x: f64) -
   }
   return %y : tensor<?xf64>
 }
+
+// EXPECT: ([1, 2], 2) == [16, 256]
+// EXPECT: ([1, 2], 0) == [1, 16]
+func.func @loops_that_give_tensors(%x: tensor<2xf64>, %n: index) -> tensor<2xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %twos = arith.constant dense<2.0> : tensor<2xf64>
+  %power = affine.for %i = 0 to 2 iter_args(%v = %x) -> tensor<2xf64> {
+    %square = arith.mulf %v, %v : tensor<2xf64>
+    affine.yield %square : tensor<2xf64>
+  }
+  %factor = affine.if affine_set<()[n] : (n - 1 >= 0)>()[%n] -> tensor<2xf64> {
+    %fours = arith.addf %twos, %twos : tensor<2xf64>
+    affine.yield %fours : tensor<2xf64>
+  } else {
+    affine.yield %x : tensor<2xf64>
+  }
+  %y = scf.parallel (%i) = (%c0) to (%n) step (%c1) init (%power) -> tensor<2xf64> {
+    scf.reduce(%factor : tensor<2xf64>) {
+    ^bb0(%a: tensor<2xf64>, %b: tensor<2xf64>):
+      %product = arith.mulf %a, %b : tensor<2xf64>
+      scf.reduce.return %product : tensor<2xf64>
+    }
+  }
+  return %y : tensor<2xf64>
+}

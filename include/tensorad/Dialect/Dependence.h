@@ -49,6 +49,9 @@ private:
 /// or for `outs` that are overwritten unread.
 bool isUsedForShapeOnly(OpOperand &operand);
 
+/// Whether `op` may reach a global other than through its operands.
+bool mayAccessGlobal(Operation *op);
+
 /// Whether `map` takes an iteration space one-to-one onto a tensor of `shape`.
 bool coversOnce(AffineMap map, ArrayRef<int64_t> shape,
                 ArrayRef<int64_t> loopSizes);

@@ -33,8 +33,8 @@ def CheckArgumentsPass : Pass<"tad-check-arguments", "ModuleOp"> {
   let description = [{
     A derivative need not run the op at which the sizes of two arguments
     disagree. So in a module with levels, this puts a `cf.assert` before each
-    elementwise or `linalg` op, outside loops and branches, that needs sizes of
-    its function's arguments to agree.
+    cast, elementwise op or `linalg` op, outside loops and branches, that needs
+    sizes of its function's arguments to agree.
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
