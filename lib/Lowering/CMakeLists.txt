@@ -19,6 +19,7 @@ tensorad_library(TensorADBackEnd
   LLVM/Libm.cpp
   LLVM/LoopsToLLVM.cpp
   LLVM/Symbols.cpp
+  LLVM/Views.cpp
   Reference.cpp
   LINK TensorADToLinalg)
 

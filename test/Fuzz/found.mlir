@@ -73,3 +73,19 @@ func.func @empty_tape_grows(%x: tensor<?x0xf64>, %tape: tensor<?x?x0xf64>, %i: i
   %grown = tad.record %x into %tape[%i] grow : tensor<?x0xf64> into tensor<?x?x0xf64>
   return %grown : tensor<?x?x0xf64>
 }
+
+// The 2 of the cast is the third size of the slice, and not the second.
+// EXPECT: ([[[1], [2]]], zeros((1, 2, 2, 1)), 1, 2) == [[[[1], [2]], [[0], [0]]]]
+func.func @inserted_cast(%x: tensor<1x2x1xf64>, %all: tensor<?x?x?x1xf64>, %m: index, %n: index)
+    -> tensor<?x?x?x1xf64> {
+  %part = tensor.cast %x : tensor<1x2x1xf64> to tensor<?x?x1xf64>
+  %y = tensor.insert_slice %part into %all[0, 0, 0, 0] [1, %m, %n, 1] [1, 1, 1, 1]
+      : tensor<?x?x1xf64> into tensor<?x?x?x1xf64>
+  return %y : tensor<?x?x?x1xf64>
+}
+
+// EXPECT: (arange(24.0).reshape(2, 3, 4), 1) == [[13], [17]]
+func.func @keeps_one_unit_dimension(%x: tensor<?x?x?xf64>, %i: index) -> tensor<2x1xf64> {
+  %y = tensor.extract_slice %x[%i, 0, 1] [1, 2, 1] [1, 1, 2] : tensor<?x?x?xf64> to tensor<2x1xf64>
+  return %y : tensor<2x1xf64>
+}

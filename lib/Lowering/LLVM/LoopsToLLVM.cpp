@@ -28,7 +28,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -42,35 +41,6 @@
 namespace mlir::tad {
 #define GEN_PASS_DEF_LOOPSTOLLVMPASS
 #include "tensorad/Lowering/BackEndPasses.h.inc"
-
-/// Upstream copies strided memrefs with a function of its test library.
-static LogicalResult expandStridedCopy(memref::CopyOp copy,
-                                       PatternRewriter &rewriter) {
-  auto isContiguous = [](Type type) {
-    auto ranked = dyn_cast<MemRefType>(type);
-    return ranked && (ranked.getLayout().isIdentity() ||
-                      (ranked.hasStaticShape() && ranked.getNumElements() > 0 &&
-                       memref::isStaticShapeAndContiguousRowMajor(ranked)));
-  };
-  if (llvm::all_of(copy->getOperandTypes(), isContiguous) ||
-      !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<MemRefType>))
-    return failure();
-  Location loc = copy.getLoc();
-  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
-      rewriter, loc, memref::getMixedSizes(rewriter, loc, copy.getSource()));
-  SmallVector<Value> zeros(sizes.size(),
-                           arith::ConstantIndexOp::create(rewriter, loc, 0));
-  SmallVector<Value> ones(sizes.size(),
-                          arith::ConstantIndexOp::create(rewriter, loc, 1));
-  scf::buildLoopNest(
-      rewriter, loc, zeros, sizes, ones,
-      [&](OpBuilder &b, Location, ValueRange at) {
-        Value element = memref::LoadOp::create(b, loc, copy.getSource(), at);
-        memref::StoreOp::create(b, loc, element, copy.getTarget(), at);
-      });
-  rewriter.eraseOp(copy);
-  return success();
-}
 
 /// The ops that have no pattern to LLVM, as ops that have one.
 static RewritePatternSet getExpansions(MLIRContext *context) {
@@ -235,6 +205,9 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
     Symbols symbols(module);
     if (failed(lowerMathToLibm(module, symbols)))
       return failure();
+    RewritePatternSet views(context);
+    views.add(expandAmbiguousSubview);
+    rewriteRoots(module, std::move(views), /*fold=*/false);
     rewriteRoots(module, getExpansions(context), /*fold=*/true);
     if (threads != 1)
       runOnOneThread(findFallibleParallelLoops(module), context);
