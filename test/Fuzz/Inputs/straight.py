@@ -82,11 +82,18 @@ def random_slice(w, x):
             stride, count = 1, whole
         room = whole - (count - 1) * stride if count else 1
         offsets.append(w.index(room) if room > 1 else 0)
-        dims.append(dim if count == whole else str(count))
-        strides.append(stride)
-    text = f"%{x.name}{listed(offsets)} {listed(w.extents(dims))} {listed(strides)}"
-    drops = w.chance(0.5)
-    return text, tuple(dim for dim in dims if not (drops and dim == "1"))
+        dims.append(dim if count == whole else "?" * w.chance(0.15) + str(count))
+        strides.append(w.index_constant(stride) if w.chance(0.15) else stride)
+    # A dynamic size may turn out to be a constant.
+    sizes = [
+        w.index_constant(size(dim))
+        if dim.startswith("?") and size(dim) and w.chance(0.3)
+        else extent
+        for dim, extent in zip(dims, w.extents(dims), strict=True)
+    ]
+    text = f"%{x.name}{listed(offsets)} {listed(sizes)} {listed(strides)}"
+    drops = w.choice([0, 0.5, 1])
+    return text, tuple(dim for dim in dims if not (dim == "1" and w.chance(drops)))
 
 
 @kind(4)

@@ -221,7 +221,8 @@ class Writer(random.Random):
     def tree(self):
         self.scope = [self.argument(self.dims()) for _ in range(2)]
         self.write(self.randint(2, 4))
-        defined = [v.name for step in self.parts for v in step.results if v.is_float]
+        while not (defined := [v.name for s in self.parts for v in s.results if v.is_float]):
+            self.write(1)
         results = defined[-1:] + self.sample(defined, min(len(defined), 1))
         unbatched = frozenset(self.unbatched)
         return Tree(f"seed {self.seed_number}", self.parts, results, self.values, unbatched)
