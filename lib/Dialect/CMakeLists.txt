@@ -11,6 +11,7 @@ tensorad_library(TensorADDialect
   EmptyTensors.cpp
   IndexingOps.cpp
   LevelOps.cpp
+  ReducingSlices.cpp
   RuleInterfaces.cpp
   Shapes.cpp
   Simplify.cpp

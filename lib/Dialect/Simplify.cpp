@@ -1,5 +1,6 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "EmptyTensors.h"
+#include "ReducingSlices.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
@@ -72,32 +73,6 @@ static LogicalResult foldScalarInsert(tensor::InsertOp op,
   else
     rewriter.replaceOpWithNewOp<tensor::FromElementsOp>(op, op.getType(),
                                                         op.getScalar());
-  return success();
-}
-
-/// Inserts what was cast. Where the slice drops dimensions, upstream's pattern
-/// may give the sizes that it learns from the cast to the wrong ones.
-template <typename Op>
-static LogicalResult foldInsertedCast(Op op, PatternRewriter &rewriter) {
-  auto cast = op.getSource().template getDefiningOp<tensor::CastOp>();
-  llvm::SmallBitVector kept = op.getDroppedDims().flip();
-  if (kept.all() || !tensor::canFoldIntoConsumerOp(cast))
-    return failure();
-  SmallVector<OpFoldResult> sizes = op.getMixedSizes();
-  for (auto [dim, size] :
-       llvm::zip(kept.set_bits(), cast.getSource().getType().getShape()))
-    if (ShapedType::isStatic(size))
-      sizes[dim] = rewriter.getIndexAttr(size);
-  auto [fixed, dynamic] = decomposeMixedValues(sizes);
-  if (!verifyInBoundsSlice(op.getDestType().getShape(), op.getStaticOffsets(),
-                           fixed, op.getStaticStrides())
-           .isValid)
-    return failure();
-  rewriter.modifyOpInPlace(op, [&] {
-    op.getSourceMutable().set(cast.getSource());
-    op.setStaticSizes(fixed);
-    op.getSizesMutable().assign(dynamic);
-  });
   return success();
 }
 
@@ -211,10 +186,9 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
     op.getCanonicalizationPatterns(patterns, context);
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
   patterns.add(traceDim, /*benefit=*/2);
-  patterns.add(foldInsertedCast<tensor::InsertSliceOp>, /*benefit=*/2);
-  patterns.add(foldInsertedCast<tensor::ParallelInsertSliceOp>, /*benefit=*/2);
   patterns.add(eraseUnusedCheckpointResults);
   addEmptyTensorFolds(patterns);
+  addReducingSliceFolds(patterns);
   patterns.add(foldScalarInsert);
   patterns.add(inlineUniformInputs);
   patterns.add(recogniseFill<linalg::GenericOp>);

@@ -4,6 +4,7 @@
 #include "UpstreamLimits.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
+#include "LLVM/Steps.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/TensorToLinalg/TensorToLinalgPass.h"
@@ -128,6 +129,7 @@ static LogicalResult bufferize(ModuleOp module) {
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
   module.walk(castYields);
+  expandAmbiguousSubviews(module);
   return success();
 }
 

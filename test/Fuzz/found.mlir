@@ -89,3 +89,12 @@ func.func @keeps_one_unit_dimension(%x: tensor<?x?x?xf64>, %i: index) -> tensor<
   %y = tensor.extract_slice %x[%i, 0, 1] [1, 2, 1] [1, 1, 2] : tensor<?x?x?xf64> to tensor<2x1xf64>
   return %y : tensor<2x1xf64>
 }
+
+// Once its first size is known to be 1, the slice still drops its last dimension.
+// EXPECT: (arange(12.0).reshape(2, 3, 2)) == [[6, 8]]
+// EXPECT: vjp (zeros((2, 3, 2)), [[1, 2]]) == [[0, 0]], [[[0, 0], [0, 0], [0, 0]], [[1, 0], [2, 0], [0, 0]]]
+func.func @size_becomes_one(%x: tensor<?x?x?xf64>) -> tensor<?x2xf64> {
+  %one = arith.constant 1 : index
+  %y = tensor.extract_slice %x[1, 0, 0] [%one, 2, 1] [1, 1, 1] : tensor<?x?x?xf64> to tensor<?x2xf64>
+  return %y : tensor<?x2xf64>
+}

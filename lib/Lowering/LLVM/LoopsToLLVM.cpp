@@ -205,9 +205,7 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
     Symbols symbols(module);
     if (failed(lowerMathToLibm(module, symbols)))
       return failure();
-    RewritePatternSet views(context);
-    views.add(expandAmbiguousSubview);
-    rewriteRoots(module, std::move(views), /*fold=*/false);
+    expandAmbiguousSubviews(module);
     rewriteRoots(module, getExpansions(context), /*fold=*/true);
     if (threads != 1)
       runOnOneThread(findFallibleParallelLoops(module), context);

@@ -51,10 +51,9 @@ SmallVector<Operation *> findFallibleParallelLoops(ModuleOp module);
 /// Upstream copies strided memrefs with a function of its test library.
 LogicalResult expandStridedCopy(memref::CopyOp copy, PatternRewriter &rewriter);
 
-/// Rewrites a subview that drops some dimensions of size 1 and keeps others.
+/// Rewrites the subviews that drop some dimensions of size 1 and keep others.
 /// Upstream guesses which from their strides, and crashes where it cannot.
-LogicalResult expandAmbiguousSubview(memref::SubViewOp op,
-                                     PatternRewriter &rewriter);
+void expandAmbiguousSubviews(ModuleOp module);
 
 } // namespace mlir::tad
 

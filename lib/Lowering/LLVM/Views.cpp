@@ -37,12 +37,12 @@ LogicalResult expandStridedCopy(memref::CopyOp copy,
   return success();
 }
 
-LogicalResult expandAmbiguousSubview(memref::SubViewOp op,
-                                     PatternRewriter &rewriter) {
+static void expandIfAmbiguous(memref::SubViewOp op) {
   MemRefType type = op.getType();
   auto dropped = computeRankReductionMask(op.getStaticSizes(), type.getShape());
   if (!dropped || dropped->empty() || !llvm::is_contained(type.getShape(), 1))
-    return failure();
+    return;
+  IRRewriter rewriter(op);
   Value whole = memref::SubViewOp::create(
       rewriter, op.getLoc(), op.getSource(), op.getMixedOffsets(),
       op.getMixedSizes(), op.getMixedStrides());
@@ -65,7 +65,10 @@ LogicalResult expandAmbiguousSubview(memref::SubViewOp op,
   rewriter.replaceOpWithNewOp<memref::ReinterpretCastOp>(
       op, type, layout.getBaseBuffer(),
       asStated(statedOffset, layout.getOffset()), sizes, strides);
-  return success();
+}
+
+void expandAmbiguousSubviews(ModuleOp module) {
+  module.walk(expandIfAmbiguous);
 }
 
 } // namespace mlir::tad
