@@ -19,8 +19,8 @@ tensorad_library(TensorADBackEnd
   LLVM/Libm.cpp
   LLVM/LoopsToLLVM.cpp
   LLVM/Symbols.cpp
-  LLVM/Views.cpp
   Reference.cpp
+  Views.cpp
   LINK TensorADToLinalg)
 
 add_subdirectory(CPU)

@@ -2,9 +2,9 @@
 // for the tuned path, so it optimizes nothing.
 
 #include "UpstreamLimits.h"
+#include "Views.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
-#include "LLVM/Steps.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/TensorToLinalg/TensorToLinalgPass.h"

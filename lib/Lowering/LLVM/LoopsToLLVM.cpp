@@ -1,5 +1,6 @@
 // From loops over buffers to the LLVM dialect, in time linear in the program.
 
+#include "../Views.h"
 #include "Steps.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 

@@ -4,9 +4,7 @@
 #define TENSORAD_LIB_LOWERING_LLVM_STEPS_H
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace mlir::tad {
@@ -47,13 +45,6 @@ void redirectAllocator(ModuleOp module);
 
 /// The `scf.parallel` loops whose bodies can end the call with an error.
 SmallVector<Operation *> findFallibleParallelLoops(ModuleOp module);
-
-/// Upstream copies strided memrefs with a function of its test library.
-LogicalResult expandStridedCopy(memref::CopyOp copy, PatternRewriter &rewriter);
-
-/// Rewrites the subviews that drop some dimensions of size 1 and keep others.
-/// Upstream guesses which from their strides, and crashes where it cannot.
-void expandAmbiguousSubviews(ModuleOp module);
 
 } // namespace mlir::tad
 

@@ -1,6 +1,4 @@
-// Views and copies of buffers that upstream cannot lower.
-
-#include "Steps.h"
+#include "Views.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
