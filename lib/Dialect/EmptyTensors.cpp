@@ -11,7 +11,9 @@ using namespace mlir::tad;
 
 template <typename Op>
 static LogicalResult foldEmptyResult(Op op, PatternRewriter &rewriter) {
-  if (!hasNoElements(op))
+  // The type of a collapse hides a 0 that it merges with a dynamic size.
+  if (!hasNoElements(isa<tensor::CollapseShapeOp>(*op) ? op->getOperand(0)
+                                                       : op->getResult(0)))
     return failure();
   rewriter.replaceOpWithNewOp<tensor::EmptyOp>(
       op, op.getType(), getDynamicSizes(rewriter, op.getLoc(), op));
@@ -71,6 +73,8 @@ void tad::addEmptyTensorFolds(RewritePatternSet &patterns) {
   constexpr int kFirst = 2;
   patterns.add(foldEmptyResult<tensor::ExtractSliceOp>, kFirst);
   patterns.add(foldEmptyResult<tensor::ConcatOp>, kFirst);
+  patterns.add(foldEmptyResult<tensor::CollapseShapeOp>, kFirst);
+  patterns.add(foldEmptyResult<tensor::ExpandShapeOp>, kFirst);
   patterns.add(foldEmptyWrite<tensor::InsertSliceOp>, kFirst);
   patterns.add(foldEmptyWrite<ScatterAddOp>, kFirst);
   patterns.add(dropEmptyParts, kFirst);

@@ -98,3 +98,9 @@ func.func @size_becomes_one(%x: tensor<?x?x?xf64>) -> tensor<?x2xf64> {
   %y = tensor.extract_slice %x[1, 0, 0] [%one, 2, 1] [1, 1, 1] : tensor<?x?x?xf64> to tensor<?x2xf64>
   return %y : tensor<?x2xf64>
 }
+
+// EXPECT: vjp (zeros((0, 3)), zeros(0)) == zeros(0), zeros((0, 3))
+func.func @collapse_of_nothing(%x: tensor<0x?xf64>) -> !vector {
+  %y = tensor.collapse_shape %x [[0, 1]] : tensor<0x?xf64> into !vector
+  return %y : !vector
+}
