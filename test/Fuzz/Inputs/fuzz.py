@@ -28,6 +28,8 @@ from writer import Writer
 PROGRAMS_IN_A_MODULE = 20
 # Beyond this, rounding swamps a difference. Such a program does not count.
 LARGEST = 1e4
+# Nor does one whose results at -O0 move by this much across a difference, as sin(1e14 * x) does.
+STEEPEST = 1.0
 MOST_ELEMENTS = 100_000
 # For both runs of tensor-run.
 FLAGS = []
@@ -42,7 +44,8 @@ class Unusable(Exception):
 def comparisons(program, data, reference):
     step, _, exact = check.precision(program.row)
     value, want = (at(d, slice(None), "value", program.y) for d in (data, reference))
-    if not np.abs(want).max(initial=0) < LARGEST:
+    swing = at(reference, AHEAD, "value", program.y) - at(reference, BEHIND, "value", program.y)
+    if not np.abs(want).max(initial=0) < LARGEST or np.abs(swing).max(initial=0) > STEEPEST:
         raise Unusable
     yield "the tuned path agrees with -O0", value, want, 100 * exact
     for claim, got, want, tolerance in check.comparisons(program, data):
@@ -145,9 +148,8 @@ def main():
                 verdict += f"\n{tree.row().text}\nIt is in seed{seed}.mlir, with seed{seed}.npz."
             if verdict:
                 print(f"FAILED seed {seed}: {verdict}\n", flush=True)
-    print(
-        f"{passed} passed, {failed} failed, {len(seeds) - passed - failed} with results too large"
-    )
+    unusable = len(seeds) - passed - failed
+    print(f"{passed} passed, {failed} failed, {unusable} with results too large or steep")
     sys.exit(failed > 0 or not passed)
 
 
