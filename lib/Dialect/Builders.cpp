@@ -55,6 +55,12 @@ Type tad::withElement(Type type, Type element) {
   return shaped ? shaped.clone(element) : element;
 }
 
+Type tad::widenToF32(Type type) {
+  return getElementTypeOrSelf(type).getIntOrFloatBitWidth() < 32
+             ? withElement(type, Float32Type::get(type.getContext()))
+             : type;
+}
+
 Value tad::createScalar(OpBuilder &builder, Location loc, Type type,
                         double value) {
   return arith::ConstantOp::create(builder, loc, getScalarAttr(type, value));

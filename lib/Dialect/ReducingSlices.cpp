@@ -28,7 +28,9 @@ struct FoldedSlice {
 
   /// The type of the slice of `whole`, or null if there is nothing to fold.
   RankedTensorType refine(RankedTensorType part, RankedTensorType whole) const {
-    auto [fixed, dynamic] = decomposeMixedValues(sizes);
+    if (!changed || kept.all())
+      return nullptr;
+    SmallVector<int64_t> fixed = decomposeMixedValues(sizes).first;
     SmallVector<int64_t> shape;
     for (unsigned dim : kept.set_bits())
       shape.push_back(fixed[dim]);
@@ -38,7 +40,7 @@ struct FoldedSlice {
                        whole.getShape(), decomposeMixedValues(offsets).first,
                        fixed, decomposeMixedValues(strides).first)
                        .isValid;
-    return changed && isValid && !kept.all() ? part.clone(shape) : nullptr;
+    return isValid ? part.clone(shape) : nullptr;
   }
 
   llvm::SmallBitVector kept;

@@ -120,9 +120,8 @@ static LogicalResult transposeCast(Operation *op, TransposeEngine &engine) {
 /// rounded, it has no derivative of its own.
 static Expr getScaleFactor(Expr scale, Type wide) {
   Type exponent = Float8E8M0FNUType::get(wide.getContext());
-  if (getElementTypeOrSelf(scale.getType()) != exponent) {
+  if (getElementTypeOrSelf(scale.getType()) != exponent)
     scale = scale.make<arith::TruncFOp>(withElement(wide, exponent), scale);
-  }
   return scale.make<arith::ExtFOp>(wide, scale);
 }
 

@@ -71,8 +71,7 @@ static Value divideByCounts(OpBuilder &builder, EmbeddingOp op, Value rows,
                                       /*isUnsignedCast=*/false);
         };
         // An `f16` cannot hold every count.
-        Type wide =
-            element.getIntOrFloatBitWidth() < 32 ? b.getF32Type() : element;
+        Type wide = widenToF32(element);
         return convert(arith::DivFOp::create(b, loc, convert(elements[0], wide),
                                              convert(elements[1], wide)),
                        element);

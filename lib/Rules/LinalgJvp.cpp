@@ -186,11 +186,9 @@ static FailureOr<Value> jvpExtremum(linalg::LinalgOp op, unsigned result,
     return Value();
   }
   // An `f16` cannot hold every count.
-  bool isNarrow = element.getIntOrFloatBitWidth() < 32;
-  Type reals =
-      cast<ShapedType>(counts).clone(isNarrow ? engine.getF32Type() : element);
+  Type reals = widenToF32(best.getType());
   Expr share = 1 / bestExpr.make<arith::SIToFPOp>(reals, ties);
-  if (isNarrow)
+  if (reals != best.getType())
     share = share.make<arith::TruncFOp>(best.getType(), share);
   return Value(chain({engine, loc, total}, share));
 }

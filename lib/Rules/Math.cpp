@@ -41,10 +41,9 @@ static Expr gaussian(Expr x) { return apply<ExpOp>(-(x * x)); }
 
 /// xᵖ⁻¹. A narrow float may round p - 1 back to p, and so lose the sign.
 static Expr lowerPower(Expr base, Expr power) {
-  Type type = base.getType();
-  if (getElementTypeOrSelf(type).getIntOrFloatBitWidth() >= 32)
+  Type type = base.getType(), wide = widenToF32(type);
+  if (wide == type)
     return base.make<PowFOp>(base, power - 1);
-  Type wide = withElement(type, Float32Type::get(type.getContext()));
   return base.make<arith::TruncFOp>(
       type, base.make<PowFOp>(base.make<arith::ExtFOp>(wide, base),
                               power.make<arith::ExtFOp>(wide, power) - 1));

@@ -21,6 +21,9 @@ bool isZero(Value value);
 /// `element` in the shape of `type`, if that has one.
 Type withElement(Type type, Type element);
 
+/// `type`, with `f32` elements in place of narrower floats.
+Type widenToF32(Type type);
+
 /// A scalar constant of a float, integer or index type.
 Value createScalar(OpBuilder &builder, Location loc, Type type, double value);
 

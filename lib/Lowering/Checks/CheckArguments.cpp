@@ -29,7 +29,6 @@ private:
   /// The query, in the callee, of the argument that has the size of a result.
   tensor::DimOp findSizeInCallee(OpResult result, int64_t dim);
   void checkOperands(Operation *op);
-  void checkCast(tensor::CastOp op);
 
   SymbolTableCollection symbols;
   DenseMap<std::pair<OpOperand *, int64_t>, Value> returnedSizes;
@@ -110,17 +109,6 @@ void ArgumentChecker::checkOperands(Operation *op) {
   }
 }
 
-void ArgumentChecker::checkCast(tensor::CastOp op) {
-  auto type = dyn_cast<RankedTensorType>(op.getType());
-  if (!type)
-    return;
-  for (auto [dim, wanted] : llvm::enumerate(type.getShape()))
-    if (Value length = findSizeOnEntry(op.getSource(), int64_t(dim));
-        length && ShapedType::isStatic(wanted))
-      requireEqual(length, index(wanted),
-                   llvm::formatv("dimension {0} does not fit {1}", dim, type));
-}
-
 void ArgumentChecker::check(Block &block) {
   for (Operation &op : block) {
     if (isa<CheckpointOp>(op))
@@ -131,7 +119,9 @@ void ArgumentChecker::check(Block &block) {
     b.setLoc(op.getLoc());
     b.setInsertionPoint(&op);
     if (auto cast = dyn_cast<tensor::CastOp>(op))
-      checkCast(cast);
+      requireCastFits(cast, [&](Value tensor, int64_t dim) {
+        return findSizeOnEntry(tensor, dim);
+      });
     else if (isa<linalg::LinalgOp>(op) || op.hasTrait<OpTrait::Elementwise>())
       checkOperands(&op);
   }

@@ -48,6 +48,18 @@ void CheckBuilder::requireInRange(Value position, Value tensor, int64_t dim,
           unless);
 }
 
+void CheckBuilder::requireCastFits(tensor::CastOp op,
+                                   function_ref<Value(Value, int64_t)> sizeOf) {
+  auto to = dyn_cast<RankedTensorType>(op.getType());
+  if (!to || !isa<RankedTensorType>(op.getSource().getType()))
+    return;
+  for (int64_t dim = 0; dim < to.getRank(); ++dim)
+    if (Value length =
+            to.isDynamicDim(dim) ? nullptr : sizeOf(op.getSource(), dim))
+      requireEqual(length, index(to.getDimSize(dim)),
+                   llvm::formatv("dimension {0} does not fit {1}", dim, to));
+}
+
 void CheckBuilder::requireDivisible(Value dividend, Value divisor,
                                     bool isSigned) {
   Type type = divisor.getType();

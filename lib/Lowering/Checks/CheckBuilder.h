@@ -7,6 +7,7 @@
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tad {
 
@@ -49,6 +50,9 @@ protected:
   void requireAtMost(Value x, Value y, const Twine &message);
   void requireInRange(Value position, Value tensor, int64_t dim,
                       const Twine &what, Value unless = {});
+  /// `sizeOf` gives the sizes of the source, or null for one not to be checked.
+  void requireCastFits(tensor::CastOp op,
+                       function_ref<Value(Value, int64_t)> sizeOf);
   /// A division that is not would trap on most processors.
   void requireDivisible(Value dividend, Value divisor, bool isSigned);
   void requirePositiveDivisors(AffineMap map, ValueRange operands);

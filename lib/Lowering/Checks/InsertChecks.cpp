@@ -173,13 +173,8 @@ void Checker::checkOp(linalg::LinalgOp op) {
 }
 
 void Checker::checkOp(tensor::CastOp op) {
-  auto to = dyn_cast<RankedTensorType>(op.getType());
-  if (!to || !isa<RankedTensorType>(op.getSource().getType()))
-    return;
-  for (int64_t dim = 0; dim < to.getRank(); ++dim)
-    if (!to.isDynamicDim(dim))
-      requireEqual(size(op.getSource(), dim), index(to.getDimSize(dim)),
-                   formatv("dimension {0} does not fit {1}", dim, to));
+  requireCastFits(op,
+                  [&](Value tensor, int64_t dim) { return size(tensor, dim); });
 }
 
 void Checker::checkOp(tensor::ConcatOp op) {
