@@ -15,12 +15,9 @@ tensorad_library(TensorADBackEnd
   Checks/Hoist.cpp
   Checks/InsertChecks.cpp
   Checks/Prover.cpp
-  LLVM/Asserts.cpp
-  LLVM/Libm.cpp
-  LLVM/LoopsToLLVM.cpp
-  LLVM/Symbols.cpp
   Reference.cpp
   Views.cpp
   LINK TensorADToLinalg)
 
 add_subdirectory(CPU)
+add_subdirectory(LLVM)
