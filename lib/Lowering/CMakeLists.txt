@@ -5,7 +5,6 @@ tensorad_library(TensorADToLinalg
   Indexing.cpp
   Rounding.cpp
   ToLinalg.cpp
-  Tosa.cpp
   UpstreamLimits.cpp
   LINK TensorADDialect)
 
@@ -21,3 +20,4 @@ tensorad_library(TensorADBackEnd
 
 add_subdirectory(CPU)
 add_subdirectory(LLVM)
+add_subdirectory(Tosa)

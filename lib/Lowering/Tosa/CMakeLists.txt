@@ -1,0 +1,2 @@
+target_sources(TensorADToLinalg PRIVATE
+  LowerTosa.cpp)
