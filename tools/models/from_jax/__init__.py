@@ -11,7 +11,9 @@ from jaxlib.mlir.dialects import stablehlo
 from program import Program
 from rewriting import find_ops, replace
 
-from . import algebra, control_flow, derivatives, indexing
+from . import algebra, chain_rule, control_flow, hooks, indexing
+from .corrections import REPLACEMENTS
+from .derivatives import Derivatives, use_math_ops
 
 TO_LINALG = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
 
@@ -39,15 +41,19 @@ def remove_trivial_ops(module: Any) -> None:
 
 def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
     """The arguments are the leaves of `inputs`, whose first is the parameters as for `jax.grad`."""
-    rules = tuple((algebra.get_rules() | derivatives.get_rules() | indexing.get_rules()).items())
-    traced = jax.jit(function, keep_unused=True).trace(*inputs)
-    lowered = traced.lower(_private_parameters=LoweringParameters(override_lowering_rules=rules))
+    derivatives = Derivatives(algebra.get_rules() | chain_rule.get_rules() | indexing.get_rules())
+    parameters = LoweringParameters(override_lowering_rules=tuple(derivatives.get_rules().items()))
+    with hooks.exporting(REPLACEMENTS):
+        traced = jax.jit(function, keep_unused=True).trace(*inputs)
+        lowered = traced.lower(_private_parameters=parameters).compiler_ir()
+        derivatives.complete(lowered)
 
     stablehlo.register_stablehlo_passes()
     with make_ir_context() as context:
         context.allow_unregistered_dialects = True
-        module = ir.Module.parse(lowered.as_text())
+        module = ir.Module.parse(str(lowered))
         remove_trivial_ops(module)
+        use_math_ops(module)
         control_flow.prepare(module)
         passmanager.PassManager.parse(TO_LINALG).run(module.operation)
         control_flow.lower(module)

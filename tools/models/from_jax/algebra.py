@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
-from jax import lax
+from jax import custom_jvp, lax
 from jax.interpreters.mlir import lower_fun
 
 
@@ -61,18 +61,41 @@ def triangular_solve(
     return x if left_side else x.mT
 
 
+@partial(custom_jvp, nondiff_argnums=(0, 2, 3))
+def running_extreme(choose: Any, x: Any, axis: int, reverse: bool) -> Any:
+    return lax.associative_scan(choose, x, reverse, axis)
+
+
+def share_ties(choose: Any, axis: int, reverse: bool, point: Any, tangents: Any) -> Any:
+    """Equally, which a scan of pairs does not."""
+    y = running_extreme(choose, point[0], axis, reverse)
+    is_extreme = (point[0] == y) | jnp.isnan(point[0])
+
+    def add_within_run(first: Any, second: Any) -> Any:
+        return second[0], jnp.where(first[0] == second[0], first[1] + second[1], second[1])
+
+    total, count = (
+        lax.associative_scan(add_within_run, (y, jnp.where(is_extreme, x, 0)), reverse, axis)[1]
+        for x in (tangents[0], 1)
+    )
+    return y, total / jnp.maximum(count, 1).astype(y.dtype)
+
+
+running_extreme.defjvp(share_ties)
+
+
 def get_rules() -> dict[Any, Any]:
     combiners = {
         lax.cumsum_p: jnp.add,
         lax.cumprod_p: jnp.multiply,
-        lax.cummax_p: jnp.maximum,
-        lax.cummin_p: jnp.minimum,
         lax.cumlogsumexp_p: jnp.logaddexp,
     }
     functions: dict[Any, Any] = {
         primitive: partial(lax.associative_scan, combine)
         for primitive, combine in combiners.items()
     }
+    functions[lax.cummax_p] = partial(running_extreme, jnp.maximum)
+    functions[lax.cummin_p] = partial(running_extreme, jnp.minimum)
     functions |= {lax.linalg.cholesky_p: cholesky, lax.linalg.triangular_solve_p: triangular_solve}
     rules = {key: lower_fun(value, multiple_results=False) for key, value in functions.items()}
     return rules | {lax.linalg.lu_p: lower_fun(lu)}

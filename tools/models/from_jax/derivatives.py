@@ -1,140 +1,270 @@
-"""Keeps `stop_gradient`, `custom_jvp` and `custom_vjp`, of which StableHLO has no trace.
+"""Keeps `stop_gradient` and JAX's derivative rules, of which StableHLO has no trace.
 
-Each becomes a call of a function that is marked with what the call must turn into.
+A call with a rule is lowered in three steps. JAX's lowering leaves a call of a declaration. Then
+the rules are defined, an order at a time. After the lowering to linalg, which may change their
+types, the calls become `tad.custom_call`.
 """
 
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-import jax
-import jax.numpy as jnp
-from jax.extend.core import jaxpr_as_fun, primitives
+from jax import lax
+from jax.extend.core import primitives
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
-from rewriting import find_ops, replace
+from rewriting import find_ops, replace, walk
 
-# A rule often calls its own function, so the rules within rules must end somewhere.
-HIGHEST_ORDER = 2
-Function = Callable[..., Sequence[Any]]
+from .chain_rule import is_float
+from .custom_call import CustomCall, floats
+from .refusal import forbid_derivative
+
+# Their lowerings are approximations, rejection loops or bit tricks, or share ties unequally.
+WITH_RULES = [
+    *(primitives.custom_jvp_call_p, primitives.custom_vjp_call_p, primitives.linear_solve_p),
+    *(lax.logistic_p, lax.erf_p, lax.erfc_p, lax.erf_inv_p, lax.bessel_i0e_p),
+    *(lax.lgamma_p, lax.igamma_p, lax.igammac_p, primitives.random_gamma_p),
+    *(lax.reduce_precision_p, lax.scatter_max_p, lax.scatter_min_p),
+]
+# `math` has these, with rules of its own.
+MATH_OPS = ["asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"]
+
+# Rules that call each other hold to every order. Those that need a new function at each order end
+# after the highest, or after the lowest once they have taken so many ops.
+LOWEST_ORDER, HIGHEST_ORDER, MOST_OPS = 3, 8, 2000
 
 
-def is_float(x: Any) -> bool:
-    return bool(jnp.issubdtype(x.dtype, jnp.floating))
+@dataclass
+class Derivative:
+    """How a call is differentiated."""
+
+    callee: str
+    name: str
+    rules: dict[str, str] = field(default_factory=dict)
+    refusals: dict[int, str] = field(default_factory=dict)
+    """By operand, why no derivative may pass."""
+
+    def refuse(self, positions: Sequence[int], reason: str) -> None:
+        self.refusals = dict.fromkeys(positions, f"{self.name} {reason}") | self.refusals
 
 
-def floats(values: Sequence[Any]) -> list[Any]:
-    return [x for x in values if is_float(x)]
+def lower_stop_gradient(context: Any, x: Any) -> Any:
+    if not is_float(context.avals_in[0]):
+        return [x]
+    context.module_context.context.allow_unregistered_dialects = True
+    return ir.Operation.create("tad.detach", [x.type], [x]).results
 
 
-def define(context: Any, name: str, body: Function, inputs: list[Any], outputs: list[Any]) -> Any:
+def use_math_ops(module: Any) -> None:
+    for op in find_ops(module, *(f"chlo.{name}" for name in MATH_OPS)):
+        if isinstance(op.result.type.element_type, ir.FloatType):
+            name = op.name.replace("chlo", "math")
+            with ir.InsertionPoint(op), op.location:
+                replace(op, ir.Operation.create(name, [op.result.type], list(op.operands)).results)
+
+
+def declare(context: Any, name: str, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     module = context.module_context
     types = ([mlir.aval_to_ir_type(module, x) for x in side] for side in (inputs, outputs))
     function = func.FuncOp(name, tuple(types), visibility="private", ip=module.ip)
     module.symbol_table.insert(function)
-    inner = context.replace(avals_in=inputs, avals_out=outputs, const_lowering={})
+    # One of JAX's passes crashes on a function with no body.
     with ir.InsertionPoint(function.add_entry_block()):
-        func.ReturnOp(list(mlir.lower_fun(body)(inner, *function.arguments)))
+        func.ReturnOp(list(func.CallOp(function, list(function.arguments)).results))
     return function
 
 
-def call(context: Any, body: Function, operands: Sequence[Any], op: str, **rules: Any) -> Any:
-    function = define(context, op, body, list(context.avals_in), list(context.avals_out))
-    names = {key: ir.FlatSymbolRefAttr.get(rule.name.value) for key, rule in rules.items()}
-    function.attributes[f"tad.{op}"] = ir.DictAttr.get(names)
-    return func.CallOp(function, list(operands)).results
+def define(function: Any, lower: Callable[..., Any], context: Any, **changes: Any) -> None:
+    inner = context.replace(const_lowering={}, tokens_out=None, **changes)
+    for op in reversed(list(function.entry_block.operations)):
+        op.operation.erase()
+    with ir.InsertionPoint(function.entry_block):
+        func.ReturnOp(list(lower(inner, *function.arguments)))
 
 
-def lower_stop_gradient(context: Any, x: Any) -> Any:
-    return call(context, lambda x: [x], [x], "detach") if is_float(context.avals_in[0]) else [x]
+def define_rule(call: CustomCall, role: str, rule: Any) -> Any:
+    def lower(context: Any, *arguments: Any) -> Any:
+        constants = [mlir.ir_constant(x) for x in rule.consts]
+        return mlir.jaxpr_subcomp(
+            *(context.module_context, rule.jaxpr, context.name_stack, mlir.TokenSet()),
+            *(constants, *arguments),
+            dim_var_values=[],
+            const_lowering={},
+            outer_traceback=None,
+        )[0]
+
+    function = declare(call.context, f"{call.name}_{role}", rule.in_avals, rule.out_avals)
+    define(function, lower, call.context)
+    return function
 
 
-class CustomCall:
-    """One call of a function with a rule, and the rule as `tad.custom_call` wants it."""
+def define_forward(call: CustomCall, body: Any) -> Any:
+    """Its residuals are the arguments."""
 
-    def __init__(self, context: Any, params: dict[str, Any]) -> None:
-        self.context, self.params = context, params
-        self.inputs, self.outputs = list(context.avals_in), list(context.avals_out)
-        # JAX's rules do not cover the values that the function closes over.
-        self.num_closed = params.get("num_consts", 0)
-        self.active = [i for i, x in enumerate(self.inputs) if is_float(x) and i >= self.num_closed]
+    def lower(_: Any, *arguments: Any) -> Any:
+        return [*func.CallOp(body, list(arguments)).results, *arguments]
 
-    def evaluate(self, *arguments: Any) -> Any:
-        if "call_jaxpr" in self.params:
-            return jaxpr_as_fun(self.params["call_jaxpr"])(*arguments)
-        return self.context.primitive.impl(*arguments, **self.params)
-
-    def of_active(self, arguments: Sequence[Any]) -> tuple[Function, list[Any]]:
-        """The float results as a function of the active arguments, and those arguments."""
-
-        def function(*active: Any) -> list[Any]:
-            given = dict(enumerate(arguments)) | dict(zip(self.active, active, strict=True))
-            primitive = self.context.primitive
-            return floats(primitive.bind(*given.values(), **primitive.get_bind_params(self.params)))
-
-        return function, [arguments[i] for i in self.active]
-
-    def jvp(self, *values: Any) -> Any:
-        function, point = self.of_active(values[: len(self.inputs)])
-        return jax.jvp(function, point, list(values[-len(self.active) :]))[1]
-
-    def forward(self, *arguments: Any) -> list[Any]:
-        return [*self.evaluate(*arguments), *arguments]
-
-    def backward(self, *values: Any) -> list[Any]:
-        function, point = self.of_active(values[: len(self.inputs)])
-        gradients = jax.vjp(function, *point)[1](list(values[len(self.inputs) :]))
-        closed_over = floats(values[: self.num_closed])
-        return [*map(jnp.zeros_like, closed_over), *gradients]
-
-    def define_rules(self) -> dict[str, Any]:
-        x, y = self.inputs, self.outputs
-        if self.context.primitive is primitives.custom_jvp_call_p:
-            return {"jvp": define(self.context, "jvp", self.jvp, x + y + floats(x), floats(y))}
-        return {
-            "forward": define(self.context, "forward", self.forward, x, y + x),
-            "backward": define(self.context, "backward", self.backward, x + floats(y), floats(x)),
-        }
+    outputs = call.outputs + call.inputs
+    function = declare(call.context, f"{call.name}_forward", call.inputs, outputs)
+    define(function, lower, call.context)
+    return function
 
 
-def get_rules() -> dict[Any, Any]:
-    order = 0
-
-    def lower_custom_call(context: Any, *operands: Any, **params: Any) -> Any:
-        nonlocal order
-        custom = CustomCall(context, params)
-        if order == HIGHEST_ORDER or not custom.active or not floats(custom.outputs):
-            return mlir.lower_fun(custom.evaluate)(context, *operands)
-        order += 1
-        rules = custom.define_rules()
-        order -= 1
-        return call(context, custom.evaluate, operands, "custom_call", **rules)
-
-    return {
-        primitives.stop_gradient_p: lower_stop_gradient,
-        primitives.custom_jvp_call_p: lower_custom_call,
-        primitives.custom_vjp_call_p: lower_custom_call,
-        # Its solver stops gradients, which a rule of its own then supplies.
-        primitives.linear_solve_p: lower_custom_call,
-    }
+def get_callees(function: Any) -> list[str]:
+    return [op.attributes["callee"].value for op in find_ops(function, "func.call")]
 
 
-def lower(module: Any) -> None:
-    """Replaces the calls of marked functions."""
-    marks = {}
-    for function in find_ops(module, "func.func"):
-        for name in ("tad.detach", "tad.custom_call"):
-            if name in function.attributes:
-                rules = {rule.name: rule.attr for rule in function.attributes[name]}
-                marks[function.attributes["sym_name"].value] = name, rules
-                del function.attributes[name]
-    for op in find_ops(module, "func.call"):
-        callee = op.attributes["callee"]
-        if callee.value not in marks:
-            continue
-        name, rules = marks[callee.value]
-        types = [result.type for result in op.results]
-        attributes = rules and rules | {"callee": callee}
-        with ir.InsertionPoint(op), op.location:
-            marked = ir.Operation.create(name, types, list(op.operands), attributes)
-        replace(op, marked.results)
+def find_reachable(root: str, successors: Callable[[str], list[str]], seen: set[str]) -> Iterator[str]:
+    """Skips those in `seen`, and adds the others to it."""
+    stack = [root]
+    while stack:
+        if (name := stack.pop()) not in seen:
+            seen.add(name)
+            yield name
+            stack += successors(name)
+
+
+class Derivatives:
+    """The calls with rules in one export."""
+
+    def __init__(self, lowerings: dict[Any, Any]) -> None:
+        """`lowerings` are those that take the place of JAX's."""
+        self.lowerings = lowerings
+        self.declared: dict[str, CustomCall] = {}
+        self.derivatives: dict[str, Derivative] = {}
+        self.by_identity: dict[Hashable, Derivative] = {}
+
+    def get_rules(self) -> dict[Any, Any]:
+        rules = dict.fromkeys(WITH_RULES, self.declare_call)
+        return self.lowerings | rules | {primitives.stop_gradient_p: lower_stop_gradient}
+
+    def get_lowering(self, call: CustomCall) -> Callable[..., Any]:
+        lower = self.lowerings.get(call.primitive) or mlir._lowerings[call.primitive].rule
+        return partial(lower, **call.params)
+
+    def declare_call(self, context: Any, *operands: Any, **params: Any) -> Any:
+        call = CustomCall(context, params)
+        if not call.active or not floats(call.outputs):
+            return self.get_lowering(call)(context, *operands)
+        function = declare(context, call.name, call.inputs, call.outputs)
+        self.declared[function.name.value] = call
+        return func.CallOp(function, list(operands)).results
+
+    def define_rules(self, symbols: Any, name: str, limit: int | None) -> list[str]:
+        """Returns the new rules. `limit` is the order that has been reached, if it is the last."""
+        call = self.declared[name]
+        derivative = self.derivatives[name] = Derivative(name, call.name)
+        closed_over = [i for i, x in enumerate(call.inputs) if is_float(x) and i not in call.active]
+        derivative.refuse(closed_over, "has no rule for a value that it closes over")
+        try:
+            rules = call.trace_rules()
+            identity = call.identify(rules)
+            if identity in self.by_identity:
+                self.derivatives[name] = self.by_identity[identity]
+                return []
+            if limit:
+                derivative.refuse(call.active, f"has rules that were exported to order {limit}")
+                return []
+            functions = {role: define_rule(call, role, rule) for role, rule in rules.items()}
+        # A user's rule may raise anything, and the function may be wanted without it.
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}".splitlines()[0][:100]
+            derivative.refuse(call.active, f"has a rule that raised {cause}")
+            return []
+        new_rules = [function.name.value for function in functions.values()]
+        if "backward" in functions:
+            functions["forward"] = define_forward(call, symbols[name])
+        derivative.rules = {role: function.name.value for role, function in functions.items()}
+        self.by_identity[identity] = derivative
+        return new_rules
+
+    def define_all_rules(self, symbols: Any) -> None:
+        """Breadth first, so that each call is met at the lowest order that needs its rule."""
+        seen: set[str] = set()
+        sizes: Counter[str] = Counter()
+        queue: deque[tuple[str, int, str | None]] = deque([("main", 0, None)])
+        while queue:
+            rule, order, origin = queue.popleft()
+            reached = list(find_reachable(rule, lambda name: get_callees(symbols[name]), seen))
+            if origin:
+                sizes[origin] += sum(1 for name in reached for _ in walk(symbols[name].operation))
+            is_large = order >= LOWEST_ORDER and sizes[origin or ""] > MOST_OPS
+            limit = order if order == HIGHEST_ORDER or is_large else None
+            for name in filter(self.declared.__contains__, reached):
+                rules = self.define_rules(symbols, name, limit)
+                queue += [(rule, order + 1, origin or name) for rule in rules]
+
+    def get_uses(self, symbols: Any, name: str, *, with_rules: bool) -> list[str]:
+        """The functions that `name` needs, once its custom calls are made."""
+        uses = []
+        for callee in get_callees(symbols[name]):
+            derivative = self.derivatives.get(callee) or Derivative(callee, callee)
+            uses += [derivative.callee, *(derivative.rules.values() if with_rules else ())]
+        return uses
+
+    def erase_unused(self, module: Any, used: set[str]) -> None:
+        for function in list(module.body.operations):
+            if isinstance(function, func.FuncOp) and function.name.value not in used:
+                function.operation.erase()
+
+    def complete(self, module: Any) -> None:
+        """Defines what JAX's lowering of `module` has left declared."""
+        if not self.declared:
+            return
+        symbols = next(iter(self.declared.values())).context.module_context.symbol_table
+        module.context.allow_unregistered_dialects = True
+        used: set[str] = set()
+        with module.context, ir.Location.unknown():
+            self.define_all_rules(symbols)
+            for name in find_reachable("main", partial(self.get_uses, symbols, with_rules=True), used):
+                if call := self.declared.get(name):
+                    define(symbols[name], self.get_lowering(call), call.context)
+            for op in find_ops(module, "func.call"):
+                if derivative := self.derivatives.get(op.attributes["callee"].value):
+                    op.attributes["callee"] = ir.FlatSymbolRefAttr.get(derivative.callee)
+            self.erase_unused(module, used)
+
+    def refuse_unlowered_rules(self, module: Any, symbols: Any) -> None:
+        """A rule that has no lowering to linalg costs only the order that needs it."""
+        foreign = {}
+        for op in walk(module.operation):
+            if op.name.startswith(("stablehlo.", "chlo.")):
+                function = op
+                while function.name != "func.func":
+                    function = function.parent
+                foreign[function.attributes["sym_name"].value] = op.name
+        if not foreign:
+            return
+        get_uses = partial(self.get_uses, symbols, with_rules=False)
+        for derivative in self.by_identity.values():
+            if derivative.callee not in symbols:
+                continue
+            seen: set[str] = set()
+            needed = (x for rule in derivative.rules.values() for x in find_reachable(rule, get_uses, seen))
+            if op := next((foreign[name] for name in needed if name in foreign), None):
+                active = self.declared[derivative.callee].active
+                derivative.refuse(active, f"has a rule that uses {op}, which cannot be exported")
+                derivative.rules = {}
+        get_uses = partial(self.get_uses, symbols, with_rules=True)
+        self.erase_unused(module, set(find_reachable("main", get_uses, set())))
+
+    def lower(self, module: Any) -> None:
+        """Makes the custom calls, in a module that has been lowered to linalg."""
+        symbols = ir.SymbolTable(module.operation)
+        self.refuse_unlowered_rules(module, symbols)
+        for op in find_ops(module, "func.call"):
+            derivative = self.derivatives.get(op.attributes["callee"].value)
+            if not derivative:
+                continue
+            with ir.InsertionPoint(op), op.location:
+                for i, reason in derivative.refusals.items():
+                    op.operands[i] = forbid_derivative(symbols, op.operands[i], reason)
+                if derivative.rules:
+                    names = derivative.rules | {"callee": derivative.callee}
+                    attributes = {key: ir.FlatSymbolRefAttr.get(x) for key, x in names.items()}
+                    types = [result.type for result in op.results]
+                    call = ir.Operation.create("tad.custom_call", types, list(op.operands), attributes)
+                    replace(op, call.results)

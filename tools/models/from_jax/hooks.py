@@ -1,0 +1,116 @@
+"""What is changed in JAX for as long as an export takes."""
+
+import inspect
+import itertools
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from types import FunctionType
+from typing import Any
+from unittest.mock import patch
+
+import jax
+from jax._src.api_util import debug_info, resolve_kwargs
+from jax._src.interpreters.partial_eval import DynamicJaxprTrace
+
+Function = Callable[..., Any]
+SERIAL_MARK = "#"
+
+# A part of the key of JAX's caches, so that no trace passes between an export and other code.
+is_exporting = jax.make_user_context(False)
+# Cached traces outlive an export, so no later one may use a number again.
+serial_numbers = itertools.count()
+
+
+def get_original(function: Any) -> Function:
+    """What `function` computes when it is not replaced."""
+    if isinstance(function, jax.custom_jvp):
+        body: Function = function.fun
+        return body
+    source = inspect.unwrap(function)
+    copy = FunctionType(source.__code__, source.__globals__, argdefs=source.__defaults__)
+    copy.__kwdefaults__, copy.__name__ = source.__kwdefaults__, source.__name__
+    return copy
+
+
+def forward_call(*args: Any, _replacement: Function, **kwargs: Any) -> Any:
+    return _replacement(*args, **kwargs)
+
+
+@contextmanager
+def replace_function(function: Function, replacement: Function) -> Iterator[None]:
+    """Changes the function's code, since its callers may hold it under any name."""
+    source = inspect.unwrap(function)
+    saved = source.__code__, source.__kwdefaults__
+    source.__code__, source.__kwdefaults__ = forward_call.__code__, {"_replacement": replacement}
+    try:
+        yield
+    finally:
+        source.__code__, source.__kwdefaults__ = saved
+
+
+def keep_rule(process_call: Function) -> Function:
+    """Where JAX lowers an op by tracing, as it does a scan, it would inline custom calls."""
+
+    def process(trace: Any, *args: Any, **kwargs: Any) -> Any:
+        inlines, trace.requires_low = trace.requires_low, False
+        try:
+            return process_call(trace, *args, **kwargs)
+        finally:
+            trace.requires_low = inlines
+
+    return process
+
+
+def describe(value: Any) -> Hashable:
+    return (type(value), value) if is_hashable(value) else id(value)
+
+
+def is_hashable(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function:
+    """Gives calls one name only if they are of one Python object with the same static arguments.
+
+    A trace keeps nothing else by which to see that a rule calls its own function.
+    """
+    seen: dict[Hashable, tuple[int, Any]] = {}
+
+    def call_by_name(custom: Any, *args: Any, **kwargs: Any) -> Any:
+        if custom in replacements:
+            return replacements[custom](*args, **kwargs)
+        args = resolve_kwargs(custom.fun, args, kwargs)
+        static = [x for i, x in enumerate(args) if i in custom.nondiff_argnums]
+        tree = jax.tree.structure([x for i, x in enumerate(args) if i not in custom.nondiff_argnums])
+        key = custom, str(tree), *map(describe, static)
+        # Holding the arguments keeps their addresses from being used again.
+        serial, _ = seen.setdefault(key, (next(serial_numbers), static))
+        info = debug_info("export", custom.fun, args, {}, static_argnums=custom.nondiff_argnums)
+        named = object.__new__(type(custom))
+        vars(named).update(vars(custom), fun=partial(custom.fun))
+        named.fun.__fun_debug_info__ = info.replace_func_name(f"{info.func_name}{SERIAL_MARK}{serial}")
+        return call(named, *args)
+
+    return call_by_name
+
+
+@contextmanager
+def exporting(replacements: Mapping[Any, Function]) -> Iterator[None]:
+    """Within it, custom rules survive lowering, and `replacements` stand for JAX's functions."""
+    with ExitStack() as stack:
+        stack.enter_context(is_exporting(True))
+        for name in ("process_custom_jvp_call", "process_custom_vjp_call"):
+            process = keep_rule(getattr(DynamicJaxprTrace, name))
+            stack.enter_context(patch.object(DynamicJaxprTrace, name, process))
+        for kind in (jax.custom_jvp, jax.custom_vjp):
+            call = name_calls(kind.__call__, replacements)
+            stack.enter_context(patch.object(kind, "__call__", call))
+        for function, replacement in replacements.items():
+            if not isinstance(function, jax.custom_jvp):
+                stack.enter_context(replace_function(function, replacement))
+        yield
