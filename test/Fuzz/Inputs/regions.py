@@ -1,5 +1,6 @@
 """Random branches, loops, calls and levels."""
 
+from integers import Integers
 from program import names, types
 from writer import SCALAR, kind
 
@@ -36,11 +37,17 @@ def branch(w, step):
     return results
 
 
-@kind(1, nests=True, on_scalars=True)
+@kind(2.5, nests=True, on_scalars=True)
 def switch(w, step):
-    results = fresh(w, some(w))
-    w.line(f"{names(results)} = scf.index_switch {w.index(3)} -> {types(results)}")
-    for label in ("case 0", "case 2", "default"):
+    """Its keys and its cases may differ only beyond their low 32 bits."""
+    results, key, cases = fresh(w, some(w)), w.index(3), [0, 2]
+    if w.chance(0.7):
+        n = Integers(w)
+        high = n.apply("andi", n.expression("index", 1), w.choice([2**32, -(2**32), -1]))
+        key = w.op(f"arith.addi {key}, %{high.name} : index")
+        cases = w.sample([0, 1, 2, w.choice([-1, 2**31, 2**32, 2**32 + 1])], 2)
+    w.line(f"{names(results)} = scf.index_switch {key} -> {types(results)}")
+    for label in (*(f"case {number}" for number in cases), "default"):
         w.line(f"{label} {{")
         arm(w, results)
     return results
@@ -82,27 +89,69 @@ def counted_loop(w, step):
     return results
 
 
-@kind(4, nests=True, on_scalars=True)
+def advanced_if(w, condition, values):
+    """`values`, or others if the condition holds, in which case the loop goes on."""
+    results = fresh(w, values)
+    w.line(f"{names(results)} = scf.if {condition} -> ({types(results)}) {{")
+    arm(w, results)
+    w.line("else {")
+    if w.chance(0.8):
+        w.line(f"scf.yield {names(values)} : {types(values)} }}")
+    else:
+        arm(w, results)
+    return results
+
+
+@kind(5, nests=True, on_scalars=True)
 def while_loop(w, step):
     """It ends on data, or at the latest after three trips."""
     inits = [w.define(SCALAR, "arith.constant 0 : $", "index"), *some(w)]
-    results, before, after = (
-        [w.value(v.dims, v.element, v.low, v.high) for v in inits] for _ in "123"
+    # Which of them the first region forwards. One may go twice.
+    order = [*range(len(inits)), *[w.randrange(1, len(inits))] * w.chance(0.4)]
+    before, after, results = (
+        [w.value(v.dims, v.element, v.low, v.high) for v in likes]
+        for likes in (inits, *[[inits[i] for i in order]] * 2)
     )
-    signature = f"({types(inits)}) -> ({types(inits)})"
+    signature = f"({types(inits)}) -> ({types(results)})"
     w.line(f"{names(results)} = scf.while ({bindings(before, inits)}) : {signature} {{")
     with w.nested(before):
         is_early = w.op(f"arith.cmpi ult, %{before[0].name}, {w.index_constant(3)} : index")
         is_first = w.op(f"arith.cmpi ult, %{before[0].name}, {w.index(3)} : index")
         wanted = w.op(f"arith.ori {is_first}, {w.condition()} : i1")
         goes_on = w.op(f"arith.andi {is_early}, {wanted} : i1")
-        passed = [before[0], *outcome(w, inits[1:])] if w.chance(0.3) else before
-        w.line(f"scf.condition({goes_on}) {names(passed)} : {types(inits)} }} do {{")
+        floats = outcome(w, inits[1:]) if w.chance(0.3) else before[1:]
+        floats = advanced_if(w, goes_on, floats) if w.chance(0.4) else floats
+        passed = [[before[0], *floats][i] for i in order]
+        w.line(f"scf.condition({goes_on}) {names(passed)} : {types(passed)} }} do {{")
     w.line(f"^bb0({', '.join(f'%{value.name}: {value.type}' for value in after)}):")
     with w.nested(after):
         count = w.op(f"arith.addi %{after[0].name}, {w.index_constant(1)} : index")
         w.line(f"scf.yield {count}, {names(bounded(w, outcome(w, inits[1:])))} : {types(inits)} }}")
     return results
+
+
+FLOAT_REDUCTIONS = ["addf", "addf", "mulf", "maximumf", "minimumf", "assign"]
+# The verifier refuses the others on signless integers.
+INTEGER_REDUCTIONS = ["addi", "muli", "andi", "ori"]
+
+
+@kind(2.5, nests=True, on_scalars=True)
+def parallel_reduction(w, step):
+    n, counters = Integers(w), [w.value(SCALAR, "index", 0, 9) for _ in range(w.choice([1, 1, 2]))]
+    reduction = w.choice([*FLOAT_REDUCTIONS, *w.sample(INTEGER_REDUCTIONS, 2)])
+    lows, steps = ([w.randint(low, 2) for _ in counters] for low in (0, 1))
+    # Only of one term is it defined which is assigned.
+    lengths = [1] if reduction == "assign" else [1, 2, 3, 5] + [0] * (reduction[:3] in "add mul")
+    highs = [low + w.choice(lengths) for low in lows]
+    is_integer = reduction in INTEGER_REDUCTIONS
+    result = n.variable(w.choice(["i8", "i32", "i64"])) if is_integer else w.value()
+    low, high, stride = (", ".join(map(str, numbers)) for numbers in (lows, highs, steps))
+    w.line(f"%{result.name} = affine.parallel ({names(counters)}) = ({low}) to ({high})")
+    w.line(f'step ({stride}) reduce ("{reduction}") -> {result.type} {{')
+    with w.nested(counters):
+        term = n.expression(result.element) if is_integer else bounded(w, outcome(w, [result]))[0]
+        w.line(f"affine.yield %{term.name} : {term.type} }}")
+    return [w.apply("arith.addf", w.like(SCALAR), n.to_float(result)) if is_integer else result]
 
 
 @kind(2, nests=True, on_scalars=True)

@@ -269,55 +269,6 @@ def windowed(w, step):
     return [w.define(out.dims, f"linalg.{op} {steps * is_strided} {operands(ins, out)} -> $")]
 
 
-def random_access(w, loops):
-    """An operand for these loops, a list of dimensions, and the indices that read it."""
-    dims, indices = [], []
-    for i in w.sample(range(len(loops)), w.randint(0, len(loops))):
-        j, n = w.randrange(len(loops)), size(loops[i])
-        options = [(loops[i], f"d{i}")] * 5 + [("2", "1")]
-        if loops[i].isdigit() and n:
-            options += [(loops[i], f"{n - 1} - d{i}"), (str((n + 1) // 2), f"d{i} floordiv 2")]
-        if n and size(loops[j]) and i != j:
-            reach = size(loops[j]) + w.choice([0, 0, 1, 2])
-            options += [(str(s * (n - 1) + reach), f"{s} * d{i} + d{j}") for s in (1, 2)]
-        dim, index = w.choice(options)
-        dims.append(dim)
-        indices.append(index)
-    return w.like(tuple(dims)), indices
-
-
-@kind(8, nests=True)
-def generic(w, step):
-    x = w.tensor(0)
-    loops = [*x.dims, *(w.dim() for _ in range(w.choice([0, 0, 1])))]
-    ins = [(x, [f"d{i}" for i in range(len(x.dims))])]
-    ins += [random_access(w, loops) for _ in range(w.randint(0, 2))]
-    kept = [i for i in w.sample(range(len(loops)), len(loops)) if i >= len(x.dims) or w.chance(0.7)]
-    dims, reduces = tuple(loops[i] for i in kept), len(kept) < len(loops)
-    combiner = w.choice(["addf"] * 4 + ["subf", "maximumf", "mulf"] + [None] * 9 * (not reduces))
-    out, result = w.like(dims) if combiner else w.empty(dims), w.value(dims)
-
-    space = ", ".join(f"d{i}" for i in range(len(loops)))
-    accesses = [indices for _, indices in ins] + [[f"d{i}" for i in kept]]
-    maps = listed(f"affine_map<({space}) -> ({', '.join(indices)})>" for indices in accesses)
-    iterators = listed('"parallel"' if i in kept else '"reduction"' for i in range(len(loops)))
-    w.line(
-        f"%{result.name} = linalg.generic {{indexing_maps = {maps}, iterator_types = {iterators}}}"
-    )
-    w.line(operands([value for value, _ in ins], out) + " {")
-    *elements, running = (w.value() for _ in accesses)
-    w.line(f"^bb0({', '.join(f'%{e.name}: f64' for e in [*elements, running])}):")
-    counters = [w.define(SCALAR, f"linalg.index {i} : $", "index") for i in range(len(loops))]
-    term = elements[0] if len(ins) == 1 else w.apply("arith.mulf", *elements[:2])
-    if w.chance(0.7):
-        with w.nested([*counters, *elements, term], is_scalar=True):
-            term = w.any()
-    term = w.apply("math.cos", term) if combiner == "mulf" else term
-    term = w.apply(f"arith.{combiner}", running, term) if combiner else term
-    w.line(f"linalg.yield %{term.name} : f64 }} -> {result.type}")
-    return [result]
-
-
 @kind(7)
 def table_row(w, step):
     """A row of the table of rules, which has every op that has one."""

@@ -63,7 +63,9 @@ class Tree:
     @staticmethod
     def defined_in(lines):
         text = "\n".join(lines)
-        lists = re.findall(r"^(?:%\w+, )*%\w+ = |%\w+ = |\^bb0.*", text, re.MULTILINE)
+        lists = re.findall(
+            r"^(?:%\w+, )*%\w+ = |%\w+ = |\^bb0.*|\([%\w, ]+\) = ", text, re.MULTILINE
+        )
         return set(NAME.findall(" ".join(lists)))
 
     def outline(self, step, body, used, functions):

@@ -4,11 +4,13 @@ import random
 from collections import namedtuple
 from contextlib import contextmanager
 
+from integers import Integers
 from row import Value
 from tree import Step, Tree
 
 SIZES = [1, 2, 2, 3, 3, 3, 4, 5]
 SCALAR = None
+FAST_MATH = ["fast", "fast", "reassoc", "reassoc,contract", "nnan,ninf", "nsz,arcp", "afn"]
 
 Kind = namedtuple("Kind", "write weight nests on_scalars")
 KINDS = []
@@ -34,6 +36,7 @@ class Writer(random.Random):
         self.is_scalar = False
         self.dynamic = set(self.sample(range(20), self.choice([0, 0, 8, 20])))
         self.sizes = self.sample(SIZES, 3) + self.choices([[], [0], [17]], [6, 1, 1])[0]
+        self.fast_math, self.fast_share = self.choice(FAST_MATH), self.choice([0, 0, 0.5, 1])
         if large:
             self.sizes[:2] = self.randint(8, 70), self.choice([33, 64, 100, 130, 257, 600])
             self.dynamic |= {number for number in self.sizes if self.chance(0.3)}
@@ -103,19 +106,23 @@ class Writer(random.Random):
     def empty(self, dims):
         return self.define(dims, f"tensor.empty({self.dynamic_sizes(dims)}) : $")
 
-    def constant(self, dims, number):
+    def constant(self, dims, number, element="f64"):
+        literal = f"{number:.4e}" if element == "f64" else number
         if dims is SCALAR:
-            return self.define(dims, f"arith.constant {number:.4f} : $")
+            return self.define(dims, f"arith.constant {literal} : $", element)
         if not any(dim.startswith("?") for dim in dims):
-            return self.define(dims, f"arith.constant dense<{number:.4f}> : $")
-        scalar = self.constant(SCALAR, number)
-        return self.define(dims, f"tensor.splat %{scalar.name}[{self.dynamic_sizes(dims)}] : $")
+            return self.define(dims, f"arith.constant dense<{literal}> : $", element)
+        scalar, sizes = self.constant(SCALAR, number, element), self.dynamic_sizes(dims)
+        return self.define(dims, f"tensor.splat %{scalar.name}[{sizes}] : $", element)
 
-    def apply(self, op, *operands):
+    def apply(self, op, *operands, flags=None):
         """An elementwise op. A number stands for a constant."""
         dims = next(x.dims for x in operands if isinstance(x, Value))
         values = [x if isinstance(x, Value) else self.constant(dims, x) for x in operands]
-        return self.define(dims, f"{op} {', '.join(f'%{x.name}' for x in values)} : $")
+        if not flags and self.chance(self.fast_share) and not op.startswith("tad."):
+            flags = self.fast_math
+        flags = f" fastmath<{flags}>" if flags else ""
+        return self.define(dims, f"{op} {', '.join(f'%{x.name}' for x in values)}{flags} : $")
 
     def nudge(self, x):
         """`x`, moved off the round numbers and the ties at which ops have kinks."""
@@ -175,15 +182,19 @@ class Writer(random.Random):
         return result
 
     def index(self, bound):
-        """An index below `bound`: a constant, an argument, a loop's counter, or data."""
+        """An index below `bound`: a constant, an argument, a loop's counter, data, or a mix."""
         if self.chance(0.25):
             return self.index_constant(self.randrange(bound))
-        source = self.recent(lambda value: value.element == "index")
-        if not source or self.chance(0.15):
+        source = self.recent(lambda value: value.type == "index")
+        if self.chance(0.15):
+            source = Integers(self).expression("index")
+        elif not source or self.chance(0.15):
             source = self.argument(SCALAR, "index", 0, 9)
         return self.op(f"arith.remui %{source.name}, {self.index_constant(bound)} : index")
 
     def condition(self):
+        if self.chance(0.2):
+            return f"%{Integers(self).expression('i1').name}"
         if self.chance(0.4):
             return self.op(f"arith.cmpi eq, {self.index(2)}, {self.index_constant(0)} : index")
         a, b = self.nudge(self.like(SCALAR)), self.constant(SCALAR, 0)

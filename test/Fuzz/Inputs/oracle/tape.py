@@ -1,0 +1,107 @@
+"""Differentiation of scalars, to any order: each level has a tape, which is swept either way."""
+
+import operator
+from itertools import count
+
+import numpy as np
+
+DEPTHS = count()
+
+
+class Tape:
+    """A level. One that is opened later lies inside those before it."""
+
+    def __init__(self):
+        self.depth, self.nodes, self.tangents = next(DEPTHS), [], {}
+        self.has_been_left = False
+
+    def enter(self, x, tangent=0.0):
+        node = Node(self, x, [])
+        self.tangents[node] = tangent
+        return node
+
+    def outside(self, x):
+        """`x` as a constant of this level, and of those inside it."""
+        while isinstance(x, Node) and x.tape.depth >= self.depth:
+            x = x.primal
+        return x
+
+    def node(self, x):
+        """The node of `x` on this tape, or None."""
+        while isinstance(x, Node) and x.tape.depth > self.depth:
+            x = x.primal
+        return x if isinstance(x, Node) and x.tape is self else None
+
+    def sweep_forward(self):
+        """Gives a function from a value to its tangent."""
+        self.has_been_left, tangents = True, self.tangents
+        for node in self.nodes:
+            if node not in tangents:
+                tangents[node] = sum(chain(slope, tangents[x]) for slope, x in node.edges)
+        return lambda y: tangents.get(self.node(y), 0.0)
+
+    def sweep_backward(self, outputs, seeds):
+        """Gives a function from a value to its gradient."""
+        self.has_been_left, sums = True, {}
+        for y, seed in zip(map(self.node, outputs), seeds, strict=True):
+            sums[y] = sums.get(y, 0.0) + self.outside(seed)
+        for node in reversed(self.nodes):
+            for slope, x in node.edges if node in sums else ():
+                sums[x] = sums.get(x, 0.0) + chain(slope, sums[node])
+        return lambda x: sums.get(x, 0.0)
+
+
+class Node:
+    """A float on a tape, with its slope by each operand. Those may be nodes of outer tapes."""
+
+    __slots__ = ("tape", "primal", "edges")
+
+    def __init__(self, tape, primal, edges):
+        self.tape, self.primal, self.edges = tape, primal, edges
+        tape.nodes.append(self)
+
+    def __float__(self):
+        return float(self.primal)
+
+    def __add__(self, other):
+        return add(self, other)
+
+    def __mul__(self, other):
+        return multiply(self, other)
+
+    def __neg__(self):
+        return self * -1.0
+
+    def __sub__(self, other):
+        return self + -other
+
+    def __rsub__(self, other):
+        return -self + other
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def differentiable(function, *slopes):
+    """`function` for nodes as well. Each slope is a function of the operands and the result."""
+
+    def apply(*operands):
+        tape = None
+        for x in operands:
+            if isinstance(x, Node) and (tape is None or x.tape.depth > tape.depth):
+                tape = x.tape
+        if tape is None:
+            return float(function(*operands))
+        primals = list(map(tape.outside, operands))
+        y = apply(*primals)
+        pairs = zip(slopes, operands, strict=True)
+        return Node(tape, y, [(slope(*primals, y), x) for slope, x in pairs if tape.node(x)])
+
+    return apply
+
+
+PRODUCT_RULE = (lambda a, b, y: b, lambda a, b, y: a)
+add = differentiable(operator.add, lambda a, b, y: 1.0, lambda a, b, y: 1.0)
+multiply = differentiable(operator.mul, *PRODUCT_RULE)
+divide = differentiable(np.divide, lambda a, b, y: divide(1.0, b), lambda a, b, y: -divide(y, b))
+# The product of the chain rule, in which zero wins.
+chain = differentiable(lambda a, b: a * b if a and b else 0.0, *PRODUCT_RULE)
