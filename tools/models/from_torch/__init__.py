@@ -5,89 +5,109 @@ from typing import Any
 
 import torch
 from program import ExportError, Program
+from torch.export.graph_signature import OutputKind
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils._pytree import tree_leaves
-from torch_mlir import fx, ir
-from torch_mlir.passmanager import PassManager
 
-from . import own_ops
 from .decompositions import get_decompositions
-from .derivatives import KeepDetached, refuse_custom_functions
+from .derivatives import KeepDerivatives
+from .lowering import lower_to_linalg
+from .operands import get_tensors
+from .rehearsal import rehearse
+from .state import restoring
 
-TO_LINALG = """builtin.module(
-    torchdynamo-export-to-torch-backend-pipeline,
-    torch-backend-to-linalg-on-tensors-backend-pipeline
-)"""
-LAST_PASS = "torch-verify-linalg-on-tensors-backend-contract"
+aten = torch.ops.aten
+COPIES = (aten.clone.default, aten.alias.default, torch.ops.tensorad.detach.default)
 
 
 def to_numpy(x: Any) -> Any:
     return (x.float() if x.dtype == torch.bfloat16 else x).numpy()
 
 
-def copy_constants(program: Any) -> None:
-    """torch-mlir cannot import a list of indices that holds a constant tensor."""
-    graph = program.graph
-    placeholders = graph.find_nodes(op="placeholder")
-    for node in placeholders:
-        if node.name in program.graph_signature.inputs_to_lifted_tensor_constants:
-            with graph.inserting_after(placeholders[-1]):
-                copy = graph.call_function(torch.ops.aten.clone.default, (node,))
-            copy.meta = dict(node.meta)
-            node.replace_all_uses_with(copy, lambda user, copy=copy: user is not copy)
+def get_origin(node: Any) -> Any:
+    while node.target in COPIES:
+        node = node.args[0]
+    return node
 
 
-def lower_to_linalg(program: Any) -> str:
-    program = program.run_decompositions(get_decompositions())
-    copy_constants(program)
-    module = fx.export_and_import(program, output_type="raw", decomposition_table={})
-    with module.context:
-        # The last pass only checks, and knows nothing of `tad`.
-        passes = PassManager.parse(str(PassManager.parse(TO_LINALG)).replace(f",{LAST_PASS}", ""))
-        # This loads the dialects that the new ops belong to.
-        passes.run(ir.Module.parse("").operation)
-        own_ops.lower(module)
-        try:
-            passes.run(module.operation)
-        except ir.MLIRError as error:
-            raise ExportError("torch-mlir cannot lower the model to linalg") from error
-    return str(module)
+def drop_unchanged(program: Any, positions: Sequence[int]) -> None:
+    """The last results are the final values of these arguments. Keeps those that were written."""
+    graph, signature = program.graph, program.graph_signature
+    output = graph.output_node()
+    kinds = (spec.kind for spec in signature.output_specs)
+    results = [
+        x for x, kind in zip(output.args[0], kinds, strict=True) if kind == OutputKind.USER_OUTPUT
+    ]
+    count = len(results) - len(positions)
+    finals = zip(results[count:], positions, strict=True)
+    changed = [x for x, i in finals if get_origin(x).name != signature.user_inputs[i]]
+    output.args = ((*results[:count], *changed),)
+    graph.eliminate_dead_code()
 
 
 def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Program:
     """The arguments are the trainable parameters, the frozen ones, the buffers and `inputs`.
 
-    The results are the module's, then the new values of the buffers that it updates.
+    The results are the module's, then the new values of the buffers that it writes, and then those
+    of the parameters that it writes.
     """
+    if not all(map(torch.is_tensor, inputs)):
+        raise ExportError("every example input of a PyTorch module must be a tensor")
     trainable = {name: x for name, x in module.named_parameters() if x.requires_grad}
-    buffers = dict(module.named_buffers())
-    state = trainable | dict(module.named_parameters()) | buffers
+    parameters = trainable | dict(module.named_parameters())
+    state = parameters | dict(module.named_buffers())
+    originals = [*state.values(), *inputs]
+    returned = [*range(len(parameters), len(state)), *range(len(parameters))]
 
-    def call(values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
-        # Batch normalization, for one, updates its buffers in place.
-        given = {k: x.clone() if k in buffers else x for k, x in zip(state, values, strict=False)}
-        with torch.enable_grad():
-            results = torch.func.functional_call(module, given, tuple(values[len(state) :]))
-        return [x for x in tree_leaves(results) if torch.is_tensor(x)], given
+    def call(values: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+        """The results, and the tensors that the module then holds."""
+        held = dict(zip(state, values, strict=False))
+        results = torch.func.functional_call(module, held, tuple(values[len(state) :]))
+        return get_tensors(results), list(held.values())
 
-    results, after = call([*state.values(), *inputs])
-    refuse_custom_functions(results)
-    updated = [name for name, x in buffers.items() if not torch.equal(x, after[name])]
+    with restoring(module), torch.enable_grad():
+        written = rehearse(lambda values: call(values)[0], originals)
+    mode = KeepDerivatives({})
 
-    def forward(_: Any, *values: Any) -> tuple[Any, ...]:
-        with KeepDetached():
-            results, given = call(values)
-        return *results, *(given[name] for name in updated)
+    def forward(_: Any, *arguments: Any) -> tuple[Any, ...]:
+        nonlocal mode
+        # An export would return an argument that is written to, before all the results.
+        values = [x.clone() for x in arguments]
+        stand_ins = dict(zip(state.values(), values, strict=False))
+        # Any other tensor is a constant, and a trace would write to the user's own.
+        for x in written:
+            if x not in stand_ins and not any(x is given for given in inputs):
+                stand_ins[x] = torch.empty(x.shape, dtype=x.dtype).copy_(x.detach())
+        mode = KeepDerivatives(stand_ins)
+        with mode:
+            results, held = call(values)
+        return tuple(map(mode.read, [*results, *(held[i] for i in returned)]))
 
     # Were `module` a part of what is exported, its parameters would become constants.
     function = type("Function", (torch.nn.Module,), {"forward": forward})()
-    arguments = tuple(x.detach() for x in [*state.values(), *inputs])
+    arguments = tuple(x.detach() for x in originals)
     shapes = torch.export.ShapesCollection()
     for x in arguments[len(state) :]:
         if dynamic_batch and x.dim():
             shapes[x] = {0: torch.export.Dim.DYNAMIC}
-    # The fused attention has other strides than its decomposition, which breaks a later view.
-    with sdpa_kernel(SDPBackend.MATH), torch.enable_grad():
-        text = lower_to_linalg(torch.export.export(function, arguments, dynamic_shapes=shapes))
+
+    try:
+        # The fused attention has other strides than its decomposition, which breaks a later view.
+        with restoring(module), sdpa_kernel(SDPBackend.MATH), torch.enable_grad():
+            program = torch.export.export(function, arguments, dynamic_shapes=shapes)
+            mode.mark_graph(program)
+            program = program.run_decompositions(get_decompositions())
+        drop_unchanged(program, returned)
+        text = lower_to_linalg(program)
+    except ExportError:
+        raise
+    except GuardOnDataDependentSymNode as error:
+        raise ExportError(
+            "Python code depends on a tensor's value, which a trace cannot know"
+        ) from error
+    except Exception as error:
+        # The module has just run, so the fault is not the user's.
+        reason = str(error).strip().partition("\n")[0]
+        raise ExportError(f"PyTorch cannot export the module: {reason}") from error
     names = [*state, *(f"input{i}" for i in range(len(inputs)))]
     return Program(text, dict(zip(names, map(to_numpy, arguments), strict=True)), len(trainable))

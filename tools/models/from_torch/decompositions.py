@@ -7,9 +7,16 @@ from typing import Any
 
 import torch
 from sorting import get_partner_masks
+from torch._decomp.decompositions import grid_sampler_2d
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from .derivatives import detach
+from .determinants import det, slogdet
+from .own_ops import apply, detach
+from .quantization import get_quantizers
+from .smooth import get_smooth_forms
+
+# Modes of `grid_sample`.
+BILINEAR, ZEROS, REFLECTION = 0, 0, 2
 
 
 def accumulate(combine: Callable[..., Any], x: Any, dim: int, *, dtype: Any = None) -> Any:
@@ -22,12 +29,6 @@ def accumulate(combine: Callable[..., Any], x: Any, dim: int, *, dtype: Any = No
         x = torch.cat([x.narrow(dim, 0, shift), combined], dim)
         shift *= 2
     return x
-
-
-def add_logs(a: Any, b: Any) -> Any:
-    top = detach(torch.maximum(a, b))
-    top = torch.where(top.isinf(), 0, top)
-    return top + ((a - top).exp() + (b - top).exp()).log()
 
 
 def sort(x: Any, dim: int = -1, descending: bool = False, **_: Any) -> tuple[Any, Any]:
@@ -91,12 +92,43 @@ def var_mean(
     return variance, mean.reshape(variance.shape)
 
 
+def compare(op: Any, x: Any, number: Any) -> Any:
+    """torch-mlir crashes when it folds a comparison of a float with an integer."""
+    if x.is_floating_point() and isinstance(number, int):
+        return op(x, float(number))
+    if isinstance(number, float) and (dtype := torch.result_type(x, number)) != x.dtype:
+        return op(x.to(dtype), number)
+    return NotImplemented
+
+
+def softmax(x: Any, *_: Any) -> Any:
+    """torch-mlir hangs on a tensor of rank 0."""
+    return NotImplemented if x.dim() else (x - x).exp()
+
+
+def grid_sample(
+    image: Any, grid: Any, interpolation: int, padding: int, align_corners: bool
+) -> Any:
+    """Exactly on the last row or column, PyTorch's form slopes down to a 0 that is not padding."""
+    if interpolation == BILINEAR and padding != ZEROS:
+        coordinates = []
+        for x, size in zip(grid.unbind(-1), reversed(image.shape[2:]), strict=True):
+            span = size - align_corners
+            pixel = x * (span / 2) + (size - 1) / 2
+            if padding == REFLECTION and span:
+                pixel = pixel.remainder(2 * span)
+            is_last = (pixel == size - 1) | (pixel == 2 * span - size + 1)
+            coordinates.append(torch.where(is_last, detach(x), x))
+        grid = torch.stack(coordinates, -1)
+    return grid_sampler_2d(image, grid, interpolation, padding, align_corners)
+
+
 def get_decompositions() -> dict[Any, Callable[..., Any]]:
     aten = torch.ops.aten
     own = {
         aten.cumsum.default: partial(accumulate, torch.add),
         aten.cumprod.default: partial(accumulate, torch.mul),
-        aten.logcumsumexp.default: partial(accumulate, add_logs),
+        aten.logcumsumexp.default: partial(accumulate, torch.logaddexp),
         aten.sort.default: sort,
         aten.sort.stable: sort,
         aten.topk.default: topk,
@@ -105,5 +137,20 @@ def get_decompositions() -> dict[Any, Callable[..., Any]]:
         aten.scatter_add.default: partial(scatter, adds=True),
         aten.index_put.default: index_put,
         aten.var_mean.correction: var_mean,
+        aten.grid_sampler_2d.default: grid_sample,
+        aten._softmax.default: softmax,
+        aten._linalg_det.default: det,
+        aten._linalg_slogdet.default: slogdet,
+        aten.linalg_slogdet.default: lambda a: slogdet(a)[:2],
+        aten.dist.default: lambda x, y, p=2: torch.linalg.vector_norm(x - y, p),
+        # torch-mlir gives a tie to one side, and drops a NaN.
+        aten.maximum.default: partial(apply, "maximum"),
+        aten.minimum.default: partial(apply, "minimum"),
+        # It asserts that there is no 0.
+        aten.reciprocal.default: lambda x: x.new_ones(()) / x,
+        aten.fmod.Scalar: partial(apply, "fmod"),
+        aten.fmod.Tensor: partial(apply, "fmod"),
     }
-    return {**get_decomposition_table(), **own}
+    for op in (aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge):
+        own[op.Scalar] = partial(compare, op.Scalar)
+    return {**get_decomposition_table(), **get_smooth_forms(), **get_quantizers(), **own}

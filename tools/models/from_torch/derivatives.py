@@ -1,49 +1,220 @@
 """Keeps what only PyTorch's autograd sees, and an export would drop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from program import ExportError
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch import Tensor
+from torch._subclasses import FakeTensor
+from torch.overrides import TorchFunctionMode, redispatch_function
+from torch.utils._pytree import tree_leaves
+from torch.utils.weak import WeakIdKeyDictionary
 
-DETACHING = (torch.detach, torch.Tensor.detach, torch.Tensor.data.__get__)
+from .aliases import Aliases
+from .operands import assigns_data, get_tensors, get_uncounted_writes, is_functional, map_tensors
+from .own_ops import detach, overwrite
+
+aten = torch.ops.aten
+DETACHING = (
+    *(torch.detach, Tensor.detach, aten.detach, aten.detach.default),
+    Tensor.data.__get__,
+)
+COPYING = (torch.detach_copy, Tensor.__deepcopy__)
+# Each makes a tensor of the data at this position of its arguments.
+CONSTRUCTORS = {
+    torch.tensor: 0,
+    torch.as_tensor: 0,
+    torch.asarray: 0,
+    Tensor.new_tensor: 1,
+    Tensor.new: 1,
+}
+LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
+RESHAPING_IN_PLACE = {
+    f"{name}_"
+    for name in ("as_strided", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unsqueeze")
+}
+# These need no detached operand.
+QUERIES = (Tensor.dim, Tensor.size, Tensor.shape.__get__, Tensor.dtype.__get__)
 
 
-def detach(x: Any) -> Any:
-    return torch.ops.tensorad.detach(x) if x.is_floating_point() else x
+def is_traced(x: Any) -> bool:
+    return isinstance(x, FakeTensor)
 
 
-class KeepDetached(torch.overrides.TorchFunctionMode):  # type: ignore[misc, unused-ignore]
-    """Marks the results of `detach`, of ops under `no_grad`, and an embedding's padding."""
+def stack(data: Any, dtype: Any) -> Any:
+    """A tensor of nested lists, in which tensors count as numbers."""
+    if torch.is_tensor(data):
+        return detach(data).reshape(()).to(dtype)
+    if not get_tensors(data):
+        return torch.tensor(data, dtype=dtype)
+    return torch.stack([stack(item, dtype) for item in data])
 
-    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
-        if function in DETACHING:
-            return detach(args[0])
+
+def construct(function: Any, args: Any, kwargs: Any) -> Any:
+    """A call of one of `CONSTRUCTORS` on traced tensors."""
+    position = CONSTRUCTORS[function]
+    data = args[position] if len(args) > position else kwargs.get("data", kwargs.get("obj"))
+    if not any(map(is_traced, tree_leaves(data))):
+        return function(*args, **kwargs)
+    if torch.is_tensor(data) and function not in (torch.tensor, Tensor.new_tensor):
         result = function(*args, **kwargs)
-        if function is torch.Tensor.detach_:
-            return result.copy_(detach(result))
-        if function is torch.nn.functional.embedding:
-            if kwargs.get("scale_grad_by_freq"):
-                raise ExportError("an embedding's scale_grad_by_freq would be lost")
-            if (padding := kwargs.get("padding_idx")) is not None:
-                ids, table = args[:2]
-                is_padding = (ids == padding % len(table)).unsqueeze(-1)
-                result = torch.where(is_padding, detach(result), result)
-        if torch.is_grad_enabled():
-            return result
-        # What is updated in place must stay the same tensor.
-        given = {id(x) for x in tree_leaves((args, kwargs))}
-        return tree_map_only(torch.Tensor, lambda x: x if id(x) in given else detach(x), result)
+        return detach(result) if kwargs.get("requires_grad") is False else result
+    dtype = kwargs.get("dtype") or (
+        args[0].dtype if position else torch._refs._infer_scalar_type(data)
+    )
+    result = detach(data).to(dtype, copy=True) if torch.is_tensor(data) else stack(data, dtype)
+    return result.requires_grad_() if kwargs.get("requires_grad") else result
 
 
-def refuse_custom_functions(results: Sequence[Any]) -> None:
-    pending, seen = [x.grad_fn for x in results], {None}
-    while pending:
-        if (node := pending.pop()) in seen:
-            continue
-        if isinstance(node, torch.autograd.function.BackwardCFunction):
-            raise ExportError(f"the custom gradient {node.name()} would be lost")
-        seen.add(node)
-        pending += [source for source, _ in node.next_functions]
+def embedding(
+    weight: Any,
+    indices: Any,
+    padding_idx: int = -1,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Any:
+    if scale_grad_by_freq:
+        raise ExportError("an embedding's scale_grad_by_freq would be lost")
+    rows = torch.embedding(weight, indices, padding_idx, False, sparse)
+    if padding_idx < 0:
+        return rows
+    return torch.where((indices == padding_idx).unsqueeze(-1), detach(rows), rows)
+
+
+def instance_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Any:
+    """PyTorch writes the running statistics back even where it only reads them."""
+    use_input_statistics = rest[0]
+    if not use_input_statistics:
+        mean, variance = mean.clone(), variance.clone()
+    return torch.instance_norm(x, weight, bias, mean, variance, *rest)
+
+
+REPLACEMENTS = {
+    **dict.fromkeys((torch.embedding, aten.embedding, aten.embedding.default), embedding),
+    torch.instance_norm: instance_norm,
+}
+
+
+class KeepDerivatives(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
+    """Traces each op with the derivative that autograd would give it.
+
+    `stand_ins` maps the module's own tensors to those that are traced in their place.
+    """
+
+    def __init__(self, stand_ins: dict[Any, Any]) -> None:
+        super().__init__()
+        self.aliases = Aliases()
+        self.stand_ins = WeakIdKeyDictionary(stand_ins)
+        # What a tensor has become, by `detach_` or by an assignment to its `data`.
+        self.rebound = WeakIdKeyDictionary()
+        # Whether a parameter requires a gradient now. No traced tensor really does.
+        self.is_trained = WeakIdKeyDictionary(
+            {x: True for own, x in stand_ins.items() if own.requires_grad}
+        )
+        self.calls_autograd = False
+
+    def read(self, x: Any) -> Any:
+        """The traced tensor that has the present values of `x`."""
+        x = self.stand_ins.get(x, x)
+        x = self.rebound.get(x, x)
+        if is_traced(x):
+            self.aliases.pull(x)
+        return x
+
+    def get_operand(self, x: Any, has_grad: bool) -> Any:
+        has_grad = has_grad and self.is_trained.get(self.stand_ins.get(x, x), True)
+        x = self.read(x)
+        if has_grad or not is_traced(x) or not x.is_floating_point() or x.constant is not None:
+            return x
+        return self.aliases.detach(x)
+
+    def run(self, function: Callable[..., Any], args: Any, kwargs: Any, has_grad: bool) -> Any:
+        """Without `has_grad`, an op runs on detached aliases of its operands."""
+        operands: dict[int, tuple[Any, Any, int]] = {}
+
+        def convert(x: Any) -> Any:
+            if id(x) not in operands:
+                operand = self.get_operand(x, has_grad)
+                operands[id(x)] = x, operand, operand._version if is_traced(operand) else 0
+            return operands[id(x)][1]
+
+        args, kwargs = map_tensors(convert, (args, kwargs))
+        if function in CONSTRUCTORS:
+            result = construct(function, args, kwargs)
+        else:
+            result = REPLACEMENTS.get(function, function)(*args, **kwargs)
+        torch.autograd.graph.increment_version(get_uncounted_writes(function.__name__, args))
+        for _, operand, version in operands.values():
+            if is_traced(operand) and operand._version != version:
+                self.aliases.push(operand)
+        # An op that returns its operand returns the model's own tensor.
+        given = {id(operand): x for x, operand, _ in operands.values()}
+        return map_tensors(lambda x: given.get(id(x), x), result)
+
+    def assign_data(self, x: Any, data: Any) -> None:
+        old, data = self.read(x), self.read(data)
+        if old.is_floating_point() and (old.shape, old.dtype) == (data.shape, data.dtype):
+            self.rebound[x] = self.aliases.link(data, overwrite(old, data))
+        else:
+            self.rebound[x] = self.aliases.detach(data)
+
+    def dispatch(self, function: Any, args: Any, kwargs: Any, has_grad: bool) -> Any:
+        first = args[0] if args else kwargs.get("input")
+        x = self.stand_ins.get(first, first) if torch.is_tensor(first) else None
+        name = getattr(function, "__name__", "")
+        if x is None:
+            return self.run(function, args, kwargs, has_grad)
+        if assigns_data(function, args):
+            self.assign_data(x, args[1])
+            return first
+        if not is_traced(self.read(x)):
+            return self.run(function, args, kwargs, has_grad)
+        if function in LEAVING:
+            raise ExportError(f"{name}() takes a tensor out of PyTorch, where no trace can follow")
+        if function in DETACHING:
+            return self.aliases.detach(self.read(x))
+        if function in COPYING:
+            return detach(self.read(x)).clone()
+        if function in (Tensor.detach_, torch.detach_):
+            self.rebound[x] = self.aliases.detach(self.read(x))
+            return first
+        if x in self.is_trained:
+            if function == Tensor.requires_grad.__get__:
+                return self.is_trained[x]
+            if function in (Tensor.requires_grad_, Tensor.requires_grad.__set__):
+                self.is_trained[x] = args[1] if args[1:] else kwargs.get("requires_grad", True)
+                return first
+        if name in RESHAPING_IN_PLACE:
+            function(self.read(x), *args[1:], **kwargs)
+            return first
+        return self.run(function, args, kwargs, has_grad or function in QUERIES)
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if is_functional(function):
+            with self:
+                return redispatch_function(function, types, args, kwargs)
+        self.calls_autograd |= function is torch.autograd.grad
+        has_grad = torch.is_grad_enabled()
+        # An inference tensor would not count its writes.
+        with torch.inference_mode(False) if torch.is_inference_mode_enabled() else nullcontext():
+            return self.dispatch(function, args, kwargs, has_grad)
+
+    def mark_graph(self, program: Any) -> None:
+        """Detaches what C++ did out of this mode's sight, as for `Variable(x)` or a tensor as a number."""
+        # Autograd itself detaches what it saves, and then restores its derivative.
+        targets = [aten.item.default, *([] if self.calls_autograd else [aten.detach.default])]
+        for module in program.graph_module.modules():
+            for node in list(module.graph.nodes):
+                if node.target in targets and node.args[0].meta["val"].is_floating_point():
+                    with module.graph.inserting_before(node):
+                        cut = module.graph.call_function(
+                            torch.ops.tensorad.detach.default, node.args
+                        )
+                    cut.meta = dict(node.args[0].meta)
+                    node.args = (cut,)
+            module.recompile()
