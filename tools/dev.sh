@@ -24,7 +24,10 @@ python=/usr/bin/python3
 [[ -x $python ]] || python=python3
 
 build_packages=(cmake ninja-build ccache clang-22 lld-22 llvm-22-dev libmlir-22-dev
-  mlir-22-tools libomp-22-dev libsleef-dev zlib1g-dev libgtest-dev)
+  mlir-22-tools libsleef-dev zlib1g-dev libgtest-dev)
+# Any version of OpenMP's runtime will do, and Debian's packages of them exclude each other.
+[[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libomp.so.5* || -e $llvm/lib/libomp.so.5 ]] ||
+  build_packages+=(libomp5)
 test_packages=(llvm-22-tools g++ python3 python3-numpy python3-scipy)
 lint_packages=(clang-format-22 clang-tidy-22 git python3-venv)
 python_linters=(ruff==0.14.0 mypy==1.18.2)
@@ -51,8 +54,16 @@ install_packages() {
   # One unreachable source fails the update, though the others may have everything.
   "${as_root[@]}" apt-get update -qq || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null || {
-    say "could not install them; if this release lacks LLVM 22, see https://apt.llvm.org"
+    apt-get install -qq --no-remove --no-install-recommends "${missing[@]}" >/dev/null || {
+    local conflicts
+    conflicts=$(apt-get install --simulate --no-install-recommends "${missing[@]}" 2>/dev/null |
+      awk '$1 == "Remv" { printf " %s", $2 }') || true
+    if [[ $conflicts ]]; then
+      say "installing them would remove$conflicts, so nothing was changed"
+      say "if you can do without those, run: apt-get install ${missing[*]}"
+    else
+      say "could not install them; if this release lacks LLVM 22, see https://apt.llvm.org"
+    fi
     exit 1
   }
 }

@@ -8,7 +8,8 @@ else()
 endif()
 find_package(ZLIB ${urgency})
 find_library(TENSORAD_SLEEF NAMES libsleef.so.3 sleef ${urgency})
-find_library(TENSORAD_OPENMP NAMES libomp.so.5 omp HINTS ${LLVM_LIBRARY_DIR} ${urgency})
+# Any version will do. The system's folder comes first, since each version is linked there.
+find_library(TENSORAD_OPENMP NAMES libomp.so.5 omp PATHS ${LLVM_LIBRARY_DIR} ${urgency})
 
 if(ZLIB_FOUND AND TENSORAD_SLEEF AND TENSORAD_OPENMP)
   set(TENSORAD_CAN_RUN ON)

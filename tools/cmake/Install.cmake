@@ -43,6 +43,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # What the CMake package refers to, and what compiled programs load.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libmlir-22-dev, llvm-22-dev, mlir-22-tools, libomp-22-dev, libsleef-dev, zlib1g-dev, gcc | c-compiler")
+    "libmlir-22-dev, llvm-22-dev, mlir-22-tools, libomp5 | libomp-x.y, libsleef-dev, zlib1g-dev, gcc | c-compiler")
   include(CPack)
 endif()
