@@ -2,7 +2,7 @@
 
 #include "Bridge.h"
 #include "Op.h"
-#include "tensorad/Tracer/DLPack.h"
+#include "tensorad/Tracer/DLPackABI.h"
 
 #include <algorithm>
 
@@ -43,16 +43,24 @@ Tensor detail::borrow(void *data, bool isWritable, DType dtype,
   return makeBorrower({dtype, shape}, std::move(memory));
 }
 
-/// Where the elements of `x` lie. It is a copy if they lie nowhere, as those of
-/// a negative view, or must not change, as those with a history.
-static SharedMemory expose(const Tensor &x) {
+/// Where the elements of `x` lie. Nothing if they lie nowhere, as those of a
+/// negative view, or must not change, as those with a history.
+static std::optional<SharedMemory> expose(const Tensor &x) {
   std::optional<Layout> layout = x.wrapper() ? None : layoutOf(x);
   const SharedMemory *memory = layout ? shareMemory(x) : nullptr;
   if (!memory)
-    return expose(makeTensor(typeOf(x), readBuffer(x)));
+    return None;
   char *first = static_cast<char *>(memory->data.get()) +
                 (layout->offset * static_cast<int64_t>(byteWidth(x.dtype())));
-  return {{memory->data, first}, layout->strides};
+  return SharedMemory{
+      {memory->data, first}, layout->strides, memory->isWritable};
+}
+
+static SharedMemory exposeCopy(const Tensor &x) {
+  const Type &type = typeOf(x);
+  Buffer copy =
+      gatherElements(type.with(type.numel()), readBuffer(x).data(), {0, 1});
+  return {copy.memory, rowMajorStrides(type.shape)};
 }
 
 void *Tensor::pin(std::optional<DType> wanted, Location at) const {
@@ -62,8 +70,8 @@ void *Tensor::pin(std::optional<DType> wanted, Location at) const {
   if (wrapper() || !layoutOf(*this))
     misuse("the elements of this tensor ", typeOf(*this).str(),
            " are not stored as they read; clone it first");
-  if (shareMemory(*this))
-    return expose(*this).data.get();
+  if (std::optional<SharedMemory> memory = expose(*this))
+    return memory->data.get();
   return static_cast<char *>(baseOf(*this)->value->data.data()) +
          (layoutOf(*this)->offset * static_cast<int64_t>(byteWidth(dtype())));
 }
@@ -75,30 +83,48 @@ static DLDataType toDLPack(DType dtype) {
   return {code, static_cast<uint8_t>(8 * byteWidth(dtype)), 1};
 }
 
-namespace {
-struct Exported {
-  Shape shape;
-  SharedMemory memory;
-  std::optional<DLManagedTensor> managed = None;
-};
-} // namespace
-
-DLManagedTensor *to_dlpack(const Tensor &x, Location at) {
-  InOperation inside("to_dlpack", at);
-  auto *owner = new Exported{x.shape(), expose(x)};
-  owner->managed =
-      DLManagedTensor{{owner->memory.data.get(),
+/// Either of DLPack's managed tensors, which keeps `memory` alive.
+template <typename Managed>
+static Managed *makeManaged(const Tensor &x, SharedMemory memory) {
+  struct Owner {
+    Shape shape;
+    SharedMemory memory;
+    Managed managed{};
+  };
+  auto *owner = new Owner{x.shape(), std::move(memory)};
+  Managed &managed = owner->managed;
+  managed.dl_tensor = {owner->memory.data.get(),
                        {kDLCPU, 0},
                        static_cast<int32_t>(x.ndim()),
                        toDLPack(x.dtype()),
                        owner->shape.data(),
                        owner->memory.strides.data(),
-                       0},
-                      owner,
-                      [](DLManagedTensor *self) {
-                        delete static_cast<Exported *>(self->manager_ctx);
-                      }};
-  return &*owner->managed;
+                       0};
+  managed.manager_ctx = owner;
+  managed.deleter = [](Managed *self) {
+    delete static_cast<Owner *>(self->manager_ctx);
+  };
+  return &managed;
+}
+
+DLManagedTensor *to_dlpack(const Tensor &x, Location at) {
+  InOperation inside("to_dlpack", at);
+  std::optional<SharedMemory> memory = expose(x);
+  return makeManaged<DLManagedTensor>(
+      x, memory && memory->isWritable ? *memory : exposeCopy(x));
+}
+
+DLManagedTensorVersioned *to_dlpack_versioned(const Tensor &x, Location at) {
+  InOperation inside("to_dlpack_versioned", at);
+  std::optional<SharedMemory> memory = expose(x);
+  auto *managed = makeManaged<DLManagedTensorVersioned>(
+      x, memory ? *memory : exposeCopy(x));
+  managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  if (!memory)
+    managed->flags = DLPACK_FLAG_BITMASK_IS_COPIED;
+  else if (!memory->isWritable)
+    managed->flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+  return managed;
 }
 
 static DType fromDLPack(DLDataType given) {
@@ -111,10 +137,8 @@ static DType fromDLPack(DLDataType given) {
          " bits and ", given.lanes, " lanes");
 }
 
-Tensor from_dlpack(DLManagedTensor *managed, Location at) {
-  InOperation inside("from_dlpack", at);
-  if (!managed)
-    misuse("the pointer is null");
+template <typename Managed>
+static Tensor adopt(Managed *managed, bool isWritable) {
   const DLTensor &given = managed->dl_tensor;
   if (given.device.device_type != kDLCPU)
     misuse("the tensor is not in the CPU's memory");
@@ -123,7 +147,7 @@ Tensor from_dlpack(DLManagedTensor *managed, Location at) {
   Type type{fromDLPack(given.dtype)};
   type.shape.assign(given.shape, given.shape + given.ndim);
   void *first = static_cast<char *>(given.data) + given.byte_offset;
-  SharedMemory memory{{first, [](void *) {}}, {}};
+  SharedMemory memory{{first, [](void *) {}}, {}, isWritable};
   if (given.strides)
     memory.strides.assign(given.strides, given.strides + given.ndim);
   checkMemory(type, memory);
@@ -132,6 +156,24 @@ Tensor from_dlpack(DLManagedTensor *managed, Location at) {
                      managed->deleter(managed);
                  }};
   return makeBorrower(type, std::move(memory));
+}
+
+Tensor from_dlpack(DLManagedTensor *managed, Location at) {
+  InOperation inside("from_dlpack", at);
+  if (!managed)
+    misuse("the pointer is null");
+  return adopt(managed, /*isWritable=*/true);
+}
+
+Tensor from_dlpack_versioned(DLManagedTensorVersioned *managed, Location at) {
+  InOperation inside("from_dlpack_versioned", at);
+  if (!managed)
+    misuse("the pointer is null");
+  // The layout of the rest depends on the major version.
+  if (managed->version.major != DLPACK_MAJOR_VERSION)
+    misuse("the tensor is of DLPack ", managed->version.major, ", and not ",
+           DLPACK_MAJOR_VERSION);
+  return adopt(managed, (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0);
 }
 
 } // namespace tensorad

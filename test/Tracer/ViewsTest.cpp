@@ -243,3 +243,39 @@ TEST(Borrowed, CrossesDLPack) {
   ad::from_dlpack(managed)[2].zero_();
   EXPECT_TENSOR(x, {{0, 1, 0}, {3, 4, 0}});
 }
+
+TEST(Borrowed, IsNotExportedAsWritableIfConst) {
+  const double data[] = {1, 2, 3, 4};
+  Tensor blob = ad::from_blob(data, {2, 2});
+  for (In x : {blob, blob.T(), blob.detach(), blob[1][1]}) {
+    Tensor before = x.clone().eval();
+    Tensor copy = ad::from_dlpack(ad::to_dlpack(x));
+    EXPECT_TENSOR(copy, before);
+    copy.zero_();
+    EXPECT_TENSOR(x, before);
+
+    DLManagedTensorVersioned *managed = ad::to_dlpack_versioned(x);
+    EXPECT_EQ(managed->flags, DLPACK_FLAG_BITMASK_READ_ONLY);
+    EXPECT_EQ(managed->dl_tensor.data, x.data_ptr<const double>());
+    Tensor shared = ad::from_dlpack_versioned(managed);
+    EXPECT_TENSOR(shared, before);
+    EXPECT_ERROR(shared.zero_(), "const");
+    ad::from_dlpack(ad::to_dlpack(shared)).zero_();
+    EXPECT_TENSOR(x, before);
+  }
+}
+
+TEST(Borrowed, CrossesVersionedDLPack) {
+  Tensor x = tensor({1.0, 2.0});
+  DLManagedTensorVersioned *managed = ad::to_dlpack_versioned(x);
+  EXPECT_EQ(managed->flags, 0U);
+  managed->version.major = 2;
+  EXPECT_ERROR(ad::from_dlpack_versioned(managed), "DLPack 2");
+  managed->version = {1, 99};
+  ad::from_dlpack_versioned(managed)[0].zero_();
+  EXPECT_TENSOR(x, {0, 2});
+
+  managed = ad::to_dlpack_versioned(negative_view(x));
+  EXPECT_EQ(managed->flags, DLPACK_FLAG_BITMASK_IS_COPIED);
+  EXPECT_TENSOR(ad::from_dlpack_versioned(managed), {0, -2});
+}

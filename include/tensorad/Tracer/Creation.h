@@ -6,6 +6,7 @@
 #include "tensorad/Tracer/Tensor.h"
 
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 namespace tensorad {
 
@@ -130,10 +131,17 @@ inline Tensor from_blob(void *data, const Shape &shape, DType dtype,
   return detail::borrow(data, /*isWritable=*/true, dtype, shape, strides, at);
 }
 
-/// Shares memory with another library. The consumer calls the deleter.
+/// Shares memory with another library. The consumer calls the deleter. This
+/// structure cannot forbid writes, so `const` memory is copied.
 DLManagedTensor *to_dlpack(const Tensor &x, Location at = {});
 /// Takes `managed` over, unless it throws.
 Tensor from_dlpack(DLManagedTensor *managed, Location at = {});
+
+/// The same for DLPack 1, in which `const` memory is shared as read-only.
+DLManagedTensorVersioned *to_dlpack_versioned(const Tensor &x,
+                                              Location at = {});
+Tensor from_dlpack_versioned(DLManagedTensorVersioned *managed,
+                             Location at = {});
 
 } // namespace tensorad
 

@@ -1,45 +1,17 @@
-// DLPack's structures: from its own header if there is one, or else the part of
-// its ABI that the tracer uses.
+// DLPack's structures. Every copy of `dlpack.h` has the same include guard, so
+// the first decides what a file sees: this takes the program's own, if it has
+// one, and then adds what that lacks.
 
 #ifndef TENSORAD_TRACER_DLPACK_H
 #define TENSORAD_TRACER_DLPACK_H
 
-#if __has_include(<dlpack/dlpack.h>)
+// PyTorch's headers need their own version, but its stable ABI forbids it.
+#if __has_include(<ATen/dlpack.h>) && !defined(TORCH_STABLE_ONLY) && !defined(TORCH_TARGET_VERSION)
+#include <ATen/dlpack.h>
+#elif __has_include(<dlpack/dlpack.h>)
 #include <dlpack/dlpack.h>
-#elif !defined(DLPACK_DLPACK_H_)
-#include <cstdint>
-
-// NOLINTBEGIN(readability-identifier-naming)
-enum DLDeviceType : int32_t { kDLCPU = 1 };
-enum DLDataTypeCode { kDLInt = 0, kDLFloat = 2, kDLBfloat = 4, kDLBool = 6 };
-// NOLINTEND(readability-identifier-naming)
-
-struct DLDevice {
-  DLDeviceType device_type;
-  int32_t device_id;
-};
-
-struct DLDataType {
-  uint8_t code;
-  uint8_t bits;
-  uint16_t lanes;
-};
-
-struct DLTensor {
-  void *data;
-  DLDevice device;
-  int32_t ndim;
-  DLDataType dtype;
-  int64_t *shape;
-  int64_t *strides;
-  uint64_t byte_offset;
-};
-
-struct DLManagedTensor {
-  DLTensor dl_tensor;
-  void *manager_ctx;
-  void (*deleter)(DLManagedTensor *self);
-};
 #endif
+
+#include "tensorad/Tracer/DLPackABI.h"
 
 #endif // TENSORAD_TRACER_DLPACK_H
