@@ -5,12 +5,22 @@
 #include "tensorad/Pipelines/Pipelines.h"
 
 #include "mlir/Pass/PassRegistry.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Threading.h"
 
 namespace mlir::tad {
 
 unsigned BackEndOptions::getNumThreads() const {
-  return llvm::hardware_concurrency(threads).compute_thread_count();
+  if (threads > 0)
+    return threads;
+  // The variable may list a count for each level of nesting.
+  std::string counts =
+      llvm::sys::Process::GetEnv("OMP_NUM_THREADS").value_or("");
+  if (unsigned count = 0;
+      !StringRef(counts).split(',').first.trim().getAsInteger(10, count) &&
+      count > 0)
+    return std::min(count, mostThreads);
+  return llvm::hardware_concurrency().compute_thread_count();
 }
 
 void buildToLoopsPipeline(OpPassManager &manager,
@@ -44,7 +54,8 @@ struct BackEndFlags : PassPipelineOptions<BackEndFlags> {
       llvm::cl::init(2)};
   Option<unsigned> threads{
       *this, "threads",
-      llvm::cl::desc("Threads for large kernels; 0 for every available core"),
+      llvm::cl::desc("Threads for large kernels; 0 for OMP_NUM_THREADS, or "
+                     "else every available core"),
       llvm::cl::init(1)};
   Option<std::string> cpu{
       *this, "mcpu",

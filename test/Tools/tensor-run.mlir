@@ -19,6 +19,13 @@
 // RUN: %{run} --benchmark > line.json && count 1 < line.json
 // RUN: %python -c "import json; t = json.load(open('line.json')); assert t['seconds'] > 0 < t['compile_seconds']"
 
+// DEFINE: %{threads} = %{run} --benchmark --benchmark-seconds=0
+// RUN: env OMP_NUM_THREADS=37 %{threads} | grep -F '"threads": 37}'
+// RUN: env OMP_NUM_THREADS=" 37,2" %{threads} | grep -F '"threads": 37}'
+// RUN: env OMP_NUM_THREADS=37 %{threads} --threads=3 | grep -F '"threads": 3}'
+// RUN: env OMP_NUM_THREADS=-1 %{threads} | sed 's/.*threads//' > line.json
+// RUN: %{threads} | sed 's/.*threads//' | cmp - line.json
+
 // When one output cannot be written, none is.
 // RUN: echo kept > y.npy && rm line.json
 // RUN: not %{run} --output=@y.npy --output=@absent/z.npy %{check}=FOLDER

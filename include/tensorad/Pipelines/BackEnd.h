@@ -10,9 +10,11 @@
 namespace mlir::tad {
 
 struct BackEndOptions {
+  static constexpr unsigned mostThreads = 4096;
+
   /// `-O0`: upstream's scalar loops, the oracle for the tuned path.
   bool reference = false;
-  /// The threads that a large kernel may use; 0 for every available core.
+  /// The threads that a large kernel may use; 0 for the default.
   unsigned threads = 1;
   /// LLVM's name of the processor. Empty, `native` or `host` for this one.
   std::string cpu;
@@ -27,7 +29,8 @@ struct BackEndOptions {
   bool targetsHost() const {
     return cpu.empty() || cpu == "native" || cpu == "host";
   }
-  /// `threads`, or for 0 the cores in this process's affinity mask.
+  /// `threads`, or for 0 the count in `OMP_NUM_THREADS`, or if that has none
+  /// the cores in this process's affinity mask.
   unsigned getNumThreads() const;
 };
 

@@ -12,7 +12,8 @@ namespace tensorad {
 void set_default_dtype(DType dtype, Location at = {});
 DType get_default_dtype();
 
-/// The threads that a large kernel may use. It starts as 0, for every core.
+/// The threads that a large kernel may use. It starts as 0, for the count in
+/// `OMP_NUM_THREADS`, or else every core.
 void set_num_threads(int threads, Location at = {});
 int get_num_threads();
 
