@@ -5,7 +5,10 @@
 #include "Target.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Runtime/Descriptor.h"
+#include "tensorad/Runtime/Fork.h"
 #include "tensorad/Runtime/Runtime.h"
+
+#include "llvm/Support/DynamicLibrary.h"
 
 #include <bit>
 #include <cstring>
@@ -31,8 +34,31 @@ struct Executable::Impl {
   size_t numResultFields;
 };
 
+/// Starts OpenMP, if it is one of `libraries`. As it starts, it registers its
+/// handlers for `fork`, too late for a fork that is already under way. So such
+/// a fork must end before any code can start OpenMP's threads.
+static void startOpenMP(ArrayRef<std::string> libraries) {
+  constinit static ForkSafeMutex mutex;
+  constinit static bool hasStarted = false;
+  for (const std::string &path : libraries) {
+    std::scoped_lock lock(mutex);
+    auto library = llvm::sys::DynamicLibrary::getLibrary(path.c_str());
+    // Unlike most queries, this takes no lock once OpenMP has started.
+    void *query = library.getAddressOfSymbol("omp_get_cancellation");
+    if (query && !std::exchange(hasStarted, true))
+      reinterpret_cast<int (*)()>(query)();
+  }
+  ForkGuard waitForFork;
+}
+
 llvm::Expected<Executable> Executable::compile(func::FuncOp function,
                                                const CompileOptions &options) {
+  // LLVM has locks of its own, in compiling and in unloading.
+  std::optional<ForkGuard> guard(std::in_place);
+  auto unload = [](const Impl *impl) {
+    ForkGuard guard;
+    delete impl;
+  };
   llvm::Expected<Signature> signature = Signature::get(function);
   if (!signature)
     return signature.takeError();
@@ -41,12 +67,16 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
   llvm::Expected<ObjectFile> object = generateObject(function, options);
   if (!object)
     return object.takeError();
+  std::vector<std::string> libraries = object->getSupportLibraries();
   auto code = loadObject(std::move(*object), options.sharedLibraries);
   if (!code)
     return code.takeError();
-  return Executable(std::make_shared<Impl>(
-      Impl{*signature, std::move(*code), getNumFields(signature->arguments),
-           getNumFields(signature->results)}));
+  guard.reset();
+  startOpenMP(libraries);
+  return Executable({new Impl{*signature, std::move(*code),
+                              getNumFields(signature->arguments),
+                              getNumFields(signature->results)},
+                     unload});
 }
 
 const Signature &Executable::getSignature() const { return impl->signature; }

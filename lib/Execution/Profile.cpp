@@ -1,5 +1,6 @@
 #include "tensorad/Execution/Profile.h"
 #include "tensorad/Execution/Benchmark.h"
+#include "tensorad/Runtime/Fork.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,7 +16,7 @@ struct Total {
 };
 
 struct Totals {
-  std::mutex mutex;
+  tensorad::runtime::ForkSafeMutex mutex;
   DenseMap<const char *, Total> byLabel;
 };
 } // namespace

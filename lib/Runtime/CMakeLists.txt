@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 set(sources BFloat16.cpp Call.cpp Pool.cpp)
-add_library(TensorADRuntime STATIC ${sources})
+add_library(TensorADRuntime STATIC ${sources} Fork.cpp)
 target_include_directories(TensorADRuntime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(TensorADRuntime PRIVATE Threads::Threads)

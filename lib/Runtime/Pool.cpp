@@ -112,6 +112,8 @@ public:
     return usage;
   }
 
+  Mutex mutex;
+
 private:
   static Block *allocate(uint32_t sizeClass, size_t alignment) {
     size_t offset = std::max(alignment, sizeof(Block));
@@ -144,7 +146,6 @@ private:
     }
   }
 
-  Mutex mutex;
   std::array<Block *, numClasses> lists{};
   std::array<uint64_t, numClasses> lastUse{};
   uint64_t clock = 0;
@@ -163,6 +164,13 @@ struct ThreadCache {
 
 constinit static SharedPool sharedPool;
 constinit static thread_local ThreadCache threadCache{};
+
+/// Holding the lock across `fork` gives the child a whole pool, and a free
+/// lock.
+[[gnu::constructor(poolPriority)]] static void registerForkHandlers() {
+  auto unlock = [] { sharedPool.mutex.unlock(); };
+  pthread_atfork([] { sharedPool.mutex.lock(); }, unlock, unlock);
+}
 
 static void flush(ThreadCache &cache) {
   for (Block *&list : cache.lists)

@@ -9,6 +9,8 @@
 namespace tensorad::runtime {
 
 constexpr size_t blockAlignment = 64;
+/// When the pool registers its handlers for `fork`: first of all constructors.
+constexpr int poolPriority = 101;
 
 /// The header that stands right before each block's memory.
 struct alignas(blockAlignment) Block {

@@ -5,6 +5,7 @@
 #include "tensorad/Execution/Npy.h"
 #include "tensorad/Pipelines/Pipelines.h"
 #include "tensorad/Runtime/Descriptor.h"
+#include "tensorad/Runtime/Fork.h"
 #include "tensorad/Runtime/Runtime.h"
 
 #include "mlir/Parser/Parser.h"
@@ -35,6 +36,8 @@ static tad::DType convert(DType dtype) {
 
 static llvm::Expected<tad::Executable>
 compile(const std::string &text, const tad::CompileOptions &options) {
+  // Loading dialects takes locks of LLVM's.
+  std::optional<ForkGuard> guard(std::in_place);
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   tad::registerTensorAD(context);
   context.printOpOnDiagnostic(false);
@@ -45,6 +48,7 @@ compile(const std::string &text, const tad::CompileOptions &options) {
     if (!module)
       return diagnostics.takeError();
   }
+  guard.reset();
   return tad::Executable::compile(
       module->lookupSymbol<mlir::func::FuncOp>("main"), options);
 }

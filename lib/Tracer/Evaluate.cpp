@@ -2,9 +2,11 @@
 #include "Program.h"
 
 #include <algorithm>
+#include <pthread.h>
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 namespace tensorad::detail {
 
@@ -153,19 +155,60 @@ static void markLost(Node &node, const Error &cause) {
   node.hasData = false;
 }
 
+namespace {
+/// While this lives, the holder of the graph's lock may compile and run a
+/// program that overwrites `donated`, and other threads may fork.
+class Overwriting {
+public:
+  explicit Overwriting(std::vector<Node *> donated)
+      : donated(std::move(donated)) {
+    current = this;
+    runtime::unblockForks();
+  }
+  Overwriting(const Overwriting &) = delete;
+  Overwriting &operator=(const Overwriting &) = delete;
+  ~Overwriting() {
+    runtime::blockForks();
+    current = nullptr;
+  }
+
+  /// In the child of a fork, the program will never end.
+  static void abandon() {
+    graphMutex().reset();
+    if (Overwriting *unfinished = std::exchange(current, nullptr))
+      for (Node *node : unfinished->donated)
+        markLost(*node, Error("another thread was running it at a fork"));
+  }
+
+private:
+  constinit static inline Overwriting *current = nullptr;
+  std::vector<Node *> donated;
+};
+} // namespace
+
+[[gnu::constructor]] static void registerForkHandler() {
+  pthread_atfork(nullptr, nullptr, Overwriting::abandon);
+}
+
 static void runProgram(const Values &roots,
-                       std::unique_lock<std::mutex> &lock) {
+                       std::unique_lock<GraphMutex> &lock) {
   Plan plan(roots);
   Closure closure = extract({}, plan.outputs, isPending);
   std::vector<Buffer> buffers;
   std::vector<bool> isDonated;
+  std::vector<Node *> donated;
   for (const Value &input : closure.captures) {
     buffers.push_back(input->data);
     isDonated.push_back(plan.mayOverwrite(*input));
+    if (isDonated.back())
+      donated.push_back(input.get());
   }
   // Nobody may start on this graph while its inputs are being overwritten.
-  if (std::ranges::count(isDonated, true) == 0)
+  std::optional<Overwriting> overwriting;
+  if (donated.empty())
     lock.unlock();
+  else
+    overwriting.emplace(donated);
 
   std::vector<Buffer> results;
   Program program(*closure.function, isDonated, /*sparesOnFailure=*/true);
@@ -174,11 +217,13 @@ static void runProgram(const Values &roots,
         mapEach(buffers, [](const Buffer &buffer) { return &buffer; }),
         [&](size_t, Buffer &data) { results.push_back(std::move(data)); });
   } catch (const Error &error) {
-    for (size_t i = 0; i < isDonated.size(); ++i)
-      if (isDonated[i] && program.overwritesArguments())
-        markLost(*closure.captures[i], error);
+    overwriting.reset();
+    if (program.overwritesArguments())
+      for (Node *node : donated)
+        markLost(*node, error);
     throw;
   }
+  overwriting.reset();
   if (!lock)
     lock.lock();
   for (size_t i = 0; i < results.size(); ++i)

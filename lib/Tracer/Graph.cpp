@@ -11,8 +11,8 @@ constinit static std::atomic<uint64_t> stamps = 1;
 uint64_t nextStamp() { return ++stamps; }
 uint64_t currentStamp() { return stamps.load(std::memory_order_relaxed); }
 
-std::mutex &graphMutex() {
-  constinit static std::mutex mutex;
+GraphMutex &graphMutex() {
+  constinit static GraphMutex mutex;
   return mutex;
 }
 

@@ -4,6 +4,7 @@
 #define TENSORAD_TRACER_GRAPH_H
 
 #include "Emitter.h"
+#include "tensorad/Runtime/Fork.h"
 
 #include <atomic>
 #include <functional>
@@ -80,7 +81,25 @@ uint64_t currentStamp();
 
 /// Guards the `op`, `inputs` and `data` of every node that others can reach:
 /// evaluation replaces the first two by the third.
-std::mutex &graphMutex();
+class GraphMutex {
+public:
+  /// The holder may let forks happen, while it runs a program. So unlike a
+  /// `ForkSafeMutex`, this does not block them while it waits for the holder.
+  void lock() {
+    mutex.lock();
+    runtime::blockForks();
+  }
+  void unlock() {
+    runtime::unblockForks();
+    mutex.unlock();
+  }
+  /// In the child of a fork, takes the lock from a thread that is gone.
+  void reset() { std::construct_at(&mutex); }
+
+private:
+  std::mutex mutex;
+};
+GraphMutex &graphMutex();
 
 /// For the destructor of what `items` may own more of. The outermost call lets
 /// go of the items of all the others, so that a long chain does not recurse.

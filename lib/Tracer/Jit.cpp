@@ -35,7 +35,7 @@ struct JitEntry {
   Location at;
 
 private:
-  std::mutex mutex;
+  runtime::ForkSafeMutex mutex;
   std::map<std::vector<bool>, Program> programs;
   std::atomic<const Program *> withoutDonation = nullptr;
 };
@@ -54,7 +54,10 @@ struct JitCache {
   }
 
   void add(const std::shared_ptr<JitEntry> &entry) {
+    // What is dropped runs the user's destructors, so outlives the lock.
+    std::vector<std::shared_ptr<JitEntry>> before;
     std::scoped_lock lock(mutex);
+    before = entries;
     auto isStale = [&](const auto &old) {
       return old->key == entry->key || !old->isCurrent();
     };
@@ -70,7 +73,7 @@ struct JitCache {
 
 private:
   static constexpr size_t capacity = 64;
-  std::mutex mutex;
+  runtime::ForkSafeMutex mutex;
   /// The one that was used last comes first.
   std::vector<std::shared_ptr<JitEntry>> entries;
 };
@@ -79,11 +82,16 @@ const Program &JitEntry::getProgram(const std::vector<bool> &isDonated) {
   if (const Program *known = withoutDonation; known && isDonated.empty())
     return *known;
   InOperation inside("jit", at);
-  std::scoped_lock lock(mutex);
+  std::unique_lock lock(mutex);
+  if (auto known = programs.find(isDonated); known != programs.end())
+    return known->second;
+  // The lock blocks forks, so it cannot be held while code compiles or runs.
+  lock.unlock();
   evaluate(closure.captures);
+  Program compiled(*closure.function, isDonated);
+  lock.lock();
   const Program &program =
-      programs.try_emplace(isDonated, *closure.function, isDonated)
-          .first->second;
+      programs.try_emplace(isDonated, std::move(compiled)).first->second;
   if (isDonated.empty())
     withoutDonation = &program;
   return program;

@@ -1,9 +1,11 @@
 // The cache of compiled code.
 
 #include "Program.h"
+#include "tensorad/Runtime/Fork.h"
 
 #include <algorithm>
 #include <ranges>
+#include <unistd.h>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -14,7 +16,12 @@ constinit static std::atomic<int64_t> numCompiles = 0;
 int64_t tensorad::compile_count() { return numCompiles; }
 
 struct Program::Shared {
+  /// Whether a thread that a fork left behind may hold `compiling` for ever.
+  bool isAbandoned() const { return !isCompiled && process != getpid(); }
+
   std::mutex compiling;
+  pid_t process = getpid();
+  std::atomic<bool> isCompiled = false;
   std::optional<MachineCode> code;
   /// Those of the first program of this structure, which the code names.
   std::vector<Location> locations;
@@ -25,11 +32,10 @@ namespace {
 class Cache {
 public:
   std::shared_ptr<Program::Shared> find(std::string structure) {
-    std::scoped_lock lock(mutex);
-    auto [position, isNew] = entries.try_emplace(std::move(structure));
-    if (isNew)
-      position->second = std::make_shared<Program::Shared>();
-    std::shared_ptr<Program::Shared> entry = position->second;
+    std::shared_ptr<Program::Shared> &found = entries[std::move(structure)];
+    if (!found || found->isAbandoned())
+      found = std::make_shared<Program::Shared>();
+    std::shared_ptr<Program::Shared> entry = found;
     entry->lastUse = ++clock;
     if (entries.size() > capacity)
       entries.erase(std::ranges::min_element(
@@ -39,22 +45,31 @@ public:
 
 private:
   static constexpr size_t capacity = 1024;
-  std::mutex mutex;
   std::unordered_map<std::string, std::shared_ptr<Program::Shared>> entries;
   uint64_t clock = 0;
 };
 } // namespace
 
-Program::Piece::Piece(Listing listing) {
+static std::shared_ptr<Program::Shared> findInCache(std::string structure) {
+  constinit static runtime::ForkSafeMutex mutex;
+  std::scoped_lock lock(mutex);
   // Never destroyed, since LLVM may be gone by then.
   static Cache &cache = *new Cache;
+  return cache.find(std::move(structure));
+}
+
+Program::Piece::Piece(Listing listing) {
   int threads = get_num_threads();
   StrongZeros mode = get_strong_zeros();
-  shared = cache.find(join(listing.text, threads, " ", static_cast<int>(mode)));
-  std::scoped_lock lock(shared->compiling);
-  if (!shared->code) {
+  shared =
+      findInCache(join(listing.text, threads, " ", static_cast<int>(mode)));
+  std::unique_lock lock(shared->compiling, std::defer_lock);
+  if (!shared->isCompiled)
+    lock.lock();
+  if (!shared->isCompiled) {
     shared->code.emplace(listing.withLocations(), threads, mode);
     shared->locations = listing.locations;
+    shared->isCompiled = true;
     ++numCompiles;
   }
   locations = std::move(listing.locations);

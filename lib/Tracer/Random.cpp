@@ -39,7 +39,7 @@ struct Draws {
 };
 } // namespace
 
-constinit static std::mutex globalMutex;
+constinit static runtime::ForkSafeMutex globalMutex;
 constinit static Generator globalGenerator;
 
 void manual_seed(uint64_t seed) {

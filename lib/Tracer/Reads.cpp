@@ -10,7 +10,7 @@ namespace tensorad {
 using namespace detail;
 
 /// Guards the `bindings` of every tensor.
-constinit static std::mutex bindingMutex;
+constinit static runtime::ForkSafeMutex bindingMutex;
 
 static bool isFromOutside(const TensorImpl &tensor, const Reads &reads) {
   const Value &value = tensor.value;

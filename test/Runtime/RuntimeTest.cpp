@@ -2,11 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <sys/wait.h>
 #include <thread>
 #include <ucontext.h>
+#include <unistd.h>
 #include <vector>
 
 constexpr size_t mebibyte = size_t{1} << 20;
@@ -63,6 +66,29 @@ TEST(Pool, TakesBlocksBackFromOtherThreads) {
   for (std::thread &thread : threads)
     thread.join();
   EXPECT_EQ(getUsed(), 0U);
+}
+
+TEST(Pool, WorksInTheChildOfAFork) {
+  auto usePool = [] { tensorad_pool_free(tensorad_pool_alloc(mebibyte)); };
+  std::atomic<bool> isDone = false;
+  std::thread other([&] {
+    while (!isDone)
+      usePool();
+  });
+  int status = 0;
+  for (int i = 0; i < 100 && status == 0; ++i) {
+    pid_t child = fork();
+    if (child == 0) {
+      // A deadlock ends in a signal.
+      alarm(60);
+      usePool();
+      _exit(0);
+    }
+    waitpid(child, &status, 0);
+  }
+  isDone = true;
+  other.join();
+  EXPECT_EQ(status, 0);
 }
 
 TEST(Call, FreesWhatAFailedCallHeld) {

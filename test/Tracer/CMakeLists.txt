@@ -5,6 +5,7 @@ add_executable(tracer-test
   CapturesTest.cpp
   EdgesTest.cpp
   ErrorsTest.cpp
+  ForkTest.cpp
   FunctionsTest.cpp
   LevelsTest.cpp
   OpsTest.cpp

@@ -57,7 +57,8 @@ class Executable {
 public:
   /// Runs the whole pipeline on a copy of `function` and of what it uses. Its
   /// context needs the project's dialects, must not be in use on another
-  /// thread, and may be destroyed afterwards.
+  /// thread, and may be destroyed afterwards. A `fork` on another thread waits
+  /// for it.
   static llvm::Expected<Executable> compile(func::FuncOp function,
                                             const CompileOptions &options = {});
 

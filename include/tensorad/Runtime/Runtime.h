@@ -1,5 +1,6 @@
 // What compiled code calls, and what a host needs to call compiled code. It is
-// plain C and needs no LLVM. Every function may be used from any thread.
+// plain C and needs no LLVM. Every function may be used from any thread, and
+// in the child of a `fork`.
 
 #ifndef TENSORAD_RUNTIME_RUNTIME_H
 #define TENSORAD_RUNTIME_RUNTIME_H
