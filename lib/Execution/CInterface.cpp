@@ -145,10 +145,28 @@ std::string CInterface::getPrototype() const {
                  lines.empty() ? "void" : llvm::join(lines, ","));
 }
 
+/// `text` as one line that neither opens nor closes a comment. A shell would
+/// drop the backslashes again.
+static std::string escapeForComment(StringRef text) {
+  std::string escaped;
+  for (char c : text) {
+    if (llvm::isASCII(c) && !llvm::isPrint(c))
+      c = '?';
+    StringRef before = escaped;
+    // Two question marks could start the trigraph of a backslash.
+    if ((c == '/' && before.ends_with("*")) ||
+        (c == '*' && before.ends_with("/")) ||
+        (c == '?' && before.ends_with("?")))
+      escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
 std::string CInterface::getHeader(ArrayRef<std::string> remarks) const {
   std::string comment;
   for (const std::string &remark : remarks)
-    comment += "\n   " + remark;
+    comment += "\n   " + escapeForComment(remark);
   return formatv(headerFormat, name, StringRef(name).upper() + "_H",
                  getPrototype(), comment);
 }

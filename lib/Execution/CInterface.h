@@ -14,7 +14,7 @@ public:
 
   /// The symbols that the source defines for callers.
   SmallVector<std::string> getSymbols() const;
-  /// `remarks` are lines for the comment at the top.
+  /// `remarks` are lines for the comment at the top, and may be any text.
   std::string getHeader(ArrayRef<std::string> remarks) const;
   /// Defines what the header declares, around the `EntryPoint`.
   std::string getSource() const;

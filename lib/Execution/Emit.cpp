@@ -4,6 +4,7 @@
 #include "CInterface.h"
 #include "CodeGen.h"
 #include "tensorad/Execution/Errors.h"
+#include "tensorad/Runtime/Fork.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -68,11 +69,26 @@ static Words getLinkFlags(const Words &dependencies) {
   for (StringRef path : dependencies) {
     StringRef folder = llvm::sys::path::parent_path(path);
     flags.push_back(folder.empty() ? ("-l:" + path).str() : path.str());
-    if (!folder.empty())
+    // The compiler would split `-Wl,` at a comma in the folder's name.
+    if (folder.contains(','))
+      llvm::append_values(flags, "-Xlinker", ("-rpath=" + folder).str());
+    else if (!folder.empty())
       flags.push_back(("-Wl,-rpath," + folder).str());
   }
   llvm::append_values(flags, "-lm", "-pthread");
   return flags;
+}
+
+/// `word` as a shell needs it.
+static std::string quote(StringRef word) {
+  std::string quoted;
+  for (char c : word) {
+    if (llvm::isASCII(c) && !llvm::isAlnum(c) &&
+        !StringRef("+,-./:=@_").contains(c))
+      quoted += '\\';
+    quoted += c;
+  }
+  return quoted;
 }
 
 /// Makes every other symbol local, so that one program can link several
@@ -129,6 +145,7 @@ link(const ObjectFile &object, const CInterface &interface, const Words &flags,
 
 llvm::Error emitLibrary(func::FuncOp function, StringRef path,
                         const CompileOptions &options, OutputFiles &files) {
+  tensorad::runtime::ForkGuard guard;
   StringRef base = path;
   bool isShared = base.consume_back(".so");
   if (!isShared && !base.consume_back(".o"))
@@ -168,7 +185,8 @@ llvm::Error emitLibrary(func::FuncOp function, StringRef path,
              "-soname=" + llvm::sys::path::filename(path).str()};
     llvm::append_range(flags, linkFlags);
   } else {
-    remarks.push_back("Link with: " + llvm::join(linkFlags, " "));
+    remarks.push_back("Link with: " +
+                      llvm::join(llvm::map_range(linkFlags, quote), " "));
   }
 
   auto linked = link(*object, interface, flags, isShared);

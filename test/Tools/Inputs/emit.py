@@ -1,7 +1,12 @@
 """Calls the libraries that `tensor-run --emit` writes."""
 
 import ctypes
+import os
+import shlex
+import shutil
+import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import byref, c_bool, c_double, c_float, c_int64, c_uint16
 from pathlib import Path
@@ -107,6 +112,47 @@ x, y = np.linspace(-5, 5, 1000000), np.empty(1000000)
 assert threaded(x, y) == ""
 np.testing.assert_allclose(y, np.arctan(x), rtol=1e-14)
 
+# A child can call a library that another thread was in the middle of.
+churn = Library(
+    "churn",
+    """func.func @main(%n: index) -> f64 {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %size = arith.constant 4000 : index
+      %zero = arith.constant 0.0 : f64
+      scf.for %i = %c0 to %n step %c1 {
+        %more = arith.addi %size, %c1 : index
+        %buffer = memref.alloc(%more) : memref<?xf64>
+        func.call @touch(%buffer) : (memref<?xf64>) -> ()
+        memref.dealloc %buffer : memref<?xf64>
+      }
+      return %zero : f64
+    }
+    func.func @touch(%buffer: memref<?xf64>) attributes {no_inline} {
+      %c0 = arith.constant 0 : index
+      %one = arith.constant 1.0 : f64
+      memref.store %one, %buffer[%c0] : memref<?xf64>
+      return
+    }""",
+)
+done = threading.Event()
+
+
+def keep_calling():
+    while not done.is_set():
+        churn(100_000, None)
+
+
+worker = threading.Thread(target=keep_calling, daemon=True)
+worker.start()
+for _ in range(40):
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        os._exit(len(churn(1, None)))
+    assert os.waitpid(child, 0)[1] == 0
+done.set()
+worker.join()
+
 EXTERNAL = """func.func private @triple(f64) -> f64
     func.func @main(%x: f64) -> f64 {
       %y = func.call @triple(%x) : (f64) -> f64
@@ -117,6 +163,19 @@ subprocess.run(["cc", "-shared", "-fPIC", "triple.c", "-o", "triple.so"], check=
 y = c_double()
 assert Library("external", EXTERNAL, "--shared-libs=triple.so")(c_double(2), byref(y)) == ""
 assert y.value == 6
+
+# A path stays inside the header's comment, which gives it as a shell needs it.
+for i, folder in enumerate(["a*/ int b; /*c", "d*\\\n/e??/\n", "{0} $f's"]):
+    library = Path(folder, "triple.so").absolute()
+    library.parent.mkdir(parents=True)
+    shutil.copy("triple.so", library)
+    command = ["tensor-run", "-", f"--emit=path{i}.o", f"--shared-libs={library}"]
+    subprocess.run(command, input=EXTERNAL, text=True, check=True)
+    command = ["cc", "-std=c11", "-Wall", "-Werror", "-E", "-P", f"path{i}.h"]
+    assert b"triple" not in subprocess.check_output(command)
+    flags = Path(f"path{i}.h").read_text().split("Link with:")[1].split(" */\n")[0]
+    assert "\n" in folder or shlex.split(flags)[0] == str(library)
+
 command = ["tensor-run", "-", "--emit=unresolved.so"]
 done = subprocess.run(command, input=EXTERNAL, text=True, capture_output=True)
 assert done.returncode == 1 and "triple" in done.stderr and not Path("unresolved.so").exists()
