@@ -144,11 +144,45 @@ readSource(StringRef path, const DialectRegistry &registry) {
   return source;
 }
 
-static constexpr StringRef dialectAdvice =
-    "that dialect is not linked into TensorAD. Lower the program to linalg on "
-    "tensors first: StableHLO with `stablehlo-opt "
-    "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
-    "`output_type=\"linalg-on-tensors\"`";
+/// Whether `source` has ops that a lowering to linalg makes. Bytecode lists the
+/// names of its dialects.
+static bool isLowered(llvm::MemoryBufferRef source) {
+  StringRef bytes = source.getBuffer();
+  return llvm::any_of(
+      ArrayRef<StringRef>{"linalg", "arith", "math", "tensor", "scf"},
+      [&](StringRef dialect) {
+        if (isBytecode(source))
+          return bytes.contains('\0' + dialect.str() + '\0');
+        return bytes.contains("= " + dialect.str() + ".") ||
+               bytes.contains("= \"" + dialect.str() + ".");
+      });
+}
+
+/// What to do about `source`, which uses a dialect that is not linked.
+static std::string getDialectAdvice(llvm::MemoryBufferRef source) {
+  auto mentionsAny = [&](ArrayRef<StringRef> words) {
+    return llvm::any_of(words, [&](StringRef word) {
+      return source.getBuffer().contains(word);
+    });
+  };
+  std::string opening = "that dialect is not linked into TensorAD. ";
+  if (!mentionsAny(
+          {"stablehlo", "chlo", "mhlo", "vhlo", "sdy", "torch", "tm_tensor"}))
+    return opening + "Lower its ops to upstream's, with the compiler that they "
+                     "come from. For a JAX or PyTorch model, use "
+                     "tools/models/export.py";
+  if (isLowered(source) ||
+      mentionsAny({"tm_tensor", "torch_c.", "stablehlo.custom_call"}))
+    return opening + "StableHLO's and torch-mlir's lowerings to linalg leave "
+                     "some ops and attributes behind. Export the model with "
+                     "tools/models/export.py, which replaces them, or names "
+                     "the op that it cannot export";
+  return opening + "Export the model with tools/models/export.py, which also "
+                   "keeps its rules for derivatives. Or lower the program to "
+                   "linalg on tensors first: StableHLO with `stablehlo-opt "
+                   "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
+                   "`output_type=\"linalg-on-tensors\"`";
+}
 
 static bool blamesDialect(StringRef error) {
   return error.contains("unregistered dialect") ||
@@ -161,7 +195,7 @@ std::string adviseOnDialects(llvm::MemoryBufferRef source,
   bool isUnlinked = false;
   inspect(source, registry,
           [&](Block &, StringRef error) { isUnlinked = blamesDialect(error); });
-  return isUnlinked ? "note: " + dialectAdvice.str() : "";
+  return isUnlinked ? "note: " + getDialectAdvice(source) : "";
 }
 
 /// An error about a dialect gets the advice in place of MLIR's notes, which
@@ -176,7 +210,8 @@ parse(llvm::SourceMgr &sources, MLIRContext &context, bool suggestsFlag) {
       diagnostic =
           Diagnostic(diagnostic.getLocation(), diagnostic.getSeverity());
       diagnostic << Twine(StringRef(text).rtrim());
-      diagnostic.attachNote() << dialectAdvice;
+      diagnostic.attachNote() << getDialectAdvice(
+          *sources.getMemoryBuffer(sources.getMainFileID()));
     }
     // The collector takes it from here.
     return failure();

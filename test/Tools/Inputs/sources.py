@@ -56,15 +56,36 @@ refuses(b"\x93NUMPY\1\0", "neither MLIR text nor MLIR bytecode")
 refuses(run("tensor-opt", "--emit-bytecode", stdin=plain)[1][:-20], "error:")
 
 generic = plain.replace(b"arith.negf %x : f64", b'"other.op"(%x) : (f64) -> f64')
-for contents in [
-    plain.replace(b"arith.negf", b"stablehlo.negate"),
-    plain.replace(b"%x: f64", b"%x: !torch.float"),
-    generic,
-    run("tensor-opt", "--allow-unregistered-dialect", "--emit-bytecode", stdin=generic)[1],
+left_over = b"""func.func @main(%x: f64) -> f64 {
+  %y = arith.negf %x : f64
+  %z = "stablehlo.sort"(%y) : (f64) -> f64
+  return %z : f64
+}"""
+
+
+def to_bytecode(text):
+    return run("tensor-opt", "--allow-unregistered-dialect", "--emit-bytecode", stdin=text)[1]
+
+
+# Only a program that has not been through a framework's lowering is sent there.
+LOWER, LEFT, OTHER = "lower the program to linalg on tensors first", "behind", "Lower its ops"
+for contents, advice in [
+    (plain.replace(b"arith.negf", b"stablehlo.negate"), LOWER),
+    (generic.replace(b"%x: f64", b"%x: !torch.float"), LOWER),
+    (generic, OTHER),
+    (to_bytecode(generic), OTHER),
+    (left_over, LEFT),
+    (to_bytecode(left_over), LEFT),
+    (plain.replace(b"%x: f64", b"%x: f64 {mhlo.precision = #stablehlo<precision HIGH>}"), LEFT),
+    (plain.replace(b"arith.negf", b"tm_tensor.scan"), LEFT),
+    (plain.replace(b"arith.negf", b"torch_c.to_f64"), LEFT),
+    (plain.replace(b"arith.negf", b"stablehlo.custom_call"), LEFT),
 ]:
-    refuses(contents, "Lower the program to linalg on tensors first")
+    refuses(contents, advice)
     for _, _, errors in run_both(contents):
         assert errors.count("error:") == errors.count("note:") == 1, errors
+        assert "tools/models/export.py" in errors
+        assert ("legalize-to-linalg" in errors) == (advice == LOWER), errors
     # Only tensor-opt has that flag.
     assert "allow-unregistered" not in run("tensor-run", PATH)[2]
 
