@@ -175,6 +175,30 @@ llvm::Expected<Array> Array::allocate(ArrayType type) {
   return adopt(std::move(type), block, block);
 }
 
+llvm::Expected<Array> Array::fromBytes(ArrayType type, StringRef bytes,
+                                       llvm::endianness order) {
+  std::optional<size_t> size = type.getNumBytes();
+  if (!size)
+    return makeError("the type {0} is impossible", type.str());
+  if (*size != bytes.size())
+    return makeError("{0} takes {1}, but got {2}", type.str(),
+                     pluralize(*size, "byte"), bytes.size());
+  llvm::Expected<Array> array = allocate(std::move(type));
+  if (!array)
+    return array;
+  MutableArrayRef<char> data(static_cast<char *>(array->getData()), *size);
+  llvm::copy(bytes, data.begin());
+  if (order != llvm::endianness::native)
+    for (size_t i = 0, width = getByteWidth(array->getDType()); i < *size;
+         i += width)
+      std::reverse(data.begin() + i, data.begin() + i + width);
+  // NumPy takes any nonzero byte for true, and compiled code only the last bit.
+  if (array->getDType() == DType::Bool)
+    for (char &byte : data)
+      byte = byte != 0 ? 1 : 0;
+  return array;
+}
+
 Array Array::borrow(ArrayType type, void *data) {
   return {std::move(type),
           std::shared_ptr<void>(std::shared_ptr<void>(), data)};

@@ -3,6 +3,7 @@ tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp Tool.cpp)
 
 tensorad_library(TensorADExecution
   Array.cpp
+  ArrayFiles.cpp
   Benchmark.cpp
   CInterface.cpp
   CodeGen.cpp
@@ -15,6 +16,7 @@ tensorad_library(TensorADExecution
   Npz.cpp
   Print.cpp
   Profile.cpp
+  Safetensors.cpp
   Signature.cpp
   Target.cpp
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)

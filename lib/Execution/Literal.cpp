@@ -5,6 +5,7 @@
 #include "tensorad/Execution/Source.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <charconv>
 #include <cmath>
@@ -12,6 +13,11 @@
 namespace mlir::tad {
 
 static llvm::Expected<Number> parseElement(StringRef word, DType dtype) {
+  if (word == "..." || word == "…")
+    return makeError("'...' stands for elements that were left out in "
+                     "printing; save the array with numpy.save instead");
+  if (word == "np.True_" || word == "np.False_")
+    word = word.drop_front(3).drop_back();
   Number value = word.equals_insensitive("true") ? 1 : 0;
   if (!word.equals_insensitive("true") && !word.equals_insensitive("false")) {
     // Text copied from a document may have a typographic minus.
@@ -35,6 +41,14 @@ static llvm::Expected<Number> parseElement(StringRef word, DType dtype) {
   return makeError("{0} cannot hold {1}", getName(dtype), word);
 }
 
+/// Whether NumPy, PyTorch or JAX prints an array or a scalar as a call of this.
+static bool isConstructor(StringRef name) {
+  name = name.substr(name.rfind('.') + 1);
+  return llvm::is_contained(
+      {"array", "Array", "DeviceArray", "tensor", "float", "int", "uint"},
+      name.rtrim("0123456789"));
+}
+
 namespace {
 /// Reads numbers and nested lists, separated by commas or by spaces.
 class ListParser {
@@ -54,8 +68,6 @@ public:
 
 private:
   llvm::Error parseItems(size_t depth) {
-    if (depth > maxNestingDepth)
-      return makeError("lists are nested more than {0} deep", maxNestingDepth);
     if (shape.size() <= depth) {
       if (!elements.empty())
         return makeRaggedError();
@@ -65,8 +77,7 @@ private:
     for (rest = rest.ltrim(); !rest.empty() && rest.front() != ']'; ++count) {
       if (llvm::Error error = parseItem(depth))
         return error;
-      rest = rest.ltrim();
-      rest.consume_front(",");
+      consume(",");
       rest = rest.ltrim();
     }
     if (ShapedType::isStatic(shape[depth]) && shape[depth] != count)
@@ -77,6 +88,9 @@ private:
   }
 
   llvm::Error parseItem(size_t depth) {
+    llvm::SaveAndRestore nested(nesting, nesting + 1);
+    if (nesting > maxNestingDepth + 1)
+      return makeError("lists are nested more than {0} deep", maxNestingDepth);
     if (rest.consume_front("[")) {
       if (llvm::Error error = parseItems(depth + 1))
         return error;
@@ -84,14 +98,85 @@ private:
                                      : makeError("a '[' is not closed");
     }
     StringRef word = rest.take_until([](char c) {
-      return llvm::isSpace(c) || c == ',' || c == '[' || c == ']';
+      return llvm::isSpace(c) || StringRef(",[]()").contains(c);
     });
-    if (word.empty())
-      return makeError("a number is missing before a ','");
-    if (depth + 1 != shape.size())
-      return makeRaggedError();
     rest = rest.drop_front(word.size());
-    return parseElement(word, dtype).moveInto(elements.emplace_back());
+    if (rest.consume_front("("))
+      return parseCall(word, depth);
+    if (word.empty())
+      return rest.empty()
+                 ? makeError("a '(' is not closed")
+                 : makeError("a number is missing before a '{0}'", rest[0]);
+    if (llvm::Error error =
+            parseElement(word, dtype).moveInto(elements.emplace_back()))
+      return error;
+    return depth + 1 == shape.size() ? llvm::Error::success()
+                                     : makeRaggedError();
+  }
+
+  /// Reads the rest of `array([1, 2], dtype=int32)`, after the parenthesis.
+  llvm::Error parseCall(StringRef name, size_t depth) {
+    if (!isConstructor(name))
+      return makeError("'{0}(' starts neither array(...) nor tensor(...); "
+                       "lists need square brackets",
+                       name);
+    size_t first = elements.size();
+    rest = rest.ltrim();
+    if (llvm::Error error = parseItem(depth))
+      return error;
+    while (consume(",") && !rest.ltrim().starts_with(")"))
+      if (llvm::Error error =
+              parseKeyword(depth, ArrayRef(elements).drop_front(first)))
+        return error;
+    return consume(")") ? llvm::Error::success()
+                        : makeError("a '(' is not closed");
+  }
+
+  /// Reads a keyword argument of the call that gave `items`. The digits are
+  /// taken as they stand, so it must not be one that would change them.
+  llvm::Error parseKeyword(size_t depth, ArrayRef<Number> items) {
+    rest = rest.ltrim();
+    StringRef key =
+        rest.take_while([](char c) { return llvm::isAlpha(c) || c == '_'; });
+    rest = rest.drop_front(key.size());
+    if (!consume("="))
+      return makeError("the items of a list need brackets, as in [1, 2]");
+    if (key == "shape" || key == "size")
+      return parseShape(depth, items.size());
+    if (!llvm::is_contained(
+            {"dtype", "device", "requires_grad", "grad_fn", "weak_type"}, key))
+      return makeError("the keyword '{0}' is not understood", key);
+    StringRef value = rest.take_front(rest.find_first_of(",)"));
+    rest = rest.drop_front(value.size());
+    bool isBool = value.contains("bool");
+    if (key == "dtype" && (isBool || value.contains("int")))
+      for (Number item : items)
+        if (isBool ? item != 0 && item != 1 : item != std::trunc(item))
+          return makeError("dtype={0} cannot hold {1}", value.trim(),
+                           formatElement(dtype, item));
+    return llvm::Error::success();
+  }
+
+  /// An empty array prints as `[]`, and then its shape.
+  llvm::Error parseShape(size_t depth, size_t count) {
+    SmallVector<int64_t, 4> sizes;
+    bool ok = consume("(");
+    while (ok && !consume(")")) {
+      ok = !rest.consumeInteger(10, sizes.emplace_back()) && sizes.back() >= 0;
+      consume(",");
+    }
+    if (ok && count == 0 && llvm::is_contained(sizes, 0) && depth == 0) {
+      shape.truncate(1);
+      shape.append(sizes);
+    }
+    if (!ok || ArrayRef(shape).drop_front(depth + 1) != ArrayRef(sizes))
+      return makeError("the shape that is given is not that of the elements");
+    return llvm::Error::success();
+  }
+
+  bool consume(StringRef token) {
+    rest = rest.ltrim();
+    return rest.consume_front(token);
   }
 
   static llvm::Error makeRaggedError() {
@@ -100,6 +185,8 @@ private:
 
   StringRef rest;
   DType dtype;
+  /// The lists and calls that are open, and the item in them.
+  unsigned nesting = 0;
 };
 } // namespace
 
@@ -115,6 +202,12 @@ static std::optional<ArrayType> parseType(StringRef text) {
     return std::nullopt;
   type.dtype = *dtype;
   return type;
+}
+
+llvm::Expected<ArrayType> parseArrayType(StringRef text) {
+  if (std::optional<ArrayType> type = parseType(text))
+    return *type;
+  return makeError("'{0}' is not a type such as 2x3xf32", text);
 }
 
 /// `elements` holds them all, or one for all, or none for zeros.
@@ -134,11 +227,13 @@ static llvm::Expected<Array> fill(ArrayType type, ArrayRef<Number> elements) {
 llvm::Expected<Array> parseLiteral(StringRef text, DType dtype) {
   // Text copied from a document may have no-break spaces.
   std::string spaced = llvm::join(llvm::split(text, "\u00a0"), " ");
-  text = spaced;
+  text = StringRef(spaced).ltrim();
+  // PyTorch prints this before the tensor of a parameter.
+  text.consume_front("Parameter containing:");
   auto [prefix, values] = text.split('=');
   std::optional<ArrayType> type = parseType(prefix);
-  if (!type && text.contains('='))
-    return makeError("'{0}' is not a type such as 2x3xf32", prefix);
+  if (!type && text.contains('=') && !prefix.contains('('))
+    return parseArrayType(prefix).takeError();
 
   ListParser parser(type ? values : text, type ? type->dtype : dtype);
   if (llvm::Error error = parser.parse())

@@ -2,7 +2,6 @@
 
 #include "tensorad/Execution/Npy.h"
 #include "tensorad/Execution/Errors.h"
-#include "tensorad/Execution/Files.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/StringExtras.h"
@@ -24,7 +23,7 @@ static constexpr StringRef typeCodes[] = {"b1", "i1", "i2", "i4", "i8",
 namespace {
 struct Header {
   ArrayType type;
-  bool isSwapped = false;
+  llvm::endianness order = llvm::endianness::native;
   bool isFortran = false;
 };
 
@@ -105,7 +104,10 @@ private:
                        "float of up to 64 bits",
                        descr);
     header.type.dtype = static_cast<DType>(found - std::begin(typeCodes));
-    header.isSwapped = descr.starts_with(isLittleHost ? ">" : "<");
+    if (descr.starts_with("<"))
+      header.order = llvm::endianness::little;
+    if (descr.starts_with(">"))
+      header.order = llvm::endianness::big;
     return llvm::Error::success();
   }
 
@@ -174,42 +176,14 @@ llvm::Expected<Array> parseNpy(StringRef bytes) {
                      header.type.str(), pluralize(*size, "byte"), bytes.size(),
                      bytes.size() == 1 ? "follows" : "follow");
 
+  llvm::Expected<Array> stored =
+      Array::fromBytes(header.type, bytes, header.order);
+  if (!stored || !header.isFortran || *size == 0)
+    return stored;
   llvm::Expected<Array> array = Array::allocate(header.type);
-  if (!array || *size == 0)
-    return array;
-  MutableArrayRef<char> data(static_cast<char *>(array->getData()), *size);
-  if (header.isFortran)
-    copyTransposed(bytes, *array);
-  else
-    llvm::copy(bytes, data.begin());
-  if (header.isSwapped)
-    for (size_t i = 0, width = getByteWidth(header.type.dtype); i < *size;
-         i += width)
-      std::reverse(data.begin() + i, data.begin() + i + width);
-  // NumPy takes any nonzero byte for true, and compiled code only the last bit.
-  if (header.type.dtype == DType::Bool)
-    for (char &byte : data)
-      byte = byte != 0 ? 1 : 0;
+  if (array)
+    copyTransposed(stored->getBytes(), *array);
   return array;
-}
-
-static llvm::Expected<std::vector<NamedArray>> parseArrays(StringRef bytes) {
-  if (bytes.starts_with("PK"))
-    return parseNpz(bytes);
-  std::vector<NamedArray> arrays(1);
-  if (llvm::Error error = parseNpy(bytes).moveInto(arrays.front().array))
-    return error;
-  return arrays;
-}
-
-llvm::Expected<std::vector<NamedArray>> readArrays(StringRef path) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  auto arrays = parseArrays((*file)->getBuffer());
-  if (!arrays)
-    return prefixError("cannot read '" + path + "'", arrays.takeError());
-  return arrays;
 }
 
 llvm::Error writeNpy(raw_ostream &os, const Array &array) {

@@ -7,11 +7,13 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/EndianStream.h"
+#include "llvm/Support/Path.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 namespace mlir::tad {
+namespace path = llvm::sys::path;
 
 static constexpr StringRef localSignature = "PK\3\4";
 static constexpr StringRef entrySignature = "PK\1\2";
@@ -54,9 +56,18 @@ struct Entry {
   uint64_t packedSize = 0;
   uint64_t size = 0;
   uint64_t offset = 0;
+  /// The place in the directory.
+  size_t index = 0;
 
   StringRef getArrayName() const {
     return name.ends_with(".npy") ? name.drop_back(4) : name;
+  }
+  /// Whether this is a folder, or a member that macOS adds to an archive.
+  bool isClutter() const {
+    StringRef file = path::filename(name, path::Style::windows);
+    return name.ends_with("/") || name.ends_with("\\") ||
+           name.starts_with("__MACOSX/") || name.contains("/__MACOSX/") ||
+           file.starts_with("._") || file == ".DS_Store";
   }
 };
 
@@ -127,11 +138,41 @@ static llvm::Expected<std::vector<Entry>> readDirectory(StringRef bytes) {
   }
   Cursor directory{bytes.substr(offset), end.ok};
   std::vector<Entry> entries;
-  while (directory.ok && entries.size() < count)
-    entries.push_back(readEntry(directory));
+  for (size_t i = 0; directory.ok && i < count; ++i)
+    entries.emplace_back(readEntry(directory)).index = i;
   if (!directory.ok)
     return makeDamageError();
+  llvm::erase_if(entries, [](const Entry &entry) { return entry.isClutter(); });
   return entries;
+}
+
+/// The folder that holds every member, as in the archive of a folder, up to and
+/// with its separator.
+static StringRef getCommonFolder(ArrayRef<Entry> entries) {
+  if (entries.empty())
+    return "";
+  StringRef common = entries.front().name;
+  for (const Entry &entry : entries)
+    common = common.take_front(llvm::mismatch(common, entry.name).first -
+                               common.begin());
+  return common.take_front(common.find_last_of("/\\") + 1);
+}
+
+/// `numpy.savez` writes its keyword arguments first, and then the positional
+/// ones as `arr_0`, `arr_1` and so on.
+static void sortAsArguments(MutableArrayRef<Entry> entries) {
+  size_t folderSize = getCommonFolder(entries).size();
+  auto getPosition = [&](const Entry &entry) {
+    StringRef name = entry.getArrayName().substr(folderSize);
+    uint64_t position = 0;
+    bool isPositional =
+        name.consume_front("arr_") && !name.getAsInteger(10, position);
+    return isPositional ? position : std::numeric_limits<uint64_t>::max();
+  };
+  llvm::sort(entries, [&](const Entry &a, const Entry &b) {
+    return std::pair(getPosition(a), a.index) <
+           std::pair(getPosition(b), b.index);
+  });
 }
 
 /// The `size` bytes that `packed` expands to.
@@ -191,6 +232,7 @@ llvm::Expected<std::vector<NamedArray>> parseNpz(StringRef bytes) {
   llvm::Expected<std::vector<Entry>> entries = readDirectory(bytes);
   if (!entries)
     return entries.takeError();
+  sortAsArguments(*entries);
   std::vector<NamedArray> arrays;
   for (const Entry &entry : *entries) {
     llvm::Expected<Array> array = readMember(bytes, entry);
@@ -205,12 +247,12 @@ llvm::Expected<Array> parseNpzMember(StringRef bytes, StringRef name) {
   llvm::Expected<std::vector<Entry>> entries = readDirectory(bytes);
   if (!entries)
     return entries.takeError();
-  SmallVector<StringRef> names;
-  for (const Entry &entry : *entries) {
-    if (entry.getArrayName() == name)
-      return readMember(bytes, entry);
-    names.push_back(entry.getArrayName());
-  }
+  SmallVector<StringRef> names = llvm::map_to_vector(
+      *entries, [](const Entry &entry) { return entry.getArrayName(); });
+  for (StringRef folder : {StringRef(), getCommonFolder(*entries)})
+    if (const auto *found = llvm::find(names, (folder + name).str());
+        found != names.end())
+      return readMember(bytes, (*entries)[found - names.begin()]);
   return makeError("it has no array '{0}'; it has {1}", name,
                    names.empty() ? "none" : llvm::join(names, ", "));
 }

@@ -1,7 +1,10 @@
 #include "Values.h"
+#include "tensorad/Execution/ArrayFiles.h"
 #include "tensorad/Execution/ArrayText.h"
 #include "tensorad/Execution/Errors.h"
-#include "tensorad/Execution/Npy.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 #include <variant>
 
@@ -11,18 +14,42 @@ static bool isArchive(StringRef path) {
   return path.ends_with_insensitive(".npz");
 }
 
-/// The arrays of `file`, or the one of `file.npz:member`.
-static llvm::Expected<std::vector<NamedArray>> readNamed(StringRef path) {
-  auto [archive, member] = path.rsplit(':');
-  if (member.empty() || llvm::sys::fs::exists(path) || !isArchive(archive))
-    return readArrays(path);
-  auto file = readFile(archive);
-  if (!file)
-    return file.takeError();
-  llvm::Expected<Array> array = parseNpzMember((*file)->getBuffer(), member);
+/// The colon between a file and the name of an array, which may both hold more.
+static size_t findNameSeparator(StringRef text) {
+  if (llvm::sys::fs::exists(text))
+    return StringRef::npos;
+  for (size_t colon = text.rfind(':'); colon != StringRef::npos;
+       colon = text.rfind(':', colon)) {
+    StringRef file = text.take_front(colon);
+    if (file == "-" || isArchive(file) ||
+        file.ends_with_insensitive(".safetensors") ||
+        llvm::sys::fs::is_regular_file(file))
+      return colon;
+  }
+  return StringRef::npos;
+}
+
+/// The arrays of `file`, or the one of `file:name`.
+static llvm::Expected<std::vector<NamedArray>> readNamed(StringRef text) {
+  size_t colon = findNameSeparator(text);
+  if (colon == StringRef::npos)
+    return readArrays(text);
+  StringRef name = text.drop_front(colon + 1);
+  llvm::Expected<Array> array = readNamedArray(text.take_front(colon), name);
   if (!array)
-    return prefixError("cannot read '" + archive + "'", array.takeError());
-  return std::vector<NamedArray>{{member.str(), std::move(*array)}};
+    return array.takeError();
+  return std::vector<NamedArray>{{name.str(), std::move(*array)}};
+}
+
+/// A literal, or the raw bytes of `2x2xf32=@file`.
+static llvm::Expected<Array> parseValue(StringRef text, DType dtype) {
+  auto [prefix, path] = text.split('=');
+  if (!path.consume_front("@"))
+    return parseLiteral(text, dtype);
+  llvm::Expected<ArrayType> type = parseArrayType(prefix);
+  if (!type)
+    return type.takeError();
+  return readRawArray(path, *type);
 }
 
 /// `error`, after the argument that it concerns and what that needs.
@@ -37,7 +64,7 @@ static llvm::Error nameArgument(const Signature &signature, size_t index,
 static llvm::Expected<Array>
 parseArgument(StringRef text, const Signature &signature, size_t index) {
   llvm::Expected<Array> array =
-      parseLiteral(text, signature.arguments[index].type.dtype);
+      parseValue(text, signature.arguments[index].type.dtype);
   if (array)
     return array;
   if (llvm::sys::fs::is_regular_file(text)) {
@@ -104,6 +131,18 @@ llvm::Error checkOutputs(ArrayRef<std::string> flags,
   return makeError("@{0} has {1}, but got {2} --output; give one for "
                    "each, or one .npz file for all",
                    signature.name, pluralize(count, "result"), flags.size());
+}
+
+void warnOfMisleadingNames(ArrayRef<std::string> flags) {
+  for (StringRef flag : flags) {
+    StringRef extension = llvm::sys::path::extension(flag.substr(1));
+    if (llvm::any_of(extension, llvm::isAlpha) && !isArchive(flag) &&
+        !extension.equals_insensitive(".npy"))
+      llvm::errs() << llvm::formatv(
+          "tensor-run: warning: '{0}' holds NumPy's .npy format, despite its "
+          "name; read it with numpy.load\n",
+          flag.substr(1));
+  }
 }
 
 static llvm::Error addFile(StringRef flag, ArrayRef<Array> arrays,

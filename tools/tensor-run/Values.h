@@ -16,6 +16,9 @@ llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
 llvm::Error checkOutputs(ArrayRef<std::string> flags,
                          const Signature &signature);
 
+/// Warns of each output whose extension is that of another format.
+void warnOfMisleadingNames(ArrayRef<std::string> flags);
+
 /// Sends each result where its flag says: to `files`, or as text to `printed`.
 llvm::Error addOutputs(ArrayRef<std::string> flags, ArrayRef<Array> results,
                        OutputFiles &files, raw_ostream &printed);

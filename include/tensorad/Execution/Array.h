@@ -60,6 +60,10 @@ public:
 
   /// An uninitialized array from the runtime's pool.
   static llvm::Expected<Array> allocate(ArrayType type);
+  /// A copy of row-major elements. `bytes` must hold them all, and no more.
+  static llvm::Expected<Array>
+  fromBytes(ArrayType type, StringRef bytes,
+            llvm::endianness order = llvm::endianness::little);
   /// An array over the caller's memory, which must outlive it.
   static Array borrow(ArrayType type, void *data);
   /// An array at `data` inside a `block` of the runtime's pool, which it frees.

@@ -9,7 +9,11 @@ namespace mlir::tad {
 
 /// Reads `0.5` or `[[1, 2], [3, 4]]` as an array of `dtype`, or a literal with
 /// a type of its own: `2x2xf32=1 2 3 4`, or `2x2xf32=1` for equal elements.
+/// Any number or list may be as Python prints it: `array([1., 2.])`.
 llvm::Expected<Array> parseLiteral(StringRef text, DType dtype);
+
+/// Reads a type such as `2x2xf32`.
+llvm::Expected<ArrayType> parseArrayType(StringRef text);
 
 /// The shortest text that reads back as this element, as Python writes it.
 std::string formatElement(DType dtype, Number value);

@@ -45,6 +45,20 @@ round_trip(arrays, "--input=@large.npz")
 np.savez("named.npz", names=np.array(["a"]), x=cube, objects=np.array([{}]))
 round_trip([cube], "--input=@named.npz:x")
 
+# Positional arrays come first, though NumPy saves them last.
+numbered = [np.array(i) for i in range(14)]
+np.savez("keywords.npz", *numbered[:12], z=numbered[12], arr_x=numbered[13])
+round_trip(numbered, "--input=@keywords.npz")
+
+# The archive of a folder, as macOS makes it.
+with zipfile.ZipFile("folder.zip", "w") as archive:
+    for name in ["data/", "data/.DS_Store", "data/._x.npy", "__MACOSX/", "__MACOSX/data/x.npy"]:
+        archive.writestr(name, "" if name.endswith("/") else "clutter")
+    for name, i in [("x", 2), ("arr_10", 1), ("arr_9", 0)]:
+        archive.writestr(f"data/{name}.npy", to_bytes(numbered[i]))
+round_trip(numbered[:3], "--input=@folder.zip")
+round_trip([numbered[2]] * 2, "--input=@folder.zip:x", "--input=@folder.zip:data/x")
+
 # Conversions.
 np.savez("mixed.npz", np.array([1, 2]), np.array([3.0, -4.0]), np.array([0.1, np.nan]))
 types = "tensor<2xbf16>", "tensor<2xi8>", "tensor<2xf32>"

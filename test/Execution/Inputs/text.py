@@ -30,6 +30,18 @@ literals = [
     ("tensor<2x2xf32>", "2x2xi32=[1 2][3 4]", [[1, 2], [3, 4]]),
     ("tensor<?xf16>", "3xf16=2", [2, 2, 2]),
     ("tensor<?xf32>", "2xf32", [0, 0]),
+    ("tensor<2x3xf64>", repr(np.float32([[1, 2, 3], [4, 5, 0.5]])), [[1, 2, 3], [4, 5, 0.5]]),
+    ("tensor<?xf64>", repr(np.arange(60.0)), np.arange(60.0)),
+    ("tensor<2xf64>", "array([ 1.e-05, -1.e+05])", [1e-5, -1e5]),
+    ("tensor<2xi1>", "array([ True, False])", [True, False]),
+    ("tensor<?x?xf64>", "array([], shape=(0, 3), dtype=float64)", np.zeros((0, 3))),
+    ("tensor<?x?xf32>", "tensor([], size=(2, 0))", np.zeros((2, 0))),
+    ("tensor<2xf64>", "np.array([1, 2], dtype=np.int32,)", [1, 2]),
+    ("tensor<3xf64>", "[np.float64(1.5), tensor(2.), np.True_]", [1.5, 2, 1]),
+    ("tensor<2x1xf32>", "tensor([[1.],\n        [2.]], grad_fn=<AddmmBackward0>)", [[1], [2]]),
+    ("tensor<1xf32>", "Parameter containing:\ntensor([2.],\n  requires_grad=True)", [2]),
+    ("f64", "tensor(2.5000e-01, device='cuda:0', dtype=torch.float64)", 0.25),
+    ("f32", "Array(3., dtype=float32, weak_type=True)", 3),
 ]
 types, texts, values = zip(*literals, strict=True)
 results, notes = evaluate(identity(*types), *(f"--input={text}" for text in texts))
@@ -57,6 +69,16 @@ for type, text, message in [
     ("tensor<?x?xf64>", "[[1, 2], [3]]", "have 2 and 1 items"),
     ("tensor<?x?xf64>", "[[1], 2]", "are mixed"),
     ("tensor<?x?xf64>", "[1, [2]]", "are mixed"),
+    ("tensor<?xf64>", repr(np.zeros(2000)), "'...' stands for elements that were left out"),
+    ("tensor<?x?xf64>", repr(np.zeros((2000, 1))), "'...' stands for"),
+    ("tensor<?xf64>", "tensor([1., 2.,  ..., 9.], requires_grad=True)", "'...' stands for"),
+    ("tensor<?xf64>", "array([1.5], dtype=int)", "dtype=int cannot hold 1.5"),
+    ("tensor<?xf64>", "array([1], ndmin=2)", "the keyword 'ndmin'"),
+    ("tensor<?xf64>", "array([1], shape=(2,))", "is not that of the elements"),
+    ("tensor<?xf64>", "array([1, 2]", "a '(' is not closed"),
+    ("tensor<?xf64>", "array(1, 2)", "need brackets"),
+    ("f64", "exp(1)", "'exp(' starts neither"),
+    ("f64", "array(" * 20_000, "nested more than 1000 deep"),
     ("f64", "[" * 50_000, "nested more than 1000 deep"),
 ]:
     refuses(identity(type), [f"--input={text}"], message)

@@ -1,12 +1,21 @@
 """Writes a folder of valid inputs for each parser's fuzzer."""
 
+import json
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
 TEXTS = {
-    "literals": ["-1.5e3", "[[1, nan], [inf, −2]]", "2x2xf32=1 2 3 4", "3xbf16=1", "[true false]"],
+    "literals": [
+        "-1.5e3",
+        "[[1, nan], [inf, −2]]",
+        "2x2xf32=1 2 3 4",
+        "3xbf16=1",
+        "[true false]",
+        "array([], shape=(0, 3), dtype=int64)",
+        "tensor([[1.], [np.float64(2)]], grad_fn=<MulBackward0>)",
+    ],
     "options": ["function=@f mode=vjp wrt=0, 2 sparse={0}", "name='a b' strong-zeros=check"],
     "arrays": [],
 }
@@ -20,5 +29,9 @@ cube = np.arange(8).reshape(2, 2, 2)
 np.save("arrays/fortran", np.asfortranarray(cube, ">f2"))
 np.save("arrays/scalar", True)
 np.savez("arrays/plain", cube, np.zeros(0))
+np.savez("arrays/folder", **{"data/x": 1, "data/arr_0": 2, "__MACOSX/._x": 3})
+tensor = {"dtype": "I64", "shape": cube.shape, "data_offsets": [0, cube.nbytes]}
+header = json.dumps({"__metadata__": {"a": "b"}, "w": tensor}).encode()
+Path("arrays/weights").write_bytes(len(header).to_bytes(8, "little") + header + cube.tobytes())
 zipfile.ZIP64_LIMIT = 10
 np.savez_compressed("arrays/packed", cube)

@@ -1,6 +1,7 @@
-// An .npy or .npz file is refused, or its arrays survive being written again.
+// A file of arrays is refused, or its arrays survive being written again.
 
 #include "tensorad/Execution/Npy.h"
+#include "tensorad/Execution/Safetensors.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -22,5 +23,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   if (auto members = expectedToOptional(parseNpz({data, size})))
     for (const NamedArray &member : *members)
       checkRoundTrip(member.array);
+  if (auto array = expectedToOptional(parseNpzMember({data, size}, "arr_0")))
+    checkRoundTrip(*array);
+  for (std::optional<StringRef> name : {std::optional<StringRef>(), {"w"}})
+    if (auto array = expectedToOptional(parseSafetensors({data, size}, name)))
+      checkRoundTrip(*array);
   return 0;
 }

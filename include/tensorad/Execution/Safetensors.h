@@ -1,0 +1,20 @@
+// The safetensors format, in which models' weights are published.
+
+#ifndef TENSORAD_EXECUTION_SAFETENSORS_H
+#define TENSORAD_EXECUTION_SAFETENSORS_H
+
+#include "tensorad/Execution/Array.h"
+
+namespace mlir::tad {
+
+/// Whether `bytes` start as a safetensors file does.
+bool isSafetensors(StringRef bytes);
+
+/// Reads the tensor called `name`, or without a name the only one. A file does
+/// not keep the order in which its tensors were saved.
+llvm::Expected<Array> parseSafetensors(StringRef bytes,
+                                       std::optional<StringRef> name);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_EXECUTION_SAFETENSORS_H
