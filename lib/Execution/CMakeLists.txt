@@ -7,6 +7,7 @@ tensorad_library(TensorADExecution
   Benchmark.cpp
   CInterface.cpp
   CodeGen.cpp
+  Differences.cpp
   Emit.cpp
   Executable.cpp
   GradientCheck.cpp
@@ -19,6 +20,7 @@ tensorad_library(TensorADExecution
   Safetensors.cpp
   Signature.cpp
   Target.cpp
+  Widen.cpp
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
 
 # They are loaded when a program first needs them.

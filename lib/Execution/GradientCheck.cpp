@@ -1,10 +1,13 @@
 #include "tensorad/Execution/GradientCheck.h"
+#include "Differences.h"
+#include "Widen.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Execution/Errors.h"
+#include "tensorad/Lowering/ToLinalg.h"
 #include "tensorad/Pipelines/Derive.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/Passes.h"
 
 #include <cmath>
 #include <random>
@@ -19,104 +22,105 @@ constexpr int64_t mostEntries = 128;
 constexpr size_t tableRows = 8;
 
 namespace {
-/// A function and its pullback, compiled.
-struct Programs {
-  Executable function;
-  Executable pullback;
-  /// The rounding error of the narrowest float that the function computes in.
-  double epsilon;
-};
+/// A copy of a function, in a module with only what it uses.
+struct Program {
+  Program clone() const {
+    OwningOpRef<ModuleOp> copy = module.get().clone();
+    auto same =
+        copy->lookupSymbol<func::FuncOp>(SymbolTable::getSymbolName(function));
+    return {std::move(copy), same};
+  }
 
-/// Slopes of the weighted sum of the results, along one entry of an argument.
-struct Slopes {
-  double left = NAN;
-  double right = NAN;
-  double central = NAN;
-  /// How far rounding the results could move the central one.
-  double noise = 0;
+  OwningOpRef<ModuleOp> module;
+  func::FuncOp function;
 };
 
 class Checker {
 public:
-  explicit Checker(Programs programs) : programs(std::move(programs)) {}
+  Checker(ArrayRef<unsigned> wrt, const CompileOptions &options)
+      : wrt(wrt), options(options) {}
 
-  /// Evaluates the results and the gradients at `point`.
-  llvm::Error start(ArrayRef<Array> point);
-  void checkArgument(unsigned argument, size_t gradientIndex,
-                     GradientReport &report);
+  /// Compiles the programs, and evaluates them at `point`.
+  llvm::Error start(func::FuncOp function, ArrayRef<Array> point);
+  /// Checks the gradient by argument `wrt[index]`.
+  llvm::Error checkArgument(size_t index, GradientReport &report);
 
 private:
-  llvm::Error chooseWeights();
+  llvm::Expected<SmallVector<Array>> chooseWeights(ArrayRef<Array> results,
+                                                   const Signature &signature);
+  llvm::Expected<SmallVector<Array>> differentiate(const Program &program);
   std::set<int64_t> choosePositions(const Array &gradient);
-  Slopes measure(const Array &argument, int64_t position, double step);
-  void judge(const Array &argument, int64_t position, double scale,
-             GradientReport::Entry &entry);
+  Judgement compare(size_t index, int64_t position, double gradient,
+                    Tolerance tolerance);
+  llvm::Expected<Judgement> judge(size_t index, int64_t position,
+                                  Tolerance tolerance);
 
-  Programs programs;
+  ArrayRef<unsigned> wrt;
+  const CompileOptions &options;
   std::mt19937_64 random{0}; // NOLINT(bugprone-random-generator-seed)
-  SmallVector<Array> arguments, results, gradients;
-  /// One for each result; those of integers are empty.
-  SmallVector<Array> weights;
+  /// The copy whose differences are taken.
+  Program wide;
+  std::optional<Objective> objective;
+  /// The rounding errors of the narrowest floats in the function and its copy.
+  double epsilon = 0, wideEpsilon = 0;
+  /// Those of the copy are computed only when an entry disagrees.
+  SmallVector<Array> gradients, wideGradients;
+  double largestWideGradient = 0;
 };
 } // namespace
 
-static double findEpsilon(ModuleOp module, func::FuncOp root) {
-  unsigned precision = std::numeric_limits<double>::digits;
-  SymbolTable symbols(module);
-  llvm::SetVector<func::FuncOp> functions;
-  functions.insert(root);
-  for (size_t i = 0; i < functions.size(); ++i) {
-    func::FuncOp function = functions[i];
-    function.walk([&](Operation *op) {
-      for (Type type : op->getOperandTypes())
-        if (auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
-          precision = std::min(precision, real.getFPMantissaWidth());
-      op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
-        if (auto callee = symbols.lookup<func::FuncOp>(name.getAttr()))
-          functions.insert(callee);
-      });
-    });
-  }
-  return std::ldexp(1.0, 1 - static_cast<int>(precision));
-}
-
-static llvm::Expected<Programs> compilePrograms(func::FuncOp original,
-                                                ArrayRef<unsigned> wrt,
-                                                const CompileOptions &options) {
-  OwningOpRef<ModuleOp> module = original->getParentOfType<ModuleOp>().clone();
-  auto function = module->lookupSymbol<func::FuncOp>(original.getSymName());
+static llvm::Expected<Program> isolate(func::FuncOp original,
+                                       const CompileOptions &options) {
+  Program program{original->getParentOfType<ModuleOp>().clone(), nullptr};
+  program.function =
+      program.module->lookupSymbol<func::FuncOp>(original.getSymName());
   // The arguments are used again and again.
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
-    function.removeArgAttr(i, TadDialect::kDonatedAttrName);
+  for (unsigned i = 0; i < original.getNumArguments(); ++i)
+    program.function.removeArgAttr(i, TadDialect::kDonatedAttrName);
+  for (auto symbol : program.module->getOps<SymbolOpInterface>())
+    symbol.setPrivate();
+  program.function.setPublic();
 
-  DeriveOptions derive;
-  derive.function = function.getSymName();
-  derive.mode = DeriveMode::Vjp;
-  derive.wrt.assign(wrt.begin(), wrt.end());
-  derive.strongZeros = options.backEnd.strongZeros;
-  for (derive.name = derive.function; module->lookupSymbol(derive.name);)
-    derive.name += "_vjp";
-  DiagnosticCollector diagnostics(function.getContext(), options.sources);
-  FailureOr<func::FuncOp> pullback = addDerivative(*module, derive);
-  if (failed(pullback))
+  DiagnosticCollector diagnostics(original.getContext(), options.sources);
+  PassManager passes(original.getContext());
+  passes.addPass(createSymbolDCEPass());
+  // TOSA has no f64.
+  passes.addPass(createLowerTosaPass());
+  if (failed(passes.run(*program.module)))
     return diagnostics.takeError();
-
-  llvm::Expected<Executable> forward = Executable::compile(function, options);
-  if (!forward)
-    return forward.takeError();
-  llvm::Expected<Executable> backward = Executable::compile(*pullback, options);
-  if (!backward)
-    return backward.takeError();
-  return Programs{*forward, *backward, findEpsilon(*module, function)};
+  return program;
 }
 
-llvm::Error Checker::chooseWeights() {
+/// Copies of `arrays`, with the element types that `signature` takes.
+static llvm::Expected<SmallVector<Array>>
+convertArguments(const Signature &signature, ArrayRef<Array> arrays) {
+  if (llvm::Error error = signature.checkArgumentCount(arrays.size()))
+    return error;
+  SmallVector<Array> copies;
+  for (auto [slot, array] : llvm::zip(signature.arguments, arrays)) {
+    llvm::Expected<Array> copy = slot.type.dtype == array.getDType()
+                                     ? array.clone()
+                                     : array.convert(slot.type.dtype);
+    if (!copy)
+      return copy.takeError();
+    copies.push_back(std::move(*copy));
+  }
+  return copies;
+}
+
+/// The weights have the types of `signature`'s results, so that the function
+/// and its copy get equal ones.
+llvm::Expected<SmallVector<Array>>
+Checker::chooseWeights(ArrayRef<Array> results, const Signature &signature) {
   bool isScalar = results.size() == 1 && results[0].getNumElements() == 1;
-  for (const Array &result : results) {
+  SmallVector<Array> weights;
+  for (auto [result, slot] : llvm::zip(results, signature.results)) {
     Array &weight = weights.emplace_back();
-    if (!isFloat(result.getDType()))
+    if (!isFloat(slot.type.dtype))
       continue;
-    if (llvm::Error error = Array::allocate(result.getType()).moveInto(weight))
+    if (llvm::Error error =
+            Array::allocate({slot.type.dtype, result.getType().shape})
+                .moveInto(weight))
       return error;
     // None is near zero, where it would hide a result.
     for (int64_t i = 0; i < weight.getNumElements(); ++i) {
@@ -125,24 +129,70 @@ llvm::Error Checker::chooseWeights() {
       weight.set(i, isScalar ? 1 : sign * size);
     }
   }
-  return llvm::Error::success();
+  return weights;
 }
 
-llvm::Error Checker::start(ArrayRef<Array> point) {
-  for (const Array &argument : point)
-    if (llvm::Error error = argument.clone().moveInto(arguments.emplace_back()))
-      return error;
-  if (llvm::Error error = programs.function.call(arguments, results))
-    return error;
-  if (llvm::Error error = chooseWeights())
-    return error;
-  SmallVector<Array> inputs = arguments;
-  llvm::copy_if(weights, std::back_inserter(inputs),
+/// The gradients of the objective, by reverse mode on `original`.
+llvm::Expected<SmallVector<Array>>
+Checker::differentiate(const Program &original) {
+  Program program = original.clone();
+  DeriveOptions derive;
+  derive.function = program.function.getSymName();
+  derive.mode = DeriveMode::Vjp;
+  derive.wrt.assign(wrt.begin(), wrt.end());
+  derive.strongZeros = options.backEnd.strongZeros;
+  for (derive.name = derive.function;
+       program.module->lookupSymbol(derive.name);)
+    derive.name += "_vjp";
+  DiagnosticCollector diagnostics(program.function.getContext(),
+                                  options.sources);
+  FailureOr<func::FuncOp> derivative = addDerivative(*program.module, derive);
+  if (failed(derivative))
+    return diagnostics.takeError();
+  auto pullback = Executable::compile(*derivative, options);
+  if (!pullback)
+    return pullback.takeError();
+
+  SmallVector<Array> inputs = objective->arguments, outputs;
+  llvm::copy_if(objective->weights, std::back_inserter(inputs),
                 [](const Array &weight) { return weight.getData(); });
-  if (llvm::Error error = programs.pullback.call(inputs, gradients))
+  if (llvm::Error error =
+          convertArguments(pullback->getSignature(), inputs).moveInto(inputs))
     return error;
-  gradients.erase(gradients.begin(), gradients.begin() + results.size());
-  return llvm::Error::success();
+  if (llvm::Error error = pullback->call(inputs, outputs))
+    return error;
+  return llvm::to_vector(llvm::drop_begin(outputs, objective->results.size()));
+}
+
+llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
+  llvm::Expected<Signature> signature = Signature::get(function);
+  if (!signature)
+    return signature.takeError();
+  llvm::Expected<Program> narrow = isolate(function, options);
+  if (!narrow)
+    return narrow.takeError();
+  epsilon = findEpsilon(*narrow->module);
+  wide = narrow->clone();
+  FailureOr<double> remaining = widenToF64(*wide.module);
+  // Without a wide copy, more entries are unclear.
+  if (failed(remaining))
+    wide = narrow->clone();
+  wideEpsilon = remaining.value_or(epsilon);
+
+  auto executable = Executable::compile(wide.function, options);
+  if (!executable)
+    return executable.takeError();
+  objective = {*executable, {}, {}, {}};
+  if (llvm::Error error = convertArguments(executable->getSignature(), point)
+                              .moveInto(objective->arguments))
+    return error;
+  if (llvm::Error error =
+          executable->call(objective->arguments, objective->results))
+    return error;
+  if (llvm::Error error = chooseWeights(objective->results, *signature)
+                              .moveInto(objective->weights))
+    return error;
+  return differentiate(*narrow).moveInto(gradients);
 }
 
 /// The largest entries, which a random choice would miss in a sparse gradient,
@@ -165,136 +215,112 @@ std::set<int64_t> Checker::choosePositions(const Array &gradient) {
   return chosen;
 }
 
-Slopes Checker::measure(const Array &argument, int64_t position, double step) {
-  Number x = argument.get(position);
-  Number magnitude = 0;
-  // The step as it was rounded, and how much the weighted sum changed.
-  auto move = [&](double offset) -> std::pair<Number, Number> {
-    argument.set(position, x + offset);
-    Number run = argument.get(position) - x;
-    SmallVector<Array> moved;
-    // The step may leave the function's domain, or change a result's shape.
-    bool isOutside = errorToBool(programs.function.call(arguments, moved));
-    argument.set(position, x);
-    Number rise = 0;
-    for (auto [before, after, weight] : llvm::zip(results, moved, weights)) {
-      isOutside |= before.getShape() != after.getShape();
-      if (isOutside || !weight.getData())
-        continue;
-      for (int64_t i = 0, count = before.getNumElements(); i < count; ++i) {
-        if (after.get(i) == before.get(i) && count > 1)
-          continue;
-        rise += weight.get(i) * (after.get(i) - before.get(i));
-        magnitude += std::fabs(weight.get(i) * before.get(i));
-      }
-    }
-    return {run, isOutside ? NAN : rise};
-  };
-  auto [leftRun, leftRise] = move(-step);
-  auto [rightRun, rightRise] = move(step);
-  Number run = rightRun - leftRun;
-  return {static_cast<double>(leftRise / leftRun),
-          static_cast<double>(rightRise / rightRun),
-          static_cast<double>((rightRise - leftRise) / run),
-          static_cast<double>(2 * programs.epsilon * magnitude / run)};
+Judgement Checker::compare(size_t index, int64_t position, double gradient,
+                           Tolerance tolerance) {
+  Judgement fine = Differences(*objective, wrt[index], position, epsilonOfF64)
+                       .judge(gradient, tolerance);
+  if (wideEpsilon == epsilonOfF64)
+    return fine;
+  // Where the copy still rounds, steps for f64 can only confirm, and only if
+  // they move it.
+  if (fine.verdict == Verdict::Agrees && fine.difference != 0)
+    return fine;
+  tolerance.relative =
+      std::max(tolerance.relative, std::min(std::cbrt(wideEpsilon), 0.05));
+  return Differences(*objective, wrt[index], position, wideEpsilon)
+      .judge(gradient, tolerance);
 }
 
-/// No one step suits every function, so any of several may agree. They share
-/// one tolerance: a small step must not pass because it is noisy.
-void Checker::judge(const Array &argument, int64_t position, double scale,
-                    GradientReport::Entry &entry) {
-  double size = std::fabs(static_cast<double>(argument.get(position)));
-  double unit = std::cbrt(programs.epsilon);
-  double step = unit * std::max(size, 1.0);
-  double tolerance = NAN;
-  entry.verdict = Verdict::NotFinite;
-  entry.difference = NAN;
-  SmallVector<Slopes> tried;
-  for (double candidate :
-       {step, step / 8, step * 8, step / 64, unit * std::min(size, 1.0)}) {
-    Slopes slopes = tried.emplace_back(measure(argument, position, candidate));
-    if (!std::isfinite(slopes.central))
-      continue;
-    if (std::isnan(tolerance))
-      tolerance = slopes.noise + std::numeric_limits<double>::min() +
-                  (std::min(unit, 0.05) *
-                   std::max(std::fabs(slopes.central), scale / 10));
-    double error = std::fabs(entry.gradient - slopes.central) / tolerance;
-    if (entry.verdict == Verdict::NotFinite || error < entry.error) {
-      entry.error = std::isnan(error) ? INFINITY : error;
-      entry.difference = slopes.central;
-    }
-    entry.verdict = entry.error <= 1 ? Verdict::Agrees : Verdict::Differs;
-    if (entry.verdict == Verdict::Agrees)
-      return;
-  }
-
-  // Where the slope vanishes, as for x^3 at 0, a difference is all truncation
-  // error. That goes with the square of the step, so it can be taken out.
-  const Slopes &fine = tried[1];
-  double limit = fine.central + ((fine.central - tried[0].central) / 63);
-  if (std::fabs(entry.gradient - limit) <= tolerance) {
-    entry.verdict = Verdict::Agrees;
-    entry.difference = limit;
-    entry.error = std::fabs(entry.gradient - limit) / tolerance;
-    return;
-  }
-
-  // At a kink, the gap between the sides does not depend on the step.
-  double gap = std::fabs(fine.right - fine.left);
-  double coarseGap = std::fabs(tried[0].right - tried[0].left);
-  if (gap > 4 * tolerance && std::fabs(gap - coarseGap) < gap / 2 &&
-      std::fabs(entry.gradient - fine.central) <= (gap * 0.55) + tolerance) {
-    entry.verdict = Verdict::Kink;
-    entry.error = 0;
-  }
+static double findLargest(ArrayRef<Array> arrays) {
+  Number largest = 0;
+  for (const Array &array : arrays)
+    for (int64_t i = 0, count = array.getNumElements(); i < count; ++i)
+      if (Number value = array.get(i); std::isfinite(value))
+        largest = std::max(largest, std::fabs(value));
+  return static_cast<double>(largest);
 }
 
-void Checker::checkArgument(unsigned argument, size_t gradientIndex,
-                            GradientReport &report) {
-  const Array &gradient = gradients[gradientIndex];
+/// A gradient in narrow floats may miss because of its rules or of its
+/// rounding. The same rules in f64 tell which.
+llvm::Expected<Judgement> Checker::judge(size_t index, int64_t position,
+                                         Tolerance tolerance) {
+  auto gradient = static_cast<double>(gradients[index].get(position));
+  Judgement own = compare(index, position, gradient, tolerance);
+  if (own.verdict != Verdict::Differs || epsilon == epsilonOfF64)
+    return own;
+  if (wideGradients.empty()) {
+    if (llvm::Error error = differentiate(wide).moveInto(wideGradients))
+      return error;
+    largestWideGradient = findLargest(wideGradients);
+  }
+  auto exact = static_cast<double>(wideGradients[index].get(position));
+  Verdict rules = compare(index, position, exact, tolerance).verdict;
+  // A rounding that flips a ReLU anywhere moves many entries a little.
+  double explained = (std::cbrt(epsilon) * largestWideGradient) +
+                     Differences(*objective, wrt[index], position, wideEpsilon)
+                         .estimateRounding(epsilon);
+  if (rules != Verdict::Differs && std::fabs(gradient - exact) <= explained)
+    own.verdict = rules == Verdict::Agrees ? Verdict::Rounding : rules;
+  return own;
+}
+
+static double getRelativeTolerance(DType dtype) {
+  if (dtype == DType::F64)
+    return std::cbrt(epsilonOfF64);
+  return dtype == DType::F32 ? 1e-3 : 2e-2;
+}
+
+llvm::Error Checker::checkArgument(size_t index, GradientReport &report) {
+  const Array &gradient = gradients[index];
   report.total += gradient.getNumElements();
   std::set<int64_t> positions = choosePositions(gradient);
-  if (positions.empty())
-    return;
   // Small entries are judged against the typical one, not the largest, which
   // may be the one that is wrong.
-  SmallVector<double> sizes = {0};
+  SmallVector<double> sizes;
   for (int64_t position : positions)
     if (std::isfinite(gradient.get(position)) && gradient.get(position) != 0)
       sizes.push_back(std::fabs(static_cast<double>(gradient.get(position))));
   llvm::sort(sizes);
+  Tolerance tolerance{getRelativeTolerance(gradient.getDType()),
+                      sizes.empty() ? 0 : sizes[(sizes.size() - 1) / 2] / 10};
   for (int64_t position : positions) {
-    GradientReport::Entry &entry = report.entries.emplace_back();
-    entry.argument = argument;
-    entry.index = delinearize(position, computeStrides(gradient.getShape()));
-    entry.gradient = static_cast<double>(gradient.get(position));
-    judge(arguments[argument], position, sizes[sizes.size() / 2], entry);
+    llvm::Expected<Judgement> judgement = judge(index, position, tolerance);
+    if (!judgement)
+      return judgement.takeError();
+    report.entries.push_back(
+        {wrt[index],
+         llvm::to_vector<4>(
+             delinearize(position, computeStrides(gradient.getShape()))),
+         static_cast<double>(gradient.get(position)), judgement->difference,
+         judgement->error, judgement->verdict});
   }
+  return llvm::Error::success();
 }
 
 llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
                                               ArrayRef<Array> arguments,
                                               ArrayRef<unsigned> wrt,
                                               const CompileOptions &options) {
-  llvm::Expected<Programs> programs = compilePrograms(function, wrt, options);
-  if (!programs)
-    return programs.takeError();
-  Checker checker(std::move(*programs));
-  if (llvm::Error error = checker.start(arguments))
-    return error;
-
   SmallVector<unsigned> checked(wrt);
   for (unsigned i = 0; wrt.empty() && i < arguments.size(); ++i)
     if (isFloat(arguments[i].getDType()))
       checked.push_back(i);
+  Checker checker(checked, options);
+  if (llvm::Error error = checker.start(function, arguments))
+    return error;
+
   GradientReport report;
   report.function = function.getSymName();
-  for (auto [i, argument] : llvm::enumerate(checked))
-    checker.checkArgument(argument, i, report);
-  llvm::sort(report.entries, [](const auto &a, const auto &b) {
-    return std::tie(b.error, a.argument, a.index) <
-           std::tie(a.error, b.argument, b.index);
+  for (size_t i = 0; i < checked.size(); ++i)
+    if (llvm::Error error = checker.checkArgument(i, report))
+      return error;
+  auto getRank = [](const GradientReport::Entry &entry) {
+    return std::tuple(entry.verdict != Verdict::Differs,
+                      entry.verdict == Verdict::Agrees, -entry.error,
+                      entry.argument, entry.index);
+  };
+  llvm::sort(report.entries, [&](const auto &a, const auto &b) {
+    return getRank(a) < getRank(b);
   });
   return report;
 }
@@ -305,8 +331,8 @@ size_t GradientReport::count(Verdict verdict) const {
 }
 
 void GradientReport::print(raw_ostream &os) const {
-  static constexpr StringRef verdicts[] = {"ok", "MISMATCH", "kink",
-                                           "not finite"};
+  static constexpr StringRef verdicts[] = {"ok",         "MISMATCH", "kink",
+                                           "not finite", "rounding", "unclear"};
   constexpr const char *row = "{0,-16} {1,16} {2,19} {3,9}  {4}\n";
   os << llvm::formatv(row, "entry", "reverse mode", "central difference",
                       "error", "verdict");
@@ -324,7 +350,9 @@ void GradientReport::print(raw_ostream &os) const {
                       function, entries.size(), total, count(Verdict::Agrees));
   for (auto [verdict, text] : {std::pair(Verdict::Differs, "differ"),
                                {Verdict::Kink, "at a kink"},
-                               {Verdict::NotFinite, "not finite"}})
+                               {Verdict::NotFinite, "not finite"},
+                               {Verdict::Rounding, "off by rounding"},
+                               {Verdict::Unclear, "unclear"}})
     if (count(verdict) > 0)
       os << ", " << count(verdict) << " " << text;
   os << "\n";

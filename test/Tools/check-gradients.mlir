@@ -55,3 +55,48 @@ func.func @log(%x: f64) -> f64 {
   %y = math.log %x : f64
   return %y : f64
 }
+
+// A result that is too large for its slope needs longer steps, or confirms nothing.
+// DEFINE: %{offset} = tensor-run %s --function=offset --derive=wrt=0 --check-gradients --input=1
+// RUN: %{offset} --input=1e10 --input=0 | grep "1 agree"
+// RUN: not %{offset} --input=1e10 --input=0.5 | grep "1 differ"
+// RUN: not %{offset} --input=1e20 --input=0.5 2>&1 | FileCheck %s --check-prefix=UNCLEAR
+// RUN: not %{offset} --input=1e20 --input=-1 2>&1 | FileCheck %s --check-prefix=UNCLEAR
+// UNCLEAR: 0 agree, 1 unclear
+// UNCLEAR: its gradient cannot be checked
+func.func @offset(%x: f64, %offset: f64, %hidden: f64) -> f64 {
+  %constant = tad.detach %x : f64
+  %y = math.fma %hidden, %constant, %x : f64
+  %z = arith.addf %y, %offset : f64
+  return %z : f64
+}
+
+// RUN: not tensor-run %s --function=jump --input=2 --check-gradients 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=UNCLEAR
+func.func @jump(%x: f32) -> f32 {
+  %y = math.floor %x : f32
+  return %y : f32
+}
+
+// A step that is lost in 1 + x does not confirm a gradient of zero.
+// RUN: not tensor-run %s --function=absorbed --input=1e-12 --check-gradients | grep "1 differ"
+func.func @absorbed(%x: f64) -> f64 {
+  %one = arith.constant 1.0 : f64
+  %constant = tad.detach %x : f64
+  %sum = arith.addf %one, %constant : f64
+  %y = math.log %sum : f64
+  return %y : f64
+}
+
+// The rules are right, but f32 loses most of a gradient near zero, and all of one that overflows.
+// DEFINE: %{ratio} = tensor-run %s --function=ratio --check-gradients
+// RUN: %{ratio} --input=7 | grep "1 off by rounding"
+// RUN: not %{ratio} --input=100 --strong-zeros=off | grep "1 differ"
+func.func @ratio(%x: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %exp = math.exp %x : f32
+  %square = arith.mulf %exp, %exp : f32
+  %sum = arith.addf %square, %one : f32
+  %y = arith.divf %square, %sum : f32
+  return %y : f32
+}

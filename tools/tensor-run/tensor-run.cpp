@@ -34,15 +34,17 @@ struct Flags {
       cl::desc("Run a derivative, as in \"mode=grad wrt=0\"; may be repeated")};
   cl::list<std::string> inputs{
       "input", cl::value_desc("value"), cl::cat(category),
-      cl::desc("An argument: 0.5, [[1,2],[3,4]], 2xf32=1 2, @x.npy, "
-               "@x.npz:name, or @x.npz for all of its arrays")};
+      cl::desc("An argument: 0.5, [[1,2],[3,4]], 2xf32=1 2, array([1, 2]), "
+               "@x.npy, @x.npz:name, @x.npz for all of its arrays, "
+               "@w.safetensors:name, or 2x2xf32=@x.bin for raw bytes")};
   cl::list<std::string> outputs{
       "output", cl::value_desc("place"), cl::cat(category),
       cl::desc("Where a result goes: @y.npy, - to print it, or nothing to "
                "discard it; one @y.npz takes them all")};
   cl::opt<unsigned> threads{
       "threads", cl::value_desc("count"), cl::cat(category),
-      cl::desc("Threads for large kernels; by default every available core")};
+      cl::desc("Threads for large kernels; by default OMP_NUM_THREADS, "
+               "or else every available core")};
   cl::opt<bool> reference{
       "O0", cl::cat(category),
       cl::desc("Use upstream's scalar loops, not the tuned back end")};
@@ -86,8 +88,6 @@ struct Selection {
   SmallVector<unsigned> wrt;
 };
 } // namespace
-
-constexpr unsigned mostThreads = 4096;
 
 static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
                                         llvm::SourceMgr &sources) {
@@ -152,7 +152,8 @@ static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
                      selection.wrt, options);
   if (!report)
     return report.takeError();
-  size_t unknown = report->count(Verdict::NotFinite);
+  size_t unclear = report->count(Verdict::Unclear);
+  size_t unknown = unclear + report->count(Verdict::NotFinite);
   bool differs = report->count(Verdict::Differs) > 0;
   if (!differs && (unknown == 0 || unknown < report->entries.size())) {
     report->print(os);
@@ -161,11 +162,14 @@ static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
   report->print(llvm::outs());
   llvm::outs().flush();
   llvm::outs().clear_error();
-  return makeError(differs ? "the gradient of @{0} does not match central "
-                             "differences"
-                           : "@{0} is not finite near these inputs, so its "
-                             "gradient cannot be checked",
-                   report->function);
+  if (differs)
+    return makeError("the gradient of @{0} does not match central differences",
+                     report->function);
+  return makeError("@{0} {1} near these inputs, so its gradient cannot be "
+                   "checked",
+                   report->function,
+                   unclear > 0 ? "jumps, or changes too little for its size,"
+                               : "is not finite");
 }
 
 static llvm::Error benchmark(const Executable &executable,
@@ -240,8 +244,8 @@ static llvm::Error execute(const Selection &selection, const Flags &flags,
 static llvm::Error run(Flags &flags) {
   if (flags.program.empty())
     return makeError("no program is given; see tensor-run --help");
-  if (flags.threads > mostThreads)
-    return makeError("--threads is at most {0}", mostThreads);
+  if (flags.threads > BackEndOptions::mostThreads)
+    return makeError("--threads is at most {0}", BackEndOptions::mostThreads);
   if (!std::isfinite(flags.benchmarkSeconds) || flags.benchmarkSeconds < 0)
     return makeError("--benchmark-seconds needs a time of zero or more");
 
@@ -282,7 +286,10 @@ static llvm::Error run(Flags &flags) {
             emitLibrary(selection->entry, flags.emit, options, files))
       return error;
   }
-  return files.commit();
+  if (llvm::Error error = files.commit())
+    return error;
+  warnOfMisleadingNames(flags.outputs);
+  return llvm::Error::success();
 }
 
 int main(int argc, char **argv) {

@@ -14,7 +14,12 @@ struct GradientReport {
     /// The slopes on the two sides differ, and the gradient lies between them.
     Kink,
     /// The function is not finite near this point, so there is no difference.
-    NotFinite
+    NotFinite,
+    /// Reverse mode agrees in f64, and misses by about as much as the
+    /// function's own narrow floats would explain.
+    Rounding,
+    /// The differences are too noisy to tell, or do not settle, as at a jump.
+    Unclear
   };
   struct Entry {
     unsigned argument = 0;
@@ -39,7 +44,8 @@ struct GradientReport {
 
 /// Checks the gradient of `function` at `arguments`, with respect to those in
 /// `wrt` or else every float one. Several results, or one that is no scalar,
-/// are summed with seeded random weights. A large argument is sampled.
+/// are summed with seeded random weights. A large argument is sampled. The
+/// differences are those of a copy of the function that computes in f64.
 llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
                                               ArrayRef<Array> arguments,
                                               ArrayRef<unsigned> wrt,

@@ -1,0 +1,231 @@
+#include "Widen.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+#include <cmath>
+
+namespace mlir::tad {
+
+/// f8E8M0FNU has no mantissa: a cast to it picks an exponent, on purpose.
+static bool isNarrow(FloatType type) {
+  return type.getWidth() < 64 && !isa<Float8E8M0FNUType>(type);
+}
+
+static double getEpsilon(TypeRange types) {
+  double epsilon = epsilonOfF64;
+  for (Type type : types)
+    type.walk([&](FloatType real) {
+      if (isNarrow(real))
+        epsilon = std::max(
+            epsilon,
+            std::ldexp(1.0, 1 - static_cast<int>(real.getFPMantissaWidth())));
+    });
+  return epsilon;
+}
+
+static double getEpsilon(Operation *op) {
+  return std::max(getEpsilon(op->getOperandTypes()),
+                  getEpsilon(op->getResultTypes()));
+}
+
+double findEpsilon(Operation *root) {
+  double epsilon = epsilonOfF64;
+  root->walk(
+      [&](Operation *op) { epsilon = std::max(epsilon, getEpsilon(op)); });
+  return epsilon;
+}
+
+static APFloat widenValue(APFloat value) {
+  bool isInexact = false;
+  value.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven,
+                &isInexact);
+  return value;
+}
+
+static DenseElementsAttr widenElements(DenseElementsAttr elements,
+                                       ShapedType wide) {
+  if (auto reals = dyn_cast<DenseFPElementsAttr>(elements))
+    return reals.mapValues(wide.getElementType(), [](const APFloat &value) {
+      return widenValue(value).bitcastToAPInt();
+    });
+  std::vector<std::complex<APFloat>> values;
+  for (std::complex<APFloat> z : elements.getValues<std::complex<APFloat>>())
+    values.emplace_back(widenValue(z.real()), widenValue(z.imag()));
+  return DenseElementsAttr::get(wide, values);
+}
+
+/// Null if the resource is missing, or does not suit its type.
+static DenseElementsAttr readResource(DenseResourceElementsAttr resource) {
+  bool isSplat = false;
+  if (!DenseElementsAttr::isValidRawBuffer(resource.getType(),
+                                           resource.getData(), isSplat))
+    return {};
+  return DenseElementsAttr::getFromRawBuffer(resource.getType(),
+                                             resource.getData());
+}
+
+/// Whether `op` means the same with wider floats, but for rounding. Nothing is
+/// assumed of other dialects: LLVM's, for one, counts bytes.
+static bool ignoresWidth(Operation *op) {
+  static constexpr StringRef dialects[] = {
+      "affine", "arith",  "bufferization", "builtin", "cf",         "complex",
+      "func",   "linalg", "math",          "memref",  "ml_program", "scf",
+      "shape",  "tad",    "tensor",        "ub",      "vector"};
+  StringRef name = op->getName().stripDialect();
+  if (!llvm::is_contained(dialects, op->getName().getDialectNamespace()) ||
+      llvm::is_contained({"bitcast", "view", "isnormal"}, name))
+    return false;
+  return !isa<arith::ExtFOp, arith::TruncFOp>(op) ||
+         llvm::none_of(
+             TypeRange{op->getOperand(0).getType(), op->getResult(0).getType()},
+             [](Type type) {
+               return isa<Float8E8M0FNUType>(getElementTypeOrSelf(type));
+             });
+}
+
+namespace {
+class Widener {
+public:
+  explicit Widener(ModuleOp module);
+  FailureOr<double> run();
+
+private:
+  Type widen(Type type) { return replacer.replace(type); }
+  bool canCast(TypeRange types);
+  void castAround(Operation *op, TypeRange operandTypes);
+  LogicalResult wrapExternal(func::FuncOp external);
+
+  ModuleOp module;
+  AttrTypeReplacer replacer;
+  /// The ops that keep their width, with the types of their operands.
+  llvm::MapVector<Operation *, SmallVector<Type>> kept;
+};
+} // namespace
+
+Widener::Widener(ModuleOp module) : module(module) {
+  replacer.addReplacement([](FloatType type) -> Type {
+    return isNarrow(type) ? Float64Type::get(type.getContext()) : type;
+  });
+  // An attribute that is left narrow makes its op fail to verify.
+  replacer.addReplacement(
+      [this](TypedAttr attr) -> std::pair<Attribute, WalkResult> {
+        Type wide = widen(attr.getType());
+        if (wide == attr.getType())
+          return {attr, WalkResult::skip()};
+        if (auto real = dyn_cast<FloatAttr>(attr))
+          return {FloatAttr::get(wide, widenValue(real.getValue())),
+                  WalkResult::skip()};
+        auto elements = dyn_cast<DenseElementsAttr>(attr);
+        if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr))
+          elements = readResource(resource);
+        if (elements)
+          return {widenElements(elements, cast<ShapedType>(wide)),
+                  WalkResult::skip()};
+        // Others, such as sparse constants, are made of the ones above.
+        return {attr, isa<DenseResourceElementsAttr>(attr)
+                          ? WalkResult::skip()
+                          : WalkResult::advance()};
+      });
+}
+
+bool Widener::canCast(TypeRange types) {
+  return llvm::all_of(types, [&](Type type) {
+    return widen(type) == type || (!isa<BaseMemRefType>(type) &&
+                                   isa<FloatType>(getElementTypeOrSelf(type)));
+  });
+}
+
+void Widener::castAround(Operation *op, TypeRange operandTypes) {
+  OpBuilder b(op);
+  for (auto [operand, type] : llvm::zip(op->getOpOperands(), operandTypes))
+    if (widen(type) != type)
+      operand.set(
+          arith::TruncFOp::create(b, op->getLoc(), type, operand.get()));
+  b.setInsertionPointAfter(op);
+  for (Value result : op->getResults())
+    if (Type wide = widen(result.getType()); wide != result.getType()) {
+      auto extended = arith::ExtFOp::create(b, op->getLoc(), wide, result);
+      result.replaceAllUsesExcept(extended, extended);
+    }
+}
+
+/// Gives the uses of `external` to a function that only calls it. That function
+/// is then widened, and its call is kept.
+LogicalResult Widener::wrapExternal(func::FuncOp external) {
+  Location loc = external.getLoc();
+  auto wrapper =
+      func::FuncOp::create(loc, (external.getSymName() + ".widened").str(),
+                           external.getFunctionType());
+  wrapper.setPrivate();
+  StringAttr name = SymbolTable(module).insert(wrapper);
+  if (failed(SymbolTable::replaceAllSymbolUses(external, name, module)))
+    return failure();
+  OpBuilder b = OpBuilder::atBlockEnd(wrapper.addEntryBlock());
+  auto call = func::CallOp::create(b, loc, external, wrapper.getArguments());
+  func::ReturnOp::create(b, loc, call.getResults());
+  kept[call] = llvm::to_vector(call.getOperandTypes());
+  kept[external] = {};
+  return success();
+}
+
+FailureOr<double> Widener::run() {
+  for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
+    if (function.isExternal() &&
+        widen(function.getFunctionType()) != function.getFunctionType() &&
+        failed(wrapExternal(function)))
+      return failure();
+
+  SmallVector<Operation *> widened;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!ignoresWidth(op))
+      kept[op] = llvm::to_vector(op->getOperandTypes());
+    if (kept.contains(op))
+      return WalkResult::skip();
+    widened.push_back(op);
+    return WalkResult::advance();
+  });
+  for (Operation *op : widened)
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                               /*replaceTypes=*/true);
+  double epsilon = epsilonOfF64;
+  for (auto &[op, operandTypes] : kept) {
+    if (!canCast(operandTypes) || !canCast(op->getResultTypes()))
+      return failure();
+    castAround(op, operandTypes);
+    // A float that is made from bits, as a random one is, rounds no other.
+    if (op->getNumRegions() > 0 || llvm::any_of(operandTypes, [](Type type) {
+          return isa<FloatType>(getElementTypeOrSelf(type));
+        }))
+      epsilon = std::max(epsilon, findEpsilon(op));
+  }
+  for (Operation *op : widened)
+    if (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
+        op->getOperand(0).getType() == op->getResult(0).getType()) {
+      op->replaceAllUsesWith(op->getOperands());
+      op->erase();
+    }
+  return epsilon;
+}
+
+FailureOr<double> widenToF64(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  context->loadDialect<arith::ArithDialect>();
+  // These cast and scale at once, and their types may not be equal.
+  RewritePatternSet patterns(context);
+  arith::populateExpandScalingExtTruncPatterns(patterns);
+  walkAndApplyPatterns(module, std::move(patterns));
+
+  FailureOr<double> epsilon = Widener(module).run();
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  if (failed(epsilon) || failed(verify(module)))
+    return failure();
+  return epsilon;
+}
+
+} // namespace mlir::tad

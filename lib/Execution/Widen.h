@@ -1,0 +1,27 @@
+// Makes a program compute in f64, so that its differences are accurate.
+
+#ifndef TENSORAD_LIB_EXECUTION_WIDEN_H
+#define TENSORAD_LIB_EXECUTION_WIDEN_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tad {
+
+constexpr double epsilonOfF64 = std::numeric_limits<double>::epsilon();
+
+/// The rounding error of the narrowest float under `root`, at least f64's.
+double findEpsilon(Operation *root);
+
+/// Replaces every float type that is narrower than f64 by f64, in a module that
+/// has no TOSA. Constants keep their values, and casts between floats go.
+///
+/// What depends on the width, such as a bitcast or an external function, stays
+/// as it is between casts. Returns the rounding error of those casts. Fails,
+/// with no diagnostic and the module spoiled, where no cast will do, as for a
+/// buffer that an external function reads.
+FailureOr<double> widenToF64(ModuleOp module);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_EXECUTION_WIDEN_H
