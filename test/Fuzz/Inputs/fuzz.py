@@ -103,7 +103,8 @@ def main():
             fault = verdict.fault
             if fault and not options.no_shrink:
                 tree, fault = shrink(judge, f"seed{seed}", tree, fault)
-                fault += f"\n{tree.row().text}\nIt is in seed{seed}.mlir, with seed{seed}.npz."
+                row, where = tree.row(), f"It is in seed{seed}.mlir, with seed{seed}.npz."
+                fault = "\n".join(filter(None, [fault, row.body, row.functions, where]))
             if fault:
                 print(f"FAILED seed {seed}: {fault}\n", flush=True)
         verdicts += found

@@ -32,13 +32,13 @@ def updated(w, x):
     return w.define(x.dims, f"linalg.add {operands([x, w.like(x.dims)], x)} -> $")
 
 
-@kind(4)
+@kind(6)
 def run_time_strides(w, step):
     x = w.tensor(filled=True)
     # Unlike an argument, a tensor that nothing else uses may be overwritten.
     x = w.apply("math.sin", x) if w.chance(0.7) else x
     counts = [w.choice([whole, w.randint(1, whole), (whole + 1) // 2]) for whole in x.shape]
-    where = strided_slice(w, x, counts, allows_zero=w.chance(0.4))
+    where = strided_slice(w, x, counts, allows_zero=w.chance(0.6))
     part = w.define(tuple(map(str, counts)), f"tensor.extract_slice {where} : {x.type} to $")
     part = updated(w, part) if w.chance(0.8) else part
     if w.chance(0.6):
