@@ -9,11 +9,12 @@ from jax.interpreters.mlir import LoweringParameters, make_ir_context
 from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import stablehlo
 from program import Program
-from rewriting import find_ops, replace
+from rewriting import replace
 
 from . import algebra, chain_rule, control_flow, hooks, indexing
 from .corrections import REPLACEMENTS
 from .derivatives import Derivatives, use_math_ops
+from .matching import find_ops
 
 TO_LINALG = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
 
@@ -26,7 +27,7 @@ def to_numpy(leaf: Any) -> Any:
 
 
 def remove_trivial_ops(module: Any) -> None:
-    """A barrier and a reduction over no axis have no lowering, and an empty slice a bad one."""
+    """A barrier and a reduction over no axis have no lowering, and empty tensors bad ones."""
     for op in find_ops(module, "stablehlo.optimization_barrier"):
         replace(op, list(op.operands))
     for op in find_ops(module, "stablehlo.reduce"):
@@ -37,6 +38,10 @@ def remove_trivial_ops(module: Any) -> None:
             with ir.InsertionPoint(op), op.location:
                 nothing = stablehlo.constant(ir.Attribute.parse(f"dense<> : {op.result.type}"))
             replace(op, [nothing])
+    for op in find_ops(module, "stablehlo.pad"):
+        if 0 in op.operands[0].type.shape:
+            with ir.InsertionPoint(op), op.location:
+                replace(op, [stablehlo.broadcast_in_dim(op.result.type, op.operands[1], [])])
 
 
 def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from jaxlib.mlir import ir
-from rewriting import find_ops, replace
+from rewriting import replace
+
+from .matching import find_ops, match
 
 
 def create(name: str, result: Any, *operands: Any, **attributes: Any) -> Any:
@@ -30,12 +32,6 @@ def move_body(block: Any, region: Any, terminator: str, extra: Sequence[Any] = (
         ir.Operation.create(terminator, [], list(extra or old.operands))
     old.erase()
     block.append_to(region)
-
-
-def match(value: Any, name: str) -> Any:
-    """The op that defines `value`, if it has this name."""
-    op = getattr(value.owner, "operation", None)
-    return op if op and op.name == name else None
 
 
 def match_integer(value: Any) -> int | None:

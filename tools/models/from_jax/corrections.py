@@ -24,6 +24,8 @@ from jax.scipy import special, stats
 from .hooks import Function, get_original
 
 REPLACEMENTS: dict[Any, Function] = {}
+BERNOULLI = 1, 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510
+"""The numbers of even index."""
 
 
 def replaces(function: Any) -> Callable[[Function], None]:
@@ -150,12 +152,18 @@ def i1e_slope(y: Any, x: Any) -> Any:
     return choose(abs(x) < 1, x, near, lambda safe: special.i0e(x) - y / safe) - jnp.sign(x) * y
 
 
-def digamma_slope(_: Any, x: Any) -> Any:
-    """JAX's series for the trigamma function is too short for a negative x."""
+def trigamma(x: Any) -> Any:
+    """Its derivatives are the same Euler-Maclaurin sums for the higher polygamma functions.
+
+    JAX's `polygamma` is ten times as long, and does not reflect a negative x.
+    """
     is_negative = x < 0
-    trigamma = lax.polygamma(jnp.ones((), x.dtype), jnp.where(is_negative, 1 - x, x))
+    z = jnp.where(is_negative, 1 - x, x)
+    head = ((z[..., None] + jnp.arange(12, dtype=x.dtype)) ** -2).sum(-1)
+    w = 1 / (z + 12)
+    total = head + w * (w / 2 + power_series(BERNOULLI.__getitem__, w * w, len(BERNOULLI)))
     angle = math.pi * jnp.where(is_negative, x - jnp.round(x), 0.5)
-    return jnp.where(is_negative, (math.pi / jnp.sin(angle)) ** 2 - trigamma, trigamma)
+    return jnp.where(is_negative, (math.pi / jnp.sin(angle)) ** 2 - total, total)
 
 
 def spence_slope(_: Any, x: Any) -> Any:
@@ -249,11 +257,20 @@ def wide(function: Function) -> Function:
     return lambda *xs: function(*(x.astype(jnp.promote_types(x.dtype, jnp.float32)) for x in xs))
 
 
+@replaces(special.poch)
+def poch(_: Function, z: Any, m: Any) -> Any:
+    """Near the pole of Γ(z) at 0, it divides by Γ(z + 1) / z."""
+    z, m = promote_args_inexact("poch", z, m)
+    is_near = (abs(z) < 0.5) & (z + m > 0)
+    ratio = special.gamma(z + m) / special.gamma(jnp.where(is_near, z + 1, z))
+    return jnp.where((m == 0) & ~jnp.isfinite(ratio), 1, jnp.where(is_near, z, 1) * ratio)
+
+
 set_slopes(_i0, lambda _, x: special.i1(x))
 set_slopes(special.i0, lambda _, x: special.i1(x))
 set_slopes(special.i1, i1_slope)
 set_slopes(lax.bessel_i1e, i1e_slope)
-set_slopes(lax.digamma, digamma_slope)
+set_slopes(lax.digamma, lambda _, x: trigamma(x))
 set_slopes(lax.polygamma, None, lambda _, order, x: lax.polygamma(order + 1, x))
 set_slopes(special.betaln, slope_of(log_beta, 0), slope_of(log_beta, 1))
 set_slopes(lax.betainc, slope_of(wide(betainc), 0), slope_of(wide(betainc), 1), beta_density)

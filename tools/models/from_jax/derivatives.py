@@ -16,10 +16,11 @@ from jax.extend.core import primitives
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
-from rewriting import find_ops, replace, walk
+from rewriting import replace
 
 from .chain_rule import is_float
 from .custom_call import CustomCall, floats
+from .matching import find_ops, match, walk
 from .refusal import forbid_derivative
 
 # Their lowerings are approximations, rejection loops or bit tricks, or share ties unequally.
@@ -34,7 +35,7 @@ MATH_OPS = ["asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"]
 
 # Rules that call each other hold to every order. Those that need a new function at each order end
 # after the highest, or after the lowest once they have taken so many ops.
-LOWEST_ORDER, HIGHEST_ORDER, MOST_OPS = 3, 8, 2000
+LOWEST_ORDER, HIGHEST_ORDER, MOST_OPS = 2, 8, 2000
 
 
 @dataclass
@@ -50,12 +51,18 @@ class Derivative:
     def refuse(self, positions: Sequence[int], reason: str) -> None:
         self.refusals = dict.fromkeys(positions, f"{self.name} {reason}") | self.refusals
 
+    def drop_rule(self, role: str, positions: Sequence[int], op: str) -> None:
+        for name in ["jvp"] if role == "jvp" else ["forward", "backward"]:
+            self.rules.pop(name, None)
+        if not self.rules:
+            self.refuse(positions, f"has a rule that uses {op}, which cannot be exported")
 
-def lower_stop_gradient(context: Any, x: Any) -> Any:
-    if not is_float(context.avals_in[0]):
-        return [x]
-    context.module_context.context.allow_unregistered_dialects = True
-    return ir.Operation.create("tad.detach", [x.type], [x]).results
+
+def detach(x: Any) -> Any:
+    if not isinstance(x.type.element_type, ir.FloatType):
+        return x
+    x.context.allow_unregistered_dialects = True
+    return ir.Operation.create("tad.detach", [x.type], [x]).result
 
 
 def use_math_ops(module: Any) -> None:
@@ -136,10 +143,11 @@ class Derivatives:
         self.declared: dict[str, CustomCall] = {}
         self.derivatives: dict[str, Derivative] = {}
         self.by_identity: dict[Hashable, Derivative] = {}
+        self.names_with_rules: set[str] = set()
 
     def get_rules(self) -> dict[Any, Any]:
         rules = dict.fromkeys(WITH_RULES, self.declare_call)
-        return self.lowerings | rules | {primitives.stop_gradient_p: lower_stop_gradient}
+        return self.lowerings | rules | {primitives.stop_gradient_p: lambda _, x: [detach(x)]}
 
     def get_lowering(self, call: CustomCall) -> Callable[..., Any]:
         lower = self.lowerings.get(call.primitive) or mlir._lowerings[call.primitive].rule
@@ -147,6 +155,8 @@ class Derivatives:
 
     def declare_call(self, context: Any, *operands: Any, **params: Any) -> Any:
         call = CustomCall(context, params)
+        if not floats(call.outputs):
+            operands = tuple(map(detach, operands))
         if not call.active or not floats(call.outputs):
             return self.get_lowering(call)(context, *operands)
         function = declare(context, call.name, call.inputs, call.outputs)
@@ -160,7 +170,8 @@ class Derivatives:
         closed_over = [i for i, x in enumerate(call.inputs) if is_float(x) and i not in call.active]
         derivative.refuse(closed_over, "has no rule for a value that it closes over")
         try:
-            rules = call.trace_rules()
+            is_worth_tracing = not limit or call.full_name in self.names_with_rules
+            rules = call.trace_rules() if is_worth_tracing else {}
             identity = call.identify(rules)
             if identity in self.by_identity:
                 self.derivatives[name] = self.by_identity[identity]
@@ -179,23 +190,27 @@ class Derivatives:
             functions["forward"] = define_forward(call, symbols[name])
         derivative.rules = {role: function.name.value for role, function in functions.items()}
         self.by_identity[identity] = derivative
+        self.names_with_rules.add(call.full_name)
         return new_rules
 
     def define_all_rules(self, symbols: Any) -> None:
         """Breadth first, so that each call is met at the lowest order that needs its rule."""
         seen: set[str] = set()
         sizes: Counter[str] = Counter()
-        queue: deque[tuple[str, int, str | None]] = deque([("main", 0, None)])
+        # Each function, with the calls whose rules have led to it.
+        queue: deque[tuple[str, list[str]]] = deque([("main", [])])
         while queue:
-            rule, order, origin = queue.popleft()
-            reached = list(find_reachable(rule, lambda name: get_callees(symbols[name]), seen))
-            if origin:
-                sizes[origin] += sum(1 for name in reached for _ in walk(symbols[name].operation))
-            is_large = order >= LOWEST_ORDER and sizes[origin or ""] > MOST_OPS
-            limit = order if order == HIGHEST_ORDER or is_large else None
+            function, path = queue.popleft()
+            reached = list(find_reachable(function, lambda x: get_callees(symbols[x]), seen))
+            if path:
+                sizes[path[0]] += sum(len(walk(symbols[name])) for name in reached)
+            is_large = len(path) >= LOWEST_ORDER and sizes[path[0]] > MOST_OPS
             for name in filter(self.declared.__contains__, reached):
-                rules = self.define_rules(symbols, name, limit)
-                queue += [(rule, order + 1, origin or name) for rule in rules]
+                call = self.declared[name]
+                recurs = call.body and any(self.declared[x].name == call.name for x in path)
+                is_last = len(path) == HIGHEST_ORDER or (is_large and recurs)
+                rules = self.define_rules(symbols, name, len(path) if is_last else None)
+                queue += [(rule, [*path, name]) for rule in rules]
 
     def get_uses(self, symbols: Any, name: str, *, with_rules: bool) -> list[str]:
         """The functions that `name` needs, once its custom calls are made."""
@@ -230,7 +245,7 @@ class Derivatives:
     def refuse_unlowered_rules(self, module: Any, symbols: Any) -> None:
         """A rule that has no lowering to linalg costs only the order that needs it."""
         foreign = {}
-        for op in walk(module.operation):
+        for op in walk(module):
             if op.name.startswith(("stablehlo.", "chlo.")):
                 function = op
                 while function.name != "func.func":
@@ -240,14 +255,10 @@ class Derivatives:
             return
         get_uses = partial(self.get_uses, symbols, with_rules=False)
         for derivative in self.by_identity.values():
-            if derivative.callee not in symbols:
-                continue
-            seen: set[str] = set()
-            needed = (x for rule in derivative.rules.values() for x in find_reachable(rule, get_uses, seen))
-            if op := next((foreign[name] for name in needed if name in foreign), None):
-                active = self.declared[derivative.callee].active
-                derivative.refuse(active, f"has a rule that uses {op}, which cannot be exported")
-                derivative.rules = {}
+            for role, rule in list(derivative.rules.items()):
+                reached = find_reachable(rule, get_uses, set()) if rule in symbols else ()
+                if op := next((foreign[name] for name in reached if name in foreign), None):
+                    derivative.drop_rule(role, self.declared[derivative.callee].active, op)
         get_uses = partial(self.get_uses, symbols, with_rules=True)
         self.erase_unused(module, set(find_reachable("main", get_uses, set())))
 
@@ -261,7 +272,8 @@ class Derivatives:
                 continue
             with ir.InsertionPoint(op), op.location:
                 for i, reason in derivative.refusals.items():
-                    op.operands[i] = forbid_derivative(symbols, op.operands[i], reason)
+                    if not match(op.operands[i], "arith.constant"):
+                        op.operands[i] = forbid_derivative(module, symbols, op.operands[i], reason)
                 if derivative.rules:
                     names = derivative.rules | {"callee": derivative.callee}
                     attributes = {key: ir.FlatSymbolRefAttr.get(x) for key, x in names.items()}

@@ -7,7 +7,7 @@ from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
 
 
-def forbid_derivative(symbols: Any, value: Any, reason: str) -> Any:
+def forbid_derivative(module: Any, symbols: Any, value: Any, reason: str) -> Any:
     """Passes `value` through two custom calls whose rules have no body.
 
     Each mode needs the transpose of one of them, and its error gives that rule's name, `reason`.
@@ -16,7 +16,7 @@ def forbid_derivative(symbols: Any, value: Any, reason: str) -> Any:
 
     def add_function(name: str, num_arguments: int) -> Any:
         signature = [value.type] * num_arguments, [value.type]
-        function = func.FuncOp(name, signature, visibility="private", ip=False)
+        function = func.FuncOp(name, signature, visibility="private", ip=ir.InsertionPoint(module.body))
         symbols.insert(function)
         return function
 
