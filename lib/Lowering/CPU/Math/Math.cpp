@@ -28,21 +28,35 @@ struct Function {
   StringRef accuracy = "u10";
   /// SLEEF overflows early beyond this magnitude, so libm takes over there.
   double limit = 0;
+  /// SLEEF gives infinity in place of the very largest doubles.
+  bool overflowsEarly = false;
 };
 
 constexpr Function functions[] = {
-    {"acos"},  {"acosh", "acosh", "u10", 1e19},
-    {"asin"},  {"asinh", "asinh", "u10", 1e19},
-    {"atan"},  {"atan2"},
-    {"atanh"}, {"cbrt"},
-    {"cos"},   {"cosh", "cosh", "u10", 88},
-    {"erf"},   {"erfc", "erfc", "u15"},
-    {"exp"},   {"exp2"},
-    {"expm1"}, {"log"},
-    {"log10"}, {"log1p", "log1p", "u10", 1e38},
-    {"log2"},  {"powf", "pow"},
-    {"sin"},   {"sinh", "sinh", "u10", 88},
-    {"tan"},   {"tanh"},
+    {"acos"},
+    {"acosh", "acosh", "u10", 1e19},
+    {"asin"},
+    {"asinh", "asinh", "u10", 1e19},
+    {"atan"},
+    {"atan2"},
+    {"atanh"},
+    {"cbrt"},
+    {"cos"},
+    {"cosh", "cosh", "u10", 88},
+    {"erf"},
+    {"erfc", "erfc", "u15"},
+    {.name = "exp", .overflowsEarly = true},
+    {"exp2"},
+    {"expm1"},
+    {"log"},
+    {"log10"},
+    {"log1p", "log1p", "u10", 1e38},
+    {"log2"},
+    {.name = "powf", .sleefName = "pow", .overflowsEarly = true},
+    {"sin"},
+    {"sinh", "sinh", "u10", 88},
+    {"tan"},
+    {"tanh"},
 };
 
 class MathEmitter {
@@ -74,36 +88,46 @@ private:
       if (isa<math::TanhOp>(op))
         return emitTanh(b, x);
       if (isa<math::SinOp, math::CosOp>(op))
-        return replaceBeyond(sinCosLimit,
-                             emitSinOrCos(b, x, isa<math::CosOp>(op)),
-                             [&] { return callSleef(); });
+        return replaceWhere(exceeds(x, sinCosLimit),
+                            emitSinOrCos(b, x, isa<math::CosOp>(op)),
+                            [&] { return callSleef(); });
     }
-    if (function.limit == 0)
-      return callSleef();
-    return replaceBeyond(function.limit, callSleef(), [&] {
+    Value usual = callSleef();
+    auto leaveToLibm = [&] {
       return b
-          .create(b.getLoc(), op->getName().getIdentifier(), x, x.getType())
+          .create(b.getLoc(), op->getName().getIdentifier(), operands,
+                  x.getType())
           ->getResult(0);
-    });
+    };
+    if (function.limit != 0)
+      return replaceWhere(exceeds(x, function.limit), usual, leaveToLibm);
+    if (!function.overflowsEarly || !getElementTypeOrSelf(x).isF64())
+      return usual;
+    // A negative power of zero is rightly infinite, and is not rare.
+    Value isInfinite = exceeds(usual, std::numeric_limits<double>::max());
+    return replaceWhere(arith::AndIOp::create(b, isInfinite, exceeds(x, 0)),
+                        usual, leaveToLibm);
   }
 
-  /// `usual`, but for the lanes in which the operand exceeds `limit`.
-  Value replaceBeyond(double limit, Value usual, function_ref<Value()> rare) {
-    Value magnitude = math::AbsFOp::create(b, operands[0]);
-    Value isBeyond =
-        arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, magnitude,
-                              emitFloat(b, usual.getType(), limit));
-    Value isAnyBeyond =
-        width == 1 ? isBeyond
-                   : vector::ReductionOp::create(b, vector::CombiningKind::OR,
-                                                 isBeyond);
+  Value exceeds(Value x, double limit) {
+    Value magnitude = math::AbsFOp::create(b, x);
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, magnitude,
+                                 emitFloat(b, x.getType(), limit));
+  }
+
+  /// `usual`, but for the lanes in which `isRare` holds.
+  Value replaceWhere(Value isRare, Value usual, function_ref<Value()> rare) {
+    Value isAnyRare =
+        width == 1
+            ? isRare
+            : vector::ReductionOp::create(b, vector::CombiningKind::OR, isRare);
     // The hint keeps the spills around the call out of the usual path.
-    isAnyBeyond = LLVM::ExpectOp::create(b, isAnyBeyond,
-                                         b.constant(b.getBoolAttr(false)));
+    isAnyRare =
+        LLVM::ExpectOp::create(b, isAnyRare, b.constant(b.getBoolAttr(false)));
     return b.branch(
-        isAnyBeyond,
+        isAnyRare,
         [&] {
-          return Values{arith::SelectOp::create(b, isBeyond, rare(), usual)};
+          return Values{arith::SelectOp::create(b, isRare, rare(), usual)};
         },
         [&] { return Values{usual}; })[0];
   }
