@@ -16,6 +16,10 @@ LogicalResult expandStridedCopy(memref::CopyOp copy, PatternRewriter &rewriter);
 /// Upstream guesses which from their strides, and crashes where it cannot.
 void expandAmbiguousSubviews(ModuleOp module);
 
+/// Rewrites every subview, expansion and collapse as a `reinterpret_cast`.
+/// Upstream gets the last two wrong for some run-time sizes.
+void expandViews(ModuleOp module);
+
 } // namespace mlir::tad
 
 #endif // TENSORAD_LIB_LOWERING_VIEWS_H

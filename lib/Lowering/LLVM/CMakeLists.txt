@@ -1,5 +1,10 @@
 target_sources(TensorADBackEnd PRIVATE
+  Arithmetic.cpp
   Asserts.cpp
+  Complex.cpp
   Libm.cpp
   LoopsToLLVM.cpp
-  Symbols.cpp)
+  Parallel.cpp
+  Symbols.cpp
+  Transfers.cpp
+  Vectors.cpp)

@@ -30,7 +30,8 @@ bool isLibmName(StringRef name) {
     return llvm::is_contained(calledFunctions, base) ||
            llvm::is_contained(impliedFunctions, base);
   };
-  return isListed(name) || (name.consume_back("f") && isListed(name));
+  return isListed(name) || isComplexLibmName(name) ||
+         (name.consume_back("f") && isListed(name));
 }
 
 namespace {
@@ -46,7 +47,6 @@ public:
 private:
   Value apply(StringRef function);
   Value applyToScalars(StringRef function, ArrayRef<Value> operands);
-  Value convert(Value value, FloatType type);
   Value classify(llvm::FPClassTest test);
 
   ImplicitLocOpBuilder b;
@@ -56,30 +56,21 @@ private:
 };
 } // namespace
 
-Value MathLowering::convert(Value value, FloatType type) {
-  auto from = dyn_cast<FloatType>(value.getType());
-  if (!from)
-    return arith::SIToFPOp::create(b, type, value);
-  if (from.getWidth() < type.getWidth())
-    return arith::ExtFOp::create(b, type, value);
-  if (from.getWidth() > type.getWidth())
-    return arith::TruncFOp::create(b, type, value);
-  return value;
-}
-
 Value MathLowering::applyToScalars(StringRef function,
                                    ArrayRef<Value> operands) {
   auto type = cast<FloatType>(operands.front().getType());
   // A float would round an integer exponent, and so change its parity.
   bool wide = type.getWidth() > 32 || isa<math::FPowIOp>(op);
   FloatType computed = wide ? b.getF64Type() : b.getF32Type();
-  SmallVector<Value> arguments = llvm::map_to_vector(
-      operands, [&](Value operand) { return convert(operand, computed); });
+  SmallVector<Value> arguments =
+      llvm::map_to_vector(operands, [&](Value operand) {
+        return convertNumber(b, operand, computed);
+      });
   FailureOr<Value> result =
       symbols.call(b, b.getLoc(), (function + (wide ? "" : "f")).str(),
                    arguments, computed, /*pure=*/true);
   failedToCall |= failed(result);
-  return convert(result.value_or(arguments.front()), type);
+  return convertNumber(b, result.value_or(arguments.front()), type);
 }
 
 Value MathLowering::apply(StringRef function) {

@@ -1,4 +1,6 @@
 // From loops over buffers to the LLVM dialect, in time linear in the program.
+// Nothing is folded on the way: some of upstream's folds change values, and
+// LLVM does the same work later.
 
 #include "../Views.h"
 #include "Steps.h"
@@ -7,13 +9,11 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
-#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
-#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/OpenMPToLLVM/ConvertOpenMPToLLVM.h"
@@ -35,7 +35,6 @@
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -43,17 +42,27 @@ namespace mlir::tad {
 #define GEN_PASS_DEF_LOOPSTOLLVMPASS
 #include "tensorad/Lowering/BackEndPasses.h.inc"
 
-/// The ops that have no pattern to LLVM, as ops that have one.
-static RewritePatternSet getExpansions(MLIRContext *context) {
+/// What must be gone before views and vectors are expanded. That includes the
+/// program's affine maps, which upstream would compose with its own, wrongly.
+static RewritePatternSet getEarlyExpansions(MLIRContext *context) {
   RewritePatternSet patterns(context);
-  patterns.add(expandStridedCopy);
+  addArithmeticExpansions(patterns);
+  addTransferExpansions(patterns);
+  addVectorExpansions(patterns);
   memref::populateExpandOpsPatterns(patterns);
   memref::populateExpandReallocPatterns(patterns);
-  memref::populateExpandStridedMetadataPatterns(patterns);
   affine::populateAffineExpandIndexOpsPatterns(patterns);
   populateAffineToStdConversionPatterns(patterns);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateExpandScalingExtTruncPatterns(patterns);
+  return patterns;
+}
+
+/// The other ops that have no pattern to LLVM, as ops that have one.
+static RewritePatternSet getLateExpansions(MLIRContext *context) {
+  RewritePatternSet patterns(context);
+  patterns.add(expandStridedCopy);
+  addLateVectorExpansions(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateExpandF8E8M0Patterns(patterns);
   populateVectorToSCFConversionPatterns(
       patterns, VectorTransferToSCFOptions().enableFullUnroll());
@@ -67,7 +76,7 @@ static RewritePatternSet getExpansions(MLIRContext *context) {
   populateVectorInterleaveLoweringPatterns(patterns);
   populateVectorMaskOpLoweringPatterns(patterns);
   populateVectorMaskMaterializationPatterns(patterns,
-                                            /*force32BitVectorIndices=*/true);
+                                            /*force32BitVectorIndices=*/false);
   populateVectorMultiReductionLoweringPatterns(
       patterns, VectorMultiReductionLowering::InnerReduction);
   populateVectorInsertExtractStridedSliceTransforms(patterns);
@@ -82,41 +91,23 @@ static RewritePatternSet getExpansions(MLIRContext *context) {
   return patterns;
 }
 
-/// Rewrites `ops` and what they turn into, from the last to the first. The
-/// order matters: splitting a block costs as much as follows the split.
-static void rewrite(ArrayRef<Operation *> ops,
-                    const FrozenRewritePatternSet &patterns, bool fold) {
-  (void)applyOpPatternsGreedily(
-      ops, patterns,
-      GreedyRewriteConfig()
-          .setStrictness(GreedyRewriteStrictness::ExistingAndNewOps)
-          .enableFolding(fold)
-          .enableConstantCSE(false));
-}
-
-/// Applies `patterns` to the ops of the module that one of them is rooted at.
-static void rewriteRoots(ModuleOp module, RewritePatternSet &&patterns,
-                         bool fold) {
+/// Applies `patterns` to the ops that one of them is rooted at, and to what
+/// they turn into, from the last to the first. The order matters: splitting a
+/// block costs as much as follows the split.
+static void rewriteRoots(ModuleOp module, RewritePatternSet &&patterns) {
   FrozenRewritePatternSet frozen(std::move(patterns));
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
     if (frozen.getOpSpecificNativePatterns().contains(op->getName()))
       ops.push_back(op);
   });
-  if (!ops.empty())
-    rewrite(ops, frozen, fold);
-}
-
-/// Turns the given `scf.parallel` loops into nests of `scf.for`.
-static void runOnOneThread(ArrayRef<Operation *> loops, MLIRContext *context) {
-  RewritePatternSet patterns(context);
-  populateSCFToControlFlowConversionPatterns(patterns);
-  FrozenRewritePatternSet frozen(std::move(patterns));
-  PatternApplicator applicator(frozen);
-  applicator.applyDefaultCostModel();
-  PatternRewriter rewriter(context);
-  for (Operation *loop : loops)
-    (void)applicator.matchAndRewrite(loop, rewriter);
+  (void)applyOpPatternsGreedily(
+      ops, frozen,
+      GreedyRewriteConfig()
+          .setScope(&module.getBodyRegion())
+          .setStrictness(GreedyRewriteStrictness::ExistingAndNewOps)
+          .enableFolding(false)
+          .enableConstantCSE(false));
 }
 
 static LogicalResult convertToLLVM(ModuleOp module) {
@@ -136,7 +127,7 @@ static LogicalResult convertToLLVM(ModuleOp module) {
   populateOpenMPToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns,
                                          /*reassociateFPReductions=*/true,
-                                         /*force32BitVectorIndices=*/true);
+                                         /*force32BitVectorIndices=*/false);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
 
   LLVMConversionTarget target(*context);
@@ -144,7 +135,7 @@ static LogicalResult convertToLLVM(ModuleOp module) {
   configureOpenMPToLLVMConversionLegality(target, converter);
   ConversionConfig config;
   config.allowPatternRollback = false;
-  config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
+  config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(
           applyPartialConversion(module, target, std::move(patterns), config)))
     return failure();
@@ -180,47 +171,36 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
       signalPassFailure();
   }
 
-  /// Upstream's passes take their time even where they have nothing to do.
-  LogicalResult runIfHolds(ModuleOp module, StringRef opPrefix,
-                           std::unique_ptr<Pass> pass) {
-    WalkResult search = module.walk([&](Operation *op) {
-      return op->getName().getStringRef().starts_with(opPrefix)
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
-    });
-    if (!search.wasInterrupted())
-      return success();
+  LogicalResult lowerToOpenMP(ModuleOp module) {
     OpPassManager pm(ModuleOp::getOperationName());
-    pm.addPass(std::move(pass));
+    pm.addPass(createConvertSCFToOpenMPPass({threads}));
     return runPipeline(pm, module);
   }
 
   LogicalResult lower(ModuleOp module) {
     MLIRContext *context = &getContext();
-    if (failed(runIfHolds(module, "complex.",
-                          createConvertComplexToStandardPass())) ||
-        failed(runIfHolds(
-            module, "math.ipowi",
-            createConvertMathToFuncs({/*minWidthOfFPowIExponent=*/UINT_MAX}))))
-      return failure();
     Symbols symbols(module);
+    if (failed(lowerComplex(module, symbols)))
+      return failure();
+    splitCeilDivs(module);
+    expandVectorMasks(module);
+    rewriteRoots(module, getEarlyExpansions(context));
     if (failed(lowerMathToLibm(module, symbols)))
       return failure();
-    expandAmbiguousSubviews(module);
-    rewriteRoots(module, getExpansions(context), /*fold=*/true);
-    if (threads != 1)
-      runOnOneThread(findFallibleParallelLoops(module), context);
+    expandViews(module);
+    rewriteRoots(module, getLateExpansions(context));
 
+    bool needsOpenMP = serializeParallelLoops(module, threads != 1);
     if (failed(lowerAsserts(module, symbols, hosted)) ||
         (hosted && failed(guardRecursion(module, symbols))) ||
-        (threads != 1 &&
-         failed(runIfHolds(module, "scf.parallel",
-                           createConvertSCFToOpenMPPass({threads})))))
+        (needsOpenMP && failed(lowerToOpenMP(module))))
       return failure();
 
     RewritePatternSet branches(context);
+    // The loops that transfers have become hold new affine ops.
+    populateAffineToStdConversionPatterns(branches);
     populateSCFToControlFlowConversionPatterns(branches);
-    rewriteRoots(module, std::move(branches), /*fold=*/false);
+    rewriteRoots(module, std::move(branches));
 
     if (failed(convertToLLVM(module)))
       return failure();

@@ -1,0 +1,183 @@
+// Expands the arithmetic that upstream lowers wrongly at the ends of a type's
+// range, or not at all for some types.
+
+#include "Steps.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IntegerSet.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::tad {
+
+using arith::CmpIPredicate;
+
+Value createSplat(ImplicitLocOpBuilder &b, Type type, TypedAttr value) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    value = DenseElementsAttr::get(vector, Attribute(value));
+  return arith::ConstantOp::create(b, value);
+}
+
+Value convertNumber(ImplicitLocOpBuilder &b, Value value, Type type) {
+  Type from = getElementTypeOrSelf(value), to = getElementTypeOrSelf(type);
+  if (from == to)
+    return value;
+  if (!isa<FloatType>(to))
+    return arith::ExtSIOp::create(b, type, value);
+  if (!isa<FloatType>(from))
+    return arith::SIToFPOp::create(b, type, value);
+  if (from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(b, type, value);
+  return arith::TruncFOp::create(b, type, value);
+}
+
+static Value createInteger(ImplicitLocOpBuilder &b, Type type, int64_t value) {
+  return createSplat(b, type,
+                     b.getIntegerAttr(getElementTypeOrSelf(type), value));
+}
+
+/// Upstream negates the dividend of a `ceildiv`, which overflows for the lowest
+/// index. A remainder is never that low.
+static AffineExpr splitCeilDivs(AffineExpr expr) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return expr;
+  AffineExpr lhs = splitCeilDivs(binary.getLHS());
+  AffineExpr rhs = splitCeilDivs(binary.getRHS());
+  if (expr.getKind() == AffineExprKind::CeilDiv)
+    return lhs.floorDiv(rhs) + (lhs % rhs).ceilDiv(rhs);
+  if (lhs == binary.getLHS() && rhs == binary.getRHS())
+    return expr;
+  return getAffineBinaryOpExpr(expr.getKind(), lhs, rhs);
+}
+
+void splitCeilDivs(ModuleOp module) {
+  auto split = [](ArrayRef<AffineExpr> exprs) {
+    return llvm::map_to_vector(exprs,
+                               [](AffineExpr e) { return splitCeilDivs(e); });
+  };
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](AffineMapAttr attr) {
+    AffineMap map = attr.getValue();
+    return AffineMapAttr::get(
+        AffineMap::get(map.getNumDims(), map.getNumSymbols(),
+                       split(map.getResults()), map.getContext()));
+  });
+  replacer.addReplacement([&](IntegerSetAttr attr) {
+    IntegerSet set = attr.getValue();
+    return IntegerSetAttr::get(
+        IntegerSet::get(set.getNumDims(), set.getNumSymbols(),
+                        split(set.getConstraints()), set.getEqFlags()));
+  });
+  module.walk([&](Operation *op) {
+    if (isa_and_present<affine::AffineDialect>(op->getDialect()))
+      replacer.replaceElementsIn(op);
+  });
+}
+
+/// The lowerings of `index.ceildivs` and `index.floordivs` overflow.
+template <typename IndexOp, typename ArithOp>
+static LogicalResult divideAsArith(IndexOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<ArithOp>(op, op.getLhs(), op.getRhs());
+  return success();
+}
+
+/// Upstream's lowering takes no `index`.
+static LogicalResult expandCarry(arith::AddUIExtendedOp op,
+                                 PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value sum = arith::AddIOp::create(b, op.getLhs(), op.getRhs());
+  Value carry = arith::CmpIOp::create(b, CmpIPredicate::ult, sum, op.getLhs());
+  rewriter.replaceOp(op, {sum, carry});
+  return success();
+}
+
+/// Squares and multiplies. Upstream's pass takes no `index`, and folds every
+/// other op of the module.
+static LogicalResult expandIntegerPower(math::IPowIOp op,
+                                        PatternRewriter &rewriter) {
+  Type type = op.getType();
+  auto vector = dyn_cast<VectorType>(type);
+  if (vector && vector.getRank() > 1)
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value zero = createInteger(b, type, 0);
+  Value one = createInteger(b, type, 1);
+  auto differs = [&](Value lhs, Value rhs) -> Value {
+    return arith::CmpIOp::create(b, CmpIPredicate::ne, lhs, rhs);
+  };
+  // The state is the product so far, a power of the base, and the bits left.
+  auto test = [&](OpBuilder &, Location, ValueRange state) {
+    Value goesOn = differs(state[2], zero);
+    if (vector)
+      goesOn =
+          vector::ReductionOp::create(b, vector::CombiningKind::OR, goesOn);
+    scf::ConditionOp::create(b, goesOn, state);
+  };
+  auto step = [&](OpBuilder &, Location, ValueRange state) {
+    Value isOdd = differs(arith::AndIOp::create(b, state[2], one), zero);
+    Value factor = arith::SelectOp::create(b, isOdd, state[1], one);
+    Value product = arith::MulIOp::create(b, state[0], factor);
+    Value square = arith::MulIOp::create(b, state[1], state[1]);
+    // A shift of an `i1` by 1 would be poison.
+    Value rest = getElementTypeOrSelf(type).isInteger(1)
+                     ? zero
+                     : arith::ShRUIOp::create(b, state[2], one);
+    scf::YieldOp::create(b, ValueRange{product, square, rest});
+  };
+  Value power = scf::WhileOp::create(b, TypeRange{type, type, type},
+                                     ValueRange{one, op.getLhs(), op.getRhs()},
+                                     test, step)
+                    .getResult(0);
+
+  // Only 1 and -1 have negative powers that are not rounded to 0.
+  Value isLarge = differs(math::AbsIOp::create(b, op.getLhs()), one);
+  Value isNegative =
+      arith::CmpIOp::create(b, CmpIPredicate::slt, op.getRhs(), zero);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(
+      op, arith::AndIOp::create(b, isLarge, isNegative), zero, power);
+  return success();
+}
+
+/// An `f8E8M0FNU` is the exponent of an `f32`, but for its lowest value,
+/// 2^-127, which upstream turns into 0.
+static LogicalResult extendExponent(arith::ExtFOp op,
+                                    PatternRewriter &rewriter) {
+  if (!isa<Float8E8M0FNUType>(getElementTypeOrSelf(op.getIn())))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto like = [&](Type element) -> Type {
+    auto vector = dyn_cast<VectorType>(op.getType());
+    return vector ? vector.clone(element) : element;
+  };
+  Type bitsType = like(b.getI32Type());
+  auto constant = [&](int64_t n) { return createInteger(b, bitsType, n); };
+  Value exponent = arith::ExtUIOp::create(
+      b, bitsType,
+      arith::BitcastOp::create(b, like(b.getI8Type()), op.getIn()));
+  Value bits = arith::ShLIOp::create(b, exponent, constant(23));
+  // The top bit of the mantissa makes 2^-127 of 0, and NaN of infinity.
+  for (int64_t end : {0, 255}) {
+    Value isEnd =
+        arith::CmpIOp::create(b, CmpIPredicate::eq, exponent, constant(end));
+    bits = arith::SelectOp::create(b, isEnd, constant((end << 23) | (1 << 22)),
+                                   bits);
+  }
+  Value result = arith::BitcastOp::create(b, like(b.getF32Type()), bits);
+  rewriter.replaceOp(op, convertNumber(b, result, op.getType()));
+  return success();
+}
+
+void addArithmeticExpansions(RewritePatternSet &patterns) {
+  patterns.add(divideAsArith<index::CeilDivSOp, arith::CeilDivSIOp>);
+  patterns.add(divideAsArith<index::FloorDivSOp, arith::FloorDivSIOp>);
+  patterns.add(expandCarry);
+  patterns.add(expandIntegerPower);
+  patterns.add(extendExponent, /*benefit=*/2);
+}
+
+} // namespace mlir::tad
