@@ -1,6 +1,7 @@
 """PyTorch modules, each with its inputs."""
 
 import torch
+import torch.nn.functional as F
 from compare import check_all, compare
 from torch import nn, randn
 
@@ -27,6 +28,16 @@ class Loss(nn.Module):
         y = self.module(*inputs)
         y = (y[0] if isinstance(y, tuple) else y).float().flatten()
         return torch.sin(y + torch.arange(y.numel())).sum()
+
+
+class Logistic(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weights = nn.Parameter(torch.zeros(3, 1))
+
+    def forward(self, x, labels):
+        x.data[:, 1:].clamp_(-1, 1)
+        return F.binary_cross_entropy_with_logits(F.normalize(x) @ self.weights, labels)
 
 
 class Reversed(torch.autograd.Function):
@@ -67,6 +78,9 @@ CASES = {
     "gathers": (Function(lambda x: x[ids] + x.gather(1, ids[:, None]), (4, 6)),),
     "scatters": (Function(scatters, (3, 5), (3, 4)),),
     "detached": (Function(detached, (4,)),),
+    "detached_in_f16": (Function(lambda x: torch.maximum(x, x.detach().flip(0)), (4,)).half(),),
+    "smooth_in_bf16": (Function(lambda x: F.elu(x) + F.logsigmoid(x) * x.norm(), (4,)).bfloat16(),),
+    "spectral_norm": (nn.utils.parametrizations.spectral_norm(nn.Linear(4, 3)), randn(2, 4)),
     "bf16": (nn.Linear(8, 4).bfloat16(), randn(3, 8).bfloat16()),
     "f16": (nn.Linear(8, 4).half(), randn(3, 8).half()),
 }
@@ -94,6 +108,12 @@ def main():
     larger = randn(5, 2, 6, 6)
     program.arguments["input0"] = larger.numpy()
     compare_with_autograd(program, loss, (larger,))
+
+    # Logistic regression starts from zero weights, where every logit is 0.
+    regression, examples = Logistic(), (randn(8, 3), randn(8, 1).sign().relu())
+    program = export(regression, [x[:4] for x in examples], dynamic_batch=True)
+    program.arguments |= {f"input{i}": x.numpy().copy() for i, x in enumerate(examples)}
+    compare_with_autograd(program, regression, examples)
 
     try:
         export(Loss(Function(Reversed.apply, (3,))), ())

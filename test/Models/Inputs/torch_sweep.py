@@ -1,4 +1,4 @@
-"""Checks each function of a table to third order, in both modes, against differences of PyTorch's values.
+"""Checks a table of functions to third order, in both modes, against differences of their values.
 
 A derivative is checked wherever it exists, and a value everywhere. Arguments name the functions
 to check, by default all.

@@ -221,6 +221,8 @@ REFUSED = {
     "saved_then_assigned": (saved_then(lambda y: set_data(y, -y.data)), "assignment to .data"),
     "write_to_a_list": (without_grad(lambda m, x, y: torch._foreach_mul_([y], 2)), "_foreach_mul"),
     "another_shape": (lambda m, x, y: set_data(y, y.data[0]), "changes the shape"),
+    "overlap": (lambda m, x, y: y.expand(2, 2, 3).detach()[0].zero_(), "share memory"),
+    "stale_overlap": (lambda m, x, y: y.expand(2, 2, 3).detach() + y.mul_(2), "single memory"),
     "numpy": (through_numpy, "numpy() takes a tensor out"),
     "float": (lambda m, x, y: float(y.detach().sum()), "depends on a tensor's value"),
 }

@@ -67,18 +67,16 @@ def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Pro
 
     with restoring(module), torch.enable_grad():
         written = rehearse(lambda values: call(values)[0], originals)
-    mode = KeepDerivatives({})
+    mode = KeepDerivatives()
 
     def forward(_: Any, *arguments: Any) -> tuple[Any, ...]:
-        nonlocal mode
         # An export would return an argument that is written to, before all the results.
         values = [x.clone() for x in arguments]
-        stand_ins = dict(zip(state.values(), values, strict=False))
+        for own, traced in zip(state.values(), values, strict=False):
+            mode.add_stand_in(own, traced)
         # Any other tensor is a constant, and a trace would write to the user's own.
-        for x in written:
-            if x not in stand_ins and not any(x is given for given in inputs):
-                stand_ins[x] = torch.empty(x.shape, dtype=x.dtype).copy_(x.detach())
-        mode = KeepDerivatives(stand_ins)
+        for own in written:
+            mode.add_stand_in(own, torch.empty(own.shape, dtype=own.dtype).copy_(own.detach()))
         with mode:
             results, held = call(values)
         return tuple(map(mode.read, [*results, *(held[i] for i in returned)]))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from program import ExportError
 from torch.multiprocessing.reductions import StorageWeakRef
 
 from .own_ops import detach, overwrite
@@ -16,6 +17,16 @@ from .own_ops import detach, overwrite
 def get_storage(x: Any) -> Any:
     """A key that `x` shares with its views. A sparse or a batched tensor has none."""
     return StorageWeakRef(x.untyped_storage()) if torch._C._has_storage(x) else None
+
+
+def may_overlap(x: Any) -> bool:
+    """Whether two elements may be one in memory, as after `expand` or `unfold`."""
+    extent = 1
+    for stride, size in sorted(zip(x.stride(), x.shape, strict=True)):
+        if size > 1 and stride < extent:
+            return True
+        extent += stride * (size - 1)
+    return False
 
 
 @dataclass
@@ -57,5 +68,7 @@ class Aliases:
     def push(self, x: Any) -> None:
         """Passes on a write to `x`."""
         for link in self.get_chain(x):
+            if may_overlap(link.source):
+                raise ExportError("cannot follow a detached write to elements that share memory")
             link.source.copy_(overwrite(link.source, link.copy))
             link.version = link.source._version

@@ -7,13 +7,12 @@ from typing import Any
 import torch
 from program import ExportError
 from torch import Tensor
-from torch._subclasses import FakeTensor
 from torch.overrides import TorchFunctionMode, redispatch_function
-from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
 from .aliases import Aliases
-from .operands import assigns_data, get_tensors, get_uncounted_writes, is_functional, map_tensors
+from .constructors import CONSTRUCTORS, construct
+from .operands import assigns_data, get_uncounted_writes, is_functional, is_traced, map_tensors
 from .own_ops import detach, overwrite
 
 aten = torch.ops.aten
@@ -22,14 +21,6 @@ DETACHING = (
     Tensor.data.__get__,
 )
 COPYING = (torch.detach_copy, Tensor.__deepcopy__)
-# Each makes a tensor of the data at this position of its arguments.
-CONSTRUCTORS = {
-    torch.tensor: 0,
-    torch.as_tensor: 0,
-    torch.asarray: 0,
-    Tensor.new_tensor: 1,
-    Tensor.new: 1,
-}
 LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
 RESHAPING_IN_PLACE = {
     f"{name}_"
@@ -37,35 +28,6 @@ RESHAPING_IN_PLACE = {
 }
 # These need no detached operand.
 QUERIES = (Tensor.dim, Tensor.size, Tensor.shape.__get__, Tensor.dtype.__get__)
-
-
-def is_traced(x: Any) -> bool:
-    return isinstance(x, FakeTensor)
-
-
-def stack(data: Any, dtype: Any) -> Any:
-    """A tensor of nested lists, in which tensors count as numbers."""
-    if torch.is_tensor(data):
-        return detach(data).reshape(()).to(dtype)
-    if not get_tensors(data):
-        return torch.tensor(data, dtype=dtype)
-    return torch.stack([stack(item, dtype) for item in data])
-
-
-def construct(function: Any, args: Any, kwargs: Any) -> Any:
-    """A call of one of `CONSTRUCTORS` on traced tensors."""
-    position = CONSTRUCTORS[function]
-    data = args[position] if len(args) > position else kwargs.get("data", kwargs.get("obj"))
-    if not any(map(is_traced, tree_leaves(data))):
-        return function(*args, **kwargs)
-    if torch.is_tensor(data) and function not in (torch.tensor, Tensor.new_tensor):
-        result = function(*args, **kwargs)
-        return detach(result) if kwargs.get("requires_grad") is False else result
-    dtype = kwargs.get("dtype") or (
-        args[0].dtype if position else torch._refs._infer_scalar_type(data)
-    )
-    result = detach(data).to(dtype, copy=True) if torch.is_tensor(data) else stack(data, dtype)
-    return result.requires_grad_() if kwargs.get("requires_grad") else result
 
 
 def embedding(
@@ -98,22 +60,23 @@ REPLACEMENTS = {
 
 
 class KeepDerivatives(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
-    """Traces each op with the derivative that autograd would give it.
+    """Traces each op with the derivative that autograd would give it."""
 
-    `stand_ins` maps the module's own tensors to those that are traced in their place.
-    """
-
-    def __init__(self, stand_ins: dict[Any, Any]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.aliases = Aliases()
-        self.stand_ins = WeakIdKeyDictionary(stand_ins)
+        self.stand_ins = WeakIdKeyDictionary()
         # What a tensor has become, by `detach_` or by an assignment to its `data`.
         self.rebound = WeakIdKeyDictionary()
         # Whether a parameter requires a gradient now. No traced tensor really does.
-        self.is_trained = WeakIdKeyDictionary(
-            {x: True for own, x in stand_ins.items() if own.requires_grad}
-        )
+        self.is_trained = WeakIdKeyDictionary()
         self.calls_autograd = False
+
+    def add_stand_in(self, own: Any, traced: Any) -> None:
+        """Wherever the model reaches the user's `own` tensor, as by a closure, it gets `traced`."""
+        self.stand_ins[own] = traced
+        if own.requires_grad:
+            self.is_trained[traced] = True
 
     def read(self, x: Any) -> Any:
         """The traced tensor that has the present values of `x`."""
@@ -205,7 +168,7 @@ class KeepDerivatives(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
             return self.dispatch(function, args, kwargs, has_grad)
 
     def mark_graph(self, program: Any) -> None:
-        """Detaches what C++ did out of this mode's sight, as for `Variable(x)` or a tensor as a number."""
+        """Detaches where C++ does out of sight: in `Variable(x)`, and for a tensor as a number."""
         # Autograd itself detaches what it saves, and then restores its derivative.
         targets = [aten.item.default, *([] if self.calls_autograd else [aten.detach.default])]
         for module in program.graph_module.modules():

@@ -6,7 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._subclasses import FakeTensor
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+
+
+def is_traced(x: Any) -> bool:
+    return isinstance(x, FakeTensor)
 
 
 def get_tensors(tree: Any) -> list[Any]:
@@ -14,7 +19,7 @@ def get_tensors(tree: Any) -> list[Any]:
 
 
 def map_tensors(function: Callable[[Any], Any], tree: Any) -> Any:
-    """A tree in which nothing changes is not rebuilt, which would make a tuple of a `torch.Size`."""
+    """A tree in which nothing changes is returned as it is."""
     leaves, structure = tree_flatten(tree, is_leaf=lambda x: isinstance(x, torch.Size))
     mapped = [function(x) if torch.is_tensor(x) else x for x in leaves]
     is_same = all(a is b for a, b in zip(leaves, mapped, strict=True))

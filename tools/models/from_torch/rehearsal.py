@@ -113,7 +113,7 @@ def refuse_custom_functions(results: Sequence[Any]) -> None:
 
 
 def rehearse(run: Callable[[list[Any]], list[Any]], arguments: Sequence[Any]) -> list[Any]:
-    """`run` takes `arguments` to results. Gives the user's tensors that it would write to."""
+    """`run` takes `arguments` to results. Gives the user's other tensors that it writes to."""
     rehearsal = Rehearsal()
     copies = list(map(rehearsal.protect, arguments))
     with rehearsal:
@@ -126,4 +126,5 @@ def rehearse(run: Callable[[list[Any]], list[Any]], arguments: Sequence[Any]) ->
                     f"{saved.overwriter} changes a tensor that an earlier op's gradient needs, "
                     "and autograd does not record it; change a clone instead"
                 )
-    return [x for x, copy in rehearsal.copies.items() if get_storage(copy) in rehearsal.written]
+    written = rehearsal.written - set(map(get_storage, copies))
+    return [x for x, copy in rehearsal.copies.items() if get_storage(copy) in written]
