@@ -1,2 +1,7 @@
 target_sources(TensorADToLinalg PRIVATE
-  LowerTosa.cpp)
+  Extrema.cpp
+  Folds.cpp
+  LowerTosa.cpp
+  Mends.cpp
+  Types.cpp
+  Unsigned.cpp)

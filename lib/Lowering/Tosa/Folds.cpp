@@ -1,0 +1,69 @@
+// The folds of TOSA ops that run. They are what makes a zero point constant.
+// Float arithmetic is left to `simplify`, after it is lowered: upstream takes
+// x * 0 for 0 and x + 0 for x, whatever x is.
+
+#include "Steps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+static bool hasTrustedFold(Operation *op) {
+  if (isa<tosa::ConcatOp, tosa::PadOp, tosa::ReduceAllOp, tosa::ReduceAnyOp,
+          tosa::ReduceMaxOp, tosa::ReduceMinOp, tosa::ReduceProductOp,
+          tosa::ReduceSumOp, tosa::ReshapeOp, tosa::ResizeOp, tosa::ReverseOp,
+          tosa::SelectOp, tosa::SliceOp, tosa::TileOp, tosa::TransposeOp>(op))
+    return true;
+  if (!isa<tosa::AddOp, tosa::CastOp, tosa::MulOp, tosa::SubOp>(op))
+    return false;
+  // These make a constant of the result's type, even if that is dynamic.
+  auto result = cast<TensorType>(op->getResult(0).getType());
+  if (!result.hasStaticShape())
+    return false;
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = result.getElementType();
+  // A boolean is taken for a signed number of one bit.
+  if (isa<tosa::CastOp>(op))
+    return from.isIntOrFloat() && to.isIntOrFloat() && !from.isInteger(1) &&
+           !to.isInteger(1);
+  // A product that widens is taken at the narrow width.
+  return from == to && to.isInteger();
+}
+
+/// The constant that the fold is shown for `operand`. Folds crash on a
+/// `dense_resource`, and that of `reshape` takes a size of -1 literally.
+static Attribute getVisibleConstant(OpOperand &operand) {
+  DenseElementsAttr constant;
+  if (!matchPattern(operand.get(), m_Constant(&constant)) ||
+      (isa<tosa::ReshapeOp>(operand.getOwner()) && !constant.isSplat()))
+    return {};
+  return constant;
+}
+
+void tad::foldTosa(RewriterBase &rewriter, Operation *op) {
+  rewriter.setInsertionPoint(op);
+  if (isa<tosa::CastOp, tosa::IdentityOp>(op) &&
+      getElementTypeOrSelf(op->getOperand(0)) ==
+          getElementTypeOrSelf(op->getResult(0)))
+    return replaceWithCast(rewriter, op, op->getOperand(0));
+
+  auto isUnranked = llvm::IsaPred<UnrankedTensorType>;
+  if (!hasTrustedFold(op) || llvm::any_of(op->getOperandTypes(), isUnranked) ||
+      llvm::any_of(op->getResultTypes(), isUnranked))
+    return;
+  SmallVector<OpFoldResult> results;
+  // A fold in place gives no result.
+  if (failed(
+          op->fold(llvm::map_to_vector(op->getOpOperands(), getVisibleConstant),
+                   results)) ||
+      results.empty())
+    return;
+  auto value = dyn_cast<Value>(results.front());
+  if (!value)
+    value = arith::ConstantOp::create(
+        rewriter, op->getLoc(),
+        cast<TypedAttr>(cast<Attribute>(results.front())));
+  replaceWithCast(rewriter, op, value);
+}
