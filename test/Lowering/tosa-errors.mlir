@@ -41,3 +41,21 @@ func.func @unknown_multiple(%x: tensor<2xf32>) -> tensor<?xf32> {
   %y = tosa.tile %x, %times : (tensor<2xf32>, !tosa.shape<1>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+
+!byte = !quant.uniform<i8:f32, 0.5>
+func.func @quantized_constant() -> tensor<2x!byte> {
+  // expected-error @+1 {{needs integers or floats}}
+  %k = "tosa.const"() {values = dense<1> : tensor<2xi8>} : () -> tensor<2x!byte>
+  %y = tosa.reverse %k {axis = 0 : i32} : (tensor<2x!byte>) -> tensor<2x!byte>
+  return %y : tensor<2x!byte>
+}
+
+// -----
+
+// An op that nothing uses needs no lowering.
+func.func @unused(%x: tensor<2xi32>) {
+  %y = tosa.pow %x, %x : (tensor<2xi32>, tensor<2xi32>) -> tensor<?xi32>
+  return
+}

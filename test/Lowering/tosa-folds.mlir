@@ -45,7 +45,8 @@ func.func @moved_constants() -> (tensor<1xf32>, tensor<2x1xf32>) {
 // A product needs constant zero points. (5 - 2) * (5 - 4) is 3.
 // EXPECT: ([[[5]]]) == [[[3]]]
 func.func @computed_zero_points(%x: tensor<1x1x1xi8>) -> tensor<1x1x1xi32> {
-  %k = "tosa.const"() {values = dense<2> : tensor<i32>} : () -> tensor<i32>
+  %two = arith.constant 2 : i32
+  %k = tensor.from_elements %two : tensor<i32>
   %one = tosa.const_shape {values = dense<1> : tensor<1xindex>} : () -> !tosa.shape<1>
   %vector = tosa.reshape %k, %one : (tensor<i32>, !tosa.shape<1>) -> tensor<1xi32>
   %a = tosa.cast %vector : (tensor<1xi32>) -> tensor<1xi8>

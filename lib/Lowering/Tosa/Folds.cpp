@@ -5,6 +5,7 @@
 #include "Steps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -33,17 +34,34 @@ static bool hasTrustedFold(Operation *op) {
 }
 
 /// The constant that the fold is shown for `operand`. Folds crash on a
-/// `dense_resource`, and that of `reshape` takes a size of -1 literally.
+/// `dense_resource` or a quantized type, and that of `reshape` takes a size of
+/// -1 literally.
 static Attribute getVisibleConstant(OpOperand &operand) {
   DenseElementsAttr constant;
   if (!matchPattern(operand.get(), m_Constant(&constant)) ||
+      constant.getType() != operand.get().getType() ||
       (isa<tosa::ReshapeOp>(operand.getOwner()) && !constant.isSplat()))
     return {};
   return constant;
 }
 
+/// Makes `operand` a constant, if it is a tensor of one constant number.
+static void foldScalarOperand(OpBuilder &builder, OpOperand &operand) {
+  Operation *producer = operand.get().getDefiningOp();
+  if (!isa_and_present<tensor::FromElementsOp, tensor::SplatOp>(producer) ||
+      producer->getNumOperands() != 1)
+    return;
+  if (Attribute number = matchUniformConstant(producer->getOperand(0)))
+    operand.set(arith::ConstantOp::create(
+        builder, producer->getLoc(),
+        DenseElementsAttr::get(cast<ShapedType>(operand.get().getType()),
+                               number)));
+}
+
 void tad::foldTosa(RewriterBase &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
+  for (OpOperand &operand : op->getOpOperands())
+    foldScalarOperand(rewriter, operand);
   if (isa<tosa::CastOp, tosa::IdentityOp>(op) &&
       getElementTypeOrSelf(op->getOperand(0)) ==
           getElementTypeOrSelf(op->getResult(0)))

@@ -3,6 +3,7 @@
 
 #include "Steps.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/ToLinalg.h"
 
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
@@ -34,11 +35,9 @@ static SmallVector<Operation *> getTosaOps(Operation *root) {
   return ops;
 }
 
-static void eraseDeadTosaOps(Operation *root) {
-  SmallVector<Operation *> ops = getTosaOps(root);
-  for (Operation *op : llvm::reverse(ops))
-    if (isOpTriviallyDead(op))
-      op->erase();
+static void eraseDeadOps(func::FuncOp function) {
+  for (Block &block : function.getBody())
+    tad::eraseDeadOps(block);
 }
 
 static LogicalResult convert(Operation *root, const ConversionTarget &target,
@@ -121,7 +120,7 @@ static LogicalResult lower(func::FuncOp function) {
       inferTosaSizes(rewriter, op);
       foldTosa(rewriter, op);
     }
-    eraseDeadTosaOps(function);
+    eraseDeadOps(function);
   };
   if (failed(lowerControlFlow(function)))
     return failure();
@@ -139,7 +138,7 @@ static LogicalResult lower(func::FuncOp function) {
   if (failed(lowerByUpstream(function)))
     return failure();
   // The shapes that the lowered ops took as operands.
-  eraseDeadTosaOps(function);
+  eraseDeadOps(function);
   return success();
 }
 

@@ -72,9 +72,9 @@ void tad::inferTosaSizes(RewriterBase &rewriter, Operation *op) {
 bool tad::onlyMovesElements(Operation *op) {
   if (auto resize = dyn_cast<tosa::ResizeOp>(op))
     return resize.getMode() == tosa::ResizeMode::NEAREST_NEIGHBOR;
-  return isa<tosa::ConcatOp, tosa::ConstOp, tosa::GatherOp, tosa::PadOp,
-             tosa::ReshapeOp, tosa::ReverseOp, tosa::SliceOp, tosa::TileOp,
-             tosa::TransposeOp>(op);
+  return isa<tosa::ConcatOp, tosa::GatherOp, tosa::PadOp, tosa::ReshapeOp,
+             tosa::ReverseOp, tosa::SliceOp, tosa::TileOp, tosa::TransposeOp>(
+      op);
 }
 
 LogicalResult tad::checkTosaTypes(Operation *op) {

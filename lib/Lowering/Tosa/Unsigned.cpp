@@ -155,7 +155,7 @@ LogicalResult tad::removeUnsigned(RewriterBase &rewriter, Operation *op) {
     return success();
   }
   // The attributes of a `rescale` say which of its values are unsigned.
-  if (onlyMovesElements(op) || isa<tosa::RescaleOp>(op) ||
+  if (onlyMovesElements(op) || isa<tosa::ConstOp, tosa::RescaleOp>(op) ||
       (llvm::none_of(op->getOperandTypes(), isUnsigned) &&
        llvm::none_of(op->getResultTypes(), isUnsigned)))
     return success();
