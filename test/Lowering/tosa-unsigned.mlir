@@ -24,10 +24,11 @@ func.func @order(%x: tensor<3xui8>)
   return %a, %b, %c, %d, %e : tensor<3xui8>, tensor<3xi1>, tensor<3xui8>, tensor<1xui8>, tensor<i32>
 }
 
-// EXPECT: ([False, True]) == [True]
-func.func @booleans(%x: tensor<2xi1>) -> tensor<1xi1> {
+// EXPECT: ([False, True]) == [True], [False, True]
+func.func @booleans(%x: tensor<2xi1>) -> (tensor<1xi1>, tensor<2xi1>) {
   %max = tosa.reduce_max %x {axis = 0 : i32} : (tensor<2xi1>) -> tensor<1xi1>
-  return %max : tensor<1xi1>
+  %min = tosa.minimum %x, %max : (tensor<2xi1>, tensor<1xi1>) -> tensor<2xi1>
+  return %max, %min : tensor<1xi1>, tensor<2xi1>
 }
 
 // EXPECT: ([200, 3]) == [200, 3], [144, 6], [40000, 9], [100, 1]
@@ -48,4 +49,11 @@ func.func @moved(%x: tensor<2xui8>) -> tensor<2x2xui8> {
   %shape = tosa.const_shape {values = dense<2> : tensor<2xindex>} : () -> !tosa.shape<2>
   %y = tosa.reshape %both, %shape : (tensor<4xui8>, !tosa.shape<2>) -> tensor<2x2xui8>
   return %y : tensor<2x2xui8>
+}
+
+// EXPECT: ([[[[0], [200], [3]]]]) == [[[[0], [200]]]]
+func.func @pool(%x: tensor<1x1x3x1xui8>) -> tensor<1x1x2x1xui8> {
+  %y = tosa.max_pool2d %x {kernel = array<i64: 1, 2>, stride = array<i64: 1, 2>,
+      pad = array<i64: 0, 0, 1, 0>} : (tensor<1x1x3x1xui8>) -> tensor<1x1x2x1xui8>
+  return %y : tensor<1x1x2x1xui8>
 }

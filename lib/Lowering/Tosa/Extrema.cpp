@@ -15,6 +15,8 @@ using arith::AtomicRMWKind;
 template <typename Op>
 static AtomicRMWKind getKind(Op op) {
   bool isMin = std::is_same_v<Op, tosa::ReduceMinOp>;
+  if (hasUnsignedOrder(op.getInput()))
+    return isMin ? AtomicRMWKind::minu : AtomicRMWKind::maxu;
   if (getElementTypeOrSelf(op.getInput()).isInteger())
     return isMin ? AtomicRMWKind::mins : AtomicRMWKind::maxs;
   if (op.getNanMode() == tosa::NanPropagationMode::IGNORE)
@@ -25,11 +27,17 @@ static AtomicRMWKind getKind(Op op) {
 /// The value that every element replaces: a NaN, where NaNs are ignored.
 template <typename Op>
 static Value createIdentity(OpBuilder &builder, Op op) {
-  Type element = getElementTypeOrSelf(op.getInput());
+  Type element = getSignless(getElementTypeOrSelf(op.getInput()));
   auto real = dyn_cast<FloatType>(element);
   bool onlyFinite = real && !APFloat::semanticsHasInf(real.getFloatSemantics());
   return arith::getIdentityValue(getKind(op), element, builder, op.getLoc(),
                                  onlyFinite);
+}
+
+static void replaceWithBits(RewriterBase &rewriter, Operation *op, Value bits) {
+  replaceWithCast(rewriter, op,
+                  relabel(rewriter, op->getLoc(), bits,
+                          getElementTypeOrSelf(op->getResult(0))));
 }
 
 /// Combines the first of `inputs` into `output`.
@@ -55,10 +63,10 @@ template <typename Op>
 static LogicalResult lowerReduction(Op op, PatternRewriter &rewriter) {
   Location loc = op.getLoc();
   int64_t axis = op.getAxis(), rank = op.getInput().getType().getRank();
-  Value best =
-      createExtremum(rewriter, loc, getKind(op), indexInOrder(op.getInput()),
-                     createAccumulator(rewriter, loc, op.getInput(), axis,
-                                       createIdentity(rewriter, op)));
+  Value input = makeSignless(rewriter, loc, op.getInput());
+  Value best = createExtremum(rewriter, loc, getKind(op), indexInOrder(input),
+                              createAccumulator(rewriter, loc, input, axis,
+                                                createIdentity(rewriter, op)));
 
   // The axis comes back with size 1, in a group with one of its neighbours.
   SmallVector<int64_t> shape(op.getInput().getType().getShape());
@@ -66,9 +74,11 @@ static LogicalResult lowerReduction(Op op, PatternRewriter &rewriter) {
   SmallVector<ReassociationIndices> groups(rank - 1);
   for (int64_t dim = 0; rank > 1 && dim < rank; ++dim)
     groups[std::min(dim > axis ? dim - 1 : dim, rank - 2)].push_back(dim);
-  replaceWithCast(rewriter, op,
+  replaceWithBits(rewriter, op,
                   tensor::ExpandShapeOp::create(
-                      rewriter, loc, op.getType().clone(shape), best, groups));
+                      rewriter, loc,
+                      RankedTensorType::get(shape, getElementTypeOrSelf(best)),
+                      best, groups));
   return success();
 }
 
@@ -77,6 +87,8 @@ static Value beats(OpBuilder &b, Location loc, AtomicRMWKind kind, Value next,
                    Value best) {
   if (kind == AtomicRMWKind::maxs)
     return arith::CmpIOp::create(b, loc, arith::CmpIPredicate::sgt, next, best);
+  if (kind == AtomicRMWKind::maxu)
+    return arith::CmpIOp::create(b, loc, arith::CmpIPredicate::ugt, next, best);
   Value isGreaterOrNan =
       arith::CmpFOp::create(b, loc, arith::CmpFPredicate::UGT, next, best);
   // An ignored NaN never wins, and a propagated one never loses.
@@ -88,11 +100,11 @@ static Value beats(OpBuilder &b, Location loc, AtomicRMWKind kind, Value next,
 
 static LogicalResult lowerArgMax(tosa::ArgMaxOp op, PatternRewriter &rewriter) {
   Location loc = op.getLoc();
-  Value input = op.getInput();
   int64_t axis = op.getAxis();
-  Type position = op.getType().getElementType();
+  Type position = getSignless(op.getType().getElementType());
   if (!position.isInteger())
     return failure();
+  Value input = makeSignless(rewriter, loc, op.getInput());
   Indexed where = createAccumulator(rewriter, loc, input, axis,
                                     createScalar(rewriter, loc, position, 0));
   Indexed best = createAccumulator(rewriter, loc, input, axis,
@@ -109,14 +121,15 @@ static LogicalResult lowerArgMax(tosa::ArgMaxOp op, PatternRewriter &rewriter) {
         Value value = arith::SelectOp::create(b, loc, wins, x[0], x[2]);
         linalg::YieldOp::create(b, loc, ValueRange{index, value});
       });
-  replaceWithCast(rewriter, op, search.getResult(0));
+  replaceWithBits(rewriter, op, search.getResult(0));
   return success();
 }
 
 static LogicalResult lowerMaxPool(tosa::MaxPool2dOp op,
                                   PatternRewriter &rewriter) {
   Location loc = op.getLoc();
-  Value identity = createIdentity(rewriter, op), input = op.getInput();
+  Value identity = createIdentity(rewriter, op);
+  Value input = makeSignless(rewriter, loc, op.getInput());
   ArrayRef<int64_t> pad = op.getPad();
   if (llvm::any_of(pad, [](int64_t size) { return size != 0; })) {
     MLIRContext *context = op.getContext();
@@ -144,7 +157,7 @@ static LogicalResult lowerMaxPool(tosa::MaxPool2dOp op,
       {{input, AffineMap::get(6, 0, read, op.getContext())},
        indexBy(window, 6, {4, 5})},
       indexBy(createFilled(rewriter, loc, sizes, identity), 6, {0, 1, 2, 3}));
-  replaceWithCast(rewriter, op, best);
+  replaceWithBits(rewriter, op, best);
   return success();
 }
 

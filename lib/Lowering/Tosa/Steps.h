@@ -24,6 +24,16 @@ bool onlyMovesElements(Operation *op);
 /// Folds `op`, if its fold is one that we trust.
 void foldTosa(RewriterBase &rewriter, Operation *op);
 
+/// Whether the elements of `tensor` are unsigned integers or booleans.
+bool hasUnsignedOrder(Value tensor);
+
+/// `element`, or the signless type of its width if it is unsigned.
+Type getSignless(Type element);
+
+/// The bits of `tensor`, as elements of type `element`, or as signless ones.
+Value relabel(OpBuilder &builder, Location loc, Value tensor, Type element);
+Value makeSignless(OpBuilder &builder, Location loc, Value tensor);
+
 /// Makes `op` compute on signless integers, or reports that it cannot.
 LogicalResult removeUnsigned(RewriterBase &rewriter, Operation *op);
 

@@ -17,16 +17,20 @@ static bool isUnsigned(Type type) {
   return getElementTypeOrSelf(type).isUnsignedInteger();
 }
 
-static Type getSignless(Type element) {
+bool tad::hasUnsignedOrder(Value tensor) {
+  return isUnsigned(tensor.getType()) ||
+         getElementTypeOrSelf(tensor).isInteger(1);
+}
+
+Type tad::getSignless(Type element) {
   if (!element.isUnsignedInteger())
     return element;
   return IntegerType::get(element.getContext(),
                           element.getIntOrFloatBitWidth());
 }
 
-/// The bits of `tensor`, as elements of type `element`.
-static Value relabel(OpBuilder &builder, Location loc, Value tensor,
-                     Type element) {
+Value tad::relabel(OpBuilder &builder, Location loc, Value tensor,
+                   Type element) {
   if (getElementTypeOrSelf(tensor) == element)
     return tensor;
   DenseElementsAttr constant;
@@ -39,7 +43,7 @@ static Value relabel(OpBuilder &builder, Location loc, Value tensor,
       });
 }
 
-static Value makeSignless(OpBuilder &builder, Location loc, Value tensor) {
+Value tad::makeSignless(OpBuilder &builder, Location loc, Value tensor) {
   return relabel(builder, loc, tensor,
                  getSignless(getElementTypeOrSelf(tensor)));
 }
@@ -94,13 +98,12 @@ static Value convert(OpBuilder &builder, Location loc, Value tensor,
 }
 
 static bool compares(Operation *op) {
-  return isa<tosa::ArgMaxOp, tosa::GreaterEqualOp, tosa::GreaterOp>(op);
+  return isa<tosa::GreaterEqualOp, tosa::GreaterOp>(op);
 }
 
 /// Whether the result is an element of an operand, chosen by its order.
 static bool picksByOrder(Operation *op) {
-  return isa<tosa::ClampOp, tosa::MaximumOp, tosa::MaxPool2dOp, tosa::MinimumOp,
-             tosa::ReduceMaxOp, tosa::ReduceMinOp>(op);
+  return isa<tosa::ClampOp, tosa::MaximumOp, tosa::MinimumOp>(op);
 }
 
 /// Whether the bits of the result are the same for either reading of the sign.
@@ -147,15 +150,15 @@ static void runOnBits(RewriterBase &rewriter, Operation *op, bool flip) {
 
 LogicalResult tad::removeUnsigned(RewriterBase &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
-  bool orders = compares(op) || picksByOrder(op);
-  // A boolean has the order of an unsigned bit.
-  if (Type input = orders ? getElementTypeOrSelf(op->getOperand(0)) : Type();
-      input && (input.isUnsignedInteger() || input.isInteger(1))) {
+  if ((compares(op) || picksByOrder(op)) &&
+      hasUnsignedOrder(op->getOperand(0))) {
     runOnBits(rewriter, op, /*flip=*/true);
     return success();
   }
-  // The attributes of a `rescale` say which of its values are unsigned.
-  if (onlyMovesElements(op) || isa<tosa::ConstOp, tosa::RescaleOp>(op) ||
+  // The lowerings of the ops named here read the sign for themselves.
+  if (onlyMovesElements(op) ||
+      isa<tosa::ArgMaxOp, tosa::ConstOp, tosa::MaxPool2dOp, tosa::ReduceMaxOp,
+          tosa::ReduceMinOp, tosa::RescaleOp>(op) ||
       (llvm::none_of(op->getOperandTypes(), isUnsigned) &&
        llvm::none_of(op->getResultTypes(), isUnsigned)))
     return success();
@@ -169,7 +172,7 @@ LogicalResult tad::removeUnsigned(RewriterBase &rewriter, Operation *op) {
     replaceWithCast(rewriter, op,
                     convert(rewriter, op->getLoc(), op->getOperand(0),
                             getElementTypeOrSelf(op->getResult(0))));
-  else if (orders || ignoresSign(op))
+  else if (ignoresSign(op))
     runOnBits(rewriter, op, /*flip=*/false);
   else
     return op->emitOpError("is not defined on unsigned integers; cast them to "
