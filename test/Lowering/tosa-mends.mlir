@@ -27,11 +27,12 @@ func.func @rest(%x: tensor<3xf32>, %y: tensor<?xf32>) -> (tensor<2xf32>, tensor<
   return %a, %b : tensor<2xf32>, tensor<?xf32>
 }
 
-// EXPECT: grad (-400.0) == exp(-400)
-// EXPECT: grad (400.0) == exp(-400)
-// EXPECT: grad grad grad (0.0) == -1 / 8
-func.func @sigmoid(%x: tensor<f64>) -> tensor<f64> {
-  %y = tosa.sigmoid %x : (tensor<f64>) -> tensor<f64>
+// EXPECT: (-712.0) == -712
+// EXPECT: grad (-400.0) == 1
+// EXPECT: grad grad (0.0) == -1 / 4
+func.func @log_sigmoid(%x: tensor<f64>) -> tensor<f64> {
+  %s = tosa.sigmoid %x : (tensor<f64>) -> tensor<f64>
+  %y = tosa.log %s : (tensor<f64>) -> tensor<f64>
   return %y : tensor<f64>
 }
 
@@ -78,6 +79,12 @@ func.func @run_time_parameters(%x: tensor<1x2xi8>, %p: tensor<1xi8>) -> (tensor<
   %wide = tosa.cast %x : (tensor<1x2xi8>) -> tensor<1x2xi32>
   %b = tosa.mul %wide, %wide, %p : (tensor<1x2xi32>, tensor<1x2xi32>, tensor<1xi8>) -> tensor<1x2xi32>
   return %a, %b : tensor<1x2xi8>, tensor<1x2xi32>
+}
+
+// EXPECT: (7, [1]) == 25
+func.func @run_time_shift(%x: tensor<i32>, %shift: tensor<1xi8>) -> tensor<i32> {
+  %y = tosa.mul %x, %x, %shift : (tensor<i32>, tensor<i32>, tensor<1xi8>) -> tensor<i32>
+  return %y : tensor<i32>
 }
 
 // Half of 200 - 128 and of 4 - 128.

@@ -19,11 +19,11 @@ def LowerToLinalgPass : Pass<"tad-lower-to-linalg", "ModuleOp"> {
 }
 
 def LowerTosaPass : Pass<"tad-lower-tosa", "ModuleOp"> {
-  let summary = "Lower TOSA to linalg with upstream's passes";
+  let summary = "Lower TOSA to linalg";
   let description = [{
-    Runs upstream's lowerings on the functions that hold `tosa` ops, without
-    validating them against a profile. This is the first step of `--tad-derive`
-    and of `--tad-to-linalg`.
+    Lowers the functions that hold `tosa` ops, without validating them against
+    a profile. It uses upstream's lowerings and folds only where they are right.
+    This is the first step of `--tad-derive` and of `--tad-to-linalg`.
   }];
   let dependentDialects = ["::mlir::index::IndexDialect", "::mlir::tad::TadDialect"];
 }
