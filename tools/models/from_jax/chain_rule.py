@@ -72,7 +72,9 @@ def lower_chain_mul(context: Any, *operands: Any) -> Any:
 
 
 def lower_chain_div(context: Any, *operands: Any) -> Any:
-    return create_product(lower_fun(lambda x, y: jnp.broadcast_arrays(x, 1 / y))(context, *operands))
+    return create_product(
+        lower_fun(lambda x, y: jnp.broadcast_arrays(x, 1 / y))(context, *operands)
+    )
 
 
 def get_rules() -> dict[Any, Any]:

@@ -24,6 +24,8 @@ def floats(values: Sequence[Any]) -> list[Any]:
 
 def trace(function: Function, inputs: Sequence[Any]) -> Any:
     traced = jax.make_jaxpr(function)(*inputs)
+    if any(isinstance(x, jax.core.Tracer) for x in traced.consts):
+        raise ValueError("it closes over a traced value, which should be an argument")
     is_used = [True] * len(traced.out_avals)
     return traced.replace(jaxpr=dce_jaxpr(traced.jaxpr, is_used, instantiate=True)[0])
 
@@ -35,9 +37,9 @@ class CustomCall:
         self.body = params.get("call_jaxpr")
         self.full_name = self.body.jaxpr.debug_info.func_name if self.body else self.primitive.name
         self.name = self.full_name.partition(SERIAL_MARK)[0]
-        # JAX's rules do not cover the values that the function closes over.
-        num_closed = params.get("num_consts", 0)
-        self.active = [i for i, x in enumerate(self.inputs) if is_float(x) and i >= num_closed]
+        # JAX's rules do not cover the values that a function closes over, nor polygamma's order.
+        first = 1 if self.primitive is lax.polygamma_p else params.get("num_consts", 0)
+        self.active = [i for i, x in enumerate(self.inputs) if is_float(x) and i >= first]
         self.is_by_backward = self.primitive is primitives.custom_vjp_call_p
 
     def of_active(self, arguments: Sequence[Any]) -> tuple[Function, list[Any]]:

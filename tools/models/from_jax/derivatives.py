@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from jax import lax
-from jax.extend.core import primitives
+from jax.extend.core import jaxprs_in_params, primitives
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
@@ -20,22 +20,23 @@ from rewriting import replace
 
 from .chain_rule import is_float
 from .custom_call import CustomCall, floats
+from .functions import declare, define, define_forward, define_rule
 from .matching import find_ops, match, walk
-from .refusal import forbid_derivative
+from .refusal import Refuser
 
 # Their lowerings are approximations, rejection loops or bit tricks, or share ties unequally.
 WITH_RULES = [
     *(primitives.custom_jvp_call_p, primitives.custom_vjp_call_p, primitives.linear_solve_p),
     *(lax.logistic_p, lax.erf_p, lax.erfc_p, lax.erf_inv_p, lax.bessel_i0e_p),
-    *(lax.lgamma_p, lax.igamma_p, lax.igammac_p, primitives.random_gamma_p),
+    *(lax.lgamma_p, lax.polygamma_p, lax.igamma_p, lax.igammac_p, primitives.random_gamma_p),
     *(lax.reduce_precision_p, lax.scatter_max_p, lax.scatter_min_p),
 ]
 # `math` has these, with rules of its own.
 MATH_OPS = ["asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"]
 
 # Rules that call each other hold to every order. Those that need a new function at each order end
-# after the highest, or after the lowest once they have taken so many ops.
-LOWEST_ORDER, HIGHEST_ORDER, MOST_OPS = 2, 8, 2000
+# at the highest, or from the lowest on as soon as they have taken more than the most ops.
+LOWEST_ORDER, HIGHEST_ORDER, MOST_OPS = 2, 6, 1000
 
 
 @dataclass
@@ -57,6 +58,18 @@ class Derivative:
         if not self.rules:
             self.refuse(positions, f"has a rule that uses {op}, which cannot be exported")
 
+    def create_call(self, call: Any, refuser: Refuser) -> Any:
+        operands = list(call.operands)
+        for i, reason in self.refusals.items():
+            if not match(operands[i], "arith.constant"):
+                operands[i] = refuser.guard(operands[i], reason)
+        names = self.rules | {"callee": self.callee}
+        attributes = {role: ir.FlatSymbolRefAttr.get(name) for role, name in names.items()}
+        if not self.rules:
+            attributes["jvp"] = refuser.add_jvp(call, self.refusals[max(self.refusals)])
+        types = [result.type for result in call.results]
+        return ir.Operation.create("tad.custom_call", types, operands, attributes)
+
 
 def detach(x: Any) -> Any:
     if not isinstance(x.type.element_type, ir.FloatType):
@@ -73,58 +86,18 @@ def use_math_ops(module: Any) -> None:
                 replace(op, ir.Operation.create(name, [op.result.type], list(op.operands)).results)
 
 
-def declare(context: Any, name: str, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
-    module = context.module_context
-    types = ([mlir.aval_to_ir_type(module, x) for x in side] for side in (inputs, outputs))
-    function = func.FuncOp(name, tuple(types), visibility="private", ip=module.ip)
-    module.symbol_table.insert(function)
-    # One of JAX's passes crashes on a function with no body.
-    with ir.InsertionPoint(function.add_entry_block()):
-        func.ReturnOp(list(func.CallOp(function, list(function.arguments)).results))
-    return function
-
-
-def define(function: Any, lower: Callable[..., Any], context: Any, **changes: Any) -> None:
-    inner = context.replace(const_lowering={}, tokens_out=None, **changes)
-    for op in reversed(list(function.entry_block.operations)):
-        op.operation.erase()
-    with ir.InsertionPoint(function.entry_block):
-        func.ReturnOp(list(lower(inner, *function.arguments)))
-
-
-def define_rule(call: CustomCall, role: str, rule: Any) -> Any:
-    def lower(context: Any, *arguments: Any) -> Any:
-        constants = [mlir.ir_constant(x) for x in rule.consts]
-        return mlir.jaxpr_subcomp(
-            *(context.module_context, rule.jaxpr, context.name_stack, mlir.TokenSet()),
-            *(constants, *arguments),
-            dim_var_values=[],
-            const_lowering={},
-            outer_traceback=None,
-        )[0]
-
-    function = declare(call.context, f"{call.name}_{role}", rule.in_avals, rule.out_avals)
-    define(function, lower, call.context)
-    return function
-
-
-def define_forward(call: CustomCall, body: Any) -> Any:
-    """Its residuals are the arguments."""
-
-    def lower(_: Any, *arguments: Any) -> Any:
-        return [*func.CallOp(body, list(arguments)).results, *arguments]
-
-    outputs = call.outputs + call.inputs
-    function = declare(call.context, f"{call.name}_forward", call.inputs, outputs)
-    define(function, lower, call.context)
-    return function
+def count_ops(jaxpr: Any) -> int:
+    nested = (inner for equation in jaxpr.eqns for inner in jaxprs_in_params(equation.params))
+    return len(jaxpr.eqns) + sum(map(count_ops, nested))
 
 
 def get_callees(function: Any) -> list[str]:
     return [op.attributes["callee"].value for op in find_ops(function, "func.call")]
 
 
-def find_reachable(root: str, successors: Callable[[str], list[str]], seen: set[str]) -> Iterator[str]:
+def find_reachable(
+    root: str, successors: Callable[[str], list[str]], seen: set[str]
+) -> Iterator[str]:
     """Skips those in `seen`, and adds the others to it."""
     stack = [root]
     while stack:
@@ -143,6 +116,7 @@ class Derivatives:
         self.declared: dict[str, CustomCall] = {}
         self.derivatives: dict[str, Derivative] = {}
         self.by_identity: dict[Hashable, Derivative] = {}
+        self.rule_sizes: dict[str, int] = {}
         self.names_with_rules: set[str] = set()
 
     def get_rules(self) -> dict[Any, Any]:
@@ -167,8 +141,8 @@ class Derivatives:
         """Returns the new rules. `limit` is the order that has been reached, if it is the last."""
         call = self.declared[name]
         derivative = self.derivatives[name] = Derivative(name, call.name)
-        closed_over = [i for i, x in enumerate(call.inputs) if is_float(x) and i not in call.active]
-        derivative.refuse(closed_over, "has no rule for a value that it closes over")
+        uncovered = [i for i, x in enumerate(call.inputs) if is_float(x) and i not in call.active]
+        derivative.refuse(uncovered, "has no rule for this operand or closed over value")
         try:
             is_worth_tracing = not limit or call.full_name in self.names_with_rules
             rules = call.trace_rules() if is_worth_tracing else {}
@@ -186,6 +160,7 @@ class Derivatives:
             derivative.refuse(call.active, f"has a rule that raised {cause}")
             return []
         new_rules = [function.name.value for function in functions.values()]
+        self.rule_sizes.update(zip(new_rules, map(count_ops, rules.values()), strict=True))
         if "backward" in functions:
             functions["forward"] = define_forward(call, symbols[name])
         derivative.rules = {role: function.name.value for role, function in functions.items()}
@@ -203,7 +178,7 @@ class Derivatives:
             function, path = queue.popleft()
             reached = list(find_reachable(function, lambda x: get_callees(symbols[x]), seen))
             if path:
-                sizes[path[0]] += sum(len(walk(symbols[name])) for name in reached)
+                sizes[path[0]] += self.rule_sizes[function]
             is_large = len(path) >= LOWEST_ORDER and sizes[path[0]] > MOST_OPS
             for name in filter(self.declared.__contains__, reached):
                 call = self.declared[name]
@@ -234,7 +209,9 @@ class Derivatives:
         used: set[str] = set()
         with module.context, ir.Location.unknown():
             self.define_all_rules(symbols)
-            for name in find_reachable("main", partial(self.get_uses, symbols, with_rules=True), used):
+            for name in find_reachable(
+                "main", partial(self.get_uses, symbols, with_rules=True), used
+            ):
                 if call := self.declared.get(name):
                     define(symbols[name], self.get_lowering(call), call.context)
             for op in find_ops(module, "func.call"):
@@ -266,17 +243,8 @@ class Derivatives:
         """Makes the custom calls, in a module that has been lowered to linalg."""
         symbols = ir.SymbolTable(module.operation)
         self.refuse_unlowered_rules(module, symbols)
+        refuser = Refuser(module, symbols)
         for op in find_ops(module, "func.call"):
-            derivative = self.derivatives.get(op.attributes["callee"].value)
-            if not derivative:
-                continue
-            with ir.InsertionPoint(op), op.location:
-                for i, reason in derivative.refusals.items():
-                    if not match(op.operands[i], "arith.constant"):
-                        op.operands[i] = forbid_derivative(module, symbols, op.operands[i], reason)
-                if derivative.rules:
-                    names = derivative.rules | {"callee": derivative.callee}
-                    attributes = {key: ir.FlatSymbolRefAttr.get(x) for key, x in names.items()}
-                    types = [result.type for result in op.results]
-                    call = ir.Operation.create("tad.custom_call", types, list(op.operands), attributes)
-                    replace(op, call.results)
+            if derivative := self.derivatives.get(op.attributes["callee"].value):
+                with ir.InsertionPoint(op), op.location:
+                    replace(op, derivative.create_call(op, refuser).results)

@@ -86,14 +86,18 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
             return replacements[custom](*args, **kwargs)
         args = resolve_kwargs(custom.fun, args, kwargs)
         static = [x for i, x in enumerate(args) if i in custom.nondiff_argnums]
-        tree = jax.tree.structure([x for i, x in enumerate(args) if i not in custom.nondiff_argnums])
+        tree = jax.tree.structure(
+            [x for i, x in enumerate(args) if i not in custom.nondiff_argnums]
+        )
         key = custom, str(tree), *map(describe, static)
         # Holding the arguments keeps their addresses from being used again.
         serial, _ = seen.setdefault(key, (next(serial_numbers), static))
         info = debug_info("export", custom.fun, args, {}, static_argnums=custom.nondiff_argnums)
         named = object.__new__(type(custom))
         vars(named).update(vars(custom), fun=partial(custom.fun))
-        named.fun.__fun_debug_info__ = info.replace_func_name(f"{info.func_name}{SERIAL_MARK}{serial}")
+        named.fun.__fun_debug_info__ = info.replace_func_name(
+            f"{info.func_name}{SERIAL_MARK}{serial}"
+        )
         return call(named, *args)
 
     return call_by_name

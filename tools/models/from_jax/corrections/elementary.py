@@ -1,0 +1,55 @@
+"""Elementary functions that have a removable singularity or a special case."""
+
+import math
+from functools import partial
+from typing import Any
+
+import jax.numpy as jnp
+from jax.scipy import special
+
+from ..hooks import Function
+from .replacing import choose, divide, power_series, replaces, set_slopes
+
+
+def sinc_slope(_: Any, x: Any) -> Any:
+    def near(z: Any) -> Any:
+        return -z * power_series(lambda k: (2 * k + 2) / math.factorial(2 * k + 3), -z * z)
+
+    z = math.pi * x
+    return math.pi * choose(abs(z) < 1.5, z, near, lambda z: (jnp.cos(z) - jnp.sin(z) / z) / z)
+
+
+def boxcox_slope(logarithm: Any, power: Any) -> Any:
+    """By the power, of expm1(power · logarithm) / power."""
+    z = power * logarithm
+    is_near = abs(z) < 1
+    z = jnp.where(z < -1000, -1000, z)  # At the logarithm of 0, the limit of z · exp(z) is 0.
+    near = partial(power_series, lambda k: (k + 1) / math.factorial(k + 2), terms=24)
+    factor = choose(is_near, z, near, lambda z: z * jnp.exp(z) - jnp.expm1(z))
+    return factor * choose(is_near, power, lambda _: logarithm**2, lambda power: power**-2)
+
+
+def cosine(side: Any, hypotenuse: Any) -> Any:
+    """At the origin it is 0 to every order, as the slope of `abs` is."""
+    return jnp.where(hypotenuse == 0, 0, divide(side, hypotenuse))
+
+
+set_slopes(jnp.sinc, sinc_slope)
+set_slopes(jnp.hypot, lambda h, x, _: cosine(x, h), lambda h, _, y: cosine(y, h))
+set_slopes(special.xlogy, lambda _, x, y: jnp.log(y), lambda _, x, y: divide(x, y))
+set_slopes(special.xlog1py, lambda _, x, y: jnp.log1p(y), lambda _, x, y: divide(x, 1 + y))
+set_slopes(
+    special.boxcox, lambda _, x, p: x ** (p - 1), lambda _, x, p: boxcox_slope(jnp.log(x), p)
+)
+set_slopes(
+    special.boxcox1p,
+    lambda _, x, p: (1 + x) ** (p - 1),
+    lambda _, x, p: boxcox_slope(jnp.log1p(x), p),
+)
+
+
+@replaces(jnp.ldexp)
+def ldexp(original: Function, x: Any, exponent: Any) -> Any:
+    y = original(x, exponent)
+    scale = original(jnp.ones((), y.dtype), exponent)
+    return jnp.where((x == 0) & jnp.isfinite(scale), x * scale, y)
