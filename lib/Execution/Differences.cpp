@@ -158,8 +158,8 @@ Judgement Differences::judge(double gradient, Tolerance tolerance) {
     return {Verdict::Kink, best.difference};
 
   // Large results, or large terms that cancel in them, need longer steps.
-  for (double step = usualStep * 8; step < unit; step *= 8)
-    if (agrees(measure(step)))
+  for (int factor = 8; usualStep * factor < unit; factor *= 8)
+    if (agrees(measure(usualStep * factor)))
       return best;
   std::optional<Judgement> mismatch = findMismatch(gradient, tolerance);
   if (!mismatch)

@@ -72,7 +72,9 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
   if (!code)
     return code.takeError();
   guard.reset();
-  startOpenMP(libraries);
+  // The user's libraries may bring another OpenMP, and only one may start.
+  if (options.sharedLibraries.empty())
+    startOpenMP(libraries);
   return Executable({new Impl{*signature, std::move(*code),
                               getNumFields(signature->arguments),
                               getNumFields(signature->results)},

@@ -4,6 +4,7 @@
 #include "tensorad/Execution/Npy.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/EndianStream.h"

@@ -89,6 +89,7 @@ static Managed *makeManaged(const Tensor &x, SharedMemory memory) {
   struct Owner {
     Shape shape;
     SharedMemory memory;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): set below.
     Managed managed{};
   };
   auto *owner = new Owner{x.shape(), std::move(memory)};

@@ -100,17 +100,20 @@ assert scalars(c_bool(True), c_float(1.5), *map(byref, results)) == ""
 assert [x.value for x in results] == [True, 0x3FC0, 0x3E00, 1.5]
 assert Library("nothing", "func.func @main() { return }")() == ""
 
-threaded = Library(
-    "threaded",
-    """func.func @main(%x: tensor<1000000xf64>) -> tensor<1000000xf64> {
+LARGE = """func.func @main(%x: tensor<1000000xf64>) -> tensor<1000000xf64> {
       %y = math.atan %x : tensor<1000000xf64>
       return %y : tensor<1000000xf64>
-    }""",
-    "--threads=2",
-)
+    }"""
+threaded = Library("threaded", LARGE, "--threads=2")
 x, y = np.linspace(-5, 5, 1000000), np.empty(1000000)
 assert threaded(x, y) == ""
 np.testing.assert_allclose(y, np.arctan(x), rtol=1e-14)
+
+# A shared library may bring an OpenMP of its own.
+mapped = Path("/proc/self/maps").read_text().split()
+shutil.copy(next(word for word in mapped if "/libomp" in word), "own.so")
+command = ["tensor-run", "-", "--input=1000000xf64", "--threads=2", "--shared-libs=own.so"]
+subprocess.run(command, input=LARGE, text=True, check=True)
 
 # A child can call a library that another thread was in the middle of.
 churn = Library(
