@@ -178,6 +178,7 @@ for rank, shape in enumerate((LINE, IMAGE, VOLUME), 1):
     add_all(F, f"avg_pool{rank}d max_pool{rank}d", shape, args=[2], padding=1)
     add_all(F, f"adaptive_avg_pool{rank}d adaptive_max_pool{rank}d", shape, args=[2])
     add_all(F, f"lp_pool{rank}d", shape, args=[2, 2])
+    add_all(F, f"lp_pool{rank}d", shape, args=[1, 2], stride=1)
 add("max_unpool2d", lambda x: F.max_unpool2d(x, torch.tensor([[[1, 6]]]), 2), (1, 1, 2))
 for mode in ("area", "bicubic", "bilinear", "nearest", "nearest-exact"):
     add_all(F, "interpolate", IMAGE, size=(3, 5), mode=mode)

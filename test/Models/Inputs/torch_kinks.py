@@ -33,6 +33,7 @@ CASES = [
     (lambda x: torch.xlogy(torch.tensor(0.5), x), [2], [0.25]),
     (lambda x: torch.xlogy(x, 2), [0], [log(2)]),
     (lambda x: x * (torch.full((1,), 2) > 0.5), [0], [1]),
+    (lambda x: x * (x.float() == 0.1), [0.1], [1]),
     (lambda x: torch.logaddexp(x, torch.tensor(-inf)), [0], [1]),
     (lambda x: torch.cat([x - inf, x]).logcumsumexp(0)[-1], [0, 0], [0.5, 0.5]),
     (lambda x: F.logsigmoid(x), [-1000, 1000], [1, 0]),

@@ -43,8 +43,8 @@ class Aliases:
     def link(self, source: Any, copy: Any) -> Any:
         """Makes `copy`, a new tensor with the values of `source`, an alias of it."""
         # These views keep their shapes if the model calls `unsqueeze_`, say, on what it holds.
-        views = map(torch.ops.aten.alias, (source, copy))
-        self.links[get_storage(copy)] = Link(*views, version=source._version)
+        views = [torch.ops.aten.alias(x) for x in (source, copy)]
+        self.links[get_storage(copy)] = Link(views[0], views[1], source._version)
         return copy
 
     def detach(self, x: Any) -> Any:

@@ -93,12 +93,12 @@ def var_mean(
 
 
 def compare(op: Any, x: Any, number: Any) -> Any:
-    """torch-mlir crashes when it folds a comparison of a float with an integer."""
-    if x.is_floating_point() and isinstance(number, int):
-        return op(x, float(number))
-    if isinstance(number, float) and (dtype := torch.result_type(x, number)) != x.dtype:
-        return op(x.to(dtype), number)
-    return NotImplemented
+    """torch-mlir would compare in f64, and crashes when it folds a float against an integer."""
+    if not isinstance(number, int | float):
+        return NotImplemented
+    if not (dtype := torch.result_type(x, number)).is_floating_point:
+        return NotImplemented
+    return op(x.to(dtype), torch.scalar_tensor(float(number), dtype=dtype))
 
 
 def softmax(x: Any, *_: Any) -> Any:
@@ -152,5 +152,5 @@ def get_decompositions() -> dict[Any, Callable[..., Any]]:
         aten.fmod.Tensor: partial(apply, "fmod"),
     }
     for op in (aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge):
-        own[op.Scalar] = partial(compare, op.Scalar)
+        own[op.Scalar] = partial(compare, op.Tensor)
     return {**get_decomposition_table(), **get_smooth_forms(), **get_quantizers(), **own}

@@ -14,6 +14,7 @@ from .aliases import Aliases
 from .constructors import CONSTRUCTORS, construct
 from .operands import assigns_data, get_uncounted_writes, is_functional, is_traced, map_tensors
 from .own_ops import detach, overwrite
+from .smooth import sum_pool
 
 aten = torch.ops.aten
 DETACHING = (
@@ -26,6 +27,7 @@ RESHAPING_IN_PLACE = {
     f"{name}_"
     for name in ("as_strided", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unsqueeze")
 }
+LP_POOLS = {getattr(torch.nn.functional, f"lp_pool{rank}d"): rank for rank in (1, 2, 3)}
 # These need no detached operand.
 QUERIES = (Tensor.dim, Tensor.size, Tensor.shape.__get__, Tensor.dtype.__get__)
 
@@ -53,7 +55,7 @@ def instance_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *res
     return torch.instance_norm(x, weight, bias, mean, variance, *rest)
 
 
-REPLACEMENTS = {
+REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **dict.fromkeys((torch.embedding, aten.embedding, aten.embedding.default), embedding),
     torch.instance_norm: instance_norm,
 }
@@ -160,6 +162,8 @@ class KeepDerivatives(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         kwargs = kwargs or {}
         if is_functional(function):
             with self:
+                if function in LP_POOLS and args[1] == 1:
+                    return sum_pool(args[0], args[2], LP_POOLS[function], **kwargs)
                 return redispatch_function(function, types, args, kwargs)
         self.calls_autograd |= function is torch.autograd.grad
         has_grad = torch.is_grad_enabled()
