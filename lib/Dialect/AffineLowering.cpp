@@ -1,4 +1,6 @@
 #include "tensorad/Dialect/AffineLowering.h"
+#include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -8,15 +10,81 @@
 using namespace mlir;
 using namespace mlir::affine;
 
+/// What a reduction starts from. Upstream has none for `assign` or an index.
+static TypedAttr getIdentity(arith::AtomicRMWKind kind, Type type,
+                             OpBuilder &builder, Location loc) {
+  if (kind == arith::AtomicRMWKind::assign)
+    return builder.getZeroAttr(type);
+  if (auto shaped = dyn_cast<ShapedType>(type))
+    return DenseElementsAttr::get(
+        shaped, getIdentity(kind, shaped.getElementType(), builder, loc));
+  if (!type.isIndex())
+    return arith::getIdentityValueAttr(kind, type, builder, loc);
+  return builder.getIndexAttr(
+      cast<IntegerAttr>(getIdentity(kind, builder.getI64Type(), builder, loc))
+          .getInt());
+}
+
+/// Makes a parallel loop with results a nest of loops that carry them.
+static LogicalResult serializeReductions(AffineParallelOp op,
+                                         PatternRewriter &rewriter) {
+  if (op.getNumResults() == 0)
+    return failure();
+  Location loc = op.getLoc();
+  auto kinds = llvm::map_to_vector(op.getReductions(), [](Attribute kind) {
+    return arith::AtomicRMWKind(cast<IntegerAttr>(kind).getInt());
+  });
+  SmallVector<Value> carried, point, results;
+  for (auto [kind, type] : llvm::zip_equal(kinds, op.getResultTypes()))
+    carried.push_back(arith::ConstantOp::create(
+        rewriter, loc, getIdentity(kind, type, rewriter, loc)));
+  // Hands the values of the innermost loop so far to what surrounds it.
+  auto leave = [&](ValueRange values) {
+    if (results.empty())
+      results = values;
+    else
+      AffineYieldOp::create(rewriter, loc, values);
+  };
+  for (auto [dim, step] : llvm::enumerate(op.getSteps())) {
+    auto loop = AffineForOp::create(
+        rewriter, loc, op.getLowerBoundsOperands(), op.getLowerBoundMap(dim),
+        op.getUpperBoundsOperands(), op.getUpperBoundMap(dim), step, carried);
+    leave(loop.getResults());
+    point.push_back(loop.getInductionVar());
+    carried = ValueRange(loop.getRegionIterArgs());
+    rewriter.setInsertionPointToStart(loop.getBody());
+  }
+  SmallVector<Value> terms = tad::inlineBlock(rewriter, *op.getBody(), point);
+  for (auto [kind, running, term] : llvm::zip_equal(kinds, carried, terms))
+    if (kind != arith::AtomicRMWKind::assign)
+      term = arith::getReductionOp(kind, rewriter, loc, running, term);
+  leave(terms);
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
 LogicalResult tad::lowerAffine(Operation *op) {
+  WalkResult sizes = op->walk([](AffineParallelOp loop) -> WalkResult {
+    if (llvm::any_of(loop.getResultTypes(), hasDynamicShape))
+      return loop.emitOpError("cannot reduce tensors of a dynamic size; use "
+                              "scf.parallel, which takes an initial value");
+    return success();
+  });
+  if (sizes.wasInterrupted())
+    return failure();
   RewritePatternSet patterns(op->getContext());
   populateAffineToStdConversionPatterns(patterns);
+  patterns.add(serializeReductions, /*benefit=*/2);
   ConversionTarget target(*op->getContext());
   target.addIllegalDialect<AffineDialect>();
   // These have no such pattern, and are valid anywhere.
   target.addLegalOp<AffineDelinearizeIndexOp, AffineLinearizeIndexOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return applyPartialConversion(op, target, std::move(patterns));
+  // The folds of affine loops simplify their bounds wrongly.
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  config.allowPatternRollback = false;
+  return applyPartialConversion(op, target, std::move(patterns), config);
 }
 
 /// The operands of `op` that must be affine dimensions or symbols.

@@ -29,8 +29,12 @@ TypedAttr tad::matchUniformConstant(Value value) {
   if (auto splat = dyn_cast<SplatElementsAttr>(constant);
       splat && isa<TensorType>(splat.getType()))
     constant = splat.getSplatValue<Attribute>();
-  return isa<FloatAttr, IntegerAttr>(constant) ? cast<TypedAttr>(constant)
-                                               : TypedAttr();
+  // `arith.constant` makes no scalar of a signed or unsigned type.
+  auto scalar = dyn_cast<TypedAttr>(constant);
+  return isa<FloatAttr, IntegerAttr>(constant) &&
+                 scalar.getType().isSignlessIntOrIndexOrFloat()
+             ? scalar
+             : TypedAttr();
 }
 
 std::optional<APFloat> tad::matchUniformFloat(Value value) {

@@ -2,18 +2,24 @@ tensorad_library(TensorADDialect
   AffineLowering.cpp
   Builders.cpp
   Calls.cpp
+  ChosenRewrites.cpp
   Decompose.cpp
   DecomposeLoops.cpp
   Dependence.cpp
   DerivativeOps.cpp
   Dialect.cpp
+  Effects.cpp
   EmbeddingOps.cpp
   EmptyTensors.cpp
+  FastMath.cpp
   IndexingOps.cpp
   LevelOps.cpp
+  MemoryDependence.cpp
   ReducingSlices.cpp
+  RewriteGuards.cpp
   RuleInterfaces.cpp
   Shapes.cpp
   Simplify.cpp
   SparseRows.cpp
+  TripCounts.cpp
   Windows.cpp)

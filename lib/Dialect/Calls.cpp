@@ -1,7 +1,9 @@
 #include "tensorad/Dialect/Calls.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -55,7 +57,25 @@ bool tad::isRepeatable(Operation *op) {
   });
 }
 
+static bool dividesByOperand(AffineMap map) {
+  bool found = false;
+  map.walkExprs([&](AffineExpr expr) {
+    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+    found |= binary && expr.getKind() != AffineExprKind::Add &&
+             expr.getKind() != AffineExprKind::Mul &&
+             !isa<AffineConstantExpr>(binary.getRHS());
+  });
+  return found;
+}
+
 bool tad::mayTrapOnDivisor(Operation *op) {
+  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
+    return dividesByOperand(op->getAttrOfType<AffineMapAttr>("map").getValue());
+  if (auto split = dyn_cast<affine::AffineDelinearizeIndexOp>(op))
+    return !split.getDynamicBasis().empty();
+  // A negative power of 0 is lowered to a division.
+  if (isa<math::IPowIOp>(op))
+    return true;
   APInt divisor;
   return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
              arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) &&

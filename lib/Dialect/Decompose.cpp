@@ -72,7 +72,9 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
 }
 
 LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
-  if (failed(linalg::lowerUnPack(rewriter, op)))
+  // Upstream's shortcut takes every dimension to be tiled.
+  if (failed(linalg::lowerUnPack(rewriter, op,
+                                 /*lowerUnpadLikeWithExtractSlice=*/false)))
     return op.emitOpError("is supported only with static tile sizes");
   return success();
 }

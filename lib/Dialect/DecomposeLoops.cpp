@@ -80,7 +80,7 @@ static LogicalResult decomposeParallel(scf::ParallelOp loop,
   return success();
 }
 
-/// Upstream makes it an `scf.parallel`, which is the last op that it builds.
+/// Without results it becomes an `scf.parallel`, the last op that is built.
 static LogicalResult decomposeAffineParallel(affine::AffineParallelOp loop,
                                              RewriterBase &rewriter) {
   Operation *next = loop->getNextNode();
@@ -96,9 +96,11 @@ LogicalResult tad::decomposeLoop(RewriterBase &rewriter, Operation *op) {
     return decomposeForall(loop, rewriter);
   if (auto loop = dyn_cast<scf::ParallelOp>(op))
     return decomposeParallel(loop, rewriter);
-  if (auto loop = dyn_cast<affine::AffineParallelOp>(op))
+  if (auto loop = dyn_cast<affine::AffineParallelOp>(op);
+      loop && op->getNumResults() == 0)
     return decomposeAffineParallel(loop, rewriter);
-  if (isa<affine::AffineForOp, affine::AffineIfOp>(op))
+  if (isa<affine::AffineForOp, affine::AffineIfOp, affine::AffineParallelOp>(
+          op))
     return lowerAffine(op);
   return failure();
 }

@@ -1,10 +1,12 @@
 #include "tensorad/Dialect/Dependence.h"
+#include "MemoryDependence.h"
 #include "tensorad/Dialect/Calls.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/SetOperations.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -44,11 +46,6 @@ SetVector<Value> tad::getUsedValues(Operation *op) {
   SetVector<Value> used(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), used);
   return used;
-}
-
-static bool isBuffer(Value value) {
-  return isa<BaseMemRefType, PtrLikeTypeInterface>(value.getType()) ||
-         value.getType().getDialect().getNamespace() == "llvm";
 }
 
 static bool isBitcast(Operation *op) {
@@ -95,9 +92,25 @@ static SmallVector<Value> getControls(RegionBranchOpInterface op) {
   return controls;
 }
 
+bool Dependence::flows(Flow flow, Type from, Type to, bool keepsBits) {
+  if (flow == Flow::Batch)
+    return true;
+  Type source = getElementTypeOrSelf(from), target = getElementTypeOrSelf(to);
+  // An index may hold bits, but as a position it passes no derivative on.
+  if (!target.isIntOrIndex())
+    return keepsBits || !source.isIndex();
+  return !target.isInteger(1) && (keepsBits || source.isIntOrIndex());
+}
+
+void Dependence::link(Node from, Node to, Operation *op) {
+  forward[from].push_back({to, op});
+  backward[to].push_back({from, op});
+}
+
 class Dependence::Builder {
 public:
-  Builder(Dependence &graph, Flow flow) : graph(graph), flow(flow) {}
+  Builder(Dependence &graph, Block &block, Flow flow)
+      : graph(graph), flow(flow), memory(graph, block, flow) {}
 
   void add(Operation *op) {
     auto structured = dyn_cast<linalg::LinalgOp>(op);
@@ -107,43 +120,19 @@ public:
     else if (isa<RegionBranchOpInterface>(op) &&
              !isa<scf::ForallOp, scf::ParallelOp>(op))
       addControlFlow(cast<RegionBranchOpInterface>(op));
-    else if (!op->hasTrait<OpTrait::IsTerminator>())
+    else if (!op->hasTrait<OpTrait::IsTerminator>() || op->getNumSuccessors())
       addOpaque(op);
+    if (op->getNumRegions())
+      memory.endRegions(op);
   }
+
+  void addBarrier() { memory.addBarrier(); }
+  void finish() { memory.finish(); }
 
 private:
-  /// Views of one buffer are one node, and so are the reads of one global.
-  Value getNode(Value value) {
-    if (!isBuffer(value))
-      return value;
-    while (auto view = value.getDefiningOp<ViewLikeOpInterface>())
-      value = view.getViewSource();
-    if (auto global = value.getDefiningOp<memref::GetGlobalOp>())
-      return globals.try_emplace(global.getNameAttr(), value).first->second;
-    return value;
-  }
-
-  bool flows(Value from, Value to, bool keepsBits) const {
-    if (flow == Flow::Batch)
-      return true;
-    Type source = getElementTypeOrSelf(from), target = getElementTypeOrSelf(to);
-    // An index may hold bits, but as a position it passes no derivative on.
-    if (!target.isIntOrIndex())
-      return keepsBits || !source.isIndex();
-    return !target.isInteger(1) && (keepsBits || source.isIntOrIndex());
-  }
-
-  void link(Value from, Value to, Operation *op) {
-    graph.forward[from].push_back({to, op});
-    graph.backward[to].push_back({from, op});
-  }
-
   void connect(Value from, Value to, Operation *op, bool keepsBits = false) {
-    if (!flows(from, to, keepsBits) || getNode(from) == getNode(to))
-      return;
-    link(getNode(from), getNode(to), op);
-    if (isBuffer(from) && isBuffer(to))
-      link(getNode(to), getNode(from), op);
+    if (from != to && flows(flow, from.getType(), to.getType(), keepsBits))
+      graph.link({from, 0}, {to, 0}, op);
   }
 
   void addStructured(linalg::LinalgOp op) {
@@ -166,10 +155,6 @@ private:
     for (auto &[operand, inputs] : mapping)
       for (Value input : inputs)
         connect(operand->get(), input, op);
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        if (auto jump = dyn_cast<BranchOpInterface>(block.back()))
-          addJump(jump);
     if (flow == Flow::Derivative)
       return;
 
@@ -192,31 +177,29 @@ private:
 
   /// Everything that goes in may reach everything that comes out.
   void addOpaque(Operation *op) {
+    if (auto jump = dyn_cast<BranchOpInterface>(op))
+      return addJump(jump);
     SetVector<Value> sources;
     for (OpOperand &operand : op->getOpOperands())
       if (!isUsedForShapeOnly(operand))
         sources.insert(operand.get());
     getUsedValuesDefinedAbove(op->getRegions(), sources);
 
-    SmallVector<Value> targets(op->getResults());
-    for (Value operand : op->getOperands())
-      if (isBuffer(operand) && !hasSingleEffect<MemoryEffects::Read>(op) &&
-          !isMemoryEffectFree(op))
-        targets.push_back(operand);
-    bool isGlobal = mayAccessGlobal(op);
-    // What a buffer holds also depends on whether, and how often, it is
-    // written.
-    if (flow == Flow::Batch &&
-        (isGlobal || targets.size() > op->getNumResults()))
+    MemoryAccess access = memory.getAccess(op);
+    // What memory holds also depends on whether, and how often, it is written.
+    if (flow == Flow::Batch && access.writes && !access.places.empty())
       for (auto guard = op->getParentOfType<RegionBranchOpInterface>(); guard;
            guard = guard->getParentOfType<RegionBranchOpInterface>())
         sources.insert_range(getControls(guard));
 
+    SmallVector<Value> targets(op->getResults());
+    for (Block *successor : op->getSuccessors())
+      llvm::append_range(targets, successor->getArguments());
     for (Region &region : op->getRegions()) {
-      for (Block &block : region) {
-        llvm::append_range(targets, block.getArguments());
-        if (!block.empty())
-          block.back().walk([&](Operation *last) {
+      for (Block &nested : region) {
+        llvm::append_range(targets, nested.getArguments());
+        if (!nested.empty())
+          nested.back().walk([&](Operation *last) {
             sources.insert_range(last->getOperands());
           });
       }
@@ -226,72 +209,118 @@ private:
         isa<func::CallOp>(op) ? anyReachableOp(op, isBitcast) : isBitcast(op);
     for (Value source : sources)
       for (Value target : targets)
-        if (source != target)
-          connect(source, target, op, keepsBits);
-    if (isGlobal)
-      addGlobalAccess(op, sources.getArrayRef());
-  }
-
-  /// The null value stands for all the globals that are reached by name.
-  void addGlobalAccess(Operation *op, ArrayRef<Value> arguments) {
-    for (Value argument : arguments)
-      link(getNode(argument), Value(), op);
-    for (Value result : op->getResults())
-      if (flows(result, result, /*keepsBits=*/false) &&
-          (flow == Flow::Batch || !getElementTypeOrSelf(result).isIndex()))
-        link(Value(), getNode(result), op);
-    if (std::exchange(areGlobalsShared, true))
-      return;
-    op->getParentOfType<func::FuncOp>().walk([&](memref::GetGlobalOp global) {
-      link(getNode(global), Value(), global);
-      link(Value(), getNode(global), global);
-    });
+        connect(source, target, op, keepsBits);
+    memory.addUse(op, std::move(access), sources.getArrayRef(), targets);
   }
 
   Dependence &graph;
   Flow flow;
-  DenseMap<Attribute, Value> globals;
-  bool areGlobalsShared = false;
+  MemoryBuilder memory;
 };
 
 Dependence::Dependence(Block &block, Flow flow,
                        function_ref<bool(Operation *)> isBarrier) {
-  Builder builder(*this, flow);
+  Builder builder(*this, block, flow);
   block.walk([&](Operation *op) {
-    if (!isBarrier(op))
+    if (isBarrier(op))
+      builder.addBarrier();
+    else
       builder.add(op);
   });
+  builder.finish();
 }
 
-DenseSet<Value> Dependence::reach(const Edges &edges, ArrayRef<Value> start) {
-  DenseSet<Value> reached(llvm::from_range, start);
-  SmallVector<Value> pending(start);
+DenseSet<Dependence::Node> Dependence::reach(const Edges &edges,
+                                             ArrayRef<Value> start,
+                                             bool throughUnknown) const {
+  SmallVector<Node> pending =
+      llvm::map_to_vector(start, [](Value value) { return Node(value, 0); });
+  DenseSet<Node> reached(llvm::from_range, pending);
   while (!pending.empty()) {
     auto found = edges.find(pending.pop_back_val());
     if (found == edges.end())
       continue;
-    for (const Edge &edge : found->second)
-      if (reached.insert(edge.other).second)
+    for (const Edge &edge : found->second) {
+      unsigned state = edge.other.second;
+      if ((throughUnknown || !state || !states[state - 1].isUnknown) &&
+          reached.insert(edge.other).second)
         pending.push_back(edge.other);
+    }
   }
   return reached;
 }
 
+static DenseSet<Value>
+getValues(const DenseSet<std::pair<Value, unsigned>> &nodes) {
+  DenseSet<Value> values(nodes.size());
+  for (auto [value, state] : nodes)
+    if (!state)
+      values.insert(value);
+  return values;
+}
+
 DenseSet<Value> Dependence::findDependents(ArrayRef<Value> sources) const {
-  return reach(forward, sources);
+  return getValues(reach(forward, sources));
 }
 
 DenseSet<Value> Dependence::findDependencies(ArrayRef<Value> sinks) const {
-  return reach(backward, sinks);
+  return getValues(reach(backward, sinks));
 }
 
 SmallVector<Operation *>
 Dependence::findOpsAmong(const DenseSet<Value> &values) const {
-  SmallVector<Operation *> ops;
+  DenseSet<Node> nodes;
+  if (!states.empty()) {
+    SmallVector<Value> ends(values.begin(), values.end());
+    DenseSet<Node> read = reach(backward, ends);
+    for (Node node : reach(forward, ends))
+      if (node.second && read.contains(node))
+        nodes.insert(node);
+  }
   for (Value value : values)
-    if (auto found = forward.find(value); found != forward.end())
+    nodes.insert({value, 0});
+  SmallVector<Operation *> ops;
+  for (Node node : nodes)
+    if (auto found = forward.find(node); found != forward.end())
       for (const Edge &edge : found->second)
-        if (values.contains(edge.other))
+        if (edge.op && nodes.contains(edge.other))
           ops.push_back(edge.op);
   return ops;
+}
+
+/// The first op that reads `state`, or a later one, into a value of `among`.
+Operation *Dependence::findReader(Node state,
+                                  const DenseSet<Node> &among) const {
+  SetVector<Node> reached;
+  reached.insert(state);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (const Edge &edge : forward.at(reached[next])) {
+      if (!among.contains(edge.other))
+        continue;
+      if (!edge.other.second)
+        return edge.op;
+      reached.insert(edge.other);
+    }
+  }
+  llvm_unreachable("a state that leads to a value is read");
+}
+
+SmallVector<MemoryLink> Dependence::findMemoryLinks(ArrayRef<Value> sources,
+                                                    ArrayRef<Value> sinks,
+                                                    bool throughUnknown) const {
+  if (states.empty())
+    return {};
+  DenseSet<Node> between = reach(forward, sources, throughUnknown);
+  llvm::set_intersect(between, reach(backward, sinks, throughUnknown));
+  SmallVector<MemoryLink> links;
+  for (auto [index, state] : llvm::enumerate(states)) {
+    Node node = {Value(), index + 1};
+    auto isWritten = [&](const Edge &edge) {
+      return !edge.other.second && between.contains(edge.other);
+    };
+    if (between.contains(node) && llvm::any_of(backward.at(node), isWritten) &&
+        (links.empty() || links.back().writer != state.writer))
+      links.push_back({state.writer, findReader(node, between)});
+  }
+  return links;
 }

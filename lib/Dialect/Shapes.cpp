@@ -366,3 +366,13 @@ bool tad::hasDynamicShape(Type type) {
 bool tad::hasNoElements(Value tensor) {
   return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
 }
+
+bool tad::mayRepeatElements(OffsetSizeAndStrideOpInterface slice) {
+  return llvm::any_of(
+      llvm::zip_equal(slice.getMixedSizes(), slice.getMixedStrides()),
+      [](auto dim) {
+        auto [size, stride] = dim;
+        return !isOneInteger(size) &&
+               getConstantIntValue(stride).value_or(0) == 0;
+      });
+}

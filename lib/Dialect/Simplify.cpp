@@ -1,13 +1,17 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "EmptyTensors.h"
 #include "ReducingSlices.h"
+#include "RewriteGuards.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/ChosenRewrites.h"
+#include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -91,14 +95,47 @@ static LogicalResult eraseUnusedCheckpointResults(CheckpointOp op,
 
 /// Upstream folds these, when their operands are equal, to a constant of their
 /// type, which is invalid for a dynamic tensor. As scalars they are safe.
-static void shieldFromFolding(Operation *root) {
+static void shieldComparison(RewriterBase &rewriter, Operation *op) {
+  if (hasDynamicShape(op->getResult(0).getType()))
+    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
+}
+
+/// Whoever computes with a size or an offset composes the maps that it comes
+/// from, which is unsound if they divide. Arithmetic is opaque to them.
+static void shieldDivision(RewriterBase &rewriter, affine::AffineApplyOp op) {
+  auto isSize = [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    return !isa_and_present<affine::AffineDialect>(user->getDialect()) &&
+           !isa<tensor::ExtractOp, tensor::InsertOp>(user) &&
+           llvm::any_of(user->getResultTypes(), llvm::IsaPred<ShapedType>);
+  };
+  if (llvm::none_of(op->getUses(), isSize) || composesNoDivision(op))
+    return;
+  if (auto expanded = affine::expandAffineMap(rewriter, op.getLoc(),
+                                              op.getMap(), op.getOperands()))
+    rewriter.replaceUsesWithIf(op, expanded->front(), isSize);
+}
+
+/// A pad claims to be pure whatever its body does, so CSE would merge two.
+static void shieldPad(RewriterBase &rewriter, tensor::PadOp op) {
+  if (!llvm::all_of(op.getRegion().getOps(), [](Operation &inner) {
+        return isMemoryEffectFree(&inner);
+      }))
+    (void)decompose(rewriter, op);
+}
+
+void tad::shieldFromUpstream(Operation *root) {
   IRRewriter rewriter(root->getContext());
   root->walk([&](Operation *op) {
-    if (!isa<arith::CmpIOp, arith::XOrIOp>(op) ||
-        !hasDynamicShape(op->getResult(0).getType()))
+    if (op == root)
       return;
     rewriter.setInsertionPoint(op);
-    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
+    if (isa<arith::CmpIOp, arith::XOrIOp>(op))
+      shieldComparison(rewriter, op);
+    else if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+      shieldDivision(rewriter, apply);
+    else if (auto pad = dyn_cast<tensor::PadOp>(op))
+      shieldPad(rewriter, pad);
   });
 }
 
@@ -160,31 +197,10 @@ static bool cutDeadCycles(Operation *root) {
   return changed;
 }
 
-namespace {
-/// Applies a pattern only to ops whose results have no dynamic size.
-struct ForStaticShapes : RewritePattern {
-  ForStaticShapes(std::unique_ptr<RewritePattern> inner, StringRef root)
-      : RewritePattern(root, inner->getBenefit(), inner->getContext()),
-        inner(std::move(inner)) {}
-
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    if (llvm::any_of(op->getResultTypes(), hasDynamicShape))
-      return failure();
-    return inner->matchAndRewrite(op, rewriter);
-  }
-
-  std::unique_ptr<RewritePattern> inner;
-};
-} // namespace
-
-static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
+static FrozenRewritePatternSet collectPatterns(MLIRContext *context,
+                                               bool explain) {
   RewritePatternSet patterns(context);
-  for (Dialect *dialect : context->getLoadedDialects())
-    dialect->getCanonicalizationPatterns(patterns);
-  for (RegisteredOperationName op : context->getRegisteredOperations())
-    op.getCanonicalizationPatterns(patterns, context);
-  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+  addChosenRewrites(patterns, explain);
   patterns.add(traceDim, /*benefit=*/2);
   patterns.add(eraseUnusedCheckpointResults);
   addEmptyTensorFolds(patterns);
@@ -193,15 +209,6 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   patterns.add(inlineUniformInputs);
   patterns.add(recogniseFill<linalg::GenericOp>);
   patterns.add(recogniseFill<linalg::BroadcastOp>);
-  // It takes the shape that a loop starts with for the shape of every trip.
-  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
-    return pattern->getDebugName().ends_with("ForOpTensorCastFolder");
-  });
-  // The operands of a select have one shape, and those of branches need not.
-  for (std::unique_ptr<RewritePattern> &pattern : patterns.getNativePatterns())
-    if (pattern->getDebugName().ends_with("ConvertTrivialIfToSelect"))
-      pattern = std::make_unique<ForStaticShapes>(
-          std::move(pattern), scf::IfOp::getOperationName());
   return patterns;
 }
 
@@ -213,12 +220,16 @@ bool tad::mergeDuplicates(Operation *root) {
   return changed;
 }
 
-void tad::simplify(Operation *root) {
-  FrozenRewritePatternSet patterns = collectPatterns(root->getContext());
+void tad::simplify(Operation *root) { simplify(root, /*explain=*/false); }
+
+void tad::simplify(Operation *root, bool explain) {
+  FrozenRewritePatternSet patterns =
+      collectPatterns(root->getContext(), explain);
   GreedyRewriteConfig config;
-  config.setUseTopDownTraversal().setRegionSimplificationLevel(
-      GreedySimplifyRegionLevel::Normal);
-  shieldFromFolding(root);
+  config.setUseTopDownTraversal()
+      .enableFolding(false)
+      .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
+  shieldFromUpstream(root);
   // Each step can expose work for the others, but seldom more than twice.
   constexpr int kMaxRounds = 4;
   bool changed = true;

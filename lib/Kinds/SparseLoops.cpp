@@ -11,6 +11,7 @@
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Dialect/TripCounts.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -73,30 +74,13 @@ private:
 };
 } // namespace
 
-static OpFoldResult createTripCount(OpBuilder &builder, Operation *op) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop || loop.getUnsignedCmp())
-    return nullptr;
-  Location loc = op->getLoc();
-  auto widen = [&](Value bound) {
-    return getValueOrCreateCastToIndexLike(builder, loc, builder.getIndexType(),
-                                           bound);
-  };
-  Value span = builder.createOrFold<arith::MaxSIOp>(
-      loc,
-      builder.createOrFold<arith::SubIOp>(loc, widen(loop.getUpperBound()),
-                                          widen(loop.getLowerBound())),
-      arith::ConstantIndexOp::create(builder, loc, 0));
-  return getAsOpFoldResult(builder.createOrFold<arith::CeilDivUIOp>(
-      loc, span, widen(loop.getStep())));
-}
-
 Recorder::Recorder(RewriterBase &rewriter, Operation *loop)
     : rewriter(rewriter), loop(loop),
       yield(loop->getRegions().back().front().getTerminator()),
       loc(loop->getLoc()), counter(loop->getNumResults()) {
   rewriter.setInsertionPoint(loop);
-  trips = createTripCount(rewriter, loop);
+  if (auto counted = dyn_cast<scf::ForOp>(loop))
+    trips = getAsOpFoldResult(createTripCount(rewriter, counted));
   iteration = carry(arith::ConstantIndexOp::create(rewriter, loc, 0));
   rewriter.setInsertionPoint(yield);
   appendOperands(yield,

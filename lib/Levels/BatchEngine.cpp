@@ -182,7 +182,7 @@ LogicalResult BatchEngine::batchInLoop(Operation *op) {
       }))
     return failure();
   // What one example writes to a global, it must read before the next one runs.
-  if (touchesGlobal(op))
+  if (touchesGlobal(op) || (path.contains(Value()) && touchesSharedMemory(op)))
     return failure();
   loopedOps.push_back(op);
   SmallVector<Value> stacks = createBatchLoop(

@@ -1,5 +1,6 @@
 #include "BatchLoop.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Effects.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Levels/BatchEngine.h"
@@ -17,6 +18,16 @@ bool tad::touchesGlobal(Operation *op) {
         return WalkResult(failure(mayAccessGlobal(nested)));
       })
       .wasInterrupted();
+}
+
+bool tad::touchesSharedMemory(Operation *op) {
+  MemoryModel model;
+  auto visit = [&](Operation *nested) {
+    MemoryAccess access = model.getAccess(nested);
+    return WalkResult(failure((access.isNamed || access.isUnknown) &&
+                              (access.reads || access.writes)));
+  };
+  return op->walk(visit).wasInterrupted();
 }
 
 /// Writes `example`, whose sizes are dynamic, to `rows`. The first example sets
@@ -166,8 +177,8 @@ LogicalResult LevelLoop::run() {
   SmallVector<Operation *> replaced;
   for (Operation &op : *level.block) {
     bool isLast = &op == &level.block->back();
-    // The null value stands for the globals that are reached by name.
-    bool sharesGlobals = batched.contains(Value()) && touchesGlobal(&op);
+    // The null value stands for the memory that needs no handle.
+    bool sharesGlobals = batched.contains(Value()) && touchesSharedMemory(&op);
     bool followsLoop = sharesGlobals && !level.exits.empty() &&
                        level.exits.back()->isBeforeInBlock(&op);
     bool joinsLoop = sharesGlobals && !followsLoop &&

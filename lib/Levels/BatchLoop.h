@@ -10,6 +10,9 @@ namespace mlir::tad {
 /// Whether `op`, or an op in it, may reach a global by its name.
 bool touchesGlobal(Operation *op);
 
+/// Whether `op`, or an op in it, may use memory for which it takes no handle.
+bool touchesSharedMemory(Operation *op);
+
 /// A loop that stacks what `body` gives for each index below `size`.
 SmallVector<Value>
 createBatchLoop(OpBuilder &builder, Location loc, OpFoldResult size,

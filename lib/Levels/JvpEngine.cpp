@@ -1,5 +1,6 @@
 #include "tensorad/Levels/JvpEngine.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Effects.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -15,7 +16,8 @@ InFlightDiagnostic tad::emitMissingRule(Operation *op) {
     return llvm::any_of(op->getOperandTypes(), predicate) ||
            llvm::any_of(op->getResultTypes(), predicate);
   };
-  if (any(llvm::IsaPred<BaseMemRefType>))
+  if (any(llvm::IsaPred<BaseMemRefType>) ||
+      (any(isHandle) && !isMemoryEffectFree(op)))
     error.attachNote() << "derivatives follow tensors and scalars, not memory";
   else if (any([](Type t) {
              return isa<ComplexType>(getElementTypeOrSelf(t));

@@ -1,4 +1,5 @@
 #include "tensorad/Levels/Passes.h"
+#include "tensorad/Dialect/ChosenRewrites.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
 #include "tensorad/Dialect/Simplify.h"
@@ -9,6 +10,7 @@
 namespace mlir::tad {
 #define GEN_PASS_DEF_AUTOGRADPASS
 #define GEN_PASS_DEF_FORWARDADPASS
+#define GEN_PASS_DEF_LISTREWRITESPASS
 #define GEN_PASS_DEF_LISTRULESPASS
 #define GEN_PASS_DEF_REMOVELEVELSPASS
 #define GEN_PASS_DEF_SIMPLIFYPASS
@@ -45,6 +47,7 @@ static LogicalResult removeLevels(ModuleOp module,
   });
   if (validity.wasInterrupted())
     return failure();
+  shieldFromUpstream(module);
   LevelRemover remover(only);
   for (func::FuncOp function : functions)
     if (failed(remover.run(function)))
@@ -105,7 +108,16 @@ struct ListRules : tad::impl::ListRulesPassBase<ListRules> {
   }
 };
 
+struct ListRewrites : tad::impl::ListRewritesPassBase<ListRewrites> {
+  void runOnOperation() override {
+    for (const std::string &name : getChosenRewriteNames())
+      llvm::outs() << name << '\n';
+    markAllAnalysesPreserved();
+  }
+};
+
 struct Simplify : tad::impl::SimplifyPassBase<Simplify> {
-  void runOnOperation() override { simplify(getOperation()); }
+  using Base::Base;
+  void runOnOperation() override { simplify(getOperation(), explain); }
 };
 } // namespace

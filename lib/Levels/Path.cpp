@@ -36,15 +36,16 @@ SmallVector<Value> Level::getOutputs() const {
 
 Path::Path(const Level &level) : kind(level.kind) {
   Dependence dependence = level.getDependence();
+  SmallVector<Value> inputs;
   if (kind == LevelKind::Reverse) {
     // A watched value that no exit names needs no derivative.
-    SmallVector<Value> named;
     for (Operation *exit : level.exits)
-      llvm::append_range(named, cast<BackwardOp>(exit).getWrt());
-    values = dependence.findDependents(named);
+      llvm::append_range(inputs, cast<BackwardOp>(exit).getWrt());
   } else {
-    values = level.findCarriers(dependence);
+    for (Operation *entry : level.entries)
+      inputs.push_back(entry->getResult(0));
   }
+  values = dependence.findDependents(inputs);
 
   SmallVector<Operation *> found = level.exits;
   if (kind == LevelKind::Batch) {
@@ -60,10 +61,15 @@ Path::Path(const Level &level) : kind(level.kind) {
   } else {
     // A custom rule, which has no entries, brings its tangents with it. They
     // are all split from its primals, whether an output needs them or not.
+    SmallVector<Value> outputs = level.getOutputs();
     if (!level.entries.empty())
-      llvm::set_intersect(values,
-                          dependence.findDependencies(level.getOutputs()));
+      llvm::set_intersect(values, dependence.findDependencies(outputs));
     llvm::append_range(found, dependence.findOpsAmong(values));
+    memoryLinks =
+        dependence.findMemoryLinks(inputs, outputs, /*throughUnknown=*/false);
+    if (memoryLinks.empty())
+      unknownLinks =
+          dependence.findMemoryLinks(inputs, outputs, /*throughUnknown=*/true);
   }
   for (Operation *op : found)
     while (op && op != level.block->getParentOp() && ops.insert(op).second)

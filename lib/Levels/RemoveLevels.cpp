@@ -2,6 +2,7 @@
 #include "FindLevels.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/FastMath.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Levels/BatchEngine.h"
@@ -48,6 +49,36 @@ static void eraseSpentDetaches(func::FuncOp function, ArrayRef<Level> left) {
   });
 }
 
+LogicalResult LevelRemover::checkMemory(const Path &path) {
+  if (!path.getMemoryLinks().empty()) {
+    auto [writer, reader] = path.getMemoryLinks().front();
+    auto call = dyn_cast<func::CallOp>(writer);
+    if (!call)
+      return emitMissingRule(writer)
+             << ", by way of memory that '" << reader->getName() << "' reads";
+    return call.emitOpError("calls @")
+           << call.getCallee() << ", which may write a derivative to memory "
+           << "that '" << reader->getName() << "' reads";
+  }
+  for (auto [writer, reader] : path.getUnknownLinks()) {
+    // A reader on the path is an error, unless it has a rule that answers for
+    // it.
+    if (path.contains(reader) || !doubted.insert(writer->getLoc()).second)
+      continue;
+    InFlightDiagnostic warning =
+        emitWarning(writer->getLoc(), "'")
+        << writer->getName()
+        << "' may store a value that has a derivative, and '"
+        << reader->getName()
+        << "' may read it back as a constant; if that is right, or cannot "
+           "happen, pass the value through tad.detach";
+    warning.attachNote(reader->getLoc())
+        << "the result of this '" << reader->getName()
+        << "' is taken to have no derivative";
+  }
+  return success();
+}
+
 static LogicalResult removeLevel(Level &level, LevelRemover &remover) {
   level.exits = findExits(level);
   FailureOr<Path> path = expandPath(level);
@@ -56,8 +87,11 @@ static LogicalResult removeLevel(Level &level, LevelRemover &remover) {
   MLIRContext *context = level.entries.front()->getContext();
   if (succeeded(path) && mergeDuplicates(level.entries.front()->getParentOp()))
     path = expandPath(level);
-  if (failed(path))
+  if (failed(path) || failed(remover.checkMemory(*path)))
     return failure();
+  if (level.kind != LevelKind::Batch)
+    for (Operation &op : *level.block)
+      dropFastMath(&op);
   switch (level.kind) {
   case LevelKind::Forward:
     return JvpEngine(*path, remover, context).run(level);

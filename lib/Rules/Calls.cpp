@@ -6,8 +6,6 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Levels/RemoveLevels.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-
 using namespace mlir;
 using namespace mlir::tad;
 
@@ -21,19 +19,6 @@ static FailureOr<bool> expandCall(func::CallOp call, ExpandEngine &engine) {
     return false;
   engine.replaceOp(call, inlineBody(engine, callee, call.getOperands()));
   return true;
-}
-
-/// Whether `call` may leave a derivative in memory that is on the path.
-static bool mayWriteToPath(func::CallOp call, const Path &path) {
-  // The null value stands for the globals.
-  bool seesMemory =
-      path.contains(Value()) ||
-      llvm::any_of(call.getOperands(), [&](Value operand) {
-        return !isDifferentiable(operand.getType()) && path.contains(operand);
-      });
-  return seesMemory && anyReachableOp(call, [](Operation *op) {
-           return !isa<cf::AssertOp>(op) && hasEffect<MemoryEffects::Write>(op);
-         });
 }
 
 /// Calls a variant of the callee that also takes and returns tangents.
@@ -51,9 +36,6 @@ static LogicalResult jvpCall(func::CallOp call, JvpEngine &engine) {
            << callee.getName()
            << ", which reverse mode cannot pass through; use forward mode, or "
               "write the recursion as a loop";
-  if (mayWriteToPath(call, engine.getPath()))
-    return call.emitOpError("calls the recursive function @")
-           << callee.getName() << ", which may write a derivative to memory";
 
   SmallVector<Value> operands = call.getOperands();
   SmallVector<Type> resultTypes(call.getResultTypes());

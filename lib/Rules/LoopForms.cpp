@@ -14,34 +14,6 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-Value tad::createTripCount(OpBuilder &builder, scf::ForOp loop,
-                           function_ref<Value(Value)> lookUp) {
-  Location loc = loop.getLoc();
-  Value begin = lookUp(loop.getLowerBound()),
-        end = lookUp(loop.getUpperBound());
-  end = loop.getUnsignedCmp()
-            ? builder.createOrFold<arith::MaxUIOp>(loc, end, begin)
-            : builder.createOrFold<arith::MaxSIOp>(loc, end, begin);
-  // The span may not fit a signed counter, but always fits an unsigned one.
-  Value span = builder.createOrFold<arith::SubIOp>(loc, end, begin);
-  Value trips = builder.createOrFold<arith::CeilDivUIOp>(
-      loc, span, lookUp(loop.getStep()));
-  if (trips.getType().isIndex())
-    return trips;
-  return builder.createOrFold<arith::IndexCastUIOp>(loc, builder.getIndexType(),
-                                                    trips);
-}
-
-Value tad::createCounter(OpBuilder &builder, scf::ForOp loop, Value trip,
-                         function_ref<Value(Value)> lookUp) {
-  Location loc = loop.getLoc();
-  Value step = lookUp(loop.getStep());
-  trip = getValueOrCreateCastToIndexLike(builder, loc, step.getType(), trip);
-  return builder.createOrFold<arith::AddIOp>(
-      loc, builder.createOrFold<arith::MulIOp>(loc, trip, step),
-      lookUp(loop.getLowerBound()));
-}
-
 bool tad::isCounted(scf::ForOp loop) {
   return loop.getStep().getType().isIndex() && !loop.getUnsignedCmp() &&
          isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep());

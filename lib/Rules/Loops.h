@@ -1,21 +1,14 @@
-// The forms of loop that the rules work on, and their trip counts.
+// The forms of loop that the rules work on.
 
 #ifndef TENSORAD_LIB_RULES_LOOPS_H
 #define TENSORAD_LIB_RULES_LOOPS_H
 
+#include "tensorad/Dialect/TripCounts.h"
 #include "tensorad/Rules/RuleSet.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tad {
-
-/// How often `loop` runs, as an index. `lookUp` finds its bounds and step.
-Value createTripCount(OpBuilder &builder, scf::ForOp loop,
-                      function_ref<Value(Value)> lookUp = std::identity());
-
-/// What the counter of `loop` is in iteration `trip`, counted from 0.
-Value createCounter(OpBuilder &builder, scf::ForOp loop, Value trip,
-                    function_ref<Value(Value)> lookUp = std::identity());
 
 /// Whether `loop` counts an index up from 0, by 1.
 bool isCounted(scf::ForOp loop);

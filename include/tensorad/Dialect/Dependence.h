@@ -17,9 +17,16 @@ enum class Flow : uint8_t {
   Batch
 };
 
+/// An op that may leave a value in memory, and one that may read it back.
+struct MemoryLink {
+  Operation *writer, *reader;
+};
+
 /// Which values in a block, and in its regions, are computed from which.
-/// Loops make cycles, so reachability here is their fixpoint. A buffer stands
-/// for whatever it ever holds.
+/// Loops make cycles, so reachability here is their fixpoint. What an op writes
+/// through a handle reaches each op that may read through it later.
+///
+/// For a batch, the null value stands for the memory that needs no handle.
 class Dependence {
 public:
   /// Nothing flows through the ops for which `isBarrier` holds.
@@ -32,17 +39,40 @@ public:
   DenseSet<Value> findDependencies(ArrayRef<Value> sinks) const;
   /// The ops that compute one of `values` from another.
   SmallVector<Operation *> findOpsAmong(const DenseSet<Value> &values) const;
+  /// Each write to memory by which `sources` reach `sinks`, in program order.
+  /// With `throughUnknown`, an op with unknown effects may read what another
+  /// wrote, though they share no handle.
+  SmallVector<MemoryLink> findMemoryLinks(ArrayRef<Value> sources,
+                                          ArrayRef<Value> sinks,
+                                          bool throughUnknown) const;
 
 private:
   class Builder;
+  class MemoryBuilder;
+  /// A value and 0, or the null value and the number of a state of memory.
+  using Node = std::pair<Value, unsigned>;
   struct Edge {
-    Value other;
+    Node other;
+    /// Null where no op moves anything, as between two states of memory.
     Operation *op;
   };
-  using Edges = DenseMap<Value, SmallVector<Edge, 2>>;
-  static DenseSet<Value> reach(const Edges &edges, ArrayRef<Value> start);
+  using Edges = DenseMap<Node, SmallVector<Edge, 2>>;
+  /// Memory after one write.
+  struct State {
+    Operation *writer;
+    /// Whether only unknown effects say that it can be read.
+    bool isUnknown;
+  };
+
+  static bool flows(Flow flow, Type from, Type to, bool keepsBits = false);
+  void link(Node from, Node to, Operation *op);
+  DenseSet<Node> reach(const Edges &edges, ArrayRef<Value> start,
+                       bool throughUnknown = false) const;
+  Operation *findReader(Node state, const DenseSet<Node> &among) const;
 
   Edges forward, backward;
+  /// State `n` is at `n - 1`.
+  SmallVector<State> states;
 };
 
 /// Whether only the shape of `operand` matters to its op, as for `tensor.dim`

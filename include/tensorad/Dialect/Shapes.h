@@ -4,6 +4,7 @@
 #define TENSORAD_DIALECT_SHAPES_H
 
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 namespace mlir::tad {
 
@@ -33,6 +34,10 @@ bool hasDynamicShape(Type type);
 
 /// Whether the type of `tensor` has a size of zero.
 bool hasNoElements(Value tensor);
+
+/// Whether a stride of `slice` may be 0, so that several of its elements are
+/// one of the whole.
+bool mayRepeatElements(OffsetSizeAndStrideOpInterface slice);
 
 } // namespace mlir::tad
 

@@ -9,9 +9,15 @@ namespace mlir::tad {
 
 /// Canonicalizes the regions of `root`, merges common subexpressions, traces
 /// `tensor.dim` to its origin, and removes what is dead, values that a loop
-/// carries in vain included. Use it in place of upstream's canonicalizer, which
-/// folds some integer ops on dynamic tensors to invalid constants.
+/// carries in vain included. Use it in place of upstream's canonicalizer: of
+/// upstream's rewrites it runs only those of ChosenRewrites.h.
 void simplify(Operation *root);
+/// With `explain`, each of upstream's rewrites leaves a remark.
+void simplify(Operation *root, bool explain);
+
+/// Rewrites the ops in `root` that upstream's builders and CSE would mishandle.
+/// `simplify` starts with this.
+void shieldFromUpstream(Operation *root);
 
 /// Merges common subexpressions alone, and says whether there were any.
 bool mergeDuplicates(Operation *root);

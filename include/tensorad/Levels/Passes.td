@@ -41,9 +41,19 @@ def SimplifyPass : Pass<"tad-simplify", "ModuleOp"> {
   let summary = "Canonicalize, merge common subexpressions and erase dead code";
   let description = [{
     Unlike `--canonicalize`, this also traces `tensor.dim` through elementwise
-    ops and loops, and drops values that a loop carries in vain.
+    ops and loops, and drops values that a loop carries in vain. Of upstream's
+    canonicalizations and folds it runs only those that `--tad-list-rewrites`
+    prints, since others change what a program computes.
   }];
+  let options = [
+    Option<"explain", "explain", "bool", "false",
+           "Leave a remark for each of upstream's rewrites that applies">
+  ];
   let dependentDialects = ["::mlir::tad::TadDialect"];
+}
+
+def ListRewritesPass : Pass<"tad-list-rewrites", "ModuleOp"> {
+  let summary = "Print each of upstream's rewrites that `--tad-simplify` runs";
 }
 
 def ListRulesPass : Pass<"tad-list-rules", "ModuleOp"> {

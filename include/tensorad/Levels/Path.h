@@ -38,6 +38,11 @@ public:
   /// An op that holds an op of the path, or an exit, is on it too.
   bool contains(Operation *op) const { return ops.contains(op); }
 
+  /// The writes that carry a derivative to an exit, as the path was found.
+  ArrayRef<MemoryLink> getMemoryLinks() const { return memoryLinks; }
+  /// If there are none, those that might by effects that are not known.
+  ArrayRef<MemoryLink> getUnknownLinks() const { return unknownLinks; }
+
   /// Puts each copy on the path exactly if its original is.
   void inherit(const IRMapping &copies);
   void erase(Operation *op) { ops.erase(op); }
@@ -48,6 +53,7 @@ private:
   LevelKind kind;
   DenseSet<Value> values;
   DenseSet<Operation *> ops;
+  SmallVector<MemoryLink, 0> memoryLinks, unknownLinks;
 };
 
 /// What an op's `ExpandRule` works with. The rewriter stands at the op.

@@ -27,12 +27,17 @@ public:
       func::FuncOp original, StringRef suffix, Attribute key, FunctionType type,
       function_ref<SmallVector<Value>(OpBuilder &, ValueRange)> buildBody);
 
+  /// Reports a derivative on `path` that passes through memory, or that may.
+  LogicalResult checkMemory(const Path &path);
+
 private:
   LogicalResult removeOwnLevels(func::FuncOp function);
 
   std::optional<LevelKind> only;
   DenseSet<Operation *> visited;
   DenseMap<std::pair<Operation *, Attribute>, func::FuncOp> variants;
+  /// The writers that a warning has named.
+  DenseSet<Location> doubted;
 };
 
 /// Whether `root` holds an op that enters, leaves or detaches from a level.

@@ -1,0 +1,19 @@
+// The canonicalizations and folds of upstream that this project runs.
+
+#ifndef TENSORAD_DIALECT_CHOSENREWRITES_H
+#define TENSORAD_DIALECT_CHOSENREWRITES_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::tad {
+
+/// Adds the chosen rewrites, folds among them, as patterns. Their driver must
+/// not fold by itself. With `explain`, each leaves a remark that names it.
+void addChosenRewrites(RewritePatternSet &patterns, bool explain = false);
+
+/// The name of each, such as "scf.if CombineIfs" or "arith.addi fold".
+SmallVector<std::string> getChosenRewriteNames();
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_DIALECT_CHOSENREWRITES_H
