@@ -107,6 +107,15 @@ LogicalResult tad::copyPartlyWrittenOuts(RewriterBase &rewriter,
   return success();
 }
 
+LogicalResult tad::copyRepeatingSlices(RewriterBase &rewriter, Operation *op) {
+  auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+  if (!slice || !mayRepeatElements(slice))
+    return success();
+  Value view = rewriter.clone(*op)->getResult(0);
+  rewriter.replaceOp(op, createCopy(rewriter, op->getLoc(), view));
+  return success();
+}
+
 LogicalResult tad::copyMutableGlobals(RewriterBase &rewriter, Operation *op) {
   if (isa<ml_program::GlobalStoreOp>(op) && isRankedTensor(op->getOperand(0)))
     op->setOperand(0, createCopy(rewriter, op->getLoc(), op->getOperand(0)));

@@ -3,6 +3,7 @@ tensorad_library(TensorADToLinalg
   Embedding.cpp
   IndexTensors.cpp
   Indexing.cpp
+  Resources.cpp
   Rounding.cpp
   ToLinalg.cpp
   UpstreamLimits.cpp
@@ -14,6 +15,7 @@ tensorad_library(TensorADBackEnd
   Checks/Hoist.cpp
   Checks/InsertChecks.cpp
   Checks/Prover.cpp
+  Deallocations.cpp
   Reference.cpp
   Views.cpp
   LINK TensorADToLinalg)

@@ -1,6 +1,7 @@
 // The `-O0` path: upstream's bufferization and scalar loops. It is the oracle
 // for the tuned path, so it optimizes nothing.
 
+#include "Deallocations.h"
 #include "UpstreamLimits.h"
 #include "Views.h"
 #include "tensorad/Dialect/Ops.h"
@@ -9,13 +10,15 @@
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/TensorToLinalg/TensorToLinalgPass.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -138,20 +141,37 @@ static void buildToLinalg(OpPassManager &pm) {
   pm.addPass(createConvertTensorToLinalgPass());
 }
 
+// Upstream's pipeline for deallocation, and its pass from linalg to loops,
+// would canonicalize and fold every op.
+
+static void buildOwnership(OpPassManager &pm) {
+  pm.addPass(memref::createExpandReallocPass({/*emitDeallocs=*/false}));
+  pm.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
+}
+
 static void buildDeallocation(OpPassManager &pm) {
-  bufferization::buildBufferDeallocationPipeline(pm);
+  pm.addPass(bufferization::createLowerDeallocationsPass());
   pm.addPass(createConvertBufferizationToMemRefPass());
 }
 
-static void buildToLoops(OpPassManager &pm) {
-  pm.addPass(createConvertLinalgToLoopsPass());
+static LogicalResult lowerToLoops(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  WalkResult walked = module.walk([&](linalg::LinalgOp op) -> WalkResult {
+    rewriter.setInsertionPoint(op);
+    if (!op.hasPureBufferSemantics() ||
+        failed(linalg::linalgOpToLoops(rewriter, op)))
+      return op.emitOpError("cannot be lowered to loops");
+    rewriter.eraseOp(op);
+    return success();
+  });
+  return failure(walked.wasInterrupted());
 }
 
 namespace {
 struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
   void getDependentDialects(DialectRegistry &registry) const override {
     OpPassManager pm(ModuleOp::getOperationName());
-    for (auto build : {buildToLinalg, buildDeallocation, buildToLoops})
+    for (auto build : {buildToLinalg, buildOwnership, buildDeallocation})
       build(pm);
     pm.getDependentDialects(registry);
     registry.insert<BufferizationDialect, TadDialect>();
@@ -163,17 +183,21 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
     return runPipeline(pm, getOperation());
   }
 
+  LogicalResult lowerTensors(ModuleOp module) {
+    if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)) ||
+        failed(bufferize(module)) || failed(run(buildOwnership)))
+      return failure();
+    simplifyDeallocations(module);
+    return run(buildDeallocation);
+  }
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (!holdsTensors(module) && !holds<linalg::LinalgOp, ChainMulOp>(module))
       return markAllAnalysesPreserved();
     finishForUpstream(module);
-    if (holdsTensors(module) &&
-        (failed(prepareForBufferization(module)) ||
-         failed(run(buildToLinalg)) || failed(bufferize(module)) ||
-         failed(run(buildDeallocation))))
-      return signalPassFailure();
-    if (failed(run(buildToLoops)))
+    if ((holdsTensors(module) && failed(lowerTensors(module))) ||
+        failed(lowerToLoops(module)))
       signalPassFailure();
   }
 };

@@ -4,6 +4,7 @@
 #include "UpstreamLimits.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/FastMath.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Simplify.h"
@@ -155,9 +156,12 @@ static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
       .Default(success());
 }
 
-/// Upstream cannot bufferize these if they give tensors.
+/// Upstream cannot bufferize these if they give tensors, and crashes on some
+/// affine reductions.
 static LogicalResult decomposeTensorLoop(RewriterBase &rewriter,
                                          Operation *op) {
+  if (isa<affine::AffineParallelOp>(op) && op->getNumResults())
+    return decomposeLoop(rewriter, op);
   if (!isa<scf::ParallelOp, affine::AffineForOp, affine::AffineIfOp,
            affine::AffineParallelOp>(op) ||
       llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
@@ -194,7 +198,8 @@ void tad::finishForUpstream(ModuleOp module) {
   for (Visitor step : std::initializer_list<Visitor>{
            lowerKernelOp, unshareEmpties, switchByBranches,
            gatherDynamicReshape, copyPartlyWrittenOuts, copyMutableGlobals,
-           separateYields, storeIndicesAsIntegers, gatherReversals})
+           copyRepeatingSlices, separateYields, storeIndicesAsIntegers,
+           gatherReversals})
     (void)visitInOrder(module, step);
   eraseDeadOps(*module.getBody());
 }
@@ -206,14 +211,18 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   void runOnOperation() override {
     applyStrongZeros(getOperation(), strongZeros);
     for (Visitor step : std::initializer_list<Visitor>{
-             decomposeRowOp, decomposeTensorLoop, widenCounter,
+             decomposeRowOp, decomposeTensorLoop, widenCounter, renumberCases,
              protectChangingShapes, decomposeUpstreamOp, avoidDynamicSplits,
              expandBitcast, lowerElementwise, roundExplicitly, lowerTadOp,
              unshareEmpties})
       if (failed(visitInOrder(getOperation(), step)))
         return signalPassFailure();
     if (!forKernels)
-      finishForUpstream(getOperation());
+      return finishForUpstream(getOperation());
+    // Another compiler may know what to do with these.
+    dropFastMath(getOperation());
+    if (failed(visitInOrder(getOperation(), inlineOddResources)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -64,6 +64,29 @@ LogicalResult tad::widenCounter(RewriterBase &rewriter, Operation *op) {
   return success();
 }
 
+LogicalResult tad::renumberCases(RewriterBase &rewriter, Operation *op) {
+  auto choice = dyn_cast<scf::IndexSwitchOp>(op);
+  if (!choice)
+    return success();
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(b, value);
+  };
+  auto numbers = llvm::to_vector(llvm::seq<int64_t>(choice.getNumCases()));
+  Value key = constant(choice.getNumCases());
+  if (llvm::equal(choice.getCases(), numbers))
+    key = arith::MinUIOp::create(b, choice.getArg(), key);
+  else
+    for (auto [label, number] : llvm::zip_equal(choice.getCases(), numbers)) {
+      Value matches = arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
+                                            choice.getArg(), constant(label));
+      key = arith::SelectOp::create(b, matches, constant(number), key);
+    }
+  choice.getArgMutable().set(key);
+  choice.setCases(numbers);
+  return success();
+}
+
 LogicalResult tad::switchByBranches(RewriterBase &rewriter, Operation *op) {
   auto choice = dyn_cast<scf::IndexSwitchOp>(op);
   if (!choice || choice.getNumCases() == 0 ||

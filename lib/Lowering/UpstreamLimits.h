@@ -21,6 +21,10 @@ LogicalResult protectChangingShapes(RewriterBase &rewriter, Operation *op);
 /// its last step passes the largest value of its type.
 LogicalResult widenCounter(RewriterBase &rewriter, Operation *op);
 
+/// Numbers the cases of an `scf.index_switch` from 0, and keeps its key among
+/// those numbers. Upstream's lowering compares only their low 32 bits.
+LogicalResult renumberCases(RewriterBase &rewriter, Operation *op);
+
 /// Makes an `scf.index_switch` of tensors a chain of `scf.if`. Upstream's
 /// bufferization misses what its results alias, and overwrites live tensors.
 LogicalResult switchByBranches(RewriterBase &rewriter, Operation *op);
@@ -29,6 +33,10 @@ LogicalResult switchByBranches(RewriterBase &rewriter, Operation *op);
 /// overwritten whole, and so may lose the elements that are not.
 LogicalResult copyPartlyWrittenOuts(RewriterBase &rewriter, Operation *op);
 
+/// Copies a slice whose stride may be 0. Upstream's bufferization would write
+/// to it in place, where all its elements are one.
+LogicalResult copyRepeatingSlices(RewriterBase &rewriter, Operation *op);
+
 /// Copies what a loop yields, or a callee returns, in two places. Upstream's
 /// bufferization takes each to have a buffer of its own, and writes to it.
 LogicalResult separateYields(RewriterBase &rewriter, Operation *op);
@@ -36,6 +44,11 @@ LogicalResult separateYields(RewriterBase &rewriter, Operation *op);
 /// Upstream's bufferization does not know that an `ml_program.global_store`
 /// reads its operand, nor that it overwrites what was loaded before.
 LogicalResult copyMutableGlobals(RewriterBase &rewriter, Operation *op);
+
+/// Makes a `dense_resource` an ordinary constant, unless it has several plain
+/// numbers of whole bytes. Upstream's lowering crashes on one of a single
+/// element, and refuses the others. Fails if a resource lacks its data.
+LogicalResult inlineOddResources(RewriterBase &rewriter, Operation *op);
 
 /// Writes out the rounding mode of an `arith.truncf`. To LLVM it is only a
 /// promise about the mode that the processor is in.

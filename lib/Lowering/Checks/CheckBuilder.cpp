@@ -9,8 +9,6 @@ namespace mlir::tad {
 
 using arith::CmpIPredicate;
 
-constexpr double kTooManyElements = 0x1p56;
-
 void CheckBuilder::require(Value condition, ArrayRef<Linear> forms,
                            const Twine &message, Value unless) {
   if (!forms.empty() && llvm::all_of(forms, [&](const Linear &form) {
@@ -27,14 +25,14 @@ void CheckBuilder::require(Value condition, ArrayRef<Linear> forms,
 }
 
 void CheckBuilder::requireEqual(Value x, Value y, const Twine &message) {
-  Linear gap = prover.linearize(x).plus(prover.linearize(y), -1);
-  require(compare(CmpIPredicate::eq, x, y), {gap, Linear().plus(gap, -1)},
+  Linear gap = prover.linearize(x) - prover.linearize(y);
+  require(compare(CmpIPredicate::eq, x, y), {gap, Linear() - gap},
           "shapes disagree: " + message);
 }
 
 void CheckBuilder::requireAtMost(Value x, Value y, const Twine &message) {
   require(compare(CmpIPredicate::sle, x, y),
-          prover.linearize(y).plus(prover.linearize(x), -1), message);
+          prover.linearize(y) - prover.linearize(x), message);
 }
 
 void CheckBuilder::requireInRange(Value position, Value tensor, int64_t dim,
@@ -42,7 +40,7 @@ void CheckBuilder::requireInRange(Value position, Value tensor, int64_t dim,
   Value end = size(tensor, dim);
   Linear form = prover.linearize(position);
   require(compare(CmpIPredicate::ult, position, end),
-          {form, prover.linearize(end).plus(form, -1).plus(-1)},
+          {form, prover.linearize(end) - form - 1},
           what + llvm::formatv(" is out of range in dimension {0} of {1}", dim,
                                tensor.getType()),
           unless);
@@ -64,7 +62,7 @@ void CheckBuilder::requireDivisible(Value dividend, Value divisor,
                                     bool isSigned) {
   Type type = divisor.getType();
   if (!type.isIntOrIndex() ||
-      prover.isNonNegative(prover.linearize(divisor).plus(-1), current))
+      prover.isNonNegative(prover.linearize(divisor) - 1, current))
     return;
   unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
                                   : type.getIntOrFloatBitWidth();
@@ -133,7 +131,10 @@ void CheckBuilder::requireAddressable(ArrayRef<OpFoldResult> sizes) {
     return;
   for (Value length : lengths)
     requireAtMost(index(0), length, "the size of a tensor is negative");
-  requireSmallProduct(lengths);
+  // An empty tensor's other sizes count too: the prover relies on their bound.
+  requireSmallProduct(llvm::map_to_vector(lengths, [&](Value length) {
+    return b.createOrFold<arith::MaxSIOp>(length, index(1));
+  }));
 }
 
 void CheckBuilder::requireSmallProduct(ValueRange factors,
@@ -149,7 +150,7 @@ void CheckBuilder::requireSmallProduct(ValueRange factors,
   }
   Value magnitude = b.createOrFold<math::AbsFOp>(product);
   require(b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::OLT, magnitude,
-                                        real(kTooManyElements)),
+                                        real(double(kTooManyElements))),
           {}, message);
 }
 
@@ -160,7 +161,7 @@ LogicalResult verifyAddressable(Value value) {
   double count = 1;
   for (int64_t size : type.getShape())
     count *= ShapedType::isDynamic(size) ? 1 : double(size);
-  if (count >= kTooManyElements)
+  if (count >= double(kTooManyElements))
     return emitError(value.getLoc()) << kOutOfAddresses << ": " << type;
   return success();
 }

@@ -3,6 +3,7 @@
 #include "CheckBuilder.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/TripCounts.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -30,6 +31,9 @@ public:
   using CheckBuilder::CheckBuilder;
   void check(Operation *op);
 
+  /// The loops whose last step may take their counter past its largest value.
+  SmallVector<scf::ForOp> wrappingLoops;
+
 private:
   Value countElements(Value tensor);
   void requireProduct(ArrayRef<OpFoldResult> lengths, Value count,
@@ -46,6 +50,7 @@ private:
   void checkOp(tensor::PadOp op);
   void checkOp(tensor::ReshapeOp op);
   void checkOp(ScatterAddOp op);
+  void checkOp(scf::ForOp op);
 };
 } // namespace
 
@@ -68,9 +73,10 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
       Value fits = arith::AndIOp::create(
           b, compare(CmpIPredicate::sge, index(offset), index(0)),
           compare(CmpIPredicate::sle, count, room));
+      Linear first = prover.linearize(index(offset));
       require(fits,
-              {prover.linearize(index(offset)),
-               prover.linearize(room).plus(prover.linearize(count), -1)},
+              {first, prover.linearize(size(whole, dim)) - first -
+                          prover.linearize(count)},
               formatv("a slice is out of range in dimension {0} of {1}", dim,
                       whole.getType()),
               isEmpty);
@@ -86,6 +92,9 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
     for (Value end : {index(offset), last})
       requireInRange(end, whole, dim, "a slice", isEmpty);
   }
+  // With a stride of 0, a slice may be larger than what it is taken from.
+  if (mayRepeatElements(slice))
+    requireAddressable(slice.getMixedSizes());
 }
 
 template <typename Op>
@@ -305,6 +314,22 @@ void Checker::checkOp(ScatterAddOp op) {
   }
 }
 
+void Checker::checkOp(scf::ForOp op) {
+  Type type = op.getStep().getType();
+  if (!op.getUnsignedCmp())
+    requireAtMost(arith::ConstantOp::create(b, b.getOneAttr(type)),
+                  op.getStep(), "the step of a loop is not positive");
+  // A narrower counter has been widened.
+  if (isOneInteger(op.getStep()) || !(type.isIndex() || type.isInteger(64)))
+    return;
+  Linear end = prover.linearize(op.getUpperBound());
+  Linear step = prover.linearize(op.getStep());
+  if (!prover.isNonNegative(Linear(INT64_MAX) - end - step, op) ||
+      (op.getUnsignedCmp() &&
+       !(prover.isNonNegative(end, op) && prover.isNonNegative(step, op))))
+    wrappingLoops.push_back(op);
+}
+
 void Checker::check(Operation *op) {
   current = op;
   b.setLoc(op->getLoc());
@@ -314,7 +339,7 @@ void Checker::check(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case<linalg::LinalgOp, tensor::CastOp, tensor::ConcatOp,
             tensor::ExpandShapeOp, tensor::PadOp, tensor::ReshapeOp,
-            ScatterAddOp>([&](auto op) { checkOp(op); })
+            ScatterAddOp, scf::ForOp>([&](auto op) { checkOp(op); })
       .Case<tensor::EmptyOp, tensor::SplatOp>(
           [&](auto op) { checkNewTensor(op, op.getDynamicSizes()); })
       .Case([&](bufferization::AllocTensorOp op) {
@@ -357,13 +382,6 @@ void Checker::check(Operation *op) {
         for (OpFoldResult size : op.getEffectiveBasis())
           requireAtMost(index(1), index(size),
                         "an index is split by a size that is not positive");
-      })
-      .Case([&](scf::ForOp op) {
-        Value one =
-            arith::ConstantOp::create(b, b.getOneAttr(op.getStep().getType()));
-        if (!op.getUnsignedCmp())
-          requireAtMost(one, op.getStep(),
-                        "the step of a loop is not positive");
       });
 }
 
@@ -383,6 +401,8 @@ struct InsertChecks : impl::InsertChecksPassBase<InsertChecks> {
       checker.check(op);
     }
     checker.eraseUnused();
+    // The proofs took each counter to stay within its bounds.
+    llvm::for_each(checker.wrappingLoops, countTrips);
   }
 };
 } // namespace

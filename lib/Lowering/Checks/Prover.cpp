@@ -15,26 +15,10 @@ constexpr int stepsPerProof = 200;
 /// A value at the end of a longer chain of arithmetic is an unknown.
 constexpr unsigned deepestExpression = 64;
 
-Linear Linear::plus(const Linear &other, int64_t factor) const {
-  Linear sum = *this;
-  sum.isValid &= other.isValid;
-  auto accumulate = [&](int64_t &total, int64_t term) {
-    sum.isValid &= !llvm::MulOverflow(term, factor, term) &&
-                   !llvm::AddOverflow(total, term, total);
-  };
-  accumulate(sum.constant, other.constant);
-  for (auto [unknown, coefficient] : other.terms) {
-    accumulate(sum.terms[unknown], coefficient);
-    if (sum.terms[unknown] == 0)
-      sum.terms.erase(unknown);
-  }
-  return sum;
-}
-
 static std::optional<Linear> multiply(const Linear &a, const Linear &b) {
-  if (b.isValid && b.terms.empty())
+  if (b.terms.empty())
     return Linear().plus(a, b.constant);
-  if (a.isValid && a.terms.empty())
+  if (a.terms.empty())
     return Linear().plus(b, a.constant);
   return std::nullopt;
 }
@@ -43,7 +27,7 @@ static std::optional<Linear> multiply(const Linear &a, const Linear &b) {
 static std::optional<Linear> evaluate(AffineExpr expr, unsigned numDims,
                                       ArrayRef<Linear> operands) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return Linear{constant.getValue(), {}};
+    return constant.getValue();
   if (auto dim = dyn_cast<AffineDimExpr>(expr))
     return operands[dim.getPosition()];
   if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
@@ -52,24 +36,10 @@ static std::optional<Linear> evaluate(AffineExpr expr, unsigned numDims,
   std::optional<Linear> left = evaluate(binary.getLHS(), numDims, operands);
   std::optional<Linear> right = evaluate(binary.getRHS(), numDims, operands);
   if (left && right && expr.getKind() == AffineExprKind::Add)
-    return left->plus(*right);
+    return *left + *right;
   if (left && right && expr.getKind() == AffineExprKind::Mul)
     return multiply(*left, *right);
   return std::nullopt;
-}
-
-/// Arithmetic of 32 bits or more is taken not to overflow.
-static bool isWide(Type type) {
-  return type.isIndex() ||
-         (type.isInteger() && type.getIntOrFloatBitWidth() >= 32);
-}
-
-static Value skipCasts(Value value) {
-  while (isa_and_present<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(
-             value.getDefiningOp()) &&
-         isWide(value.getType()))
-    value = value.getDefiningOp()->getOperand(0);
-  return value;
 }
 
 /// The operands, each with a dimension, that have the size of a loop of `op`.
@@ -84,168 +54,219 @@ findSizesOfLoop(linalg::LinalgOp op, unsigned loop) {
   return sizes;
 }
 
-Linear Prover::getUnknown(Value value, int64_t dim) {
-  auto [entry, isNew] = numbers.try_emplace({value, dim}, unknowns.size());
-  if (isNew)
-    unknowns.emplace_back(value, dim);
-  return {0, {{entry->second, 1}}};
+Prover::Range Prover::getRange(Type type) {
+  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                  : type.getIntOrFloatBitWidth();
+  if (width == 0)
+    return {};
+  return {Integer(APInt::getSignedMinValue(width)),
+          Integer(APInt::getSignedMaxValue(width))};
+}
+
+Prover::Range Prover::getRange(const Linear &form) const {
+  Range range{form.constant, form.constant};
+  for (const auto &[unknown, coefficient] : form.terms) {
+    const auto &[least, most] = unknowns[unknown].range;
+    range.least += coefficient * (coefficient > 0 ? least : most);
+    range.most += coefficient * (coefficient > 0 ? most : least);
+  }
+  return range;
+}
+
+Linear Prover::addUnknown(Range range, Bounds lower, Bounds upper) {
+  auto getEnds = [&](const Bounds &bounds, Integer Range::*end) {
+    return llvm::map_to_vector<2>(
+        bounds.forms, [&](const Linear &form) { return getRange(form).*end; });
+  };
+  if (auto ends = getEnds(lower, &Range::least); !ends.empty())
+    range.least =
+        std::max(range.least, lower.allHold ? *llvm::max_element(ends)
+                                            : *llvm::min_element(ends));
+  if (auto ends = getEnds(upper, &Range::most); !ends.empty())
+    range.most = std::min(range.most, upper.allHold ? *llvm::min_element(ends)
+                                                    : *llvm::max_element(ends));
+  unknowns.push_back({std::move(range), std::move(lower), std::move(upper)});
+  return Linear::unknown(unknowns.size() - 1);
 }
 
 Linear Prover::getSizeOf(Value tensor, int64_t dim) {
   auto type = dyn_cast<RankedTensorType>(tensor.getType());
+  auto anySize = [&] {
+    return addUnknown({Integer(0), Integer(kTooManyElements)});
+  };
   if (!type || dim < 0 || dim >= type.getRank())
-    return {0, {}, /*isValid=*/false};
+    return anySize();
   if (!type.isDynamicDim(dim))
-    return {type.getDimSize(dim), {}};
+    return type.getDimSize(dim);
   if (auto cached = forms.find({tensor, dim}); cached != forms.end())
     return cached->second;
   OpFoldResult size = getSize(builder, tensor.getLoc(), tensor, dim);
   Linear form;
   if (std::optional<int64_t> constant = getConstantIntValue(size))
-    form.constant = *constant;
+    form = *constant;
   else if (auto query = cast<Value>(size).getDefiningOp<tensor::DimOp>();
            query && query.getSource() == tensor)
-    form = getUnknown(tensor, dim);
+    form = anySize();
   else
     form = linearize(cast<Value>(size));
   return forms[{tensor, dim}] = form;
 }
 
-Linear Prover::compute(Value value) {
-  if (APInt constant; matchPattern(value, m_ConstantInt(&constant)) &&
-                      constant.getSignificantBits() <= 64)
-    return {constant.getSExtValue(), {}};
-  Operation *op = value.getDefiningOp();
-  if (!op || !isWide(value.getType()))
-    return getUnknown(value);
-  if (auto index = dyn_cast<linalg::IndexOp>(op))
-    for (auto other : op->getBlock()->getOps<linalg::IndexOp>())
-      if (other.getDim() == index.getDim())
-        return getUnknown(other);
+/// What `op` would give if its type had room for any integer, if that is
+/// linear.
+std::optional<Linear> Prover::evaluateWithoutWrapping(Operation *op) {
   auto operand = [&](unsigned i) { return linearize(op->getOperand(i)); };
-  std::optional<Linear> form;
-  if (isa<arith::AddIOp, arith::SubIOp>(op))
-    form = operand(0).plus(operand(1), isa<arith::AddIOp>(op) ? 1 : -1);
-  else if (isa<arith::MulIOp>(op))
-    form = multiply(operand(0), operand(1));
-  else if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
-    form =
-        evaluate(apply.getMap().getResult(0), apply.getMap().getNumDims(),
-                 llvm::map_to_vector(llvm::seq(op->getNumOperands()), operand));
-  else if (auto query = dyn_cast<tensor::DimOp>(op))
-    if (std::optional<int64_t> dim = query.getConstantIndex())
-      form = getSizeOf(query.getSource(), *dim);
-  return form ? *form : getUnknown(value);
+  if (isa<arith::AddIOp>(op))
+    return operand(0) + operand(1);
+  if (isa<arith::SubIOp>(op))
+    return operand(0) - operand(1);
+  if (isa<arith::MulIOp>(op))
+    return multiply(operand(0), operand(1));
+  if (isa<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(op) ||
+      (isa<arith::IndexCastUIOp, arith::ExtUIOp>(op) &&
+       isNonNegative(operand(0), op)))
+    return operand(0);
+  if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+    return evaluate(
+        apply.getMap().getResult(0), apply.getMap().getNumDims(),
+        llvm::map_to_vector(llvm::seq(op->getNumOperands()), operand));
+  return std::nullopt;
+}
+
+/// Whether the type of `op` holds `form`. An overflow flag is not trusted,
+/// since the check is there for programs that are wrong.
+bool Prover::cannotWrap(const Linear &form, Operation *op) {
+  auto [least, most] = getRange(op->getResult(0).getType());
+  return isNonNegative(form - least, op) &&
+         isNonNegative(Linear(most) - form, op);
+}
+
+Linear Prover::compute(Value value) {
+  if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+    return Integer(constant);
+  Operation *op = value.getDefiningOp();
+  if (auto index = value.getDefiningOp<linalg::IndexOp>())
+    for (auto first : op->getBlock()->getOps<linalg::IndexOp>())
+      if (first.getDim() == index.getDim())
+        return first == index ? boundCounter(value) : linearize(first);
+  if (!op)
+    return boundCounter(value);
+  if (auto query = dyn_cast<tensor::DimOp>(op))
+    return getSizeOf(query.getSource(), query.getConstantIndex().value_or(-1));
+  if (op->getNumResults() > 1)
+    return addUnknown(getRange(value.getType()));
+  std::optional<Linear> form = evaluateWithoutWrapping(op);
+  return form && cannotWrap(*form, op) ? *form : boundResult(op);
 }
 
 Linear Prover::linearize(Value value) {
-  value = skipCasts(value);
   if (auto cached = forms.find({value, -1}); cached != forms.end())
     return cached->second;
-  if (depth > deepestExpression)
-    return getUnknown(value);
   llvm::SaveAndRestore deeper(depth, depth + 1);
-  Linear form = compute(value);
+  Linear form = depth > deepestExpression
+                    ? addUnknown(getRange(value.getType()))
+                    : compute(value);
   return forms[{value, -1}] = form;
 }
 
-Prover::Bounds Prover::getLoopBounds(Value value, bool upper) {
-  if (auto index = value.getDefiningOp<linalg::IndexOp>()) {
-    if (!upper)
-      return {{Linear()}};
+Linear Prover::boundCounter(Value counter) {
+  Range range = getRange(counter.getType());
+  if (auto index = counter.getDefiningOp<linalg::IndexOp>()) {
     // Every operand with this loop as a dimension has been checked against it.
     auto sources = findSizesOfLoop(index->getParentOfType<linalg::LinalgOp>(),
                                    index.getDim());
-    return {llvm::map_to_vector<2>(sources, [&](auto source) {
-      return getSizeOf(source.first, source.second).plus(-1);
-    })};
+    return addUnknown({Integer(0), Integer(kTooManyElements)}, {},
+                      {llvm::map_to_vector<2>(sources, [&](auto source) {
+                        return getSizeOf(source.first, source.second) - 1;
+                      })});
   }
-  scf::ForOp loop = scf::getForInductionVarOwner(value);
-  if (!loop || loop.getUnsignedCmp())
-    return {};
+  scf::ForOp loop = scf::getForInductionVarOwner(counter);
+  if (!loop || loop.getUnsignedCmp() || counter != loop.getInductionVar())
+    return addUnknown(range);
   Linear first = linearize(loop.getLowerBound());
-  if (!upper)
-    return {{first}};
-  Linear last = linearize(loop.getUpperBound()).plus(-1);
-  Linear span = last.plus(first, -1);
+  Linear last = linearize(loop.getUpperBound()) - 1;
+  Linear span = last - first;
   if (int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
-      step > 0 && span.isValid && span.terms.empty() && span.constant > 0)
-    last = last.plus(-(span.constant % step));
-  return {{last}};
+      step > 0 && span.terms.empty() && span.constant > 0)
+    last = last - span.constant % step;
+  return addUnknown(range, {{first}}, {{last}});
 }
 
-Prover::Bounds Prover::getBounds(unsigned unknown, bool upper) {
-  auto [value, dim] = unknowns[unknown];
-  if (dim >= 0)
-    return upper ? Bounds() : Bounds{{Linear()}};
-  Operation *op = value.getDefiningOp();
-  if (!op || isa<linalg::IndexOp>(op))
-    return getLoopBounds(value, upper);
-
+/// An unknown for the result of `op`, with the bounds that its operands give.
+Linear Prover::boundResult(Operation *op) {
+  Range range = getRange(op->getResult(0).getType());
   auto operand = [&](unsigned i) { return linearize(op->getOperand(i)); };
-  auto between = [&](const Linear &least, const Linear &most) {
-    return Bounds{{upper ? most : least}};
+  auto isNatural = [&](unsigned i) { return isNonNegative(operand(i), op); };
+  auto upTo = [&](const Linear &most) {
+    return addUnknown(range, {{Linear()}}, {{most}});
   };
-  if (isa<arith::MinSIOp, arith::MaxSIOp>(op))
-    return {{operand(0), operand(1)}, isa<arith::MinSIOp>(op) == upper};
-  if (isa<arith::SelectOp>(op))
-    return {{operand(1), operand(2)}, /*allHold=*/false};
-  if (isa<arith::ExtUIOp, arith::IndexCastUIOp>(op) &&
-      !isWide(op->getOperand(0).getType()))
-    return between(
-        {},
-        {llvm::maxIntN(op->getOperand(0).getType().getIntOrFloatBitWidth() + 1),
-         {}});
-  if (isa<arith::AndIOp, arith::MinUIOp>(op) && prove(operand(1)))
-    return between({}, operand(1));
+  if (isa<arith::MinSIOp, arith::MaxSIOp>(op)) {
+    bool isMax = isa<arith::MaxSIOp>(op);
+    return addUnknown(range, {{operand(0), operand(1)}, isMax},
+                      {{operand(0), operand(1)}, !isMax});
+  }
+  if (isa<arith::SelectOp>(op)) {
+    Bounds either{{operand(1), operand(2)}, /*allHold=*/false};
+    return addUnknown(range, either, either);
+  }
+  if (isa<arith::ExtUIOp, arith::IndexCastUIOp>(op))
+    if (Range from = getRange(op->getOperand(0).getType());
+        from.most < range.most)
+      return upTo(from.most - from.least);
+  if (isa<arith::AndIOp, arith::MinUIOp>(op) && isNatural(1))
+    return upTo(operand(1));
   // A divisor of zero has been checked for.
-  if ((isa<arith::RemUIOp>(op) ||
-       (isa<arith::RemSIOp>(op) && prove(operand(0)))) &&
-      prove(operand(1)))
-    return between({}, operand(1).plus(-1));
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp, arith::MulIOp>(
-          op) &&
-      prove(operand(0)) && prove(operand(1)))
-    return upper && isa<arith::MulIOp>(op) ? Bounds() : between({}, operand(0));
-  return {};
+  if ((isa<arith::RemUIOp>(op) || (isa<arith::RemSIOp>(op) && isNatural(0))) &&
+      isNatural(1))
+    return upTo(operand(1) - 1);
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp>(op) &&
+      isNatural(0) && isNatural(1))
+    return upTo(operand(0));
+  if (isa<arith::MulIOp>(op) && isNatural(0) && isNatural(1))
+    if (Integer most = getRange(operand(0)).most * getRange(operand(1)).most;
+        most <= range.most)
+      return upTo(most);
+  return addUnknown(range);
 }
 
-bool Prover::prove(const Linear &form) {
-  if (!form.isValid || --budget < 0)
+/// `budget` is what is left of the steps that the proof may take.
+bool Prover::prove(const Linear &form, int &budget) const {
+  if (getRange(form).least >= 0)
+    return true;
+  if (--budget < 0)
     return false;
-  if (form.terms.empty())
-    return form.constant >= 0;
-  return llvm::any_of(form.terms, [&](std::pair<unsigned, int64_t> term) {
-    auto [unknown, coefficient] = term;
+  return llvm::any_of(form.terms, [&](const auto &term) {
+    const auto &[number, coefficient] = term;
     Linear rest = form;
-    rest.terms.erase(unknown);
+    rest.terms.erase(number);
     auto suffices = [&](const Linear &bound) {
-      return prove(rest.plus(bound, coefficient));
+      return prove(rest.plus(bound, coefficient), budget);
     };
-    Bounds bounds = getBounds(unknown, /*upper=*/coefficient < 0);
+    const Unknown &unknown = unknowns[number];
+    const Bounds &bounds = coefficient < 0 ? unknown.upper : unknown.lower;
     return bounds.allHold ? llvm::any_of(bounds.forms, suffices)
                           : llvm::all_of(bounds.forms, suffices);
   });
 }
 
-void Prover::addFacts(Value condition, bool holds,
-                      SmallVectorImpl<Linear> &facts) {
+void Prover::addFacts(Value condition, bool holds, Operation *branch,
+                      SmallVectorImpl<Linear> &facts, int &budget) {
   using Predicate = arith::CmpIPredicate;
   Operation *op = condition.getDefiningOp();
   if (!op || --budget < 0)
     return;
   if (holds ? isa<arith::AndIOp>(op) : isa<arith::OrIOp>(op))
     for (Value operand : op->getOperands())
-      addFacts(operand, holds, facts);
+      addFacts(operand, holds, branch, facts, budget);
   auto compare = dyn_cast<arith::CmpIOp>(op);
   if (!compare)
     return;
   Predicate predicate = holds ? compare.getPredicate()
                               : arith::invertPredicate(compare.getPredicate());
-  Linear left = linearize(compare.getLhs());
-  Linear right = linearize(compare.getRhs());
   if (predicate == Predicate::eq || predicate == Predicate::ne)
     return;
+  Linear left = linearize(compare.getLhs());
+  Linear right = linearize(compare.getRhs());
   if (llvm::is_contained(
           {Predicate::sgt, Predicate::sge, Predicate::ugt, Predicate::uge},
           predicate))
@@ -254,27 +275,35 @@ void Prover::addFacts(Value condition, bool holds,
   if (llvm::is_contained(
           {Predicate::ult, Predicate::ule, Predicate::ugt, Predicate::uge},
           predicate)) {
-    if (!prove(right))
+    if (!isNonNegative(right, branch))
       return;
     facts.push_back(left);
   }
   bool isStrict = !arith::applyCmpPredicate(predicate, APInt(), APInt());
-  facts.push_back(right.plus(left, -1).plus(isStrict ? -1 : 0));
+  facts.push_back(right - left - (isStrict ? 1 : 0));
 }
 
 bool Prover::isNonNegative(const Linear &form, Operation *op) {
+  if (getRange(form).least >= 0)
+    return true;
   SmallVector<Linear> facts = {Linear()};
-  budget = stepsPerProof;
   for (; !isa<FunctionOpInterface>(op); op = op->getParentOp()) {
-    if (form.isValid && known.contains({form, op->getBlock()}))
+    Block *block = op->getBlock();
+    if (known.contains({form, block}))
       return true;
-    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
-      addFacts(branch.getCondition(), op->getBlock() == branch.thenBlock(),
-               facts);
+    auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+    if (branch && !guards.contains(block)) {
+      SmallVector<Linear, 0> implied;
+      int budget = stepsPerProof;
+      addFacts(branch.getCondition(), block == branch.thenBlock(), branch,
+               implied, budget);
+      guards[block] = std::move(implied);
+    }
+    llvm::append_range(facts, guards.lookup(block));
   }
   return llvm::any_of(facts, [&](const Linear &fact) {
-    budget = stepsPerProof;
-    return prove(form.plus(fact, -1));
+    int budget = stepsPerProof;
+    return prove(form - fact, budget);
   });
 }
 

@@ -3,35 +3,28 @@
 #ifndef TENSORAD_LIB_LOWERING_CHECKS_PROVER_H
 #define TENSORAD_LIB_LOWERING_CHECKS_PROVER_H
 
+#include "Linear.h"
+
 #include "mlir/IR/Builders.h"
 
-#include <map>
+#include <deque>
 #include <set>
 
 namespace mlir::tad {
 
-/// A constant plus multiples of numbered unknowns.
-struct Linear {
-  int64_t constant = 0;
-  std::map<unsigned, int64_t> terms;
-  /// False once a coefficient has overflowed. Nothing is proved of it then.
-  bool isValid = true;
-
-  /// This plus `factor` times `other`.
-  Linear plus(const Linear &other, int64_t factor = 1) const;
-  Linear plus(int64_t offset) const { return plus(Linear{offset, {}}); }
-  auto operator<=>(const Linear &) const = default;
-};
+/// No tensor has this many elements, nor a dimension of this size.
+constexpr int64_t kTooManyElements = int64_t(1) << 56;
 
 /// Replaces unknowns by their bounds until the sign shows. It knows loop
 /// bounds, `linalg.index`, clamps, and the conditions of enclosing branches.
-/// Upstream's value bounds know neither of the last two, and solve a system for
-/// each query.
+/// Upstream's value bounds know neither of the last two, solve a system for
+/// each query, and take integers not to wrap.
 class Prover {
 public:
   /// `builder` makes the ops with which sizes are traced; they end up unused.
   explicit Prover(OpBuilder &builder) : builder(builder) {}
 
+  /// Exactly `value`, read as signed. Arithmetic that may wrap is an unknown.
   Linear linearize(Value value);
 
   /// Whether `form >= 0` holds whenever `op` runs.
@@ -41,29 +34,41 @@ public:
   void assume(const Linear &form, Block *block) { known.emplace(form, block); }
 
 private:
+  using Integer = Linear::Integer;
+  struct Range {
+    Integer least, most;
+  };
   /// The unknown is on the right side of all of `forms`, or of one at least.
   struct Bounds {
     SmallVector<Linear, 2> forms;
     bool allHold = true;
   };
+  struct Unknown {
+    Range range;
+    Bounds lower, upper;
+  };
 
-  Linear compute(Value value);
-  Linear getUnknown(Value value, int64_t dim = -1);
+  static Range getRange(Type type);
+  Range getRange(const Linear &form) const;
+  Linear addUnknown(Range range, Bounds lower, Bounds upper);
+  Linear addUnknown(const Range &range) { return addUnknown(range, {}, {}); }
   Linear getSizeOf(Value tensor, int64_t dim);
-  Bounds getBounds(unsigned unknown, bool upper);
-  Bounds getLoopBounds(Value value, bool upper);
-  void addFacts(Value condition, bool holds, SmallVectorImpl<Linear> &facts);
-  bool prove(const Linear &form);
+  std::optional<Linear> evaluateWithoutWrapping(Operation *op);
+  bool cannotWrap(const Linear &form, Operation *op);
+  Linear compute(Value value);
+  Linear boundCounter(Value counter);
+  Linear boundResult(Operation *op);
+  void addFacts(Value condition, bool holds, Operation *branch,
+                SmallVectorImpl<Linear> &facts, int &budget);
+  bool prove(const Linear &form, int &budget) const;
 
   OpBuilder &builder;
-  /// A value, or with a dimension the size of a tensor.
-  using Unknown = std::pair<Value, int64_t>;
-  SmallVector<Unknown> unknowns;
-  DenseMap<Unknown, unsigned> numbers;
-  DenseMap<Unknown, Linear> forms;
+  std::deque<Unknown> unknowns;
+  /// Of a value, or with a dimension of the size of a tensor.
+  DenseMap<std::pair<Value, int64_t>, Linear> forms;
+  /// What the branch around each block implies is not negative.
+  DenseMap<Block *, SmallVector<Linear, 0>> guards;
   std::set<std::pair<Linear, Block *>> known;
-  /// What is left of the steps that one query may take.
-  int budget = 0;
   unsigned depth = 0;
 };
 

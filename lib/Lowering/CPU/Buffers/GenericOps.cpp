@@ -3,6 +3,7 @@
 #include "Bodies.h"
 #include "Buffers/Bufferizer.h"
 #include "Tensors/Generics.h"
+#include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -113,7 +114,7 @@ std::optional<View> Bufferizer::GenericLowering::findSlice(OpOperand &init) {
     readBetween.insert_range(insertion->getOperands());
     insertion = dyn_cast<tensor::InsertSliceOp>(insertion->getNextNode());
   }
-  if (!insertion)
+  if (!insertion || mayRepeatElements(insertion))
     return std::nullopt;
   Value dest = insertion.getDest();
   Operation *definition = dest.getDefiningOp();

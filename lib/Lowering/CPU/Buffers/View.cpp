@@ -3,7 +3,7 @@
 namespace mlir::tad::cpu {
 
 bool View::isWritable() const {
-  return buffer && buffer->rights != Buffer::Rights::Read &&
+  return buffer && buffer->rights != Buffer::Rights::Read && !mayRepeat &&
          llvm::all_of(llvm::zip_equal(sizes, strides), [](const auto &dim) {
            return std::get<0>(dim) == 1 || std::get<1>(dim) != 0;
          });
@@ -22,8 +22,11 @@ View View::slice(const Box &box) const {
   View result = *this;
   result.offset += dot(box.offsets, strides);
   result.sizes = box.sizes;
-  for (auto [stride, step] : llvm::zip_equal(result.strides, box.steps))
+  for (auto [stride, size, step] :
+       llvm::zip_equal(result.strides, box.sizes, box.steps)) {
     stride = stride * step;
+    result.mayRepeat |= size != 1 && !step.isConstant();
+  }
   result.isWhole = isWhole && result == *this;
   return result;
 }
@@ -45,6 +48,7 @@ View View::reshape(ArrayRef<Index> newSizes) const {
   View result = dense(type, buffer, newSizes);
   result.offset = offset;
   result.isWhole = isWhole;
+  result.mayRepeat = mayRepeat;
   return result;
 }
 

@@ -74,6 +74,8 @@ struct View {
   Indices sizes, strides;
   /// Whether it is all of its buffer, in row-major order.
   bool isWhole = false;
+  /// Whether a stride may be 0 at run time, though it is not known to be.
+  bool mayRepeat = false;
 };
 
 } // namespace mlir::tad::cpu

@@ -1,0 +1,51 @@
+// Constants whose elements are kept apart from the IR.
+
+#include "UpstreamLimits.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+
+/// The bits of one number, which is half of a complex one.
+static unsigned getNumberWidth(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    element = complex.getElementType();
+  return element.isIndex() ? IndexType::kInternalStorageBitWidth
+                           : element.getIntOrFloatBitWidth();
+}
+
+static LogicalResult inlineResource(Operation *op, StringAttr name,
+                                    DenseResourceElementsAttr resource) {
+  ShapedType type = resource.getType();
+  Type element = type.getElementType();
+  if (!element.isIntOrIndexOrFloat() && !isa<ComplexType>(element))
+    return success();
+  unsigned width = getNumberWidth(element);
+  uint64_t size = type.getNumElements() * llvm::divideCeil(width, 8) *
+                  (isa<ComplexType>(element) ? 2 : 1);
+  ArrayRef<char> data = resource.getData();
+  if (data.size() != size)
+    return emitError(op->getLoc(), "the resource '")
+           << resource.getRawHandle().getKey() << "' has " << data.size()
+           << " bytes, and a " << type << " needs " << size
+           << (data.empty() ? "; was it elided when the file was written?"
+                            : "");
+  if (width == 1)
+    op->setAttr(name, DenseElementsAttr::get(
+                          type, llvm::map_to_vector(data, [](char byte) {
+                            return byte != 0;
+                          })));
+  else if (type.getNumElements() <= 1 || width % 8 != 0 ||
+           !element.isSignlessIntOrFloat())
+    op->setAttr(name, DenseElementsAttr::getFromRawBuffer(type, data));
+  return success();
+}
+
+LogicalResult tad::inlineOddResources(RewriterBase &, Operation *op) {
+  for (NamedAttribute attribute : op->getAttrDictionary())
+    if (auto resource =
+            dyn_cast<DenseResourceElementsAttr>(attribute.getValue());
+        resource && failed(inlineResource(op, attribute.getName(), resource)))
+      return failure();
+  return success();
+}
