@@ -42,6 +42,17 @@ namespace mlir::tad {
 #define GEN_PASS_DEF_LOOPSTOLLVMPASS
 #include "tensorad/Lowering/BackEndPasses.h.inc"
 
+/// Any view frees its buffer, so taking it apart first only costs compile time.
+static LogicalResult freeThroughView(memref::DeallocOp op,
+                                     PatternRewriter &rewriter) {
+  auto parts = op.getMemref().getDefiningOp<memref::ExtractStridedMetadataOp>();
+  if (!parts || !parts->hasOneUse())
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] { op.setOperand(parts.getSource()); });
+  rewriter.eraseOp(parts);
+  return success();
+}
+
 /// What must be gone before views and vectors are expanded. That includes the
 /// program's affine maps, which upstream would compose with its own, wrongly.
 static RewritePatternSet getEarlyExpansions(MLIRContext *context) {
@@ -61,6 +72,7 @@ static RewritePatternSet getEarlyExpansions(MLIRContext *context) {
 static RewritePatternSet getLateExpansions(MLIRContext *context) {
   RewritePatternSet patterns(context);
   patterns.add(expandStridedCopy);
+  patterns.add(freeThroughView);
   addLateVectorExpansions(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateExpandF8E8M0Patterns(patterns);
