@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import jax.scipy.cluster.vq
 import numpy as np
 from jax import lax, random
+from jax.custom_batching import sequential_vmap as unbatched
 from jax.scipy.interpolate import RegularGridInterpolator
 from jax.scipy.spatial.transform import Rotation, Slerp
 
@@ -29,6 +30,7 @@ MODULES = {
 CASES = {}
 KEY = random.key(3)
 IDS = np.array([2, 0, 2, 1])
+SIZES = np.int32([2])
 MASK = np.array([True, False, True, True])
 
 
@@ -85,9 +87,9 @@ scalars("jnp", "arccos acos arcsin asin arctanh atanh log1p tan", *UNIT)
 scalars("jnp", "arccosh acosh", 1.5, 2, 40)
 scalars("jnp", "ldexp", *LINE, call=lambda f, x: f(x, 3))
 scalars("jnp", "power:whole", *LINE, call=lambda f, x: f(x, 3) + f(x, 2.0) + f(x, IDS).sum())
-scalars("jnp", "add subtract multiply maximum minimum fmax fmin copysign heaviside", *PLANE)
+scalars("jnp", "add subtract multiply maximum minimum fmax fmin heaviside", *PLANE)
 scalars("jnp", "logaddexp logaddexp2 hypot", *PLANE)
-scalars("jnp", "arctan2 atan2", PLANE[0], *PLANE[2:])
+scalars("jnp", "arctan2 atan2 copysign", PLANE[0], *PLANE[2:])
 scalars("jnp", "divide true_divide floor_divide divmod fmod mod remainder", *QUADRANT, (0, 2))
 scalars("jnp", "power pow float_power", *QUADRANT, (2, 0), (1, 0))
 scalars("jnp", "clip", (0.5, 0, 1), (0, 0, 1), (0, -1, 1), (2, 0, 1))
@@ -190,7 +192,8 @@ scalars(
     call=lambda f, x, *alpha: f(x[None], jnp.array(alpha)),
 )
 matrices("stats.multivariate_normal", "logpdf pdf", lambda f, a: f(a[0], a[:, 0], a))
-arrays("stats", "sem")
+arrays("stats", "sem rankdata")
+arrays("stats", "mode", only_ordinary=True)
 arrays("stats", "gaussian_kde", lambda f, x: [f(x)(x), f(x).logpdf(x)], only_ordinary=True)
 arrays("stats", "gaussian_kde:box", lambda f, x: f(x).integrate_box_1d(0, 1), only_ordinary=True)
 
@@ -236,7 +239,6 @@ arrays("lax", "reduce_window:sum", lambda f, x: f(x, 0.0, lax.add, (2,), (1,), "
 arrays("nn", "softmax log_softmax logsumexp logmeanexp glu")
 arrays("nn", "softmax:where logsumexp:where", lambda f, x: f(x, where=MASK))
 arrays("nn", "standardize", lambda f, x: f(x, epsilon=0.5))
-arrays("nn", "dot_product_attention", lambda f, x: f(x, x, x), (2, 1, 2))
 arrays("special", "softmax log_softmax logsumexp")
 pairs("special", "logsumexp:weighted", lambda f, x, y: f(x, b=y + np.array([5, 0, 0])))
 pairs("special", "logsumexp:signed", lambda f, x, y: f(x, b=y - np.eye(3)[0] * 5, return_sign=True))
@@ -266,6 +268,13 @@ pairs("lax", "dot_general", lambda f, x, y: f(x, y, (((0,), (0,)), ((), ()))))
 pairs("lax", "conv conv_general_dilated", lambda f, *x: f(*x, (1,), "SAME"), (1, 1, 3))
 pairs("lax", "conv_transpose", lambda f, x, y: f(x, y.reshape(3, 1, 1), (2,), "SAME"), (1, 3, 1))
 arrays("lax", "conv_general_dilated_patches", lambda f, x: f(x, (2,), (1,), "SAME"), (1, 1, 3))
+pairs("lax", "conv_general_dilated_local", lambda f, *x: f(*x, (1,), "VALID", (1,)), (1, 1, 1))
+pairs(
+    "lax",
+    "ragged_dot",
+    lambda f, x, y: unbatched(partial(f, group_sizes=SIZES))(x, y[None]),
+    (2, 2),
+)
 pairs("scipy.signal", "convolve correlate")
 pairs("scipy.signal", "convolve2d correlate2d", shape=(2, 2))
 arrays("scipy.signal", "detrend", lambda f, x: f(x, type="constant"))
@@ -293,6 +302,12 @@ matrices("scipy.linalg", "solve:definite", lambda f, a: f(a + a.T, a[0] ** 2, as
 matrices("scipy.linalg", "cho_solve", lambda f, a: f((a, True), a[0] ** 2))
 matrices("scipy.linalg", "lu_solve", lambda f, a: f((a, np.int32([2, 2, 2])), a[0] ** 2))
 matrices("scipy.sparse.linalg", "cg bicgstab", lambda f, a: f(a + a.T, a[0] ** 2, tol=1e-15)[0])
+matrices("scipy.sparse.linalg", "gmres", lambda f, a: f(a, a[0] ** 2, tol=1e-15)[0])
+matrices("lax.linalg", "cholesky_update", lambda f, a: f(jnp.triu(a), a[0] - 1))
+matrices("lax.linalg", "symmetric_product", lambda f, a: f(a, a))
+arrays(
+    "scipy.linalg", "eigh_tridiagonal", lambda f, x: f(x[:3], x[3:] + 2, eigvals_only=True), (5,)
+)
 arrays("scipy.linalg", "expm", shape=(2, 2))
 pairs("scipy.linalg", "expm_frechet", shape=(2, 2))
 arrays("scipy.linalg", "block_diag circulant fiedler hankel toeplitz")

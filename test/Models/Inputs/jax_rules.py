@@ -159,6 +159,12 @@ def at_ties(function):
     return expect, lambda x: function(jnp.stack([x, 1.0, 1.0])), 1.0, [1, 1 / 3]
 
 
+def attention(x):
+    """Its softmax is in f32 whatever the input, which is too coarse for differences."""
+    tokens = jnp.sin(x * np.float32([1, 2, 3, 4])).astype("f4").reshape(2, 1, 2)
+    return nn.dot_product_attention(tokens, tokens, tokens).sum()
+
+
 def solve(x):
     return jnp.linalg.solve(x.reshape(1, 1), jnp.ones(1))[0]
 
@@ -199,6 +205,8 @@ CASES = {
     ),
     "gamma_sample": (check_gamma_sample,),
     "samples": (expect, samples, 1.7, 1, ["reverse"]),
+    "log_sample": (expect, lambda a: random.chisquare(KEY, a), 2.0, 3, ["mixed"]),
+    "attention": (expect, attention, 0.7, 3, ["mixed"], "f4"),
     "reduce_precision": (expect, lambda x: lax.reduce_precision(x, 5, 4), 1.01, [1, 1]),
     "narrow": (expect, lambda x: nn.sigmoid(x) + special.i1(x), 0.0, [0.5, 0.75], ["mixed"], "f2"),
     "logistic_tail": (expect, lambda x: jnp.log(nn.sigmoid(x)), -60.0, [-60, 1], ["mixed"], "f4"),

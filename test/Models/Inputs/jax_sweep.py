@@ -2,6 +2,8 @@
 
 usage: jax_sweep.py [PATTERN...]
 
+With no pattern it leaves out those that are slow and only combine others. '*' takes all.
+
 Each function is followed along lines through each of its points. A polynomial is fitted to JAX's
 values on either side of the point, and an order counts if the two sides agree up to it.
 """
@@ -18,7 +20,10 @@ from jax_orders import export_text, run
 # isort: split
 from jax_library import CASES
 
-ORDER, TOLERANCE, FUNCTIONS_AT_ONCE = 3, 1e-4, 24
+ORDER, TOLERANCE, FUNCTIONS_AT_ONCE = 3, 1e-4, 12
+SLOW = [f"stats.{name}.*" for name in ("beta", "betabinom", "chi2", "gamma", "truncnorm")]
+SLOW += ["stats.*.p[dm]f", "stats.*.logcdf", "stats.*.logsf", "stats.gaussian_kde*", "stats.mode"]
+SLOW += ["*.gmres", "*.expm_frechet", "lax.betainc", "special.gammainc*", "special.zeta", "Slerp.*"]
 REACH, NODES = 0.04, 10
 STEPS = REACH * (1 + np.polynomial.chebyshev.chebpts1(NODES)) / 2
 
@@ -92,8 +97,13 @@ def check(names, counts):
     return faults
 
 
+def select(patterns):
+    return [name for name in CASES if any(fnmatch(name, pattern) for pattern in patterns)]
+
+
 def main():
-    names = [name for name in CASES if any(fnmatch(name, x) for x in sys.argv[1:] or "*")]
+    slow = select(SLOW)
+    names = select(sys.argv[1:]) if sys.argv[1:] else [name for name in CASES if name not in slow]
     counts = Counter()
     for start in range(0, len(names), FUNCTIONS_AT_ONCE):
         group = names[start : start + FUNCTIONS_AT_ONCE]

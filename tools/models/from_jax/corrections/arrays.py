@@ -1,4 +1,4 @@
-"""Functions of whole arrays: normalizations, determinants and rotations."""
+"""Functions of whole arrays: normalizations, determinants, eigenvalues and rotations."""
 
 import math
 from collections.abc import Sequence
@@ -8,19 +8,34 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax, nn
+from jax._src.lax.linalg import _cholesky_update_jax_fn
 from jax._src.numpy.linalg import _det
 from jax._src.numpy.util import promote_args_inexact
 from jax._src.scipy.spatial.transform import _as_rotvec, _from_rotvec
-from jax.scipy import special
+from jax.scipy import linalg, special
 
 from ..hooks import Function
-from .replacing import choose, divide, power_series, replaces
+from .replacing import choose, divide, power_series, replaces, slope_of
 
 
 @replaces(nn.standardize)
 def standardize(original: Function, *args: Any, algorithm: str = "fast", **kwargs: Any) -> Any:
     """The fast algorithm clips the variance at 0, which is where equal elements put it."""
     return original(*args, algorithm="stable" if algorithm == "fast" else algorithm, **kwargs)
+
+
+@replaces(jnp.corrcoef)
+def corrcoef(
+    original: Function, x: Any, y: Any = None, rowvar: bool = True, dtype: Any = None
+) -> Any:
+    """JAX clips it to [-1, 1], which is where proportional variables put it."""
+    clipped = original(x, y, rowvar, dtype)
+    if not clipped.ndim or jnp.iscomplexobj(clipped):
+        return clipped
+    covariance = jnp.cov(x, y, rowvar, dtype=dtype)
+    deviations = jnp.sqrt(jnp.diag(covariance))
+    smooth = covariance / deviations / deviations[:, None]
+    return lax.stop_gradient(clipped) + (smooth - lax.stop_gradient(smooth))
 
 
 @replaces(special.logsumexp)
@@ -103,6 +118,47 @@ def det(original: Function, a: Any) -> Any:
     if a.shape[-1] < 4 or jnp.iscomplexobj(a):
         return a[..., 0, 0] if a.shape[-1] == 1 else original(a)
     return det_by_blocks(a)
+
+
+@replaces(_cholesky_update_jax_fn)
+def cholesky_update(_: Function, upper: Any, z: Any) -> Any:
+    """JAX skips the rotation wherever `z` has a 0."""
+    for k in range(len(z)):
+        x = jnp.where((z[k] == 0) & (upper[k, k] <= 0), 1, upper[k, k])
+        cosine, sine = jnp.stack([x, z[k]]) / jnp.hypot(x, z[k])
+        upper, z = upper.at[k].set(cosine * upper[k] + sine * z), cosine * z - sine * upper[k]
+    return upper
+
+
+def characteristic_polynomial(diagonal: Any, squares: Any, x: Any) -> Any:
+    """Of a tridiagonal matrix, up to a constant factor that keeps it from overflowing."""
+
+    def add_row(minors: tuple[Any, Any], row: tuple[Any, Any]) -> tuple[Any, None]:
+        before, last = minors
+        new = (row[0] - x) * last - row[1] * before
+        size = lax.stop_gradient(jnp.maximum(abs(last), abs(new)))
+        size = jnp.where(size == 0, 1, size)
+        return (last / size, new / size), None
+
+    return lax.scan(add_row, (jnp.ones_like(x), diagonal[0] - x), (diagonal[1:], squares))[0][1]
+
+
+@replaces(linalg.eigh_tridiagonal)
+def eigh_tridiagonal(original: Function, d: Any, e: Any, **options: Any) -> Any:
+    """JAX finds the eigenvalues by bisection."""
+    if not options.get("eigvals_only") or jnp.iscomplexobj(d):
+        return original(d, e, **options)
+    eigenvalues = jax.custom_jvp(lambda d, e: original(d, e, **options))
+
+    def jvp(point: Sequence[Any], tangents: Sequence[Any]) -> Any:
+        d, e = point
+        x = eigenvalues(d, e)
+        slope = slope_of(characteristic_polynomial, 2)(None, d, e * e, x)
+        _, change = jax.jvp(lambda d, e: characteristic_polynomial(d, e * e, x), point, tangents)
+        return x, -change / slope
+
+    eigenvalues.defjvp(jvp)
+    return eigenvalues(jnp.asarray(d), jnp.asarray(e))
 
 
 @replaces(_from_rotvec)
