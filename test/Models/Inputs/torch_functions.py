@@ -199,7 +199,8 @@ add_all(F, "fold", (1, 4, 4), args=[3, 2])
 add_all(
     torch, "diag diag_embed diagflat diagonal flatten fliplr flipud rot90 t tril triu unbind", M
 )
-add_all(torch, "chunk repeat_interleave roll split tensor_split unsqueeze", M, args=[2])
+add_all(torch, "chunk repeat_interleave split tensor_split unsqueeze", M, args=[2])
+add_all(torch, "roll", M, args=[1, 1])
 add_all(torch, "flip permute", M, args=[(1, 0)])
 add_all(torch, "tile", M, args=[(1, 2)])
 add_all(torch, "cartesian_prod meshgrid", (2,), (3,))
