@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import jax.scipy.cluster.vq
 import numpy as np
 from jax import lax, random
-from jax.custom_batching import sequential_vmap as unbatched
+from jax.custom_batching import sequential_vmap
 from jax.scipy.interpolate import RegularGridInterpolator
 from jax.scipy.spatial.transform import Rotation, Slerp
 
@@ -30,7 +30,6 @@ MODULES = {
 CASES = {}
 KEY = random.key(3)
 IDS = np.array([2, 0, 2, 1])
-SIZES = np.int32([2])
 MASK = np.array([True, False, True, True])
 
 
@@ -67,6 +66,11 @@ def matrices(prefix, names, call=lambda f, a: f(a), size=3):
     tied = np.minimum.outer(rows, rows) + 1.0 + np.diag(rows)
     points = [x.ravel() for x in (general, np.eye(size), tied)]
     add(prefix, names, lambda f, a: call(f, a.reshape(size, size)), points)
+
+
+def unbatched(call):
+    """For a function that JAX cannot batch."""
+    return lambda f, *x: sequential_vmap(partial(call, f))(*x)
 
 
 # Elementwise
@@ -269,12 +273,7 @@ pairs("lax", "conv conv_general_dilated", lambda f, *x: f(*x, (1,), "SAME"), (1,
 pairs("lax", "conv_transpose", lambda f, x, y: f(x, y.reshape(3, 1, 1), (2,), "SAME"), (1, 3, 1))
 arrays("lax", "conv_general_dilated_patches", lambda f, x: f(x, (2,), (1,), "SAME"), (1, 1, 3))
 pairs("lax", "conv_general_dilated_local", lambda f, *x: f(*x, (1,), "VALID", (1,)), (1, 1, 1))
-pairs(
-    "lax",
-    "ragged_dot",
-    lambda f, x, y: unbatched(partial(f, group_sizes=SIZES))(x, y[None]),
-    (2, 2),
-)
+pairs("lax", "ragged_dot", unbatched(lambda f, x, y: f(x, y[None], np.int32([2]))), (2, 2))
 pairs("scipy.signal", "convolve correlate")
 pairs("scipy.signal", "convolve2d correlate2d", shape=(2, 2))
 arrays("scipy.signal", "detrend", lambda f, x: f(x, type="constant"))
@@ -303,8 +302,8 @@ matrices("scipy.linalg", "cho_solve", lambda f, a: f((a, True), a[0] ** 2))
 matrices("scipy.linalg", "lu_solve", lambda f, a: f((a, np.int32([2, 2, 2])), a[0] ** 2))
 matrices("scipy.sparse.linalg", "cg bicgstab", lambda f, a: f(a + a.T, a[0] ** 2, tol=1e-15)[0])
 matrices("scipy.sparse.linalg", "gmres", lambda f, a: f(a, a[0] ** 2, tol=1e-15)[0])
-matrices("lax.linalg", "cholesky_update", lambda f, a: f(jnp.triu(a), a[0] - 1))
-matrices("lax.linalg", "symmetric_product", lambda f, a: f(a, a))
+matrices("lax.linalg", "cholesky_update", unbatched(lambda f, a: f(jnp.triu(a), a[0] - 1)))
+matrices("lax.linalg", "symmetric_product", unbatched(lambda f, a: f(a, a)))
 arrays(
     "scipy.linalg", "eigh_tridiagonal", lambda f, x: f(x[:3], x[3:] + 2, eigvals_only=True), (5,)
 )
