@@ -1,28 +1,30 @@
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
-#include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::affine;
 
-/// What a reduction starts from. Upstream has none for `assign` or an index.
-static TypedAttr getIdentity(arith::AtomicRMWKind kind, Type type,
-                             OpBuilder &builder, Location loc) {
-  if (kind == arith::AtomicRMWKind::assign)
-    return builder.getZeroAttr(type);
-  if (auto shaped = dyn_cast<ShapedType>(type))
-    return DenseElementsAttr::get(
-        shaped, getIdentity(kind, shaped.getElementType(), builder, loc));
-  if (!type.isIndex())
-    return arith::getIdentityValueAttr(kind, type, builder, loc);
-  return builder.getIndexAttr(
-      cast<IntegerAttr>(getIdentity(kind, builder.getI64Type(), builder, loc))
-          .getInt());
+/// What a reduction starts from. Upstream has nothing for `assign`, and
+/// crashes.
+static Value createIdentity(OpBuilder &builder, Location loc,
+                            arith::AtomicRMWKind kind, Type type) {
+  if (kind != arith::AtomicRMWKind::assign)
+    return arith::getIdentityValue(kind, type, builder, loc);
+  if (auto tensor = dyn_cast<RankedTensorType>(type))
+    return tensor::EmptyOp::create(
+        builder, loc, tensor,
+        SmallVector<Value>(tensor.getNumDynamicDims(),
+                           arith::ConstantIndexOp::create(builder, loc, 0)));
+  if (TypedAttr zero = builder.getZeroAttr(type))
+    return arith::ConstantOp::create(builder, loc, zero);
+  return ub::PoisonOp::create(builder, loc, type);
 }
 
 /// Makes a parallel loop with results a nest of loops that carry them.
@@ -36,8 +38,7 @@ static LogicalResult serializeReductions(AffineParallelOp op,
   });
   SmallVector<Value> carried, point, results;
   for (auto [kind, type] : llvm::zip_equal(kinds, op.getResultTypes()))
-    carried.push_back(arith::ConstantOp::create(
-        rewriter, loc, getIdentity(kind, type, rewriter, loc)));
+    carried.push_back(createIdentity(rewriter, loc, kind, type));
   // Hands the values of the innermost loop so far to what surrounds it.
   auto leave = [&](ValueRange values) {
     if (results.empty())
@@ -64,14 +65,6 @@ static LogicalResult serializeReductions(AffineParallelOp op,
 }
 
 LogicalResult tad::lowerAffine(Operation *op) {
-  WalkResult sizes = op->walk([](AffineParallelOp loop) -> WalkResult {
-    if (llvm::any_of(loop.getResultTypes(), hasDynamicShape))
-      return loop.emitOpError("cannot reduce tensors of a dynamic size; use "
-                              "scf.parallel, which takes an initial value");
-    return success();
-  });
-  if (sizes.wasInterrupted())
-    return failure();
   RewritePatternSet patterns(op->getContext());
   populateAffineToStdConversionPatterns(patterns);
   patterns.add(serializeReductions, /*benefit=*/2);

@@ -1,4 +1,5 @@
-// Keeps the freeing of buffers cheap at `-O0`.
+// The steps round upstream's ownership pass at `-O0`. Upstream's own passes for
+// them would also fold every op of the program.
 
 #ifndef TENSORAD_LIB_LOWERING_DEALLOCATIONS_H
 #define TENSORAD_LIB_LOWERING_DEALLOCATIONS_H
@@ -7,10 +8,11 @@
 
 namespace mlir::tad {
 
-/// Spares each `bufferization.dealloc` the comparisons of pointers that are
-/// known to differ. Upstream's pass for this also folds every op of the
-/// program.
-void simplifyDeallocations(ModuleOp module);
+/// Makes each `memref.realloc` an allocation and a copy.
+void expandReallocs(ModuleOp module);
+
+/// Lowers `bufferization.dealloc`, and the clones of plain buffers.
+LogicalResult lowerDeallocations(ModuleOp module);
 
 } // namespace mlir::tad
 

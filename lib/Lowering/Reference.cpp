@@ -1,14 +1,15 @@
-// The `-O0` path: upstream's bufferization and scalar loops. It is the oracle
-// for the tuned path, so it optimizes nothing.
+// The `-O0` path: upstream's bufferization and scalar loops. The tuned path is
+// tested against it, so it optimizes nothing.
 
 #include "Deallocations.h"
 #include "UpstreamLimits.h"
 #include "Views.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
+#include "LLVM/Steps.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
-#include "mlir/Conversion/TensorToLinalg/TensorToLinalgPass.h"
+#include "mlir/Conversion/TensorToLinalg/TensorToLinalg.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
@@ -18,9 +19,10 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_REFERENCELOOPSPASS
@@ -80,6 +82,20 @@ static void fillAtRunTime(arith::ConstantOp constant) {
   constant.erase();
 }
 
+/// Upstream takes a write at the origin to cover its tensor, whatever its mask,
+/// rank and order of dimensions, and then leaves the other elements undefined.
+static void keepUnwrittenElements(vector::TransferWriteOp write) {
+  auto type = dyn_cast<RankedTensorType>(write.getShapedType());
+  if (!type || !type.hasStaticShape() ||
+      !llvm::all_of(write.getIndices(),
+                    [](Value i) { return isZeroInteger(i); }) ||
+      (!write.getMask() && write.getPermutationMap().isIdentity()))
+    return;
+  OpBuilder b(write);
+  write.getBaseMutable().assign(bufferization::AllocTensorOp::create(
+      b, write.getLoc(), type, ValueRange(), write.getBase()));
+}
+
 static LogicalResult verifyBufferizable(Operation *op) {
   if (OpTrait::hasElementwiseMappableTraits(op) &&
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
@@ -100,6 +116,8 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
       protectArguments(function);
     else if (auto constant = dyn_cast<arith::ConstantOp>(op))
       fillAtRunTime(constant);
+    else if (auto write = dyn_cast<vector::TransferWriteOp>(op))
+      keepUnwrittenElements(write);
     else if (isa<memref::AllocOp, memref::DeallocOp>(op))
       op->setAttr(BufferizationDialect::kManualDeallocation,
                   UnitAttr::get(op->getContext()));
@@ -138,20 +156,22 @@ static LogicalResult bufferize(ModuleOp module) {
 
 static void buildToLinalg(OpPassManager &pm) {
   pm.addPass(createConvertElementwiseToLinalgPass());
-  pm.addPass(createConvertTensorToLinalgPass());
 }
 
-// Upstream's pipeline for deallocation, and its pass from linalg to loops,
-// would canonicalize and fold every op.
-
 static void buildOwnership(OpPassManager &pm) {
-  pm.addPass(memref::createExpandReallocPass({/*emitDeallocs=*/false}));
   pm.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
 }
 
-static void buildDeallocation(OpPassManager &pm) {
-  pm.addPass(bufferization::createLowerDeallocationsPass());
+static void buildToMemRef(OpPassManager &pm) {
   pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+// Upstream's passes for the next two steps would fold every op.
+
+static void lowerPads(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateTensorToLinalgPatterns(patterns);
+  walkAndApplyPatterns(module, std::move(patterns));
 }
 
 static LogicalResult lowerToLoops(ModuleOp module) {
@@ -171,7 +191,7 @@ namespace {
 struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
   void getDependentDialects(DialectRegistry &registry) const override {
     OpPassManager pm(ModuleOp::getOperationName());
-    for (auto build : {buildToLinalg, buildOwnership, buildDeallocation})
+    for (auto build : {buildToLinalg, buildOwnership, buildToMemRef})
       build(pm);
     pm.getDependentDialects(registry);
     registry.insert<BufferizationDialect, TadDialect>();
@@ -184,11 +204,23 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
   }
 
   LogicalResult lowerTensors(ModuleOp module) {
-    if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)) ||
-        failed(bufferize(module)) || failed(run(buildOwnership)))
+    // Bufferization and ownership would put further ops under a mask.
+    expandVectorMasks(module);
+    if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)))
       return failure();
-    simplifyDeallocations(module);
-    return run(buildDeallocation);
+    lowerPads(module);
+    if (failed(bufferize(module)))
+      return failure();
+    expandReallocs(module);
+    if (failed(run(buildOwnership)))
+      return failure();
+    if (failed(lowerDeallocations(module)))
+      return failure();
+    // Unranked clones are left, and the ops that are errors here.
+    return holds<bufferization::CloneOp, bufferization::ToBufferOp,
+                 bufferization::ToTensorOp>(module)
+               ? run(buildToMemRef)
+               : success();
   }
 
   void runOnOperation() override {

@@ -196,7 +196,7 @@ static LogicalResult lowerKernelOp(RewriterBase &rewriter, Operation *op) {
 
 void tad::finishForUpstream(ModuleOp module) {
   for (Visitor step : std::initializer_list<Visitor>{
-           lowerKernelOp, unshareEmpties, switchByBranches,
+           lowerKernelOp, unshareEmpties, switchByBranches, separateSuccessors,
            gatherDynamicReshape, copyPartlyWrittenOuts, copyMutableGlobals,
            copyRepeatingSlices, separateYields, storeIndicesAsIntegers,
            gatherReversals})

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -116,6 +117,19 @@ LogicalResult tad::switchByBranches(RewriterBase &rewriter, Operation *op) {
   return success();
 }
 
+LogicalResult tad::separateSuccessors(RewriterBase &rewriter, Operation *op) {
+  auto branch = dyn_cast<cf::CondBranchOp>(op);
+  if (!branch || branch.getTrueDest() != branch.getFalseDest())
+    return success();
+  Block *detour = rewriter.createBlock(
+      op->getParentRegion(), std::next(op->getBlock()->getIterator()));
+  cf::BranchOp::create(rewriter, op->getLoc(), branch.getFalseDest(),
+                       branch.getFalseDestOperands());
+  branch.getFalseDestOperandsMutable().clear();
+  op->setSuccessor(detour, 1);
+  return success();
+}
+
 LogicalResult tad::gatherDynamicReshape(RewriterBase &rewriter, Operation *op) {
   auto reshape = dyn_cast<tensor::ReshapeOp>(op);
   if (!reshape || !hasDynamicShape(reshape.getType()) ||
@@ -163,7 +177,9 @@ LogicalResult tad::avoidDynamicSplits(RewriterBase &rewriter, Operation *op) {
              return expand.getType().isDynamicDim(dim);
            }) > 1;
   };
-  if (!expand || llvm::none_of(expand.getReassociationIndices(), isAmbiguous))
+  if (!expand ||
+      (llvm::none_of(expand.getReassociationIndices(), isAmbiguous) &&
+       expand.getOutputShape().size() <= expand.getType().getNumDynamicDims()))
     return success();
   Value shape = tensor::FromElementsOp::create(
       rewriter, op->getLoc(),

@@ -29,6 +29,10 @@ LogicalResult renumberCases(RewriterBase &rewriter, Operation *op);
 /// bufferization misses what its results alias, and overwrites live tensors.
 LogicalResult switchByBranches(RewriterBase &rewriter, Operation *op);
 
+/// Leads the two edges of a `cf.cond_br` to different blocks. Upstream's
+/// deallocation adds the arguments of a shared one twice.
+LogicalResult separateSuccessors(RewriterBase &rewriter, Operation *op);
+
 /// Upstream's bufferization takes an `outs` that the body does not read to be
 /// overwritten whole, and so may lose the elements that are not.
 LogicalResult copyPartlyWrittenOuts(RewriterBase &rewriter, Operation *op);
@@ -58,7 +62,8 @@ LogicalResult roundExplicitly(RewriterBase &rewriter, Operation *op);
 /// conversion to LLVM leaves it behind.
 LogicalResult gatherDynamicReshape(RewriterBase &rewriter, Operation *op);
 
-/// Upstream's lowering crashes on splitting a dimension into two dynamic ones.
+/// Upstream's lowering crashes on splitting a dimension into two dynamic ones,
+/// and refuses a static size that is given as a value.
 LogicalResult avoidDynamicSplits(RewriterBase &rewriter, Operation *op);
 
 /// Writes a cast that gives the same bits another element type as a map.

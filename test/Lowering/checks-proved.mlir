@@ -86,3 +86,14 @@ func.func @lookup(%table: tensor<10x64xf64>, %ids: tensor<5xi32>) -> tensor<5x64
   } -> tensor<5x64xf64>
   return %rows : tensor<5x64xf64>
 }
+
+// Narrow arithmetic needs no check where it cannot wrap.
+// CHECK-LABEL: @nibbles
+func.func @nibbles(%x: tensor<226xf64>, %k: i16) -> f64 {
+  %c15 = arith.constant 15 : i16
+  %nibble = arith.andi %k, %c15 : i16
+  %square = arith.muli %nibble, %nibble : i16
+  %i = arith.index_cast %square : i16 to index
+  %y = tensor.extract %x[%i] : tensor<226xf64>
+  return %y : f64
+}

@@ -94,3 +94,13 @@ func.func @loops_that_give_tensors(%x: tensor<2xf64>, %n: index) -> tensor<2xf64
   }
   return %y : tensor<2xf64>
 }
+
+// EXPECT: ([1.0, 2, 3], [5.0], True) == 3
+// EXPECT: ([1.0, 2, 3], [5.0], False) == 1
+func.func @one_successor_twice(%a: tensor<?xf64>, %b: tensor<?xf64>, %which: i1) -> index {
+  %c0 = arith.constant 0 : index
+  cf.cond_br %which, ^join(%a : tensor<?xf64>), ^join(%b : tensor<?xf64>)
+^join(%picked: tensor<?xf64>):
+  %size = tensor.dim %picked, %c0 : tensor<?xf64>
+  return %size : index
+}

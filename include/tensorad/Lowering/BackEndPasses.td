@@ -58,7 +58,9 @@ def LoopsToLLVMPass : Pass<"tad-loops-to-llvm", "ModuleOp"> {
 
     `scf.parallel` becomes an OpenMP loop, unless its body can fail: it holds
     an allocation or a `cf.assert`, directly or through a call. An error cannot
-    leave an OpenMP region, so such a loop runs on the calling thread.
+    leave an OpenMP region, so such a loop runs on the calling thread. So does
+    a loop with a reduction, unless it is a plain sum of 32- or 64-bit numbers at
+    the top of its function.
 
     A failed `cf.assert` reports its message and location, and ends the call.
     With the unit attribute `tad.warning`, it reports once for each location
