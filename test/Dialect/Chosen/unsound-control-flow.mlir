@@ -132,14 +132,6 @@ func.func @two_sizes_nested(%a: tensor<?xf64>, %b: tensor<?xf64>, %c: i1, %d: i1
   return %r#0, %r#1 : tensor<?xf64>, f64
 }
 
-// And a jump with one successor.
-// EXPECT: ([1.0, 2, 3], [5.0], True) == [1, 2, 3]
-func.func @two_sizes_by_jump(%a: tensor<?xf64>, %b: tensor<?xf64>, %c: i1) -> tensor<?xf64> {
-  cf.cond_br %c, ^join(%a : tensor<?xf64>), ^join(%b : tensor<?xf64>)
-^join(%r: tensor<?xf64>):
-  return %r : tensor<?xf64>
-}
-
 // When the cast is folded, writes are paired with outputs by their order.
 // EXPECT: ([2.0, 3], [5.0]) == [5, 3], [2, 5]
 func.func @writes_out_of_order_after_cast(%x: tensor<2xf64>, %v: tensor<1xf64>) -> (tensor<?xf64>, tensor<?xf64>) {

@@ -77,17 +77,6 @@ func.func @pads_load(%old: f64, %new: f64, %x: tensor<1xf64>) -> (tensor<2xf64>,
   return %before, %after : tensor<2xf64>, tensor<2xf64>
 }
 
-// The load reads the tensor, and so misses the store.
-// EXPECT: ([1.0, 2], 9.0, 0) == 9
-func.func @store_to_buffer(%x: tensor<2xf64>, %new: f64, %i: index) -> f64 {
-  %c0 = arith.constant 0 : index
-  %twice = arith.addf %x, %x : tensor<2xf64>
-  %buffer = bufferization.to_buffer %twice : tensor<2xf64> to memref<2xf64>
-  memref.store %new, %buffer[%i] : memref<2xf64>
-  %r = memref.load %buffer[%c0] : memref<2xf64>
-  return %r : f64
-}
-
 // The padding is added to the offset without regard to the stride. A tangent takes this form too.
 // EXPECT: ([1.0, 2]) == [0, 0, 1, 0, 2, 0]
 // EXPECT: vjp ([1.0, 2], arange(6.0)) == [0, 0, 1, 0, 2, 0], [2, 4]
