@@ -5,6 +5,7 @@ tensorad_library(TensorADDialect
   ChosenRewrites.cpp
   Decompose.cpp
   DecomposeLoops.cpp
+  DecomposePacking.cpp
   Dependence.cpp
   DerivativeOps.cpp
   Dialect.cpp

@@ -56,6 +56,9 @@ static constexpr Choice kChoices[] = {
     {"arith", "index_castui", "IndexCastUIOfIndexCastUI", castsThroughWideType},
     {"arith", "index_cast", "IndexCastOfExtSI"},
 
+    {"bufferization", "to_buffer", "ToBufferToTensorFolding"},
+    {"bufferization", "to_tensor", "fold"},
+
     {"cf", "assert br", "canonicalize"},
     {"cf", "cond_br", "SimplifyConstCondBranchPred"},
     {"func", "call_indirect", "canonicalize"},
@@ -77,7 +80,7 @@ static constexpr Choice kChoices[] = {
     {"scf", "for if while index_switch execute_region",
      "RemoveDuplicateSuccessorInputUses "
      "RemoveDeadRegionBranchOpSuccessorInputs"},
-    {"scf", "for if while index_switch execute_region",
+    {"scf", "for while index_switch execute_region",
      "MakeRegionBranchOpSuccessorInputsDead"},
     {"scf", "for", "SimplifyTrivialLoops", hasRightTripCount},
     {"scf", "if",
@@ -93,6 +96,7 @@ static constexpr Choice kChoices[] = {
     {"tensor", "from_elements", "fold", hasNoPoisonOperand},
     {"tensor", "extract", "fold FoldFillWithTensorExtract", readsInRange},
     {"tensor", "extract", "ExtractFromTensorCast"},
+    {"tensor", "dim", "DimOfToTensorFolder"},
     {"tensor", "any", "FoldTensorCastProducerOp"},
     {"tensor", "cast",
      "ChainedTensorCast FoldEmptyTensorWithCastOp FoldTensorCastConsumerOp "
@@ -113,8 +117,7 @@ static constexpr Choice kChoices[] = {
      "OpWithOffsetSizesAndStridesConstantArgumentFolder "
      "ExtractSliceOpCastFolder"},
     {"tensor", "insert_slice",
-     "InsertSliceOpConstantArgumentFolder InsertSliceOpCastFolder "
-     "InsertSliceOpSourceCastInserter"},
+     "InsertSliceOpConstantArgumentFolder InsertSliceOpCastFolder"},
     {"tensor", "pad",
      "FoldFillWithPad FoldStaticZeroPadding FoldSourceTensorCast "
      "FoldStaticPadding"},
@@ -200,6 +203,12 @@ static StringRef getClassName(const RewritePattern &pattern) {
   return name.empty() ? "canonicalize" : name.substr(name.rfind(':') + 1);
 }
 
+/// Whether all the rewrites of `dialect` run. Those of `shape` only compute
+/// sizes, and the back end compiles no op of it that they leave.
+static bool isChosenWhole(Dialect *dialect) {
+  return isa<TadDialect>(dialect) || dialect->getNamespace() == "shape";
+}
+
 static bool isListed(Dialect *dialect) {
   return llvm::any_of(kChoices, [&](const Choice &choice) {
     return choice.dialect == dialect->getNamespace();
@@ -223,8 +232,8 @@ void tad::addChosenRewrites(RewritePatternSet &patterns, bool explain) {
                                         std::move(pattern), *choice, explain));
   };
   for (Dialect *dialect : context->getLoadedDialects()) {
-    bool isOurs = isa<TadDialect>(dialect);
-    if (!isOurs && !isListed(dialect))
+    bool isWhole = isChosenWhole(dialect);
+    if (!isWhole && !isListed(dialect))
       continue;
     StringRef name = dialect->getNamespace();
     RewritePatternSet offered(context);
@@ -235,8 +244,8 @@ void tad::addChosenRewrites(RewritePatternSet &patterns, bool explain) {
     for (RegisteredOperationName op : context->getRegisteredOperations()) {
       if (&op.getDialect() != dialect)
         continue;
-      op.getCanonicalizationPatterns(isOurs ? patterns : offered, context);
-      if (isOurs)
+      op.getCanonicalizationPatterns(isWhole ? patterns : offered, context);
+      if (isWhole)
         patterns.add<Fold>(op, context);
       else
         addIfChosen(std::make_unique<Fold>(op, context), name, "fold");

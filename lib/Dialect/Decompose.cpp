@@ -6,7 +6,6 @@
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -62,20 +61,6 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
                           });
   rewriter.replaceOp(op,
                      castTo(rewriter, loc, result, op->getResultTypes()[0]));
-  return success();
-}
-
-LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
-  if (failed(linalg::lowerPack(rewriter, op)))
-    return op.emitOpError("is supported only with static tile sizes");
-  return success();
-}
-
-LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
-  // Upstream's shortcut takes every dimension to be tiled.
-  if (failed(linalg::lowerUnPack(rewriter, op,
-                                 /*lowerUnpadLikeWithExtractSlice=*/false)))
-    return op.emitOpError("is supported only with static tile sizes");
   return success();
 }
 

@@ -104,6 +104,7 @@ struct ListRules : tad::impl::ListRulesPassBase<ListRules> {
       if (!rules.empty())
         llvm::outs() << op << ' ' << llvm::join(rules, ",") << '\n';
     }
+    llvm::outs().flush();
     markAllAnalysesPreserved();
   }
 };
@@ -112,6 +113,7 @@ struct ListRewrites : tad::impl::ListRewritesPassBase<ListRewrites> {
   void runOnOperation() override {
     for (const std::string &name : getChosenRewriteNames())
       llvm::outs() << name << '\n';
+    llvm::outs().flush();
     markAllAnalysesPreserved();
   }
 };

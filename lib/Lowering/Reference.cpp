@@ -212,8 +212,10 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
     if (failed(bufferize(module)))
       return failure();
     expandReallocs(module);
-    if (failed(run(buildOwnership)))
-      return failure();
+    return run(buildOwnership);
+  }
+
+  LogicalResult lowerBufferizationOps(ModuleOp module) {
     if (failed(lowerDeallocations(module)))
       return failure();
     // Unranked clones are left, and the ops that are errors here.
@@ -225,11 +227,13 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (!holdsTensors(module) && !holds<linalg::LinalgOp, ChainMulOp>(module))
+    if (!holdsTensors(module) &&
+        !holds<linalg::LinalgOp, ChainMulOp, bufferization::CloneOp,
+               bufferization::DeallocOp>(module))
       return markAllAnalysesPreserved();
     finishForUpstream(module);
     if ((holdsTensors(module) && failed(lowerTensors(module))) ||
-        failed(lowerToLoops(module)))
+        failed(lowerBufferizationOps(module)) || failed(lowerToLoops(module)))
       signalPassFailure();
   }
 };

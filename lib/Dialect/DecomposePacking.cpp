@@ -1,0 +1,108 @@
+// `linalg.pack` and `linalg.unpack`, as reshapes or else as gathers.
+
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// For each outer dimension of the packed tensor, that of the plain one.
+static SmallVector<int64_t> getOuterOrder(auto op, ShapedType plain) {
+  if (op.getOuterDimsPerm().empty())
+    return llvm::to_vector(llvm::seq(plain.getRank()));
+  return llvm::to_vector(op.getOuterDimsPerm());
+}
+
+/// Upstream's reshapes need static tiles, and types that know the same sizes.
+static bool canReshape(auto op, ShapedType plain, ShapedType packed) {
+  return ShapedType::isStaticShape(op.getStaticInnerTiles()) &&
+         ShapedType::isStaticShape(
+             packed.getShape().drop_front(plain.getRank())) &&
+         llvm::all_of(llvm::enumerate(getOuterOrder(op, plain)), [&](auto dim) {
+           return packed.isDynamicDim(dim.index()) ==
+                  plain.isDynamicDim(dim.value());
+         });
+}
+
+/// Replaces `op` by a map in which `read` gives the element at each point.
+static void
+replaceByGather(RewriterBase &rewriter, auto op,
+                function_ref<Value(OpBuilder &, SmallVector<Value>)> read) {
+  Location loc = op.getLoc();
+  RankedTensorType type = op.getDestType();
+  Value empty =
+      createEmpty(rewriter, loc, getSizes(rewriter, loc, op.getDest()),
+                  type.getElementType());
+  Value result =
+      createGeneric(rewriter, loc, {}, indexInOrder(empty),
+                    [&](OpBuilder &b, Location, ValueRange) {
+                      return read(b, createPoint(b, loc, type.getRank()));
+                    });
+  rewriter.replaceOp(op, castTo(rewriter, loc, result, type));
+}
+
+LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
+  RankedTensorType plain = op.getSourceType();
+  if (canReshape(op, plain, op.getDestType()))
+    return linalg::lowerPack(rewriter, op);
+  Location loc = op.getLoc();
+  SmallVector<Value> tiles =
+      getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      rewriter, loc, getSizes(rewriter, loc, op.getSource()));
+  replaceByGather(rewriter, op, [&](OpBuilder &b, SmallVector<Value> point) {
+    ArithBuilder arith(b, loc);
+    SmallVector<Value> position =
+        applyPermutation(ArrayRef(point).take_front(plain.getRank()),
+                         invertPermutationVector(getOuterOrder(op, plain)));
+    Value isInside = createScalar(b, loc, b.getI1Type(), 1);
+    for (auto [dim, tile, inner] :
+         llvm::zip_equal(op.getInnerDimsPos(), tiles,
+                         ArrayRef(point).drop_front(plain.getRank()))) {
+      position[dim] = arith.add(arith.mul(position[dim], tile), inner);
+      isInside = arith._and(isInside, arith.slt(position[dim], sizes[dim]));
+    }
+    auto load = [&](OpBuilder &b) -> Value {
+      return tensor::ExtractOp::create(b, loc, op.getSource(), position);
+    };
+    if (!op.getPaddingValue())
+      return load(b);
+    auto inside = [&](OpBuilder &b, Location) {
+      scf::YieldOp::create(b, loc, load(b));
+    };
+    auto outside = [&](OpBuilder &b, Location) {
+      scf::YieldOp::create(b, loc, op.getPaddingValue());
+    };
+    return Value(
+        scf::IfOp::create(b, loc, isInside, inside, outside).getResult(0));
+  });
+  return success();
+}
+
+LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
+  RankedTensorType plain = op.getDestType();
+  // Upstream's shortcut for one tile takes every dimension to be tiled.
+  if (canReshape(op, plain, op.getSourceType()))
+    return linalg::lowerUnPack(rewriter, op,
+                               /*lowerUnpadLikeWithExtractSlice=*/false);
+  Location loc = op.getLoc();
+  SmallVector<Value> tiles =
+      getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
+  replaceByGather(rewriter, op, [&](OpBuilder &b, SmallVector<Value> point) {
+    SmallVector<Value> inner;
+    for (auto [dim, tile] : llvm::zip_equal(op.getInnerDimsPos(), tiles)) {
+      inner.push_back(arith::RemUIOp::create(b, loc, point[dim], tile));
+      point[dim] = arith::DivUIOp::create(b, loc, point[dim], tile);
+    }
+    applyPermutationToVector(point, getOuterOrder(op, plain));
+    point.append(inner);
+    return Value(tensor::ExtractOp::create(b, loc, op.getSource(), point));
+  });
+  return success();
+}
