@@ -50,7 +50,7 @@ def replace_function(function: Function, replacement: Function) -> Iterator[None
 
 
 def keep_rule(process_call: Function) -> Function:
-    """Where JAX lowers an op by tracing, as it does a scan, it would inline custom calls."""
+    """Where an op is lowered by tracing a function, JAX would inline the custom calls in it."""
 
     def process(trace: Any, *args: Any, **kwargs: Any) -> Any:
         inlines, trace.requires_low = trace.requires_low, False
