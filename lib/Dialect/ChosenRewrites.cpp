@@ -76,6 +76,7 @@ static constexpr Choice kChoices[] = {
     {"math", "absf ceil floor round roundeven trunc copysign", "fold"},
     {"math", "exp exp2 expm1 log log2 log10 log1p powf sqrt erf", "fold"},
     {"math", "sin cos tan sinh cosh tanh", "fold"},
+    {"math", "asin acos atan asinh acosh atanh", "fold"},
 
     {"scf", "for if while index_switch execute_region",
      "RemoveDuplicateSuccessorInputUses "
@@ -207,6 +208,14 @@ static StringRef getClassName(const RewritePattern &pattern) {
 /// sizes, and the back end compiles no op of it that they leave.
 static bool isChosenWhole(Dialect *dialect) {
   return isa<TadDialect>(dialect) || dialect->getNamespace() == "shape";
+}
+
+bool tad::mayFold(Operation *op) {
+  auto choice =
+      getChoices().find((op->getName().getStringRef() + " fold").str());
+  if (choice == getChoices().end())
+    return op->getDialect() && isChosenWhole(op->getDialect());
+  return !choice->second || choice->second(op);
 }
 
 static bool isListed(Dialect *dialect) {

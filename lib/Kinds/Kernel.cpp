@@ -1,4 +1,5 @@
 #include "Kernel.h"
+#include "tensorad/Dialect/ChosenRewrites.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -117,7 +118,7 @@ Value Kernel::emit(OpBuilder &builder, Value scalar, ValueRange values) const {
 
 /// What `op` gives for constant scalars, if its folder knows.
 static Attribute evaluate(Operation *op, ArrayRef<Attribute> operands) {
-  if (operands.empty() || llvm::is_contained(operands, nullptr))
+  if (operands.empty() || llvm::is_contained(operands, nullptr) || !mayFold(op))
     return nullptr;
   // A folder may change its op, and goes by the types that it finds there.
   OpBuilder builder(op->getContext());
@@ -139,10 +140,11 @@ static Attribute evaluate(Operation *op, ArrayRef<Attribute> operands) {
   return isa<FloatAttr, IntegerAttr>(constant) ? constant : nullptr;
 }
 
-static Dependence propagate(Operation *op, ArrayRef<Dependence> operands) {
-  Dependence result;
-  auto isDependent = [](const Dependence &d) { return d.isDependent; };
-  auto isSummand = [](const Dependence &d) {
+static SparseDependence propagate(Operation *op,
+                                  ArrayRef<SparseDependence> operands) {
+  SparseDependence result;
+  auto isDependent = [](const SparseDependence &d) { return d.isDependent; };
+  auto isSummand = [](const SparseDependence &d) {
     return d.isLinear || (!d.isDependent && d.vanishes());
   };
   int dependents = llvm::count_if(operands, isDependent);
@@ -162,10 +164,11 @@ static Dependence propagate(Operation *op, ArrayRef<Dependence> operands) {
                       llvm::all_of(operands.drop_front(), isSummand);
   }
   result.whenAbsent =
-      vanishes ? FloatAttr::get(getElementTypeOrSelf(op->getResult(0)), 0.0)
-               : evaluate(op, llvm::map_to_vector(operands, [](Dependence d) {
-                            return d.whenAbsent;
-                          }));
+      vanishes
+          ? FloatAttr::get(getElementTypeOrSelf(op->getResult(0)), 0.0)
+          : evaluate(op, llvm::map_to_vector(operands, [](SparseDependence d) {
+                       return d.whenAbsent;
+                     }));
   return result;
 }
 
@@ -180,9 +183,9 @@ static Attribute findConstant(Value value) {
   return matchUniformConstant(value);
 }
 
-DenseMap<Value, Dependence> tad::analyzeDependence(const Kernel &kernel,
-                                                   const BitVector &isSparse) {
-  DenseMap<Value, Dependence> known;
+DenseMap<Value, SparseDependence>
+tad::analyzeSparseDependence(const Kernel &kernel, const BitVector &isSparse) {
+  DenseMap<Value, SparseDependence> known;
   for (auto [i, element] : llvm::enumerate(kernel.elements)) {
     if (isSparse[i])
       known[element] = {true, true,
@@ -191,9 +194,9 @@ DenseMap<Value, Dependence> tad::analyzeDependence(const Kernel &kernel,
       known[element].whenAbsent = findConstant(kernel.inputs[i].value);
   }
   for (Operation *op : kernel.body) {
-    SmallVector<Dependence> operands =
+    SmallVector<SparseDependence> operands =
         llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-          Dependence dependence = known.lookup(operand);
+          SparseDependence dependence = known.lookup(operand);
           if (!dependence.whenAbsent && !isa<ShapedType>(operand.getType()))
             dependence.whenAbsent = matchUniformConstant(operand);
           return dependence;

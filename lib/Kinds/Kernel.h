@@ -31,7 +31,7 @@ struct Kernel {
 };
 
 /// How a scalar of a kernel depends on the inputs that are sparse.
-struct Dependence {
+struct SparseDependence {
   bool isDependent = false;
   /// Whether it is a sum of those inputs, each scaled by independent values.
   bool isLinear = false;
@@ -46,8 +46,8 @@ struct Dependence {
 
 /// The dependence of each scalar of `kernel` on the inputs marked in
 /// `isSparse`.
-DenseMap<Value, Dependence> analyzeDependence(const Kernel &kernel,
-                                              const BitVector &isSparse);
+DenseMap<Value, SparseDependence>
+analyzeSparseDependence(const Kernel &kernel, const BitVector &isSparse);
 
 } // namespace mlir::tad
 

@@ -88,7 +88,8 @@ bool Sparsifier::Plan::findSparseInputs(bool isRequired) {
 }
 
 bool Sparsifier::Plan::findTerm() {
-  DenseMap<Value, Dependence> dependence = analyzeDependence(kernel, isSparse);
+  DenseMap<Value, SparseDependence> dependence =
+      analyzeSparseDependence(kernel, isSparse);
   auto takeTerm = [&](Value scalar) {
     term = scalar;
     isLinear = dependence[term].isLinear;

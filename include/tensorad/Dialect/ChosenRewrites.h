@@ -11,6 +11,9 @@ namespace mlir::tad {
 /// not fold by itself. With `explain`, each leaves a remark that names it.
 void addChosenRewrites(RewritePatternSet &patterns, bool explain = false);
 
+/// Whether the fold of `op` is chosen, and is sound for it.
+bool mayFold(Operation *op);
+
 /// The name of each, such as "scf.if CombineIfs" or "arith.addi fold".
 SmallVector<std::string> getChosenRewriteNames();
 

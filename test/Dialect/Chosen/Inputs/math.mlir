@@ -43,6 +43,19 @@ func.func @functions() -> tensor<16xf64> {
   return %all : tensor<16xf64>
 }
 
+func.func @inverses() -> tensor<6xf64> {
+  %a = arith.constant -0.75 : f64
+  %b = arith.constant 3.0 : f64
+  %0 = math.asin %a : f64
+  %1 = math.acos %a : f64
+  %2 = math.atan %a : f64
+  %3 = math.asinh %a : f64
+  %4 = math.acosh %b : f64
+  %5 = math.atanh %a : f64
+  %all = tensor.from_elements %0, %1, %2, %3, %4, %5 : tensor<6xf64>
+  return %all : tensor<6xf64>
+}
+
 func.func @signs_of_zero() -> tensor<10xf64> {
   %zero = arith.constant -0.0 : f64
   %0 = math.absf %zero : f64
