@@ -33,7 +33,7 @@ static bool canReshape(auto op, ShapedType plain, ShapedType packed) {
 /// Replaces `op` by a map in which `read` gives the element at each point.
 static void
 replaceByGather(RewriterBase &rewriter, auto op,
-                function_ref<Value(OpBuilder &, SmallVector<Value>)> read) {
+                function_ref<Value(OpBuilder &, ArrayRef<Value>)> read) {
   Location loc = op.getLoc();
   RankedTensorType type = op.getDestType();
   Value empty =
@@ -56,15 +56,14 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
       getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
   SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
       rewriter, loc, getSizes(rewriter, loc, op.getSource()));
-  replaceByGather(rewriter, op, [&](OpBuilder &b, SmallVector<Value> point) {
+  replaceByGather(rewriter, op, [&](OpBuilder &b, ArrayRef<Value> point) {
     ArithBuilder arith(b, loc);
     SmallVector<Value> position =
-        applyPermutation(ArrayRef(point).take_front(plain.getRank()),
+        applyPermutation(point.take_front(plain.getRank()),
                          invertPermutationVector(getOuterOrder(op, plain)));
     Value isInside = createScalar(b, loc, b.getI1Type(), 1);
-    for (auto [dim, tile, inner] :
-         llvm::zip_equal(op.getInnerDimsPos(), tiles,
-                         ArrayRef(point).drop_front(plain.getRank()))) {
+    for (auto [dim, tile, inner] : llvm::zip_equal(
+             op.getInnerDimsPos(), tiles, point.drop_front(plain.getRank()))) {
       position[dim] = arith.add(arith.mul(position[dim], tile), inner);
       isInside = arith._and(isInside, arith.slt(position[dim], sizes[dim]));
     }
@@ -94,15 +93,15 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
   Location loc = op.getLoc();
   SmallVector<Value> tiles =
       getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
-  replaceByGather(rewriter, op, [&](OpBuilder &b, SmallVector<Value> point) {
-    SmallVector<Value> inner;
+  replaceByGather(rewriter, op, [&](OpBuilder &b, ArrayRef<Value> point) {
+    SmallVector<Value> position(point), inner;
     for (auto [dim, tile] : llvm::zip_equal(op.getInnerDimsPos(), tiles)) {
       inner.push_back(arith::RemUIOp::create(b, loc, point[dim], tile));
-      point[dim] = arith::DivUIOp::create(b, loc, point[dim], tile);
+      position[dim] = arith::DivUIOp::create(b, loc, point[dim], tile);
     }
-    applyPermutationToVector(point, getOuterOrder(op, plain));
-    point.append(inner);
-    return Value(tensor::ExtractOp::create(b, loc, op.getSource(), point));
+    applyPermutationToVector(position, getOuterOrder(op, plain));
+    position.append(inner);
+    return Value(tensor::ExtractOp::create(b, loc, op.getSource(), position));
   });
   return success();
 }
