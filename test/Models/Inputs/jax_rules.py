@@ -4,11 +4,14 @@ import math
 from functools import partial
 
 import jax
+import jax.extend
 import jax.numpy as jnp
 import numpy as np
 from compare import check_all
 from jax import lax, nn, random
+from jax.experimental import hijax
 from jax.experimental.ode import odeint
+from jax.interpreters import ad, mlir
 from jax.scipy import special, stats
 from jax_orders import export_text, run
 
@@ -80,6 +83,26 @@ def with_slope(slope):
     identity = jax.custom_jvp(lambda x: x)
     identity.defjvps(lambda t, _, x: slope(x) * t)
     return identity
+
+
+class StraightThrough(hijax.VJPHiPrimitive):
+    def __init__(self, x):
+        self.in_avals, self.out_aval, self.params = (jax.typeof(x),), jax.typeof(x), {}
+        super().__init__()
+
+    def expand(self, x):
+        return jnp.round(x)
+
+    def jvp(self, primals, tangents):
+        return self(*primals), *tangents
+
+
+def own_primitive(x):
+    rounding = jax.extend.core.Primitive("rounding")
+    rounding.def_abstract_eval(lambda x: x)
+    mlir.register_lowering(rounding, mlir.lower_fun(jnp.round, multiple_results=False))
+    ad.defjvp(rounding, lambda tangent, _: tangent)
+    return rounding.bind(x)
 
 
 def batched_two_ways(x):
@@ -224,7 +247,9 @@ CASES = {
     "max": at_ties(jnp.max),
     "cummax": at_ties(lambda x: lax.cummax(x)[-1]),
     "scatter_max": at_ties(lambda x: jax.ops.segment_max(x, ZEROS, 1)[0]),
+    "own_primitive": (expect, lambda x: own_primitive(x) * x, 2.25, [4.5, 4.25, 2]),
     # Errors
+    "hijax": (expect_error, lambda x: StraightThrough(x)(x), 2.25, [2], "hijax_primitive"),
     "endless_rules": (
         expect_error,
         partial(table, 0),

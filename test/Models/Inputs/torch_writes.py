@@ -2,6 +2,7 @@
 
 import copy
 import subprocess
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -263,5 +264,19 @@ def check(edit, *expected):
             np.testing.assert_allclose(got, right.detach(), rtol=1e-6, atol=1e-12)
 
 
+def check_hooks():
+    from export import export
+
+    on_parameter = Model(statement(lambda m, x, y: None))
+    on_parameter.w.register_hook(torch.sign)
+    on_result = Model(statement(lambda m, x, y: y.requires_grad and y.register_hook(torch.sign)))
+    for model in on_parameter, on_result:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            export(model, (X,))
+        assert any("a hook on a gradient" in str(warning.message) for warning in caught)
+
+
 if __name__ == "__main__":
     check_all(check, MATCHED | REFUSED)
+    check_hooks()

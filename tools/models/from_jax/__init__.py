@@ -47,9 +47,10 @@ def remove_trivial_ops(module: Any) -> None:
 def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
     """The arguments are the leaves of `inputs`, whose first is the parameters as for `jax.grad`."""
     derivatives = Derivatives(algebra.get_rules() | chain_rule.get_rules() | indexing.get_rules())
-    parameters = LoweringParameters(override_lowering_rules=tuple(derivatives.get_rules().items()))
     with hooks.exporting(REPLACEMENTS):
         traced = jax.jit(function, keep_unused=True).trace(*inputs)
+        rules = tuple(derivatives.get_rules().items())
+        parameters = LoweringParameters(override_lowering_rules=rules)
         lowered = traced.lower(_private_parameters=parameters).compiler_ir()
         derivatives.complete(lowered)
 

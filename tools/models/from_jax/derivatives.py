@@ -5,6 +5,7 @@ the rules are defined, an order at a time. After the lowering to linalg, which m
 types, the calls become `tad.custom_call`.
 """
 
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,8 +13,8 @@ from functools import partial
 from typing import Any
 
 from jax import lax
-from jax.extend.core import jaxprs_in_params, primitives
-from jax.interpreters import mlir
+from jax.extend.core import Primitive, jaxprs_in_params, primitives
+from jax.interpreters import ad, mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
 from rewriting import replace
@@ -78,6 +79,14 @@ def detach(x: Any) -> Any:
     return ir.Operation.create("tad.detach", [x.type], [x]).result
 
 
+def find_foreign_primitives() -> list[Any]:
+    """Those with a rule and a lowering that a user or a library has defined."""
+    modules = [module for name, module in sys.modules.items() if name.startswith("jax.")]
+    values = (x for module in modules for x in vars(module).values())
+    own = {x for x in values if issubclass(type(x), Primitive)}
+    return list((ad.primitive_jvps.keys() & mlir._lowerings.keys()) - own)
+
+
 def use_math_ops(module: Any) -> None:
     for op in find_ops(module, *(f"chlo.{name}" for name in MATH_OPS)):
         if isinstance(op.result.type.element_type, ir.FloatType):
@@ -120,7 +129,7 @@ class Derivatives:
         self.names_with_rules: set[str] = set()
 
     def get_rules(self) -> dict[Any, Any]:
-        rules = dict.fromkeys(WITH_RULES, self.declare_call)
+        rules = dict.fromkeys(WITH_RULES + find_foreign_primitives(), self.declare_call)
         return self.lowerings | rules | {primitives.stop_gradient_p: lambda _, x: [detach(x)]}
 
     def get_lowering(self, call: CustomCall) -> Callable[..., Any]:

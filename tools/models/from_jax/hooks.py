@@ -10,6 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 import jax
+from jax._src import hijax
 from jax._src.api_util import debug_info, resolve_kwargs
 from jax._src.interpreters.partial_eval import DynamicJaxprTrace
 
@@ -103,6 +104,27 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
     return call_by_name
 
 
+def refuse_hijax_rules(expand: Function) -> Function:
+    """JAX lowers a user's `hijax` primitive to its body, whose derivative need not be its rule."""
+
+    def guarded(*args: Any, _prim: Any) -> Any:
+        kind = type(_prim)
+        if kind.__module__.startswith("jax.") and kind is not hijax.CustomVJPTraced:
+            return expand(*args, _prim=_prim)
+
+        @jax.custom_jvp
+        def hijax_primitive(*operands: Any) -> Any:
+            return expand(*operands, _prim=_prim)
+
+        @hijax_primitive.defjvp
+        def rule(*_: Any) -> Any:
+            raise NotImplementedError("use custom_jvp or custom_vjp")
+
+        return hijax_primitive(*args)
+
+    return guarded
+
+
 @contextmanager
 def exporting(replacements: Mapping[Any, Function]) -> Iterator[None]:
     """Within it, custom rules survive lowering, and `replacements` stand for JAX's functions."""
@@ -114,6 +136,8 @@ def exporting(replacements: Mapping[Any, Function]) -> Iterator[None]:
         for kind in (jax.custom_jvp, jax.custom_vjp):
             call = name_calls(kind.__call__, replacements)
             stack.enter_context(patch.object(kind, "__call__", call))
+        expand = refuse_hijax_rules(hijax.call_hi_primitive_p.to_lojax)
+        stack.enter_context(patch.object(hijax.call_hi_primitive_p, "to_lojax", expand))
         for function, replacement in replacements.items():
             if not isinstance(function, jax.custom_jvp):
                 stack.enter_context(replace_function(function, replacement))

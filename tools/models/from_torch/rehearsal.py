@@ -1,5 +1,6 @@
 """Runs a module under autograd, to refuse one whose gradient no trace can match."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,11 @@ def get_version(x: Any) -> int:
     return 0 if x.is_inference() else int(x._version)
 
 
+def warn_of_hook() -> None:
+    # Whether a hook changes its gradient shows only by running it, and most only watch.
+    warnings.warn("a hook on a gradient is not exported, and will not change it", stacklevel=2)
+
+
 def copy(x: Any) -> Any:
     return x.detach().clone().requires_grad_(x.requires_grad) if x.is_leaf else x.clone()
 
@@ -47,6 +53,8 @@ class Rehearsal(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
     def protect(self, x: Any) -> Any:
         """`x` if the run has made it, and otherwise always the same copy of it."""
         if x not in self.copies and get_storage(x) not in self.made:
+            if x._backward_hooks:
+                warn_of_hook()
             self.copies[x] = copy(x)
             self.made.add(get_storage(self.copies[x]))
         return self.copies.get(x, x)
@@ -70,6 +78,8 @@ class Rehearsal(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         args, kwargs = map_tensors(self.protect, (args, kwargs or {}))
+        if function is torch.Tensor.register_hook:
+            warn_of_hook()
         # `torch.func` allows no hooks.
         if torch._C._are_functorch_transforms_active():
             return self.note_results(function(*args, **kwargs))
