@@ -1,5 +1,6 @@
 tensorad_library(TensorADDialect
   AffineLowering.cpp
+  Aliases.cpp
   Builders.cpp
   Calls.cpp
   ChosenRewrites.cpp

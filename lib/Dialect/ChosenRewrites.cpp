@@ -61,6 +61,7 @@ static constexpr Choice kChoices[] = {
 
     {"cf", "assert br", "canonicalize"},
     {"cf", "cond_br", "SimplifyConstCondBranchPred"},
+    {"cf", "cond_br", "SimplifyCondBranchIdenticalSuccessors", hasStaticShapes},
     {"func", "call_indirect", "canonicalize"},
 
     {"linalg", "index transpose", "fold"},
@@ -87,7 +88,7 @@ static constexpr Choice kChoices[] = {
     {"scf", "if",
      "fold CombineIfs ConditionPropagation RemoveEmptyElseBranch "
      "RemoveStaticCondition ReplaceIfYieldWithConditionOrValue"},
-    {"scf", "if", "ConvertTrivialIfToSelect", hasStaticResults},
+    {"scf", "if", "ConvertTrivialIfToSelect", hasStaticShapes},
     {"scf", "while", "WhileConditionTruth WhileOpAlignBeforeArgs"},
     {"scf", "index_switch", "FoldConstantCase"},
     {"scf", "execute_region", "SingleBlockExecuteInliner"},

@@ -48,10 +48,6 @@ SetVector<Value> tad::getUsedValues(Operation *op) {
   return used;
 }
 
-static bool isBitcast(Operation *op) {
-  return op->getName().stripDialect() == "bitcast";
-}
-
 /// Whether `op` takes the buffer of a global, or has an effect on one by name.
 static bool accessesGlobal(Operation *op) {
   SmallVector<MemoryEffects::EffectInstance> effects;
@@ -205,11 +201,9 @@ private:
       }
     }
 
-    bool keepsBits =
-        isa<func::CallOp>(op) ? anyReachableOp(op, isBitcast) : isBitcast(op);
     for (Value source : sources)
       for (Value target : targets)
-        connect(source, target, op, keepsBits);
+        connect(source, target, op, access.reinterprets);
     memory.addUse(op, std::move(access), sources.getArrayRef(), targets);
   }
 
@@ -232,7 +226,7 @@ Dependence::Dependence(Block &block, Flow flow,
 
 DenseSet<Dependence::Node> Dependence::reach(const Edges &edges,
                                              ArrayRef<Value> start,
-                                             bool throughUnknown) const {
+                                             Through through) const {
   SmallVector<Node> pending =
       llvm::map_to_vector(start, [](Value value) { return Node(value, 0); });
   DenseSet<Node> reached(llvm::from_range, pending);
@@ -242,8 +236,10 @@ DenseSet<Dependence::Node> Dependence::reach(const Edges &edges,
       continue;
     for (const Edge &edge : found->second) {
       unsigned state = edge.other.second;
-      if ((throughUnknown || !state || !states[state - 1].isUnknown) &&
-          reached.insert(edge.other).second)
+      Through needed = Through::None;
+      if (state)
+        needed = states[state - 1].isUnknown ? Through::Any : Through::Known;
+      if (needed <= through && reached.insert(edge.other).second)
         pending.push_back(edge.other);
     }
   }
@@ -288,21 +284,28 @@ Dependence::findOpsAmong(const DenseSet<Value> &values) const {
   return ops;
 }
 
-/// The first op that reads `state`, or a later one, into a value of `among`.
+/// An op that reads `state`, or a later one, into a value of `among`. One that
+/// gives only a handle is the last choice.
 Operation *Dependence::findReader(Node state,
                                   const DenseSet<Node> &among) const {
+  Operation *reader = nullptr;
   SetVector<Node> reached;
   reached.insert(state);
   for (size_t next = 0; next < reached.size(); ++next) {
     for (const Edge &edge : forward.at(reached[next])) {
       if (!among.contains(edge.other))
         continue;
-      if (!edge.other.second)
-        return edge.op;
-      reached.insert(edge.other);
+      if (edge.other.second) {
+        reached.insert(edge.other);
+        continue;
+      }
+      reader = edge.op;
+      if (!isHandle(edge.other.first.getType()))
+        return reader;
     }
   }
-  llvm_unreachable("a state that leads to a value is read");
+  assert(reader && "a state that leads to a value is read");
+  return reader;
 }
 
 SmallVector<MemoryLink> Dependence::findMemoryLinks(ArrayRef<Value> sources,
@@ -310,17 +313,23 @@ SmallVector<MemoryLink> Dependence::findMemoryLinks(ArrayRef<Value> sources,
                                                     bool throughUnknown) const {
   if (states.empty())
     return {};
-  DenseSet<Node> between = reach(forward, sources, throughUnknown);
-  llvm::set_intersect(between, reach(backward, sinks, throughUnknown));
+  Through through = throughUnknown ? Through::Any : Through::Known;
+  DenseSet<Node> between = reach(forward, sources, through);
+  llvm::set_intersect(between, reach(backward, sinks, through));
+  DenseSet<Node> direct = reach(forward, sources, Through::None);
   SmallVector<MemoryLink> links;
-  for (auto [index, state] : llvm::enumerate(states)) {
-    Node node = {Value(), index + 1};
-    auto isWritten = [&](const Edge &edge) {
-      return !edge.other.second && between.contains(edge.other);
-    };
-    if (between.contains(node) && llvm::any_of(backward.at(node), isWritten) &&
-        (links.empty() || links.back().writer != state.writer))
-      links.push_back({state.writer, findReader(node, between)});
+  DenseSet<Operation *> writers;
+  for (const DenseSet<Node> *written : {&direct, &between}) {
+    for (auto [index, state] : llvm::enumerate(states)) {
+      Node node = {Value(), index + 1};
+      auto isWritten = [&](const Edge &edge) {
+        return !edge.other.second && written->contains(edge.other);
+      };
+      if (between.contains(node) &&
+          llvm::any_of(backward.at(node), isWritten) &&
+          writers.insert(state.writer).second)
+        links.push_back({state.writer, findReader(node, between)});
+    }
   }
   return links;
 }

@@ -2,6 +2,7 @@
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
@@ -41,7 +42,7 @@ static bool declaresEffects(Operation *op) {
   return isa<MemoryEffectOpInterface>(op) || leavesNothingToRead(op) ||
          op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
          op->hasTrait<OpTrait::IsTerminator>() ||
-         isa<func::FuncOp, ModuleOp, RegionBranchOpInterface>(op);
+         isa<FunctionOpInterface, ModuleOp, RegionBranchOpInterface>(op);
 }
 
 static bool isOnNothing(const MemoryEffects::EffectInstance &effect) {
@@ -53,32 +54,107 @@ static bool isAnywhere(const MemoryEffects::EffectInstance &effect) {
          effect.getResource() == SideEffects::DefaultResource::get();
 }
 
-void MemoryModel::addGlobal(Operation *user, SymbolRefAttr name,
-                            MemoryAccess &access) {
-  Operation *global = symbols.lookupNearestSymbolFrom(user, name);
-  if (isa_and_present<CallableOpInterface>(global))
-    return;
-  access.places.push_back(name.getAsOpaquePointer());
-  access.isNamed = true;
-  access.exposes |= !global || (SymbolTable::getSymbolVisibility(global) ==
-                                    SymbolTable::Visibility::Public &&
-                                !global->hasAttr("constant"));
+/// Whether a value of `type` may refer to memory that holds handles.
+static bool mayHoldHandles(Type type) {
+  auto buffer = dyn_cast<BaseMemRefType>(type);
+  return isHandle(buffer ? buffer.getElementType() : type);
 }
 
-/// Adds what `op` does other than through handles and callees.
-void MemoryModel::addOwnAccess(Operation *op, MemoryAccess &access) {
-  if (isa<func::CallOp, func::FuncOp>(op)) {
-    // The declaration stands for a body that we cannot see.
-    auto function = dyn_cast<func::FuncOp>(op);
-    if (function && function.isExternal())
-      access.reads = access.writes = access.isUnknown = true;
-    return;
-  }
-  bool isOpaque = !declaresEffects(op);
+/// Whether `op` is a function that we cannot see, and that may use memory.
+static bool isOpaqueFunction(Operation *op) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function || !function.isExternal())
+    return false;
+  auto effects = op->getAttrOfType<LLVM::MemoryEffectsAttr>("memory_effects");
+  constexpr auto kNone = LLVM::ModRefInfo::NoModRef;
+  return !effects || effects.getArgMem() != kNone ||
+         effects.getOther() != kNone || effects.getInaccessibleMem() != kNone;
+}
+
+static bool convertsAddress(Operation *op) {
+  if (isa<UnrealizedConversionCastOp>(op))
+    return llvm::any_of(op->getOperandTypes(), isHandle) !=
+           llvm::any_of(op->getResultTypes(), isHandle);
+  return isOneOf(op, {"llvm.inttoptr", "llvm.ptrtoint",
+                      "memref.extract_aligned_pointer_as_index"});
+}
+
+/// Whether `op` is a bitcast, or loads an integer from where a float is stored.
+static bool reinterprets(Operation *op, const MemoryAccess &access) {
+  if (op->getName().getStringRef().contains_insensitive("bitcast"))
+    return true;
+  auto storesFloat = [](Operation *user) {
+    return hasEffect<MemoryEffects::Write>(user) &&
+           llvm::any_of(user->getOperandTypes(), llvm::IsaPred<FloatType>);
+  };
+  return access.reads && !access.writes &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<IntegerType>) &&
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return mayHoldHandles(operand.getType()) &&
+                  llvm::any_of(operand.getUsers(), storesFloat);
+         });
+}
+
+static void addHandles(ValueRange values, MemoryAccess &access) {
+  for (Value value : values)
+    if (isHandle(value.getType()))
+      access.places.push_back(value.getAsOpaquePointer());
+}
+
+static void forEachSymbol(Operation *op,
+                          function_ref<void(SymbolRefAttr)> visit) {
+  op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
+    visit(name);
+    return WalkResult::skip();
+  });
+}
+
+/// Adds the globals that `user` names, and those whose addresses they hold.
+void MemoryAccesses::addGlobals(Operation *user, MemoryAccess &access) {
+  forEachSymbol(user, [&](SymbolRefAttr name) {
+    Operation *global = symbols.lookupNearestSymbolFrom(user, name);
+    if (isa_and_present<CallableOpInterface>(global) ||
+        llvm::is_contained(access.places, name.getAsOpaquePointer()))
+      return;
+    access.places.push_back(name.getAsOpaquePointer());
+    globals.insert(access.places.back());
+    access.isNamed = true;
+    access.exposes |= !global || (SymbolTable::getSymbolVisibility(global) ==
+                                      SymbolTable::Visibility::Public &&
+                                  !global->hasAttr("constant"));
+    if (global)
+      global->walk([&](Operation *part) { addGlobals(part, access); });
+  });
+}
+
+/// The function that `op` calls, the module if it may be any, or else null.
+Operation *MemoryAccesses::findCallee(Operation *op) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  if (call && isa<Value>(call.getCallableForCallee()))
+    return SymbolTable::getNearestSymbolTable(op);
+  if (auto custom = dyn_cast<CustomCallOp>(op))
+    return symbols.lookupNearestSymbolFrom(op, custom.getCalleeAttr());
+  // An op that we do not know may call a function that it names.
+  Operation *callee = nullptr;
+  if (call || !declaresEffects(op))
+    forEachSymbol(op, [&](SymbolRefAttr name) {
+      if (auto named =
+              symbols.lookupNearestSymbolFrom<CallableOpInterface>(op, name))
+        callee = named;
+    });
+  return callee;
+}
+
+/// What `op` does other than through a callee. Its handles are left out.
+MemoryAccess MemoryAccesses::getOwn(Operation *op) {
+  MemoryAccess access;
+  auto call = dyn_cast<CallOpInterface>(op);
+  bool isOpaque =
+      call ? !findCallee(op) || (!isa<func::CallIndirectOp>(op) &&
+                                 isa<Value>(call.getCallableForCallee()))
+           : isOpaqueFunction(op) || !declaresEffects(op);
+  access.reads = access.writes = access.isUnknown = isOpaque;
   SmallVector<MemoryEffects::EffectInstance> effects = getEffects(op);
-  access.reads |= isOpaque;
-  access.writes |= isOpaque;
-  access.isUnknown |= isOpaque;
   for (const MemoryEffects::EffectInstance &effect : effects) {
     access.reads |= isa<MemoryEffects::Read>(effect.getEffect());
     access.writes |= isa<MemoryEffects::Write>(effect.getEffect());
@@ -94,32 +170,35 @@ void MemoryModel::addOwnAccess(Operation *op, MemoryAccess &access) {
   }
   if (isOpaque || !effects.empty() ||
       llvm::any_of(op->getResultTypes(), isHandle))
-    op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
-      addGlobal(op, name, access);
-      return WalkResult::skip();
-    });
+    addGlobals(op, access);
   // Any pointer that is made from an integer may be any that was made one.
   static constexpr char kAddresses = 0;
-  if (isOneOf(op, {"llvm.inttoptr", "llvm.ptrtoint",
-                   "memref.extract_aligned_pointer_as_index"})) {
+  if (convertsAddress(op)) {
     access.places.push_back(&kAddresses);
-    access.exposes = true;
+    access.exposes = access.joins = true;
   }
+  // One handle may be stored through another.
+  size_t numHandles = llvm::count_if(op->getOperandTypes(), isHandle);
+  access.joins |= access.writes && numHandles + access.places.size() > 1 &&
+                  (!access.places.empty() ||
+                   llvm::any_of(op->getOperandTypes(), mayHoldHandles));
+  access.joins |= isOpaqueFunction(op) &&
+                  llvm::any_of(cast<FunctionOpInterface>(op).getArgumentTypes(),
+                               mayHoldHandles);
+  access.reinterprets = reinterprets(op, access);
+  return access;
 }
 
-/// The function that `op` calls, the module if it may be any, or else null.
-static Operation *findCallee(Operation *op, SymbolTableCollection &symbols) {
-  if (isa<func::CallIndirectOp>(op))
-    return SymbolTable::getNearestSymbolTable(op);
-  SymbolRefAttr name;
-  if (auto custom = dyn_cast<CustomCallOp>(op))
-    name = custom.getCalleeAttr();
-  else if (auto call = dyn_cast<CallOpInterface>(op))
-    name = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
-  return name ? symbols.lookupNearestSymbolFrom(op, name) : nullptr;
+static void merge(MemoryAccess &into, const MemoryAccess &other) {
+  llvm::append_range(into.places, other.places);
+  for (bool MemoryAccess::*flag :
+       {&MemoryAccess::reads, &MemoryAccess::writes, &MemoryAccess::joins,
+        &MemoryAccess::isNamed, &MemoryAccess::isUnknown,
+        &MemoryAccess::exposes, &MemoryAccess::reinterprets})
+    into.*flag |= other.*flag;
 }
 
-const MemoryAccess &MemoryModel::summarize(Operation *callee) {
+const MemoryAccess &MemoryAccesses::summarize(Operation *callee) {
   auto [entry, isNew] = summaries.try_emplace(callee);
   MemoryAccess &summary = entry->second;
   if (!isNew)
@@ -128,9 +207,11 @@ const MemoryAccess &MemoryModel::summarize(Operation *callee) {
   reached.insert(callee);
   for (size_t next = 0; next < reached.size(); ++next)
     reached[next]->walk([&](Operation *op) {
-      addOwnAccess(op, summary);
-      if (Operation *inner = findCallee(op, symbols);
-          inner && !isa<CustomCallOp>(op))
+      MemoryAccess own = getOwn(op);
+      // Globals that hold each other's addresses.
+      own.joins |= own.places.size() > 1;
+      merge(summary, own);
+      if (Operation *inner = findCallee(op); inner && !isa<CustomCallOp>(op))
         reached.insert(inner);
     });
   llvm::sort(summary.places);
@@ -138,66 +219,48 @@ const MemoryAccess &MemoryModel::summarize(Operation *callee) {
   return summary;
 }
 
-MemoryAccess MemoryModel::getAccess(Operation *op) {
+MemoryAccess MemoryAccesses::get(Operation *op) {
   MemoryAccess access;
-  if (Operation *callee = findCallee(op, symbols))
+  if (Operation *callee = findCallee(op))
     access = summarize(callee);
   // Its callee must have no side effects, but may read.
   if (isa<CustomCallOp>(op))
-    access.writes = access.isUnknown = false;
-  addOwnAccess(op, access);
-  auto addHandles = [&](ValueRange values) {
-    for (Value value : values)
-      if (isHandle(value.getType()))
-        access.places.push_back(value.getAsOpaquePointer());
-  };
-  addHandles(op->getOperands());
-  addHandles(op->getResults());
+    access.writes = access.isUnknown = access.reinterprets = false;
+  merge(access, getOwn(op));
+  addHandles(op->getOperands(), access);
+
+  // Whatever else it names is a view of those, or passes them on.
+  size_t numTaken = access.places.size();
+  addHandles(op->getResults(), access);
   for (Region &region : op->getRegions()) {
     for (Block &block : region) {
-      addHandles(block.getArguments());
+      addHandles(block.getArguments(), access);
       if (!block.empty())
-        addHandles(block.back().getOperands());
+        addHandles(block.back().getOperands(), access);
     }
   }
   for (Block *successor : op->getSuccessors())
-    addHandles(successor->getArguments());
+    addHandles(successor->getArguments(), access);
+  // Compilers copy pointers as integers.
+  for (Value operand : op->getOperands())
+    if (Operation *source = operand.getDefiningOp();
+        access.writes && source && operand.getType().isInteger(64) &&
+        llvm::any_of(source->getOperandTypes(), mayHoldHandles))
+      addHandles(source->getOperands(), access);
+  access.joins |= access.places.size() > numTaken;
   access.exposes |= access.isUnknown;
   return access;
 }
 
-void MemoryModel::findAliases(Operation *root) {
-  auto join = [&](Value a, Value b) {
-    if (isHandle(a.getType()))
-      aliases.unionSets(a.getAsOpaquePointer(), b.getAsOpaquePointer());
-  };
-  SmallVector<MemoryPlace> escaped;
-  root->walk([&](Operation *op) {
-    // Control flow passes each handle on by itself.
-    if (auto branch = dyn_cast<RegionBranchOpInterface>(op)) {
-      RegionBranchSuccessorMapping mapping;
-      branch.getSuccessorOperandInputMapping(mapping);
-      for (auto &[operand, inputs] : mapping)
-        for (Value input : inputs)
-          join(operand->get(), input);
-      return;
-    }
-    if (auto jump = dyn_cast<BranchOpInterface>(op)) {
-      for (OpOperand &operand : op->getOpOperands())
-        if (std::optional<BlockArgument> argument =
-                jump.getSuccessorBlockArgument(operand.getOperandNumber()))
-          join(operand.get(), *argument);
-      return;
-    }
-    if (op == root ||
-        (op->hasTrait<OpTrait::IsTerminator>() && op->getNumSuccessors() == 0))
-      return;
-    MemoryAccess access = getAccess(op);
-    for (MemoryPlace place : access.places)
-      aliases.unionSets(access.places.front(), place);
-    if (access.exposes && !access.places.empty())
-      escaped.push_back(access.places.front());
-  });
-  for (MemoryPlace place : escaped)
-    exposed.insert(getClass(place));
+SmallVector<MemoryPlace> MemoryAccesses::getPlacesOfCallbacks(Operation *op) {
+  SmallVector<MemoryPlace> places;
+  if (llvm::any_of(op->getResultTypes(), [](Type type) {
+        return isHandle(type) || isa<FunctionType>(type);
+      }))
+    forEachSymbol(op, [&](SymbolRefAttr name) {
+      if (auto function =
+              symbols.lookupNearestSymbolFrom<CallableOpInterface>(op, name))
+        llvm::append_range(places, summarize(function).places);
+    });
+  return places;
 }

@@ -1,5 +1,6 @@
 #include "MemoryDependence.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -28,10 +29,15 @@ void Dependence::MemoryBuilder::finish() {
   Operation *root = block.getParentOp();
   while (!root->hasTrait<OpTrait::IsIsolatedFromAbove>() && root->getParentOp())
     root = root->getParentOp();
-  model.findAliases(root);
-  for (const Use &use : uses)
+  Aliases aliases(root, accesses);
+  for (Use &use : uses) {
+    for (MemoryPlace place : use.access.places) {
+      use.classes.insert(aliases.getClass(place));
+      use.isExposed |= aliases.isExposed(place);
+    }
     if (use.access.writes)
       addWrite(use);
+  }
   for (const Use &use : uses)
     addRead(use);
 }
@@ -53,20 +59,30 @@ Dependence::Node Dependence::MemoryBuilder::addState(History &history,
   return state;
 }
 
-void Dependence::MemoryBuilder::addWrite(const Use &use) {
+void Dependence::MemoryBuilder::addWrite(Use &use) {
   if (use.access.isUnknown) {
     Node state = addState(unknownWrites, use, /*isUnknown=*/true);
     // It may copy from memory that it does not name.
     if (!exposedWrites.empty())
       graph.link(exposedWrites.back().second, state, nullptr);
   }
-  if (use.access.places.empty())
+  for (MemoryPlace place : use.classes)
+    use.written.push_back(addState(writes[place], use, /*isUnknown=*/false));
+  if (!use.isExposed)
     return;
-  MemoryPlace place = model.getClass(use.access.places.front());
-  Node state = addState(writes[place], use, /*isUnknown=*/false);
-  if (model.isExposed(place))
-    graph.link(state, addState(exposedWrites, use, /*isUnknown=*/true),
-               nullptr);
+  Node exposed = addState(exposedWrites, use, /*isUnknown=*/true);
+  for (Node state : use.written)
+    graph.link(state, exposed, nullptr);
+}
+
+/// Whether `op` may keep its regions to run them later, as a closure or a task
+/// does.
+static bool mayDefer(Operation *op) {
+  return !isa<LoopLikeOpInterface, scf::IfOp, scf::IndexSwitchOp>(op) &&
+         llvm::any_of(op->getResultTypes(), [](Type type) {
+           return isa<FunctionType>(type) ||
+                  (isHandle(type) && !isa<BaseMemRefType>(type));
+         });
 }
 
 /// Whether what `region` holds may run again before its op ends.
@@ -80,9 +96,13 @@ static bool mayRepeat(Region *region) {
 /// How many of the uses may run before `use` does.
 size_t Dependence::MemoryBuilder::countEarlierUses(const Use &use) const {
   size_t count = use.position;
-  for (Operation *op = use.op; op->getBlock() != &block; op = op->getParentOp())
+  for (Operation *op = use.op; op->getBlock() != &block;
+       op = op->getParentOp()) {
+    if (mayDefer(op->getParentOp()))
+      return uses.size();
     if (mayRepeat(op->getParentRegion()))
       count = numUsesAtEnd.lookup(op->getParentOp());
+  }
   return count;
 }
 
@@ -98,10 +118,7 @@ Dependence::MemoryBuilder::findState(const History &history, size_t numUses) {
 
 void Dependence::MemoryBuilder::addRead(const Use &use) {
   const MemoryAccess &access = use.access;
-  bool isExposed = false;
-  if (!access.places.empty()) {
-    MemoryPlace place = model.getClass(access.places.front());
-    isExposed = model.isExposed(place);
+  for (MemoryPlace place : use.classes) {
     if (flow == Flow::Batch)
       addSharing(use, writes[place]);
     else
@@ -111,7 +128,7 @@ void Dependence::MemoryBuilder::addRead(const Use &use) {
   if (!access.reads ||
       (flow == Flow::Batch && use.position >= numUsesAtLastBarrier))
     return;
-  if (access.isUnknown || isExposed)
+  if (access.isUnknown || use.isExposed)
     addUnknownRead(use, unknownWrites);
   if (access.isUnknown)
     addUnknownRead(use, exposedWrites);
@@ -126,6 +143,10 @@ void Dependence::MemoryBuilder::addReadThroughHandle(const Use &use,
       findState(history, isView ? uses.size() : countEarlierUses(use));
   if (!state || (!isView && !use.access.reads))
     return;
+  // It may copy from one of its places to another.
+  if (use.written.size() > 1)
+    for (Node copy : use.written)
+      graph.link(*state, copy, use.op);
   for (Value target : use.targets) {
     // A result of another dialect's type may be a copy of what was read.
     Type type = target.getType();
@@ -145,6 +166,8 @@ void Dependence::MemoryBuilder::addSharing(const Use &use,
   if (history.empty())
     return;
   Node last = history.back().second;
+  for (Node copy : use.written)
+    graph.link(last, copy, use.op);
   for (Value target : use.targets)
     graph.link(last, {target, 0}, use.op);
   for (Value operand : use.op->getOperands())

@@ -3,8 +3,8 @@
 #ifndef TENSORAD_LIB_DIALECT_MEMORYDEPENDENCE_H
 #define TENSORAD_LIB_DIALECT_MEMORYDEPENDENCE_H
 
+#include "Aliases.h"
 #include "tensorad/Dialect/Dependence.h"
-#include "tensorad/Dialect/Effects.h"
 
 namespace mlir::tad {
 
@@ -16,7 +16,7 @@ public:
   MemoryBuilder(Dependence &graph, Block &block, Flow flow)
       : graph(graph), block(block), flow(flow) {}
 
-  MemoryAccess getAccess(Operation *op) { return model.getAccess(op); }
+  MemoryAccess getAccess(Operation *op) { return accesses.get(op); }
 
   /// These take the block's ops in order, each after those that it holds. `op`
   /// may write its `sources`, and read into its `targets`.
@@ -36,12 +36,17 @@ private:
     /// The types that it may find in memory.
     SmallVector<Type, 2> contents;
     size_t position;
+    /// The classes of its places, and whether unknown effects may reach one.
+    llvm::SmallSetVector<MemoryPlace, 2> classes = {};
+    bool isExposed = false;
+    /// The state that it leaves each class in, if it writes.
+    SmallVector<Node, 2> written = {};
   };
   /// The states of one piece of memory, each with the position of its write.
   using History = SmallVector<std::pair<size_t, Node>>;
 
   Node addState(History &history, const Use &use, bool isUnknown);
-  void addWrite(const Use &use);
+  void addWrite(Use &use);
   size_t countEarlierUses(const Use &use) const;
   static std::optional<Node> findState(const History &history, size_t numUses);
   void addRead(const Use &use);
@@ -52,7 +57,7 @@ private:
   Dependence &graph;
   Block &block;
   Flow flow;
-  MemoryModel model;
+  MemoryAccesses accesses;
   SmallVector<Use, 0> uses;
   DenseMap<Operation *, size_t> numUsesAtEnd;
   size_t numUsesAtLastBarrier = 0;

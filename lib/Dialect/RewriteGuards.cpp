@@ -67,10 +67,12 @@ bool tad::hasRightTripCount(Operation *op) {
          (loop.getUnsignedCmp() ? end.ule(begin) : end.sle(begin));
 }
 
-bool tad::hasStaticResults(Operation *op) {
-  return llvm::none_of(op->getResultTypes(), [](Type type) {
-    return hasDynamicShape(type) || isa<UnrankedTensorType>(type);
-  });
+bool tad::hasStaticShapes(Operation *op) {
+  return llvm::none_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
+                       [](Value value) {
+                         return hasDynamicShape(value.getType()) ||
+                                isa<UnrankedTensorType>(value.getType());
+                       });
 }
 
 bool tad::hasNoPoisonOperand(Operation *op) {

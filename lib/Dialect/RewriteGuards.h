@@ -29,7 +29,7 @@ bool writesEachElementOnce(Operation *op);
 bool hasRightTripCount(Operation *op);
 
 /// A branch becomes a select, whose operands must have one shape.
-bool hasStaticResults(Operation *op);
+bool hasStaticShapes(Operation *op);
 
 /// Poison is put among the elements of a constant, which crashes.
 bool hasNoPoisonOperand(Operation *op);

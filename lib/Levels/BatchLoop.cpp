@@ -21,9 +21,9 @@ bool tad::touchesGlobal(Operation *op) {
 }
 
 bool tad::touchesSharedMemory(Operation *op) {
-  MemoryModel model;
+  MemoryAccesses accesses;
   auto visit = [&](Operation *nested) {
-    MemoryAccess access = model.getAccess(nested);
+    MemoryAccess access = accesses.get(nested);
     return WalkResult(failure((access.isNamed || access.isUnknown) &&
                               (access.reads || access.writes)));
   };

@@ -25,7 +25,7 @@ InFlightDiagnostic tad::emitMissingRule(Operation *op) {
     error.attachNote() << "complex numbers are not differentiated";
   else if (any(llvm::IsaPred<UnrankedTensorType>))
     error.attachNote() << "derivatives need tensors of a known rank";
-  else if (op->getName().stripDialect() == "bitcast")
+  else if (op->getName().getStringRef().contains_insensitive("bitcast"))
     error.attachNote() << "a float that is rebuilt from bits has no derivative";
   else
     error.attachNote() << "give it a rule with tad.custom_call, or make its "

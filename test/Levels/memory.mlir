@@ -33,7 +33,8 @@ func.func @declared_read(%x: f32) -> f32 {
 func.func @accumulator(%x: f64, %n: index, %sum: !host.cell) -> f64 {
   %c1 = arith.constant 1 : index
   %last = scf.for %i = %c1 to %n step %c1 iter_args(%unused = %x) -> f64 {
-    %old = "host.get"(%sum) : (!host.cell) -> f64
+    %field = "host.field"(%sum) : (!host.cell) -> !host.cell
+    %old = "host.get"(%field) : (!host.cell) -> f64
     %new = arith.addf %old, %x : f64
     // expected-error @below {{'host.put' op}}
     // expected-note @below {{not memory}}
@@ -110,6 +111,152 @@ func.func @pointer_as_integer(%x: f64, %p: !llvm.ptr) -> f64 {
   llvm.store %x, %p : f64, !llvm.ptr
   %bits = llvm.load %q : !llvm.ptr -> i64
   %y = arith.bitcast %bits : i64 to f64
+  return %y : f64
+}
+
+// -----
+
+func.func @closure(%x: f64, %cell: memref<f64>) -> f64 {
+  %read = "host.lambda"() ({
+    %held = memref.load %cell[] : memref<f64>
+    "host.end"(%held) : (f64) -> ()
+  }) : () -> !host.function
+  // expected-error @below {{'memref.store' op}}
+  // expected-note @below {{not memory}}
+  memref.store %x, %cell[] : memref<f64>
+  %y = "host.invoke"(%read) : (!host.function) -> f64
+  return %y : f64
+}
+
+// -----
+
+memref.global "private" @cell : memref<f64>
+
+func.func private @set(%x: f64) {
+  %cell = memref.get_global @cell : memref<f64>
+  memref.store %x, %cell[] : memref<f64>
+  return
+}
+
+func.func @unknown_call(%x: f64) -> f64 {
+  // expected-error @below {{'host.call' op}}
+  // expected-note @below {{give it a rule}}
+  "host.call"(%x) {callee = @set} : (f64) -> ()
+  %cell = memref.get_global @cell : memref<f64>
+  %y = memref.load %cell[] : memref<f64>
+  return %y : f64
+}
+
+// -----
+
+memref.global "private" @cell : memref<f64>
+
+func.func private @set(%x: f64) {
+  %cell = memref.get_global @cell : memref<f64>
+  memref.store %x, %cell[] : memref<f64>
+  return
+}
+
+func.func private @apply((f64) -> (), f64)
+
+func.func @callback(%x: f64) -> f64 {
+  %set = func.constant @set : (f64) -> ()
+  // expected-warning @below {{'func.call' may store}}
+  call @apply(%set, %x) : ((f64) -> (), f64) -> ()
+  %cell = memref.get_global @cell : memref<f64>
+  // expected-note @below {{the result of this 'memref.load'}}
+  %y = memref.load %cell[] : memref<f64>
+  return %y : f64
+}
+
+// -----
+
+llvm.mlir.global internal @cell(0.0 : f64) : f64
+llvm.mlir.global internal @pointer() : !llvm.ptr {
+  %cell = llvm.mlir.addressof @cell : !llvm.ptr
+  llvm.return %cell : !llvm.ptr
+}
+
+func.func @address_in_a_global_then_copied_as_an_integer(%x: f64, %slot: !llvm.ptr) -> f64 {
+  %pointer = llvm.mlir.addressof @pointer : !llvm.ptr
+  %bits = llvm.load %pointer : !llvm.ptr -> i64
+  llvm.store %bits, %slot : i64, !llvm.ptr
+  %alias = llvm.load %slot : !llvm.ptr -> !llvm.ptr
+  // expected-error @below {{'llvm.store' op}}
+  // expected-note @below {{not memory}}
+  llvm.store %x, %alias : f64, !llvm.ptr
+  %cell = llvm.mlir.addressof @cell : !llvm.ptr
+  %y = llvm.load %cell : !llvm.ptr -> f64
+  return %y : f64
+}
+
+// -----
+
+func.func private @slope(%x: f64, %a: memref<f64>, %b: memref<f64>) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{'memref.store' op}}
+  // expected-note @below {{not memory}}
+  memref.store %w, %a[] : memref<f64>
+  %y = memref.load %b[] : memref<f64>
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+func.func @one_buffer_twice(%x: f64, %cell: memref<f64>) -> f64 {
+  %y = call @slope(%x, %cell, %cell) : (f64, memref<f64>, memref<f64>) -> f64
+  return %y : f64
+}
+
+// -----
+
+func.func @copied_between_buffers(%x: f64, %a: memref<f64>, %b: memref<f64>) -> f64 {
+  // expected-error @below {{'memref.store' op}}
+  // expected-note @below {{not memory}}
+  memref.store %x, %a[] : memref<f64>
+  memref.copy %a, %b : memref<f64> to memref<f64>
+  %y = memref.load %b[] : memref<f64>
+  return %y : f64
+}
+
+// -----
+
+llvm.func @bits(%x: f64) -> i64 {
+  %one = llvm.mlir.constant(1 : i64) : i64
+  %cell = llvm.alloca %one x f64 : (i64) -> !llvm.ptr
+  llvm.store %x, %cell : f64, !llvm.ptr
+  %bits = llvm.load %cell : !llvm.ptr -> i64
+  llvm.return %bits : i64
+}
+
+func.func @bits_from_a_callee(%x: f64) -> f64 {
+  // expected-error @below {{'llvm.call' op has no derivative rule}}
+  // expected-note @below {{give it a rule}}
+  %bits = llvm.call @bits(%x) : (f64) -> i64
+  %y = arith.bitcast %bits : i64 to f64
+  return %y : f64
+}
+
+// -----
+
+// A callee that only reads two buffers does not link them, nor do functions without effects.
+func.func private @compare(%a: memref<f64>, %b: memref<f64>) {
+  %u = memref.load %a[] : memref<f64>
+  %v = memref.load %b[] : memref<f64>
+  %differ = arith.cmpf one, %u, %v : f64
+  cf.assert %differ, "equal"
+  return
+}
+
+#none = #llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>
+llvm.func @pure(f64) -> f64 attributes {memory_effects = #none}
+
+func.func @apart(%x: f64, %log: memref<f64>, %scale: memref<f64>) -> f64 {
+  memref.store %x, %log[] : memref<f64>
+  call @compare(%log, %scale) : (memref<f64>, memref<f64>) -> ()
+  %unused = llvm.call @pure(%x) : (f64) -> f64
+  %held = memref.load %scale[] : memref<f64>
+  %factor = llvm.call @pure(%held) : (f64) -> f64
+  %y = arith.mulf %x, %factor : f64
   return %y : f64
 }
 

@@ -39,7 +39,8 @@ public:
   DenseSet<Value> findDependencies(ArrayRef<Value> sinks) const;
   /// The ops that compute one of `values` from another.
   SmallVector<Operation *> findOpsAmong(const DenseSet<Value> &values) const;
-  /// Each write to memory by which `sources` reach `sinks`, in program order.
+  /// Each write to memory by which `sources` reach `sinks`. Those of values
+  /// that did not themselves come from memory are first.
   /// With `throughUnknown`, an op with unknown effects may read what another
   /// wrote, though they share no handle.
   SmallVector<MemoryLink> findMemoryLinks(ArrayRef<Value> sources,
@@ -64,10 +65,13 @@ private:
     bool isUnknown;
   };
 
+  /// The memory that a search passes through.
+  enum class Through : uint8_t { None, Known, Any };
+
   static bool flows(Flow flow, Type from, Type to, bool keepsBits = false);
   void link(Node from, Node to, Operation *op);
   DenseSet<Node> reach(const Edges &edges, ArrayRef<Value> start,
-                       bool throughUnknown = false) const;
+                       Through through = Through::Known) const;
   Operation *findReader(Node state, const DenseSet<Node> &among) const;
 
   Edges forward, backward;

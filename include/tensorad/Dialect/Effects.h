@@ -4,7 +4,6 @@
 #define TENSORAD_DIALECT_EFFECTS_H
 
 #include "mlir/IR/SymbolTable.h"
-#include "llvm/ADT/EquivalenceClasses.h"
 
 namespace mlir::tad {
 
@@ -17,45 +16,42 @@ using MemoryPlace = const void *;
 
 /// How one op uses memory, by itself or through the functions that it calls.
 struct MemoryAccess {
-  /// What the op names. It may make any of these refer to any other.
+  /// What the op names.
   SmallVector<MemoryPlace, 2> places;
   bool reads = false;
   bool writes = false;
+  /// Whether it may make any of its places refer to any other.
+  bool joins = false;
   /// Whether a global or a resource is among `places`.
   bool isNamed = false;
   /// Whether it may also use memory that it does not name.
   bool isUnknown = false;
   /// Whether code that we cannot see may use its places too.
   bool exposes = false;
+  /// Whether it may hand out the bits of a float as an integer.
+  bool reinterprets = false;
 };
 
-/// Sorts the places of a function into classes that may alias. Two arguments
-/// are taken not to.
-class MemoryModel {
+/// Finds the accesses of ops, and remembers those of callees.
+class MemoryAccesses {
 public:
-  MemoryAccess getAccess(Operation *op);
+  MemoryAccess get(Operation *op);
 
-  /// Finds the classes among the places that the ops in `root` name.
-  void findAliases(Operation *root);
+  /// The globals that a function may use whose address `op` takes.
+  SmallVector<MemoryPlace> getPlacesOfCallbacks(Operation *op);
 
-  /// The place that stands for all that `place` may alias.
-  MemoryPlace getClass(MemoryPlace place) {
-    return aliases.getOrInsertLeaderValue(place);
-  }
-  /// Whether an op with unknown effects may reach `place` without naming it.
-  bool isExposed(MemoryPlace place) {
-    return exposed.contains(getClass(place));
-  }
+  /// Whether `place` is the name of a global that some access has had.
+  bool isGlobal(MemoryPlace place) const { return globals.contains(place); }
 
 private:
-  void addOwnAccess(Operation *op, MemoryAccess &access);
-  void addGlobal(Operation *user, SymbolRefAttr name, MemoryAccess &access);
+  Operation *findCallee(Operation *op);
+  void addGlobals(Operation *user, MemoryAccess &access);
+  MemoryAccess getOwn(Operation *op);
   const MemoryAccess &summarize(Operation *callee);
 
   SymbolTableCollection symbols;
   DenseMap<Operation *, MemoryAccess> summaries;
-  llvm::EquivalenceClasses<MemoryPlace> aliases;
-  DenseSet<MemoryPlace> exposed;
+  DenseSet<MemoryPlace> globals;
 };
 
 } // namespace mlir::tad
