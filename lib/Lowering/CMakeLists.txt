@@ -13,6 +13,7 @@ tensorad_library(TensorADBackEnd
   Checks/CheckArguments.cpp
   Checks/CheckBuilder.cpp
   Checks/Hoist.cpp
+  Checks/IndexingChecker.cpp
   Checks/InsertChecks.cpp
   Checks/Prover.cpp
   Deallocations.cpp

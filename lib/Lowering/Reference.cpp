@@ -6,6 +6,7 @@
 #include "Views.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
+
 #include "LLVM/Steps.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"

@@ -273,3 +273,15 @@ func.func @update(%table: !table, %ids: tensor<?xi64>, %seed: !table, %other: !t
   %next = arith.subf %other, %gradient : !table
   return %next : !table
 }
+
+// REDEFINE: %{flags} = --function=constant_negative_size
+// REDEFINE: %{message} = the size of a tensor is negative
+// RUN: %{fails}
+func.func @constant_negative_size() -> tensor<?x8xindex> {
+  %size = arith.constant -8 : index
+  %y = tensor.generate %size {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %size : index
+  } : tensor<?x8xindex>
+  return %y : tensor<?x8xindex>
+}

@@ -4,7 +4,7 @@
 // DEFINE: %{flags} =
 // DEFINE: %{fails} = not tensor-run %s --input=[1,2,3,4] %{flags} 2>&1 | FileCheck %s && \
 // DEFINE:   not tensor-run %s --input=[1,2,3,4] %{flags} -O0 2>&1 | FileCheck %s
-// CHECK: is out of range in dimension 0
+// CHECK: error: {{.*}}index {{.*}}is out of range
 
 // REDEFINE: %{flags} = --function=guard --input=9223372036854775806
 // RUN: %{fails}
@@ -121,4 +121,41 @@ func.func @wide_cases(%x: f64, %key: index) -> f64 {
     scf.yield %x : f64
   }
   return %y : f64
+}
+
+// An indexing map that wraps, or takes a remainder, is not extreme at the corners.
+// REDEFINE: %{flags} = --function=rotated --input=6xf64
+// RUN: %{fails}
+// EXPECT: ([1.0, 2, 3, 4], zeros(1)) == [4]
+func.func @rotated(%x: tensor<4xf64>, %room: tensor<?xf64>) -> tensor<?xf64> {
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> ((i + 3) mod 5)>, affine_map<(i) -> (i)>],
+                       iterator_types = ["parallel"]} ins(%x : tensor<4xf64>) outs(%room : tensor<?xf64>) {
+  ^bb0(%element: f64, %unused: f64):
+    linalg.yield %element : f64
+  } -> tensor<?xf64>
+  return %y : tensor<?xf64>
+}
+
+// REDEFINE: %{flags} = --function=repeated
+// RUN: %{fails}
+func.func @repeated(%x: tensor<4xf64>) -> tensor<6xf64> {
+  %room = tensor.empty() : tensor<6xf64>
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i mod 5)>, affine_map<(i) -> (i)>],
+                       iterator_types = ["parallel"]} ins(%x : tensor<4xf64>) outs(%room : tensor<6xf64>) {
+  ^bb0(%element: f64, %unused: f64):
+    linalg.yield %element : f64
+  } -> tensor<6xf64>
+  return %y : tensor<6xf64>
+}
+
+// REDEFINE: %{flags} = --function=far_apart --input=5xf64
+// RUN: %{fails}
+// EXPECT: ([1.0, 2, 3, 4], zeros(1)) == [1]
+func.func @far_apart(%x: tensor<4xf64>, %room: tensor<?xf64>) -> tensor<?xf64> {
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i * 4611686018427387904)>, affine_map<(i) -> (i)>],
+                       iterator_types = ["parallel"]} ins(%x : tensor<4xf64>) outs(%room : tensor<?xf64>) {
+  ^bb0(%element: f64, %unused: f64):
+    linalg.yield %element : f64
+  } -> tensor<?xf64>
+  return %y : tensor<?xf64>
 }

@@ -1,13 +1,12 @@
 // What each op needs of its sizes and positions, as run-time checks.
 
-#include "CheckBuilder.h"
+#include "IndexingChecker.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/TripCounts.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
@@ -26,9 +25,9 @@ using arith::CmpIPredicate;
 using llvm::formatv;
 
 namespace {
-class Checker : public CheckBuilder {
+class Checker : public IndexingChecker {
 public:
-  using CheckBuilder::CheckBuilder;
+  using IndexingChecker::IndexingChecker;
   void check(Operation *op);
 
   /// The loops whose last step may take their counter past its largest value.
@@ -43,7 +42,6 @@ private:
   template <typename Op>
   void checkInsertSlice(Op op);
   void checkNewTensor(Value tensor, ValueRange dynamicSizes);
-  void checkOp(linalg::LinalgOp op);
   void checkOp(tensor::CastOp op);
   void checkOp(tensor::ConcatOp op);
   void checkOp(tensor::ExpandShapeOp op);
@@ -108,77 +106,6 @@ void Checker::checkInsertSlice(Op op) {
                    formatv("the inserted tensor does not fit dimension {0} of "
                            "its slice",
                            dim));
-}
-
-void Checker::checkOp(linalg::LinalgOp op) {
-  if (!op.hasDynamicShape() || !op.hasPureTensorSemantics())
-    return;
-  struct Use {
-    OpOperand *operand;
-    int64_t dim;
-    AffineExpr expr;
-    Value getTensor() const { return operand->get(); }
-    std::string str() const {
-      return formatv("dimension {0} of operand {1}", dim,
-                     operand->getOperandNumber());
-    }
-  };
-  SmallVector<std::optional<Use>> firstUses(op.getNumLoops());
-  SmallVector<Use> windows;
-  for (OpOperand &operand : op->getOpOperands()) {
-    AffineMap map = op.getMatchingIndexingMap(&operand);
-    for (int64_t dim = 0; dim < map.getNumResults(); ++dim) {
-      Use use{&operand, dim, map.getResult(dim)};
-      auto loop = dyn_cast<AffineDimExpr>(use.expr);
-      if (!loop) {
-        windows.push_back(use);
-        continue;
-      }
-      std::optional<Use> &first = firstUses[loop.getPosition()];
-      if (!first)
-        first = use;
-      else if (!haveSameSize(use.getTensor(), dim, first->getTensor(),
-                             first->dim))
-        requireEqual(size(use.getTensor(), dim),
-                     size(first->getTensor(), first->dim),
-                     use.str() + " differs from " + first->str());
-    }
-  }
-  if (windows.empty() ||
-      !llvm::all_of(firstUses, [](auto &use) { return use.has_value(); }))
-    return;
-
-  // An index such as `2 * i + k` is extreme at a corner of the iteration space.
-  Value isEmpty = arith::ConstantIntOp::create(b, 0, 1);
-  SmallVector<Value> lasts;
-  for (std::optional<Use> &first : firstUses) {
-    Value count = size(first->getTensor(), first->dim);
-    isEmpty = b.createOrFold<arith::OrIOp>(
-        isEmpty, compare(CmpIPredicate::eq, count, index(0)));
-    lasts.push_back(add(count, index(-1)));
-  }
-  for (const Use &use : windows) {
-    SmallVector<Value> low(lasts.size(), index(0));
-    SmallVector<Value> high = lasts;
-    auto valueAt = [&](ArrayRef<int64_t> point) {
-      auto map = AffineMap::get(lasts.size(), 0, use.expr);
-      return map.compose(point).front();
-    };
-    SmallVector<int64_t> origin(lasts.size());
-    for (size_t loop = 0; loop < lasts.size(); ++loop) {
-      SmallVector<int64_t> stepped = origin;
-      stepped[loop] = 1;
-      if (valueAt(stepped) < valueAt(origin))
-        std::swap(low[loop], high[loop]);
-    }
-    for (ValueRange corner : {ValueRange(low), ValueRange(high)})
-      requireInRange(
-          affine::expandAffineExpr(b, b.getLoc(), use.expr, corner, {}),
-          use.getTensor(), use.dim,
-          formatv("shapes disagree: the index into operand {0}",
-                  use.operand->getOperandNumber()),
-          isEmpty);
-  }
 }
 
 void Checker::checkOp(tensor::CastOp op) {
@@ -337,9 +264,10 @@ void Checker::check(Operation *op) {
   b.setInsertionPoint(isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp()
                                                              : op);
   llvm::TypeSwitch<Operation *>(op)
-      .Case<linalg::LinalgOp, tensor::CastOp, tensor::ConcatOp,
-            tensor::ExpandShapeOp, tensor::PadOp, tensor::ReshapeOp,
-            ScatterAddOp, scf::ForOp>([&](auto op) { checkOp(op); })
+      .Case([&](linalg::LinalgOp op) { checkIndexing(op); })
+      .Case<tensor::CastOp, tensor::ConcatOp, tensor::ExpandShapeOp,
+            tensor::PadOp, tensor::ReshapeOp, ScatterAddOp, scf::ForOp>(
+          [&](auto op) { checkOp(op); })
       .Case<tensor::EmptyOp, tensor::SplatOp>(
           [&](auto op) { checkNewTensor(op, op.getDynamicSizes()); })
       .Case([&](bufferization::AllocTensorOp op) {

@@ -26,9 +26,11 @@ struct Linear {
   Linear plus(const Linear &other, const Integer &factor) const {
     Linear sum = *this;
     sum.constant += factor * other.constant;
-    for (const auto &[unknown, coefficient] : other.terms)
-      if ((sum.terms[unknown] += factor * coefficient) == 0)
+    for (const auto &[unknown, coefficient] : other.terms) {
+      sum.terms[unknown] += factor * coefficient;
+      if (sum.terms[unknown] == 0)
         sum.terms.erase(unknown);
+    }
     return sum;
   }
   Linear operator+(const Linear &other) const {

@@ -108,6 +108,8 @@ void Bufferizer::bind(Value tensor, View view) {
   for (auto [size, known] : llvm::zip_equal(view.sizes, type.getShape()))
     if (ShapedType::isStatic(known))
       size = known;
+    else if (size.getConstant().value_or(0) < 0)
+      size = 0; // Its check has failed, so this code never runs.
   if (view.isWhole)
     view.strides = getRowMajorStrides(view.sizes);
   if (view.buffer && view.buffer->rights != Buffer::Rights::Read)
