@@ -15,6 +15,8 @@ tensorad_library(TensorADExecution
   Literal.cpp
   Npy.cpp
   Npz.cpp
+  Objective.cpp
+  OpenMP.cpp
   Print.cpp
   Profile.cpp
   Safetensors.cpp

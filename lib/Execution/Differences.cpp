@@ -10,6 +10,11 @@ constexpr double mostNoiseShare = 0.01;
 constexpr double mostNoiseAtZero = 1e-6;
 /// The roundings that may add up in a gradient.
 constexpr double roundings = 1024;
+/// Of neighbouring steps. Rounded results could agree by chance if it were
+/// whole.
+constexpr double stepRatio = 7.7;
+/// A slope refutes only what is this many times its uncertainty away.
+constexpr double margin = 4;
 
 Differences::Differences(const Objective &objective, unsigned argument,
                          int64_t position, double epsilon)
@@ -23,14 +28,20 @@ Differences::Move Differences::move(double offset) const {
   Number x = argument.get(position);
   argument.set(position, x + offset);
   Move change{argument.get(position) - x};
-  SmallVector<Array> moved;
-  // The step may leave the function's domain, or change a result's shape.
-  bool isOutside =
-      errorToBool(objective.function.call(objective.arguments, moved));
+  llvm::Expected<Evaluation> moved = objective.evaluate();
   argument.set(position, x);
+  // The step may leave the function's domain, or change a result's shape.
+  if (!moved) {
+    change.rise = NAN;
+    change.strays = moved.errorIsA<Overrun>();
+    consumeError(moved.takeError());
+    return change;
+  }
+  change.strays = moved->trips != objective.atPoint.trips;
+  bool isOutside = false;
   Number largest = 0;
-  for (auto [before, after, weight] :
-       llvm::zip(objective.results, moved, objective.weights)) {
+  for (auto [before, after, weight] : llvm::zip(
+           objective.atPoint.results, moved->results, objective.weights)) {
     isOutside |= before.getShape() != after.getShape();
     if (isOutside || !weight.getData())
       continue;
@@ -64,7 +75,8 @@ const Differences::Slopes &Differences::measure(double step) {
             static_cast<double>(right.rise / right.run),
             static_cast<double>((right.rise - left.rise) / run),
             static_cast<double>(magnitude / 2),
-            static_cast<double>(2 * epsilon * magnitude / run)};
+            static_cast<double>(2 * epsilon * magnitude / run),
+            left.strays || right.strays};
   // If the usual step moves the results both ways and a shorter one does not,
   // that was rounded away inside the function.
   if (step < usualStep && left.rise == 0 && right.rise == 0 &&
@@ -74,108 +86,175 @@ const Differences::Slopes &Differences::measure(double step) {
   return slopes;
 }
 
-/// Whether `slopes` are sharp enough that a wrong `gradient` would show.
-bool Differences::isResolved(const Slopes &slopes, double gradient,
+/// The steps that have a difference, from the shortest. No one suits every
+/// function: large results need long ones, and sharp bends short ones.
+SmallVector<double> Differences::getFiniteSteps() {
+  SmallVector<double> steps;
+  for (int power = -4; usualStep * std::pow(stepRatio, power) < unit; ++power)
+    steps.push_back(usualStep * std::pow(stepRatio, power));
+  // Near zero, a function may change on the scale of its argument.
+  for (int power = 1; power >= -2; --power)
+    if (double step = std::cbrt(epsilon) * size * std::pow(stepRatio, power);
+        step > 0 && 2 * step < steps.front())
+      steps.insert(steps.begin(), step);
+  llvm::erase_if(steps, [&](double step) {
+    return !std::isfinite(measure(step).central);
+  });
+  return steps;
+}
+
+/// Each step but the shortest is as uncertain as the shorter ones show.
+SmallVector<Differences::Estimate>
+Differences::estimate(ArrayRef<double> steps) {
+  SmallVector<Estimate> estimates;
+  // The largest change of the result that no slope explains: rounding inside
+  // the function, a bend or a jump.
+  double roughness = 0;
+  for (auto [shorter, step] : llvm::zip(steps, steps.drop_front())) {
+    const Slopes &fine = measure(shorter), &own = measure(step);
+    roughness =
+        std::max(roughness, std::fabs(own.central - fine.central) * shorter);
+    // Where the function is smooth, the gap shrinks with the step.
+    double kink = std::fabs(fine.getGap() - (own.getGap() * shorter / step));
+    // The shorter step keeps a little of the truncation error too.
+    double drift = 1.25 * roughness / shorter;
+    estimates.push_back({step, own.central, drift + (kink / 2) + fine.noise,
+                         own.magnitude, own.strays || fine.strays});
+  }
+  return estimates;
+}
+
+bool Differences::Estimate::contradicts(const Estimate &other) const {
+  return std::fabs(slope - other.slope) >
+         margin * (uncertainty + other.uncertainty);
+}
+
+/// The estimate nearest the usual step that is sharp, or else the sharpest.
+/// Longer steps may only refine what the shorter ones found.
+Differences::Estimate Differences::choose(ArrayRef<Estimate> estimates,
+                                          Tolerance tolerance) const {
+  size_t numShort = std::max<size_t>(
+      1, llvm::count_if(estimates, [&](const Estimate &estimate) {
+        return estimate.step <= usualStep;
+      }));
+  Estimate best = estimates[numShort - 1];
+  auto isSharp = [&] {
+    return !best.strays &&
+           margin * best.uncertainty <= tolerance.at(best.slope);
+  };
+  for (const Estimate &shorter : llvm::reverse(estimates.take_front(numShort)))
+    if (!isSharp() && shorter.isBetterThan(best))
+      best = shorter;
+  for (const Estimate &longer : estimates.drop_front(numShort))
+    if (!isSharp() && longer.isBetterThan(best) && !longer.contradicts(best))
+      best = longer;
+  return best;
+}
+
+/// Whether `estimate` is sharp enough that a wrong `gradient` would show.
+bool Differences::isResolved(const Estimate &estimate, double gradient,
                              Tolerance tolerance) const {
   bool isZero =
-      std::fabs(gradient) <= roundings * epsilon * slopes.magnitude / unit;
-  return slopes.noise <= mostNoiseShare * std::max(std::fabs(slopes.central),
-                                                   tolerance.leastSize) ||
-         (isZero && slopes.noise <= mostNoiseAtZero);
+      std::fabs(gradient) <= roundings * epsilon * estimate.magnitude / unit;
+  return estimate.uncertainty <=
+             std::max(mostNoiseShare, tolerance.relative) *
+                 std::max(std::fabs(estimate.slope), tolerance.leastSize) ||
+         (isZero && estimate.uncertainty <= mostNoiseAtZero);
+}
+
+/// At a jump, the change of the result does not depend on the step.
+bool Differences::isJump(double shortest, double next) {
+  const Slopes &slopes = measure(shortest);
+  double rise = slopes.central * shortest;
+  return std::fabs(slopes.central) > roundings * slopes.noise &&
+         std::fabs((measure(next).central * next) - rise) < std::fabs(rise) / 4;
 }
 
 /// At a kink, the gap between the sides does not depend on the step.
-bool Differences::isKink(double gradient, double allowed) {
-  const Slopes &fine = measure(usualStep / 8);
+std::optional<Judgement> Differences::judgeKink(double gradient,
+                                                Tolerance tolerance) {
+  double step = usualStep / stepRatio;
+  const Slopes &fine = measure(step), &usual = measure(usualStep);
   double gap = fine.getGap();
-  return gap > 4 * allowed &&
-         std::fabs(gap - measure(usualStep).getGap()) < gap / 2 &&
-         std::fabs(gradient - fine.central) <= (gap * 0.55) + allowed;
+  if (!(gap > margin * fine.noise && std::fabs(gap - usual.getGap()) < gap / 2))
+    return std::nullopt;
+  double distance = std::fabs(gradient - fine.central);
+  double allowed = tolerance.at(fine.central) + fine.noise +
+                   std::fabs(usual.central - fine.central);
+  if (distance <= (gap * 0.55) + allowed)
+    return Judgement{Verdict::Kink, usual.central};
+  if (fine.strays || distance <= margin * allowed)
+    return Judgement{Verdict::Unclear, usual.central};
+  return Judgement{Verdict::Differs,
+                   usual.central,
+                   distance / allowed,
+                   {{-step, fine.left}, {step, fine.right}}};
 }
 
-/// The mismatch, if the differences settle far from `gradient`: two
-/// neighbouring steps agree, and no shorter one leans its way. At a jump, none
-/// agree.
-std::optional<Judgement> Differences::findMismatch(double gradient,
-                                                   Tolerance tolerance) const {
-  SmallVector<Slopes> shorter;
-  for (const auto &[step, slopes] : byStep) {
-    if (!std::isfinite(slopes.central))
-      continue;
-    double distance = std::fabs(gradient - slopes.central);
-    double error = distance / (tolerance.at(slopes.central) + slopes.noise);
-    auto leans = [&](const Slopes &other) {
-      return std::fabs(gradient - other.central) + other.noise < distance / 2;
-    };
-    if (error > 1 && !shorter.empty() && llvm::none_of(shorter, leans) &&
-        std::fabs(slopes.central - shorter.back().central) +
-                shorter.back().noise <
-            distance / 4)
-      return Judgement{Verdict::Differs, slopes.central, error};
-    shorter.push_back(slopes);
-  }
+std::optional<Judgement> Differences::confirm(double gradient,
+                                              Tolerance tolerance) {
+  const Slopes &usual = measure(usualStep);
+  double allowed = tolerance.at(usual.central) + usual.noise;
+  double error = std::fabs(gradient - usual.central) / allowed;
+  const Slopes &fine = measure(usualStep / stepRatio);
+  double drift = std::fabs(usual.central - fine.central);
+  if (error <= 1 && drift <= allowed + fine.noise &&
+      isResolved({usualStep, usual.central, drift + usual.noise,
+                  usual.magnitude, usual.strays},
+                 gradient, tolerance))
+    return Judgement{Verdict::Agrees, usual.central, error};
   return std::nullopt;
 }
 
 Judgement Differences::judge(double gradient, Tolerance tolerance) {
-  Judgement best;
-  // A small step must not pass because it is noisy.
-  double noise = INFINITY, allowed = NAN;
-  auto agrees = [&](const Slopes &slopes) {
-    if (!std::isfinite(slopes.central))
-      return false;
-    noise = std::min(noise, slopes.noise);
-    double ownAllowed = tolerance.at(slopes.central) + noise;
-    double error = std::fabs(gradient - slopes.central) / ownAllowed;
-    bool isMatch = error <= 1 && isResolved(slopes, gradient, tolerance);
-    // Without a match, the first finite difference is the one to show.
-    if (best.verdict == Verdict::NotFinite)
-      allowed = ownAllowed;
-    if (best.verdict == Verdict::NotFinite || isMatch)
-      best = {isMatch ? Verdict::Agrees : Verdict::Unclear, slopes.central,
-              error};
-    return isMatch;
-  };
-  // No one step suits every function, so any of several may agree.
-  for (double step :
-       {usualStep, usualStep / 8, usualStep / 64, usualStep / 1024,
-        std::cbrt(epsilon) * std::min(size, 1.0)})
-    if (agrees(measure(step)))
-      return best;
-  if (best.verdict == Verdict::NotFinite)
-    return best;
+  if (std::optional<Judgement> agreement = confirm(gradient, tolerance))
+    return *agreement;
+  SmallVector<double> steps = getFiniteSteps();
+  if (steps.empty())
+    return {measure(usualStep).strays ? Verdict::Unclear : Verdict::NotFinite};
+  if (steps.size() == 1)
+    return {std::isfinite(gradient) ? Verdict::Unclear : Verdict::Differs,
+            measure(steps[0]).central};
+  SmallVector<Estimate> estimates = estimate(steps);
+  Estimate best = choose(estimates, tolerance);
   if (!std::isfinite(gradient))
-    return {Verdict::Differs, best.difference, INFINITY};
+    return {Verdict::Differs, best.slope, INFINITY};
+  double usual = measure(usualStep).central;
+  Judgement unclear{Verdict::Unclear,
+                    std::isfinite(usual) ? usual : best.slope};
+  if (isJump(steps[0], steps[1]))
+    return unclear;
 
-  // Where the slope vanishes, as for x^3 at 0, a difference is all truncation
-  // error. That goes with the square of the step, so it can be taken out.
-  const Slopes &usual = measure(usualStep), &fine = measure(usualStep / 8);
-  double limit = fine.central + ((fine.central - usual.central) / 63);
-  if (double error = std::fabs(gradient - limit) / allowed;
-      error <= 1 && isResolved(usual, gradient, tolerance))
-    return {Verdict::Agrees, limit, error};
-  if (isKink(gradient, allowed))
-    return {Verdict::Kink, best.difference};
-
-  // Large results, or large terms that cancel in them, need longer steps.
-  for (int factor = 8; usualStep * factor < unit; factor *= 8)
-    if (agrees(measure(usualStep * factor)))
-      return best;
-  std::optional<Judgement> mismatch = findMismatch(gradient, tolerance);
-  if (!mismatch)
-    return best;
-  // The usual step has the most digits, unless it is the one that is off.
-  if (std::fabs(best.difference - mismatch->difference) <=
-      mostNoiseShare * std::fabs(mismatch->difference))
-    mismatch->difference = best.difference;
-  return *mismatch;
+  auto getError = [&](const Estimate &estimate) {
+    return std::fabs(gradient - estimate.slope) /
+           (tolerance.at(estimate.slope) + estimate.uncertainty);
+  };
+  auto agrees = [&](const Estimate &estimate) {
+    return getError(estimate) <= 1 && isResolved(estimate, gradient, tolerance);
+  };
+  if (agrees(best))
+    return {Verdict::Agrees, best.slope, getError(best)};
+  if (std::optional<Judgement> kink = judgeKink(gradient, tolerance))
+    return *kink;
+  // Short steps may settle because a part of the function rounds them away.
+  bool isDisputed = llvm::any_of(estimates, [&](const Estimate &other) {
+    return other.contradicts(best) && agrees(other) && best.step != usualStep;
+  });
+  bool isFar = std::fabs(gradient - best.slope) >
+               tolerance.at(best.slope) + (margin * best.uncertainty);
+  if (isFar && !isDisputed && !best.strays)
+    return {Verdict::Differs, best.slope, getError(best)};
+  return unclear;
 }
 
-double Differences::estimateRounding(double coarseEpsilon) {
+double Differences::estimateRounding(double slope, double coarseEpsilon) {
   const Slopes &slopes =
       measure(std::min(roundings * coarseEpsilon, 0.1) * unit);
-  double estimate =
-      (2 * slopes.getGap()) + (4 * coarseEpsilon * slopes.magnitude / unit);
+  double bend = 2 * slopes.getGap();
+  // A move cannot lose a slope that keeps its sign all around.
+  if (slopes.left * slopes.right > 0)
+    bend = std::min(bend, std::fabs(slope) / 2);
+  double estimate = bend + (4 * coarseEpsilon * slopes.magnitude / unit);
   return std::isfinite(estimate) ? estimate : 0;
 }
 

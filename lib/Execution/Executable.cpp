@@ -8,8 +8,6 @@
 #include "tensorad/Runtime/Fork.h"
 #include "tensorad/Runtime/Runtime.h"
 
-#include "llvm/Support/DynamicLibrary.h"
-
 #include <bit>
 #include <cstring>
 
@@ -34,27 +32,10 @@ struct Executable::Impl {
   size_t numResultFields;
 };
 
-/// Starts OpenMP, if it is one of `libraries`. As it starts, it registers its
-/// handlers for `fork`, too late for a fork that is already under way. So such
-/// a fork must end before any code can start OpenMP's threads.
-static void startOpenMP(ArrayRef<std::string> libraries) {
-  constinit static ForkSafeMutex mutex;
-  constinit static bool hasStarted = false;
-  for (const std::string &path : libraries) {
-    std::scoped_lock lock(mutex);
-    auto library = llvm::sys::DynamicLibrary::getLibrary(path.c_str());
-    // Unlike most queries, this takes no lock once OpenMP has started.
-    void *query = library.getAddressOfSymbol("omp_get_cancellation");
-    if (query && !std::exchange(hasStarted, true))
-      reinterpret_cast<int (*)()>(query)();
-  }
-  ForkGuard waitForFork;
-}
-
 llvm::Expected<Executable> Executable::compile(func::FuncOp function,
                                                const CompileOptions &options) {
   // LLVM has locks of its own, in compiling and in unloading.
-  std::optional<ForkGuard> guard(std::in_place);
+  ForkGuard guard;
   auto unload = [](const Impl *impl) {
     ForkGuard guard;
     delete impl;
@@ -67,14 +48,9 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
   llvm::Expected<ObjectFile> object = generateObject(function, options);
   if (!object)
     return object.takeError();
-  std::vector<std::string> libraries = object->getSupportLibraries();
   auto code = loadObject(std::move(*object), options.sharedLibraries);
   if (!code)
     return code.takeError();
-  guard.reset();
-  // The user's libraries may bring another OpenMP, and only one may start.
-  if (options.sharedLibraries.empty())
-    startOpenMP(libraries);
   return Executable({new Impl{*signature, std::move(*code),
                               getNumFields(signature->arguments),
                               getNumFields(signature->results)},

@@ -48,23 +48,31 @@ public:
 private:
   llvm::Expected<SmallVector<Array>> chooseWeights(ArrayRef<Array> results,
                                                    const Signature &signature);
-  llvm::Expected<SmallVector<Array>> differentiate(const Program &program);
+  llvm::Expected<Executable> compilePullback(const Program &original);
+  llvm::Expected<SmallVector<Array>> pullBack(const Executable &pullback);
+  llvm::Error differentiateCopy();
   std::set<int64_t> choosePositions(const Array &gradient);
   Judgement compare(size_t index, int64_t position, double gradient,
                     Tolerance tolerance);
+  llvm::Expected<Judgement> compareAsItIs(size_t index, int64_t position,
+                                          double gradient, Tolerance tolerance);
+  bool agreesOnBothSides(size_t index, int64_t position, const Judgement &kink,
+                         Tolerance tolerance);
   llvm::Expected<Judgement> judge(size_t index, int64_t position,
                                   Tolerance tolerance);
 
   ArrayRef<unsigned> wrt;
   const CompileOptions &options;
   std::mt19937_64 random{0}; // NOLINT(bugprone-random-generator-seed)
-  /// The copy whose differences are taken.
-  Program wide;
-  std::optional<Objective> objective;
+  /// The program as it is, and the copy whose differences are taken.
+  Program narrow, wide;
+  /// That of the program is compiled only if it is needed.
+  std::optional<Objective> narrowObjective, objective;
   /// The rounding errors of the narrowest floats in the function and its copy.
   double epsilon = 0, wideEpsilon = 0;
   /// Those of the copy are computed only when an entry disagrees.
   SmallVector<Array> gradients, wideGradients;
+  std::optional<Executable> widePullback;
   double largestWideGradient = 0;
 };
 } // namespace
@@ -91,23 +99,6 @@ static llvm::Expected<Program> isolate(func::FuncOp original,
   return program;
 }
 
-/// Copies of `arrays`, with the element types that `signature` takes.
-static llvm::Expected<SmallVector<Array>>
-convertArguments(const Signature &signature, ArrayRef<Array> arrays) {
-  if (llvm::Error error = signature.checkArgumentCount(arrays.size()))
-    return error;
-  SmallVector<Array> copies;
-  for (auto [slot, array] : llvm::zip(signature.arguments, arrays)) {
-    llvm::Expected<Array> copy = slot.type.dtype == array.getDType()
-                                     ? array.clone()
-                                     : array.convert(slot.type.dtype);
-    if (!copy)
-      return copy.takeError();
-    copies.push_back(std::move(*copy));
-  }
-  return copies;
-}
-
 /// The weights have the types of `signature`'s results, so that the function
 /// and its copy get equal ones.
 llvm::Expected<SmallVector<Array>>
@@ -132,9 +123,7 @@ Checker::chooseWeights(ArrayRef<Array> results, const Signature &signature) {
   return weights;
 }
 
-/// The gradients of the objective, by reverse mode on `original`.
-llvm::Expected<SmallVector<Array>>
-Checker::differentiate(const Program &original) {
+llvm::Expected<Executable> Checker::compilePullback(const Program &original) {
   Program program = original.clone();
   DeriveOptions derive;
   derive.function = program.function.getSymName();
@@ -149,50 +138,68 @@ Checker::differentiate(const Program &original) {
   FailureOr<func::FuncOp> derivative = addDerivative(*program.module, derive);
   if (failed(derivative))
     return diagnostics.takeError();
-  auto pullback = Executable::compile(*derivative, options);
-  if (!pullback)
-    return pullback.takeError();
+  return Executable::compile(*derivative, options);
+}
 
+/// The gradients of the objective, by reverse mode.
+llvm::Expected<SmallVector<Array>>
+Checker::pullBack(const Executable &pullback) {
   SmallVector<Array> inputs = objective->arguments, outputs;
   llvm::copy_if(objective->weights, std::back_inserter(inputs),
                 [](const Array &weight) { return weight.getData(); });
   if (llvm::Error error =
-          convertArguments(pullback->getSignature(), inputs).moveInto(inputs))
+          convertArrays(inputs, pullback.getSignature().arguments)
+              .moveInto(inputs))
     return error;
-  if (llvm::Error error = pullback->call(inputs, outputs))
+  if (llvm::Error error = pullback.call(inputs, outputs))
     return error;
-  return llvm::to_vector(llvm::drop_begin(outputs, objective->results.size()));
+  return llvm::to_vector(llvm::drop_begin(outputs, objective->weights.size()));
 }
 
 llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
   llvm::Expected<Signature> signature = Signature::get(function);
   if (!signature)
     return signature.takeError();
-  llvm::Expected<Program> narrow = isolate(function, options);
-  if (!narrow)
-    return narrow.takeError();
-  epsilon = findEpsilon(*narrow->module);
-  wide = narrow->clone();
-  FailureOr<double> remaining = widenToF64(*wide.module);
-  // Without a wide copy, more entries are unclear.
-  if (failed(remaining))
-    wide = narrow->clone();
-  wideEpsilon = remaining.value_or(epsilon);
+  if (llvm::Error error = signature->checkArgumentCount(point.size()))
+    return error;
+  if (llvm::Error error = isolate(function, options).moveInto(narrow))
+    return error;
+  epsilon = findEpsilon(*narrow.module);
+  auto evaluateProgram = [&]() -> llvm::Error {
+    if (narrowObjective)
+      return llvm::Error::success();
+    return Objective::create(narrow.function, point, options)
+        .moveInto(narrowObjective);
+  };
+  if (hasOpenLoops(*narrow.module))
+    if (llvm::Error error = evaluateProgram())
+      return error;
 
-  auto executable = Executable::compile(wide.function, options);
-  if (!executable)
-    return executable.takeError();
-  objective = {*executable, {}, {}, {}};
-  if (llvm::Error error = convertArguments(executable->getSignature(), point)
-                              .moveInto(objective->arguments))
-    return error;
-  if (llvm::Error error =
-          executable->call(objective->arguments, objective->results))
-    return error;
-  if (llvm::Error error = chooseWeights(objective->results, *signature)
+  wide = narrow.clone();
+  FailureOr<double> remaining = failure();
+  if (epsilon != epsilonOfF64)
+    remaining = widenToF64(wide.function, wrt);
+  // In f64, a loop may not end, or an assertion may fail.
+  if (succeeded(remaining))
+    consumeError(
+        Objective::create(wide.function, point, options,
+                          narrowObjective ? narrowObjective->atPoint.trips : 0)
+            .moveInto(objective));
+  wideEpsilon = objective ? remaining.value_or(epsilon) : epsilon;
+  // Without a wide copy, more entries are unclear.
+  if (!objective) {
+    if (llvm::Error error = evaluateProgram())
+      return error;
+    wide = narrow.clone();
+    objective = narrowObjective;
+  }
+  if (llvm::Error error = chooseWeights(objective->atPoint.results, *signature)
                               .moveInto(objective->weights))
     return error;
-  return differentiate(*narrow).moveInto(gradients);
+  llvm::Expected<Executable> pullback = compilePullback(narrow);
+  if (!pullback)
+    return pullback.takeError();
+  return pullBack(*pullback).moveInto(gradients);
 }
 
 /// The largest entries, which a random choice would miss in a sparse gradient,
@@ -215,20 +222,38 @@ std::set<int64_t> Checker::choosePositions(const Array &gradient) {
   return chosen;
 }
 
+static Tolerance loosen(Tolerance tolerance, double epsilon) {
+  return {std::max(tolerance.relative, std::min(std::cbrt(epsilon), 0.05)),
+          tolerance.leastSize};
+}
+
 Judgement Checker::compare(size_t index, int64_t position, double gradient,
                            Tolerance tolerance) {
-  Judgement fine = Differences(*objective, wrt[index], position, epsilonOfF64)
-                       .judge(gradient, tolerance);
+  Differences fine(*objective, wrt[index], position, epsilonOfF64);
   if (wideEpsilon == epsilonOfF64)
-    return fine;
+    return fine.judge(gradient, tolerance);
   // Where the copy still rounds, steps for f64 can only confirm, and only if
   // they move it.
-  if (fine.verdict == Verdict::Agrees && fine.difference != 0)
-    return fine;
-  tolerance.relative =
-      std::max(tolerance.relative, std::min(std::cbrt(wideEpsilon), 0.05));
+  if (std::optional<Judgement> agreement = fine.confirm(gradient, tolerance);
+      agreement && agreement->difference != 0)
+    return *agreement;
   return Differences(*objective, wrt[index], position, wideEpsilon)
-      .judge(gradient, tolerance);
+      .judge(gradient, loosen(tolerance, wideEpsilon));
+}
+
+/// Compares with the differences of the program, which are coarse but take its
+/// own branches.
+llvm::Expected<Judgement> Checker::compareAsItIs(size_t index, int64_t position,
+                                                 double gradient,
+                                                 Tolerance tolerance) {
+  if (!narrowObjective)
+    if (llvm::Error error =
+            Objective::create(narrow.function, objective->arguments, options)
+                .moveInto(narrowObjective))
+      return error;
+  narrowObjective->weights = objective->weights;
+  return Differences(*narrowObjective, wrt[index], position, epsilon)
+      .judge(gradient, loosen(tolerance, epsilon));
 }
 
 static double findLargest(ArrayRef<Array> arrays) {
@@ -240,28 +265,94 @@ static double findLargest(ArrayRef<Array> arrays) {
   return static_cast<double>(largest);
 }
 
-/// A gradient in narrow floats may miss because of its rules or of its
-/// rounding. The same rules in f64 tell which.
+llvm::Error Checker::differentiateCopy() {
+  if (widePullback)
+    return llvm::Error::success();
+  if (llvm::Error error = compilePullback(wide).moveInto(widePullback))
+    return error;
+  if (llvm::Error error = pullBack(*widePullback).moveInto(wideGradients))
+    return error;
+  largestWideGradient = findLargest(wideGradients);
+  return llvm::Error::success();
+}
+
+/// Where several kinks meet, as at the ties of overlapping windows, right rules
+/// may give a gradient outside the two slopes. They show on either side.
+bool Checker::agreesOnBothSides(size_t index, int64_t position,
+                                const Judgement &kink, Tolerance tolerance) {
+  const Array &argument = objective->arguments[wrt[index]];
+  Number x = argument.get(position);
+  // A one-sided slope has few digits.
+  tolerance = loosen(loosen(tolerance, wideEpsilon), 1e-9);
+  double size = std::max(std::fabs(kink.sides[0].second),
+                         std::fabs(kink.sides[1].second));
+  return llvm::all_of(kink.sides, [&](std::pair<double, double> side) {
+    argument.set(position, x + side.first);
+    auto beside = llvm::expectedToOptional(pullBack(*widePullback));
+    argument.set(position, x);
+    return beside && std::fabs((*beside)[index].get(position) - side.second) <=
+                         tolerance.at(size);
+  });
+}
+
+/// A gradient in narrow floats may miss because of its rules, of its rounding,
+/// or of a branch that the copy does not take. The same rules in f64, and the
+/// program's own differences, tell which.
 llvm::Expected<Judgement> Checker::judge(size_t index, int64_t position,
                                          Tolerance tolerance) {
   auto gradient = static_cast<double>(gradients[index].get(position));
   Judgement own = compare(index, position, gradient, tolerance);
-  if (own.verdict != Verdict::Differs || epsilon == epsilonOfF64)
+  if (own.verdict != Verdict::Differs || !std::isfinite(gradient) ||
+      (epsilon == epsilonOfF64 && own.sides.empty()))
     return own;
-  if (wideGradients.empty()) {
-    if (llvm::Error error = differentiate(wide).moveInto(wideGradients))
-      return error;
-    largestWideGradient = findLargest(wideGradients);
-  }
+  if (llvm::Error error = differentiateCopy())
+    return error;
+  auto become = [&](Verdict verdict) {
+    own.verdict = verdict;
+    return own;
+  };
+  if (!own.sides.empty() && agreesOnBothSides(index, position, own, tolerance))
+    return become(Verdict::Unclear);
   auto exact = static_cast<double>(wideGradients[index].get(position));
+  if (epsilon == epsilonOfF64 || gradient == exact)
+    return own;
+
   Verdict rules = compare(index, position, exact, tolerance).verdict;
+  double distance = std::fabs(gradient - exact);
   // A rounding that flips a ReLU anywhere moves many entries a little.
-  double explained = (std::cbrt(epsilon) * largestWideGradient) +
-                     Differences(*objective, wrt[index], position, wideEpsilon)
-                         .estimateRounding(epsilon);
-  if (rules != Verdict::Differs && std::fabs(gradient - exact) <= explained)
-    own.verdict = rules == Verdict::Agrees ? Verdict::Rounding : rules;
-  return own;
+  bool isExplained =
+      distance <= (std::cbrt(epsilon) * largestWideGradient) +
+                      Differences(*objective, wrt[index], position, wideEpsilon)
+                          .estimateRounding(exact, epsilon);
+  if (isExplained && rules == Verdict::Differs)
+    return own;
+  Verdict explained = rules == Verdict::Agrees ? Verdict::Rounding : rules;
+  bool isLost = std::fabs(gradient) <= std::fabs(exact) / 16;
+  bool strays = narrowObjective &&
+                narrowObjective->atPoint.trips != objective->atPoint.trips;
+  if (isExplained && !isLost && !strays)
+    return become(explained);
+
+  // The coarse tolerance of a small entry would hide its loss.
+  if (isLost)
+    tolerance.leastSize = 0;
+  llvm::Expected<Judgement> asItIs =
+      compareAsItIs(index, position, gradient, tolerance);
+  if (!asItIs)
+    return asItIs.takeError();
+  // The program has the copy's slope too, so reverse mode has lost it.
+  if ((isLost || !isExplained) && asItIs->verdict == Verdict::Differs &&
+      std::fabs(asItIs->difference - exact) < distance / 4)
+    return own;
+  if (asItIs->verdict == Verdict::Agrees && (strays || !isExplained))
+    return asItIs;
+  if (isExplained)
+    return become(explained);
+  if (rules == Verdict::Differs)
+    return own;
+  if (asItIs->verdict != Verdict::Kink)
+    asItIs->verdict = Verdict::Unclear;
+  return asItIs;
 }
 
 static double getRelativeTolerance(DType dtype) {

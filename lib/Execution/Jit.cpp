@@ -1,4 +1,5 @@
 #include "Jit.h"
+#include "OpenMP.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Profile.h"
 #include "tensorad/Runtime/Runtime.h"
@@ -64,6 +65,7 @@ resolve(const ObjectFile &object, ArrayRef<std::string> paths) {
                        "in any of the shared libraries given",
                        name);
   }
+  prepareOpenMP(symbols, *libraries);
   return symbols;
 }
 

@@ -1,4 +1,5 @@
 #include "Widen.h"
+#include "tensorad/Dialect/Dependence.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -89,11 +90,74 @@ static bool ignoresWidth(Operation *op) {
              });
 }
 
+/// The values that may move with the arguments `wrt` of `entry`. Those in a
+/// function of several blocks, and in memory, are all taken to.
+static DenseSet<Value> findMovingValues(func::FuncOp entry,
+                                        ArrayRef<unsigned> wrt) {
+  auto module = entry->getParentOfType<ModuleOp>();
+  SymbolTable symbols(module);
+  DenseSet<Value> moving;
+  for (unsigned position : wrt)
+    moving.insert(entry.getArgument(position));
+  SmallVector<func::CallOp> calls;
+  module.walk([&](Operation *op) {
+    auto function = op->getParentOfType<func::FuncOp>();
+    bool isFollowed = function && function.getBody().hasOneBlock() &&
+                      function->getParentOp() == module;
+    if (!isFollowed || (op->getNumRegions() == 0 && !isMemoryEffectFree(op)))
+      moving.insert_range(op->getResults());
+    if (auto call = dyn_cast<func::CallOp>(op); call && isFollowed)
+      return calls.push_back(call);
+    op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+      if (auto callee = symbols.lookup<func::FuncOp>(name.getAttr()))
+        moving.insert_range(callee.getArguments());
+    });
+  });
+
+  std::vector<Dependence> graphs;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.getBody().hasOneBlock())
+      graphs.emplace_back(function.front(), Flow::Derivative,
+                          [](Operation *) { return false; });
+  for (size_t known = 0; std::exchange(known, moving.size()) < moving.size();) {
+    SmallVector<Value> sources(moving.begin(), moving.end());
+    for (const Dependence &graph : graphs)
+      moving.insert_range(graph.findDependents(sources));
+    for (func::CallOp call : calls)
+      for (auto [operand, argument] : llvm::zip(
+               call.getOperands(),
+               symbols.lookup<func::FuncOp>(call.getCallee()).getArguments()))
+        if (moving.contains(operand))
+          moving.insert(argument);
+  }
+  return moving;
+}
+
+/// Whether `op` is arithmetic that rounds, and can be put between casts.
+static bool canStayNarrow(Operation *op) {
+  // The body of a named op is fixed.
+  Operation *parent = op->getParentOp();
+  if (!op->hasTrait<OpTrait::Elementwise>() || op->getNumResults() != 1 ||
+      isa<arith::ExtFOp, arith::SelectOp, arith::NegFOp>(op) ||
+      (isa<linalg::LinalgOp>(parent) &&
+       !isa<linalg::GenericOp, linalg::MapOp, linalg::ReduceOp>(parent)))
+    return false;
+  auto getWidth = [](Type type) {
+    auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type));
+    return real ? real.getWidth() : 0;
+  };
+  return llvm::is_contained({16U, 32U}, getWidth(op->getResult(0).getType())) &&
+         llvm::all_of(op->getOperandTypes(), [&](Type type) {
+           return getWidth(type) >= 16 ||
+                  getElementTypeOrSelf(type).isInteger();
+         });
+}
+
 namespace {
 class Widener {
 public:
   explicit Widener(ModuleOp module);
-  FailureOr<double> run();
+  FailureOr<double> run(const DenseSet<Value> &moving);
 
 private:
   Type widen(Type type) { return replacer.replace(type); }
@@ -174,7 +238,7 @@ LogicalResult Widener::wrapExternal(func::FuncOp external) {
   return success();
 }
 
-FailureOr<double> Widener::run() {
+FailureOr<double> Widener::run(const DenseSet<Value> &moving) {
   for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
     if (function.isExternal() &&
         widen(function.getFunctionType()) != function.getFunctionType() &&
@@ -182,8 +246,11 @@ FailureOr<double> Widener::run() {
       return failure();
 
   SmallVector<Operation *> widened;
+  DenseSet<Operation *> still;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!ignoresWidth(op))
+    if (canStayNarrow(op) && !moving.contains(op->getResult(0)))
+      still.insert(op);
+    if (!ignoresWidth(op) || still.contains(op))
       kept[op] = llvm::to_vector(op->getOperandTypes());
     if (kept.contains(op))
       return WalkResult::skip();
@@ -198,6 +265,8 @@ FailureOr<double> Widener::run() {
     if (!canCast(operandTypes) || !canCast(op->getResultTypes()))
       return failure();
     castAround(op, operandTypes);
+    if (still.contains(op))
+      continue;
     // A float that is made from bits, as a random one is, rounds no other.
     if (op->getNumRegions() > 0 || llvm::any_of(operandTypes, [](Type type) {
           return isa<FloatType>(getElementTypeOrSelf(type));
@@ -213,7 +282,8 @@ FailureOr<double> Widener::run() {
   return epsilon;
 }
 
-FailureOr<double> widenToF64(ModuleOp module) {
+FailureOr<double> widenToF64(func::FuncOp entry, ArrayRef<unsigned> wrt) {
+  auto module = entry->getParentOfType<ModuleOp>();
   MLIRContext *context = module.getContext();
   context->loadDialect<arith::ArithDialect>();
   // These cast and scale at once, and their types may not be equal.
@@ -221,7 +291,7 @@ FailureOr<double> widenToF64(ModuleOp module) {
   arith::populateExpandScalingExtTruncPatterns(patterns);
   walkAndApplyPatterns(module, std::move(patterns));
 
-  FailureOr<double> epsilon = Widener(module).run();
+  FailureOr<double> epsilon = Widener(module).run(findMovingValues(entry, wrt));
   ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
   if (failed(epsilon) || failed(verify(module)))
     return failure();

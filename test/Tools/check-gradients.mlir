@@ -100,3 +100,70 @@ func.func @ratio(%x: f32) -> f32 {
   %y = arith.divf %square, %sum : f32
   return %y : f32
 }
+
+// A total loss is no rounding: in f16, the square of 1 + exp(9.5) overflows.
+// RUN: not tensor-run %s --function=sigmoid --input=[-9.5,-9.5] --check-gradients | grep "2 differ"
+// RUN: not tensor-run %s --function=sigmoid --input=[-9.5,-5] --check-gradients | grep "1 differ"
+func.func @sigmoid(%x: tensor<2xf16>) -> tensor<2xf16> {
+  %one = arith.constant dense<1.0> : tensor<2xf16>
+  %negated = arith.negf %x : tensor<2xf16>
+  %exp = math.exp %negated : tensor<2xf16>
+  %sum = arith.addf %exp, %one : tensor<2xf16>
+  %y = arith.divf %one, %sum : tensor<2xf16>
+  return %y : tensor<2xf16>
+}
+
+// The truncation error of a long step must not excuse a rule that is a little too steep.
+// DEFINE: %{steep} = tensor-run %s --function=steep --derive=wrt=0 --check-gradients
+// RUN: %{steep} --input=1 --input=0 | grep "1 agree"
+// RUN: not %{steep} --input=1 --input=1e-4 | grep "1 differ"
+// RUN: not %{steep} --input=1 --input=6.5e-3 | grep "1 differ"
+// RUN: not %{steep} --input=10 --input=1.02e-2 | grep "1 differ"
+func.func @steep(%x: f64, %excess: f64) -> f64 {
+  %exp = math.exp %x : f64
+  %constant = tad.detach %exp : f64
+  %zero = arith.subf %exp, %constant : f64
+  %y = math.fma %excess, %zero, %exp : f64
+  return %y : f64
+}
+
+// Rounding inside the function raises no alarm.
+// RUN: tensor-run %s --function=cancelled --derive=wrt=0 --check-gradients --input=1e8 \
+// RUN:   --input=0 | grep "1 agree"
+// RUN: tensor-run %s --function=cancelled --derive=wrt=0 --check-gradients --input=0.3 \
+// RUN:   --input=1e8 | grep "1 agree"
+func.func @cancelled(%x: f64, %offset: f64) -> f64 {
+  %sum = arith.addf %x, %offset : f64
+  %back = arith.subf %sum, %offset : f64
+  %y = arith.addf %back, %x : f64
+  return %y : f64
+}
+
+// Long steps over a sawtooth settle on its mean slope, which refutes nothing.
+// RUN: tensor-run %s --function=sawtooth --check-gradients --input=[1.875,0.5,1.75,0.3] \
+// RUN:   --input=[0.125,0.25,0.875,0.5] | grep "2 agree, 6 unclear"
+func.func @sawtooth(%x: tensor<4xf64>, %y: tensor<4xf64>) -> tensor<4xf64> {
+  %rest = arith.remf %x, %y : tensor<4xf64>
+  return %rest : tensor<4xf64>
+}
+
+// Two ties nearly cancel, so the gradient at them lies outside both slopes. A rule that is also
+// wrong beside them is found.
+// DEFINE: %{ties} = tensor-run %s --function=ties --check-gradients --input=[0,0,0]
+// RUN: %{ties} --input=1 --derive=wrt=0 | grep "2 agree, 1 unclear"
+// RUN: not %{ties} --input=2 --derive=wrt=0 | grep "2 agree, 1 differ"
+func.func @ties(%x: tensor<3xf64>, %share: f64) -> f64 {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f64
+  %first = tensor.extract %x[%c0] : tensor<3xf64>
+  %isPositive = arith.cmpf ogt, %first, %zero : f64
+  %isNotNegative = arith.cmpf oge, %first, %zero : f64
+  %open = arith.select %isPositive, %first, %zero : f64
+  %closed = arith.select %isNotNegative, %first, %zero : f64
+  %weight = arith.constant -0.9 : f64
+  %y = math.fma %weight, %closed, %open : f64
+  %constant = tad.detach %y : f64
+  %zeroed = arith.subf %y, %constant : f64
+  %z = math.fma %share, %zeroed, %constant : f64
+  return %z : f64
+}
