@@ -130,7 +130,8 @@ bool Differences::Estimate::contradicts(const Estimate &other) const {
 }
 
 /// The estimate nearest the usual step that is sharp, or else the sharpest.
-/// Longer steps may only refine what the shorter ones found.
+/// Longer steps may only refine what the shorter ones found. So may shorter
+/// ones once there are two digits, as the function may round them away.
 Differences::Estimate Differences::choose(ArrayRef<Estimate> estimates,
                                           Tolerance tolerance) const {
   size_t numShort = std::max<size_t>(
@@ -143,7 +144,9 @@ Differences::Estimate Differences::choose(ArrayRef<Estimate> estimates,
            margin * best.uncertainty <= tolerance.at(best.slope);
   };
   for (const Estimate &shorter : llvm::reverse(estimates.take_front(numShort)))
-    if (!isSharp() && shorter.isBetterThan(best))
+    if (!isSharp() && shorter.isBetterThan(best) &&
+        (best.strays || !shorter.contradicts(best) ||
+         best.uncertainty > mostNoiseShare * std::fabs(best.slope)))
       best = shorter;
   for (const Estimate &longer : estimates.drop_front(numShort))
     if (!isSharp() && longer.isBetterThan(best) && !longer.contradicts(best))
@@ -236,9 +239,11 @@ Judgement Differences::judge(double gradient, Tolerance tolerance) {
     return {Verdict::Agrees, best.slope, getError(best)};
   if (std::optional<Judgement> kink = judgeKink(gradient, tolerance))
     return *kink;
-  // Short steps may settle because a part of the function rounds them away.
+  // A fine ripple looks like rounding inside the function, so where short and
+  // long steps settle apart, either may be right.
   bool isDisputed = llvm::any_of(estimates, [&](const Estimate &other) {
-    return other.contradicts(best) && agrees(other) && best.step != usualStep;
+    return other.contradicts(best) && agrees(other) &&
+           std::min(other.step, best.step) < usualStep;
   });
   bool isFar = std::fabs(gradient - best.slope) >
                tolerance.at(best.slope) + (margin * best.uncertainty);

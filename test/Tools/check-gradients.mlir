@@ -132,6 +132,8 @@ func.func @steep(%x: f64, %excess: f64) -> f64 {
 // RUN:   --input=0 | grep "1 agree"
 // RUN: tensor-run %s --function=cancelled --derive=wrt=0 --check-gradients --input=0.3 \
 // RUN:   --input=1e8 | grep "1 agree"
+// RUN: tensor-run %s --function=cancelled --derive=wrt=0 --check-gradients --input=1e-6 \
+// RUN:   --input=1e7 | grep "1 agree"
 func.func @cancelled(%x: f64, %offset: f64) -> f64 {
   %sum = arith.addf %x, %offset : f64
   %back = arith.subf %sum, %offset : f64
