@@ -17,6 +17,7 @@ tensorad_library(TensorADBackEnd
   Checks/InsertChecks.cpp
   Checks/Prover.cpp
   Deallocations.cpp
+  Ownership.cpp
   Reference.cpp
   Views.cpp
   LINK TensorADToLinalg)

@@ -11,6 +11,10 @@ namespace mlir::tad {
 /// Makes each `memref.realloc` an allocation and a copy.
 void expandReallocs(ModuleOp module);
 
+/// Spares each `bufferization.dealloc` the comparisons of pointers whose
+/// answers are known.
+void simplifyDeallocations(ModuleOp module);
+
 /// Lowers `bufferization.dealloc`, and the clones of plain buffers.
 LogicalResult lowerDeallocations(ModuleOp module);
 
