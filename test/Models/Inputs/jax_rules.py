@@ -1,6 +1,7 @@
 """Derivative rules in JAX: to which order they hold, and what is an error beyond it."""
 
 import math
+from contextlib import suppress
 from functools import partial
 
 import jax
@@ -9,11 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from compare import check_all
 from jax import lax, nn, random
-from jax.experimental import hijax
+from jax.custom_derivatives import linear_call
+from jax.experimental import hijax, io_callback
 from jax.experimental.ode import odeint
 from jax.interpreters import ad, mlir
 from jax.scipy import special, stats
 from jax_orders import export_text, run
+from program import ExportError
 
 KEY = random.key(3)
 frozen = lax.stop_gradient
@@ -103,6 +106,55 @@ def own_primitive(x):
     mlir.register_lowering(rounding, mlir.lower_fun(jnp.round, multiple_results=False))
     ad.defjvp(rounding, lambda tangent, _: tangent)
     return rounding.bind(x)
+
+
+def with_forward(forward, backward=lambda x, cotangent: cotangent, function=lambda x: x):
+    custom = jax.custom_vjp(function)
+    custom.defvjp(lambda x: (forward(x), x), lambda *values: (backward(*values),))
+    return custom
+
+
+def with_jvp(rule, function=lambda x: x):
+    custom = jax.custom_jvp(function)
+    custom.defjvp(lambda point, tangents: rule(*point, *tangents))
+    return custom
+
+
+def squared(function):
+    return lambda x: function(x) ** 2
+
+
+def check_linear_call():
+    """Each mode has its own function, as in JAX."""
+    scale = partial(linear_call, lambda r, x: r * x, lambda r, x: 3 * r * x, 2.0)
+    expect(squared(scale), 1.0, [4, 8, 8], ["forward"])
+    slope = jax.grad(squared(scale))
+    assert (slope(1.0), jax.grad(slope)(1.0)) == (24, 24)
+    expect(squared(scale), 1.0, [4, 24, 24], ["reverse"])
+
+
+def prints(x):
+    jax.debug.print("{}", x, ordered=True)
+    jax.debug.callback(print, x)
+    return with_backward(lambda cotangent: jax.debug.print("{}", cotangent) or 2 * cotangent)(x)
+
+
+def sharded(x):
+    mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ("i",))
+    return lax.with_sharding_constraint(x * x, jax.NamedSharding(mesh, jax.P()))
+
+
+def check_foreign_ops():
+    mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ("i",))
+    for function in (
+        lambda x: io_callback(print, None, x) or x,
+        lambda x: jax.pure_callback(np.sin, x, x),
+        jax.shard_map(
+            lambda x: lax.psum(x, "i"), mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P()
+        ),
+    ):
+        with suppress(ExportError):
+            run(export_text(function, np.ones(1)), np.ones(1), [])
 
 
 def batched_two_ways(x):
@@ -248,7 +300,43 @@ CASES = {
     "cummax": at_ties(lambda x: lax.cummax(x)[-1]),
     "scatter_max": at_ties(lambda x: jax.ops.segment_max(x, ZEROS, 1)[0]),
     "own_primitive": (expect, lambda x: own_primitive(x) * x, 2.25, [4.5, 4.25, 2]),
+    "linear_call": (check_linear_call,),
+    "prints": (expect, prints, 1.0, [1, 2]),
+    "foreign_ops": (check_foreign_ops,),
+    "sharded": (expect, sharded, 3.0, [9, 6]),
+    "own_forward": (
+        expect,
+        squared(
+            with_forward(lambda x: jnp.cos(x - math.pi / 2), lambda x, c: jnp.cos(x) * c, jnp.sin)
+        ),
+        0.5,
+        [math.sin(0.5) ** 2, math.sin(1), 2 * math.cos(1)],
+    ),
     # Errors
+    "forward_with_another_value": (
+        expect_error,
+        with_forward(jnp.round),
+        1.3,
+        [1.3],
+        "another value",
+    ),
+    "jvp_with_another_value": (
+        expect_error,
+        with_jvp(lambda x, t: (jnp.round(x), t)),
+        1.3,
+        [1.3],
+        "another value",
+    ),
+    "reversal": (expect_error, squared(with_backward(jnp.negative)), 1.0, [1, -2], "no second"),
+    "halving": (expect_error, squared(with_jvp(lambda x, t: (x, t / 2))), 1.0, [1, 1], "no second"),
+    "clipping": (
+        expect_error,
+        squared(with_backward(lambda cotangent: jnp.clip(cotangent, -5, 5))),
+        3.0,
+        [9, 5],
+        "no second",
+        ["reverse"],
+    ),
     "hijax": (expect_error, lambda x: StraightThrough(x)(x), 2.25, [2], "hijax_primitive"),
     "endless_rules": (
         expect_error,

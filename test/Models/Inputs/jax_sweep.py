@@ -24,6 +24,15 @@ ORDER, TOLERANCE, FUNCTIONS_AT_ONCE = 3, 1e-4, 12
 SLOW = [f"stats.{name}.*" for name in ("beta", "betabinom", "chi2", "gamma", "truncnorm")]
 SLOW += ["stats.*.p[dm]f", "stats.*.logcdf", "stats.*.logsf", "stats.gaussian_kde*", "stats.mode"]
 SLOW += ["*.gmres", "*.expm_frechet", "lax.betainc", "special.gammainc*", "special.zeta", "Slerp.*"]
+SLOW += ["stats.*.sf", "stats.*.isf", "stats.poisson.[ce]*", "stats.dirichlet.*", "stats.nbinom.*"]
+SLOW += ["*.det:4", "*.bicgstab", "*.expm", "*.tensorinv", "*.tensorsolve", "lax.*_grad*"]
+SLOW += [
+    "special.beta",
+    "special.betainc",
+    "special.comb",
+    "special.hyp2f1",
+    "special.multigammaln",
+]
 REACH, NODES = 0.04, 10
 STEPS = REACH * (1 + np.polynomial.chebyshev.chebpts1(NODES)) / 2
 

@@ -15,6 +15,7 @@ from . import algebra, chain_rule, control_flow, hooks, indexing
 from .corrections import REPLACEMENTS
 from .derivatives import Derivatives, use_math_ops
 from .matching import find_ops
+from .sharding import refuse_foreign, remove_sharding
 
 TO_LINALG = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
 
@@ -58,6 +59,7 @@ def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
     with make_ir_context() as context:
         context.allow_unregistered_dialects = True
         module = ir.Module.parse(str(lowered))
+        remove_sharding(module)
         remove_trivial_ops(module)
         use_math_ops(module)
         control_flow.prepare(module)
@@ -69,4 +71,6 @@ def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
         "input" + jax.tree_util.keystr(path, simple=True, separator="."): to_numpy(leaf)
         for path, leaf in jax.tree_util.tree_leaves_with_path(tuple(inputs))
     }
-    return Program(text, values, len(jax.tree_util.tree_leaves(inputs[0])))
+    program = Program(text, values, len(jax.tree_util.tree_leaves(inputs[0])))
+    refuse_foreign(text)
+    return program

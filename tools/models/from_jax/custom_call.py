@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax._src.custom_derivatives import linear_call_p
 from jax.extend.core import primitives
 from jax.interpreters.partial_eval import dce_jaxpr
 
@@ -30,6 +31,25 @@ def trace(function: Function, inputs: Sequence[Any]) -> Any:
     return traced.replace(jaxpr=dce_jaxpr(traced.jaxpr, is_used, instantiate=True)[0])
 
 
+class RefusalError(Exception):
+    """Why a call has no derivative, in words that follow its name."""
+
+
+def make_refusing_one(name: str, reason: str) -> Any:
+    """A function whose value is 1, and whose derivative is an error."""
+
+    def one(*_: Any) -> Any:
+        return jnp.ones((), jnp.float32)
+
+    def refuse(*_: Any) -> Any:
+        raise RefusalError(reason)
+
+    one.__name__ = one.__qualname__ = name
+    refusing = jax.custom_jvp(one)
+    refusing.defjvp(refuse)
+    return refusing
+
+
 class CustomCall:
     def __init__(self, context: Any, params: dict[str, Any]) -> None:
         self.context, self.params, self.primitive = context, params, context.primitive
@@ -39,8 +59,11 @@ class CustomCall:
         self.name = self.full_name.partition(SERIAL_MARK)[0]
         # JAX's rules do not cover the values that a function closes over, nor polygamma's order.
         first = 1 if self.primitive is lax.polygamma_p else params.get("num_consts", 0)
+        if self.primitive is linear_call_p:
+            first = params["num_callee_consts"] + params["num_res"]
         self.active = [i for i, x in enumerate(self.inputs) if is_float(x) and i >= first]
         self.is_by_backward = self.primitive is primitives.custom_vjp_call_p
+        self.second_order_refusal: str | None = None
 
     def of_active(self, arguments: Sequence[Any]) -> tuple[Function, list[Any]]:
         """The float results as a function of the active arguments, and those arguments."""
@@ -73,7 +96,17 @@ class CustomCall:
         """The rule, and which of its arguments are tangents or cotangents."""
         x, y = self.inputs, self.outputs
         primals, linear = (x + y, floats(x)) if role == "jvp" else (x, floats(y))
-        rule = trace(self.jvp if role == "jvp" else self.backward, primals + linear)
+
+        def apply(*values: Any) -> Sequence[Any]:
+            results: Sequence[Any] = (self.jvp if role == "jvp" else self.backward)(*values)
+            if not self.second_order_refusal:
+                return results
+            one = make_refusing_one(self.name, self.second_order_refusal)(
+                *self.of_active(values)[1]
+            )
+            return [result * one.astype(result.dtype) for result in results]
+
+        rule = trace(apply, primals + linear)
         return rule, [False] * len(primals) + [True] * len(linear)
 
     def trace_rules(self) -> dict[str, Any]:

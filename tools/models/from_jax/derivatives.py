@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 
 from jax import lax
+from jax._src.custom_derivatives import linear_call_p
 from jax.extend.core import Primitive, jaxprs_in_params, primitives
 from jax.interpreters import ad, mlir
 from jaxlib.mlir import ir
@@ -20,17 +21,18 @@ from jaxlib.mlir.dialects import func
 from rewriting import replace
 
 from .chain_rule import is_float
-from .custom_call import CustomCall, floats
+from .custom_call import CustomCall, RefusalError, floats
 from .functions import declare, define, define_forward, define_rule
 from .matching import find_ops, match, walk
 from .refusal import Refuser
+from .rule_results import check_results
 
 # Their lowerings are approximations, rejection loops or bit tricks, or share ties unequally.
 WITH_RULES = [
     *(primitives.custom_jvp_call_p, primitives.custom_vjp_call_p, primitives.linear_solve_p),
     *(lax.logistic_p, lax.erf_p, lax.erfc_p, lax.erf_inv_p, lax.bessel_i0e_p),
     *(lax.lgamma_p, lax.polygamma_p, lax.igamma_p, lax.igammac_p, primitives.random_gamma_p),
-    *(lax.reduce_precision_p, lax.scatter_max_p, lax.scatter_min_p),
+    *(lax.reduce_precision_p, lax.scatter_max_p, lax.scatter_min_p, linear_call_p),
 ]
 # `math` has these, with rules of its own.
 MATH_OPS = ["asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"]
@@ -162,7 +164,13 @@ class Derivatives:
             if limit:
                 derivative.refuse(call.active, f"has rules that were exported to order {limit}")
                 return []
+            if reason := check_results(call):
+                call.second_order_refusal = reason
+                rules = call.trace_rules()
             functions = {role: define_rule(call, role, rule) for role, rule in rules.items()}
+        except RefusalError as error:
+            derivative.refuse(call.active, str(error))
+            return []
         # A user's rule may raise anything, and the function may be wanted without it.
         except Exception as error:
             cause = f"{type(error).__name__}: {error}".splitlines()[0][:100]

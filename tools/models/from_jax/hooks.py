@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -10,12 +11,14 @@ from typing import Any
 from unittest.mock import patch
 
 import jax
-from jax._src import hijax
+import numpy as np
+from jax._src import debugging, hijax
 from jax._src.api_util import debug_info, resolve_kwargs
+from jax._src.dtypes import canonicalize_value
 from jax._src.interpreters.partial_eval import DynamicJaxprTrace
 
 Function = Callable[..., Any]
-SERIAL_MARK = "#"
+SERIAL_MARK, LIBRARY_MARK = "#", "#library"
 
 # A part of the key of JAX's caches, so that no trace passes between an export and other code.
 is_exporting = jax.make_user_context(False)
@@ -54,9 +57,11 @@ def keep_rule(process_call: Function) -> Function:
     """Where an op is lowered by tracing a function, JAX would inline the custom calls in it."""
 
     def process(trace: Any, *args: Any, **kwargs: Any) -> Any:
+        # `vmap` hands on a NumPy array as it is, which only a custom call does not accept.
+        operands = [canonicalize_value(x) if type(x) is np.ndarray else x for x in args[-1]]
         inlines, trace.requires_low = trace.requires_low, False
         try:
-            return process_call(trace, *args, **kwargs)
+            return process_call(trace, *args[:-1], operands, **kwargs)
         finally:
             trace.requires_low = inlines
 
@@ -73,6 +78,13 @@ def is_hashable(value: Any) -> bool:
     except TypeError:
         return False
     return True
+
+
+def has_library_rule(custom: Any) -> bool:
+    """Whether it is JAX's or a correction. The module of `custom_gradient` wraps users' rules."""
+    rule = custom.jvp if isinstance(custom, jax.custom_jvp) else custom.fwd
+    module = getattr(rule, "__module__", None) or ""
+    return module.startswith(("jax.", f"{__package__}.")) and "custom_derivatives" not in module
 
 
 def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function:
@@ -96,9 +108,8 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
         info = debug_info("export", custom.fun, args, {}, static_argnums=custom.nondiff_argnums)
         named = object.__new__(type(custom))
         vars(named).update(vars(custom), fun=partial(custom.fun))
-        named.fun.__fun_debug_info__ = info.replace_func_name(
-            f"{info.func_name}{SERIAL_MARK}{serial}"
-        )
+        name = f"{info.func_name}{SERIAL_MARK}{serial}{LIBRARY_MARK * has_library_rule(custom)}"
+        named.fun.__fun_debug_info__ = info.replace_func_name(name)
         return call(named, *args)
 
     return call_by_name
@@ -112,17 +123,22 @@ def refuse_hijax_rules(expand: Function) -> Function:
         if kind.__module__.startswith("jax.") and kind is not hijax.CustomVJPTraced:
             return expand(*args, _prim=_prim)
 
-        @jax.custom_jvp
         def hijax_primitive(*operands: Any) -> Any:
             return expand(*operands, _prim=_prim)
 
-        @hijax_primitive.defjvp
         def rule(*_: Any) -> Any:
             raise NotImplementedError("use custom_jvp or custom_vjp")
 
-        return hijax_primitive(*args)
+        custom = jax.custom_jvp(hijax_primitive)
+        custom.defjvp(rule)
+        return custom(*args)
 
     return guarded
+
+
+def drop_debugging(*_: Any, **__: Any) -> list[Any]:
+    warnings.warn("calls of jax.debug are left out of the export", stacklevel=1)
+    return []
 
 
 @contextmanager
@@ -138,6 +154,8 @@ def exporting(replacements: Mapping[Any, Function]) -> Iterator[None]:
             stack.enter_context(patch.object(kind, "__call__", call))
         expand = refuse_hijax_rules(hijax.call_hi_primitive_p.to_lojax)
         stack.enter_context(patch.object(hijax.call_hi_primitive_p, "to_lojax", expand))
+        for primitive in (debugging.debug_print_p, debugging.debug_callback_p):
+            stack.enter_context(patch.object(primitive, "bind", drop_debugging))
         for function, replacement in replacements.items():
             if not isinstance(function, jax.custom_jvp):
                 stack.enter_context(replace_function(function, replacement))

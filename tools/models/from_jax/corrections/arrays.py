@@ -1,27 +1,39 @@
-"""Functions of whole arrays: normalizations, determinants, eigenvalues and rotations."""
+"""Functions of whole arrays: normalizations, factorizations, eigenvalues and rotations."""
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax, nn
 from jax._src.lax.linalg import _cholesky_update_jax_fn
-from jax._src.numpy.linalg import _det
 from jax._src.numpy.util import promote_args_inexact
 from jax._src.scipy.spatial.transform import _as_rotvec, _from_rotvec
 from jax.scipy import linalg, special
 
 from ..hooks import Function
-from .replacing import choose, divide, power_series, replaces, slope_of
+from .replacing import choose, power_series, replaces, slope_of, with_derivatives
 
 
 @replaces(nn.standardize)
-def standardize(original: Function, *args: Any, algorithm: str = "fast", **kwargs: Any) -> Any:
+def standardize(
+    original: Function,
+    x: Any,
+    axis: Any = -1,
+    mean: Any = None,
+    variance: Any = None,
+    epsilon: Any = 1e-5,
+    where: Any = None,
+    *,
+    algorithm: str = "fast",
+) -> Any:
     """The fast algorithm clips the variance at 0, which is where equal elements put it."""
-    return original(*args, algorithm="stable" if algorithm == "fast" else algorithm, **kwargs)
+    if mean is None and variance is None and algorithm == "fast":
+        mean, squares = (jnp.mean(y, axis, keepdims=True, where=where) for y in (x, x * x))
+        stable = jnp.mean(jnp.square(x - mean), axis, keepdims=True, where=where)
+        variance = with_derivatives(jnp.clip(squares - jnp.square(mean), 0), stable)
+    return original(x, axis, mean, variance, epsilon, where, algorithm=algorithm)
 
 
 @replaces(jnp.corrcoef)
@@ -34,8 +46,7 @@ def corrcoef(
         return clipped
     covariance = jnp.cov(x, y, rowvar, dtype=dtype)
     deviations = jnp.sqrt(jnp.diag(covariance))
-    smooth = covariance / deviations / deviations[:, None]
-    return lax.stop_gradient(clipped) + (smooth - lax.stop_gradient(smooth))
+    return with_derivatives(clipped, covariance / deviations / deviations[:, None])
 
 
 @replaces(special.logsumexp)
@@ -59,65 +70,17 @@ def logsumexp(
     def jvp(point: Sequence[Any], tangents: Sequence[Any]) -> Any:
         (a, b), (da, db) = point, tangents
         y, sign = weighted(a, b)
-        shares = jnp.exp(jnp.minimum(a - y, math.floor(math.log(jnp.finfo(y.dtype).max))))
-        total = (shares * (b * da + db)).sum(axis, keepdims=True)
-        return (y, sign), (sign * total, jnp.zeros_like(sign))
+        # A large `y` has lost the digits that tell the shares.
+        top = jnp.max(a, axis, keepdims=True, where=b != 0, initial=-jnp.inf)
+        shifted = a - lax.stop_gradient(jnp.where(jnp.isfinite(top), top, 0))
+        terms = jnp.exp(jnp.minimum(shifted, math.floor(math.log(jnp.finfo(y.dtype).max))))
+        total = (b * terms).sum(axis, keepdims=True)
+        change = (b * terms / total * da + terms / total * db).sum(axis, keepdims=True)
+        return (y, sign), (change, jnp.zeros_like(sign))
 
     weighted.defjvp(jvp)
     y, sign = (x if keepdims else x.squeeze(axis) for x in weighted(a, b))
     return (y, sign) if return_sign else jnp.where(sign < 0, jnp.nan, y)
-
-
-def det_by_minors(a: Any) -> Any:
-    """Of a 4 by 4 matrix."""
-    others = jnp.stack([jnp.delete(a[1:], column, 1) for column in range(4)])
-    return (a[0] * jnp.linalg.det(others) * jnp.array([1, -1, 1, -1], a.dtype)).sum()
-
-
-def pivot_fully(a: Any) -> tuple[Any, Any, Any, Any]:
-    """Orders of rows and columns that put any lack of rank last, their sign, and the last pivot."""
-    places = jnp.arange(len(a))
-
-    def eliminate(k: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        a, rows, columns, sign, _ = state
-        sizes = jnp.where(jnp.minimum(places, places[:, None]) >= k, abs(a), -1)
-        i, j = jnp.unravel_index(jnp.argmax(sizes), a.shape)
-        down, across = (
-            jnp.where(places == k, x, jnp.where(places == x, k, places)) for x in (i, j)
-        )
-        a = a[down][:, across]
-        sign = jnp.where((i == k) == (j == k), sign, -sign)
-        rest = a - jnp.outer(divide(a[:, k], a[k, k]), a[k])
-        return rest, rows[down], columns[across], sign, a[k, k]
-
-    one = jnp.ones((), a.dtype)
-    _, rows, columns, sign, pivot = lax.fori_loop(
-        0, len(a) - 4, eliminate, (a, places, places, one, one)
-    )
-    return rows, columns, sign, pivot
-
-
-@partial(jnp.vectorize, signature="(n,n)->()")
-def det_by_blocks(a: Any) -> Any:
-    """Divides by none of the last four pivots, so it is smooth at a singular matrix.
-
-    If an earlier one is 0, so are the first four derivatives.
-    """
-    if len(a) == 4:
-        return det_by_minors(a)
-    rows, columns, sign, pivot = pivot_fully(lax.stop_gradient(a))
-    a = jnp.where(pivot == 0, jnp.eye(len(a), dtype=a.dtype), a[rows][:, columns])
-    complement = a[-4:, -4:] - a[-4:, :-4] @ jnp.linalg.solve(a[:-4, :-4], a[:-4, -4:])
-    corner_sign, logarithm = jnp.linalg.slogdet(a[:-4, :-4])
-    scale = jnp.where(pivot == 0, 0, sign * corner_sign) * jnp.exp(logarithm)
-    return scale * det_by_minors(complement)
-
-
-@replaces(_det)
-def det(original: Function, a: Any) -> Any:
-    if a.shape[-1] < 4 or jnp.iscomplexobj(a):
-        return a[..., 0, 0] if a.shape[-1] == 1 else original(a)
-    return det_by_blocks(a)
 
 
 @replaces(_cholesky_update_jax_fn)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax.scipy import special
 
 from ..hooks import Function
-from .replacing import choose, divide, power_series, replaces, set_slopes
+from .replacing import choose, divide, power_series, replaces, set_slopes, with_slopes
 
 
 def sinc_slope(_: Any, x: Any) -> Any:
@@ -29,13 +29,25 @@ def boxcox_slope(logarithm: Any, power: Any) -> Any:
     return factor * choose(is_near, power, lambda _: logarithm**2, lambda power: power**-2)
 
 
-def cosine(side: Any, hypotenuse: Any) -> Any:
-    """At the origin it is 0 to every order, as the slope of `abs` is."""
-    return jnp.where(hypotenuse == 0, 0, divide(side, hypotenuse))
+def boxcox1p_slope(_: Any, x: Any, power: Any) -> Any:
+    """1 + x loses the digits of a small x."""
+    return choose(
+        abs(x) < 0.5,
+        x,
+        lambda x: jnp.exp((power - 1) * jnp.log1p(x)),
+        lambda x: (1 + x) ** (power - 1),
+    )
 
+
+# At the origin it is 0 to every order, as the slope of `abs` is. The quotient rule would cancel.
+cosine: Function = with_slopes(
+    lambda x, y: divide(x, jnp.hypot(x, y)),
+    lambda _, x, y: divide(cosine(y, x) ** 2, jnp.hypot(x, y)),
+    lambda c, x, y: -divide(c * cosine(y, x), jnp.hypot(x, y)),
+)
 
 set_slopes(jnp.sinc, sinc_slope)
-set_slopes(jnp.hypot, lambda h, x, _: cosine(x, h), lambda h, _, y: cosine(y, h))
+set_slopes(jnp.hypot, lambda _, x, y: cosine(x, y), lambda _, x, y: cosine(y, x))
 set_slopes(special.xlogy, lambda _, x, y: jnp.log(y), lambda _, x, y: divide(x, y))
 set_slopes(special.xlog1py, lambda _, x, y: jnp.log1p(y), lambda _, x, y: divide(x, 1 + y))
 set_slopes(
@@ -43,7 +55,7 @@ set_slopes(
 )
 set_slopes(
     special.boxcox1p,
-    lambda _, x, p: (1 + x) ** (p - 1),
+    boxcox1p_slope,
     lambda _, x, p: boxcox_slope(jnp.log1p(x), p),
 )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jax._src.numpy.util import promote_args_inexact
 from jax.custom_derivatives import SymbolicZero
 
@@ -61,6 +62,17 @@ def slope_of(function: Function, position: int) -> Function:
         return jax.jvp(lambda x: function(*before, x, *after), [x], [jnp.ones_like(x)])[1]
 
     return slope
+
+
+def with_derivatives(value: Any, smooth: Any) -> Any:
+    """`value`, with the derivatives of `smooth`, which equals it but for rounding."""
+    constant = lax.stop_gradient(smooth)
+    return lax.stop_gradient(value) + jnp.where(jnp.isfinite(constant), smooth - constant, 0)
+
+
+def wide(function: Function) -> Function:
+    """Computes in f32 at least."""
+    return lambda *xs: function(*(x.astype(jnp.promote_types(x.dtype, jnp.float32)) for x in xs))
 
 
 def choose(condition: Any, x: Any, then: Function, otherwise: Function) -> Any:

@@ -1,7 +1,6 @@
 """Special functions, and the distributions that are made of them."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,17 @@ from jax._src.scipy.special import _zeta_series_expansion
 from jax.scipy import special, stats
 
 from ..hooks import Function, get_original
-from .replacing import REPLACEMENTS, choose, power_series, replaces, set_slopes, slope_of
+from .hypergeometric import sum_series
+from .replacing import (
+    REPLACEMENTS,
+    choose,
+    power_series,
+    replaces,
+    set_slopes,
+    slope_of,
+    wide,
+    with_slopes,
+)
 
 BERNOULLI = 1, 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510
 """The numbers of even index."""
@@ -51,6 +60,12 @@ def trigamma(x: Any) -> Any:
     return jnp.where(is_negative, (math.pi / jnp.sin(angle)) ** 2 - total, total)
 
 
+def ndtri_slope(y: Any, p: Any) -> Any:
+    """√(2π) exp(y² / 2), in a form that does not magnify the error of y."""
+    ratio = jnp.where(jnp.isinf(y), 1, special.erfcx(abs(y) / math.sqrt(2)))
+    return math.sqrt(math.pi / 2) * ratio / jnp.minimum(p, 1 - p)
+
+
 def spence_slope(_: Any, x: Any) -> Any:
     near = partial(power_series, lambda k: -1 / (k + 1), terms=30)
     is_near = abs(1 - x) < 0.2
@@ -78,54 +93,13 @@ def igamma_tangent(_: Function, tangent: Any, a: Any, x: Any) -> Any:
 
 
 def beta_density(_: Any, a: Any, b: Any, x: Any) -> Any:
-    (left, log_left), (right, log_right) = power_at_zero(x, a - 1), power_at_zero(1 - x, b - 1)
+    (left, log_left), (right, _) = power_at_zero(x, a - 1), power_at_zero(1 - x, b - 1)
+    log_right = (b - 1) * jnp.log1p(-jnp.where(x == 1, 0, x))
     return left * right * jnp.exp(log_left + log_right - log_beta(a, b))
 
 
 def log_beta(a: Any, b: Any) -> Any:
     return lax.lgamma(a) + lax.lgamma(b) - lax.lgamma(a + b)
-
-
-def hypergeometric(above: Sequence[Any], below: Any, x: Any) -> Any:
-    """Sums the series until its derivatives have converged too, and is NaN if they do not.
-
-    So it watches a bound on the terms, which goes on where a factor of 0 ends the series itself.
-    """
-    one = jnp.ones_like(sum(above) + below + x)
-    tolerance = jnp.finfo(one.dtype).eps ** 2
-
-    def add_term(state: tuple[Any, ...]) -> tuple[Any, ...]:
-        k, term, bound, total = state
-        divisor = (below + k) * (k + 1)
-        term *= math.prod(a + k for a in above) / divisor * x
-        growth = math.prod(jnp.maximum(abs(a + k), 1) for a in above) / abs(divisor)
-        bound *= lax.stop_gradient(growth * jnp.maximum(abs(x), 0.1))
-        return k + 1, term, bound, total + term
-
-    def is_open(state: tuple[Any, ...]) -> Any:
-        k, _, bound, total = state
-        return (bound > tolerance * jnp.maximum(abs(total), 1)) | (below + k < 0)
-
-    def goes_on(state: tuple[Any, ...]) -> Any:
-        return (state[0] < 100_000) & jnp.any(is_open(state) & jnp.isfinite(state[2]))
-
-    last = lax.while_loop(goes_on, add_term, (jnp.zeros((), jnp.int32), one, one, one))
-    return last[3] * jnp.where(is_open(last), jnp.nan, 1)
-
-
-def hyp1f1(a: Any, b: Any, x: Any) -> Any:
-    """By Kummer's transformation where the terms would cancel."""
-    flips = x < 0
-    series = hypergeometric([jnp.where(flips, b - a, a)], b, jnp.where(flips, -x, x))
-    return jnp.exp(jnp.where(flips, x, 0)) * series
-
-
-def hyp2f1(a: Any, b: Any, c: Any, x: Any) -> Any:
-    """By Pfaff's transformation where the terms would cancel."""
-    flips = x < 0
-    base = jnp.where(flips, 1 - x, 1)
-    series = hypergeometric([a, jnp.where(flips, c - b, b)], c, jnp.where(flips, -x, x) / base)
-    return base**-a * series
 
 
 def betainc(a: Any, b: Any, x: Any) -> Any:
@@ -134,21 +108,33 @@ def betainc(a: Any, b: Any, x: Any) -> Any:
     a, b, x = jnp.where(flips, b, a), jnp.where(flips, a, b), jnp.where(flips, 1 - x, x)
     factor, logarithm = power_at_zero(x, a)
     scale = factor * jnp.exp(logarithm + b * jnp.log1p(-x) - log_beta(a, b)) / a
-    return jnp.where(flips, -scale, scale) * hypergeometric([a + b, 1], a + 1, x)
+    return jnp.where(flips, -scale, scale) * sum_series([a + b, 1], a + 1, x)
 
 
-def wide(function: Function) -> Function:
-    """Computes in f32 at least."""
-    return lambda *xs: function(*(x.astype(jnp.promote_types(x.dtype, jnp.float32)) for x in xs))
+def digamma_difference(x: Any, step: Any) -> Any:
+    """ψ(x + step) - ψ(x), a term at a time, so that a short step does not cancel."""
+    is_positive = (x > 0) & (x + step > 0)
+    z, h = jnp.where(is_positive, x, 1), jnp.where(is_positive, step, 0)
+    shifts = jnp.arange(12, dtype=z.dtype)
+    head = (h[..., None] / ((z + h)[..., None] + shifts) / (z[..., None] + shifts)).sum(-1)
+    ratio = h / (z + 12)
+    is_short = ratio > -0.5
+    logarithm = jnp.where(is_short, jnp.log1p(is_short * ratio), jnp.log((z + h + 12) / (z + 12)))
+    powers = jnp.array([1, *range(2, 2 * len(BERNOULLI), 2)], z.dtype)
+    weights = jnp.array([1 / 2, *BERNOULLI[1:]], z.dtype) / powers
+    nearer = jnp.where(h < 0, z + h, z) + 12
+    sign = jnp.where(h < 0, -1, 1).astype(z.dtype)
+    drops = -jnp.expm1(-powers * (sign * logarithm)[..., None]) * nearer[..., None] ** -powers
+    far = jnp.where(is_positive, 1, x)
+    plain = lax.digamma(far + jnp.where(is_positive, 0, step)) - lax.digamma(far)
+    return jnp.where(is_positive, head + logarithm + sign * (weights * drops).sum(-1), plain)
 
 
-@replaces(special.poch)
-def poch(_: Function, z: Any, m: Any) -> Any:
-    """Near the pole of Γ(z) at 0, it divides by Γ(z + 1) / z."""
-    z, m = promote_args_inexact("poch", z, m)
-    is_near = (abs(z) < 0.5) & (z + m > 0)
-    ratio = special.gamma(z + m) / special.gamma(jnp.where(is_near, z + 1, z))
-    return jnp.where((m == 0) & ~jnp.isfinite(ratio), 1, jnp.where(is_near, z, 1) * ratio)
+def poch_slope(y: Any, z: Any, m: Any) -> Any:
+    """By z. Near the pole of Γ(z) at 0, it takes Γ(z + 1) / z for that."""
+    is_near = abs(z) < jnp.minimum(m / 2, 0.5)
+    ratio = special.gamma(jnp.where(is_near, z + m, 1)) / special.gamma(is_near * z + 1)
+    return y * digamma_difference(z + is_near, m - is_near) + jnp.where(is_near, ratio, 0)
 
 
 set_slopes(_i0, lambda _, x: special.i1(x))
@@ -156,23 +142,18 @@ set_slopes(special.i0, lambda _, x: special.i1(x))
 set_slopes(special.i1, i1_slope)
 set_slopes(lax.bessel_i1e, i1e_slope)
 set_slopes(lax.digamma, lambda _, x: trigamma(x))
-set_slopes(special.betaln, slope_of(log_beta, 0), slope_of(log_beta, 1))
+set_slopes(
+    special.betaln,
+    lambda _, a, b: -digamma_difference(a, b),
+    lambda _, a, b: -digamma_difference(b, a),
+)
+set_slopes(special.poch, poch_slope, lambda y, z, m: y * lax.digamma(z + m))
 set_slopes(lax.betainc, slope_of(wide(betainc), 0), slope_of(wide(betainc), 1), beta_density)
-set_slopes(special.ndtri, lambda y, _: math.sqrt(2 * math.pi) * jnp.exp(y * y / 2))
+set_slopes(special.ndtri, with_slopes(ndtri_slope, lambda slope, y, _: y * slope, None))
 set_slopes(special.spence, spence_slope)
 set_slopes(special.expn, None, expn_slope)
 for zeta in (lax.zeta, special.zeta):
     set_slopes(zeta, slope_of(_zeta_series_expansion, 0), lambda _, s, q: -s * lax.zeta(s + 1, q))
-set_slopes(
-    special.hyp1f1,
-    *(slope_of(wide(hyp1f1), i) for i in range(2)),
-    lambda _, a, b, x: a / b * special.hyp1f1(a + 1, b + 1, x),
-)
-set_slopes(
-    special.hyp2f1,
-    *(slope_of(wide(hyp2f1), i) for i in range(3)),
-    lambda _, a, b, c, x: a * b / c * special.hyp2f1(a + 1, b + 1, c + 1, x),
-)
 
 fresnel = jax.custom_jvp(get_original(special.fresnel))
 fresnel.defjvps(
