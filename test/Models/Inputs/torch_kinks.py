@@ -14,6 +14,7 @@ TIE, SHARED = [4, -1, 4], [0.5, 0, 0.5]
 CASES = [
     (torch.abs, [0, -2], [0, -1]),
     (F.relu, [0, 2], [0, 1]),
+    (lambda x: x.clamp(0, 1), [0, 1, 2], [1, 1, 0]),
     (F.leaky_relu, [0, 2], [0.01, 1]),
     (F.selu, [0], [1.7580993408473766]),
     (lambda x: torch.maximum(x[0], x[2]), TIE, SHARED),

@@ -1,5 +1,10 @@
 """PyTorch modules, each with its inputs."""
 
+import subprocess
+from math import factorial
+from pathlib import Path
+
+import numpy as np
 import torch
 import torch.nn.functional as F
 from compare import check_all, compare
@@ -77,6 +82,7 @@ CASES = {
     "cumulative": (Function(lambda x: x.cumsum(0) + x.cumprod(1) + x.logcumsumexp(1), (3, 6)),),
     "gathers": (Function(lambda x: x[ids] + x.gather(1, ids[:, None]), (4, 6)),),
     "scatters": (Function(scatters, (3, 5), (3, 4)),),
+    "determinants": (Function(lambda x: (x / 2).det() + x.slogdet()[1], (2, 3, 7, 7)),),
     "detached": (Function(detached, (4,)),),
     "detached_in_f16": (Function(lambda x: torch.maximum(x, x.detach().flip(0)), (4,)).half(),),
     "smooth_in_bf16": (Function(lambda x: F.elu(x) + F.logsigmoid(x) * x.norm(), (4,)).bfloat16(),),
@@ -95,6 +101,27 @@ def compare_with_autograd(program, loss, inputs):
     )
 
 
+class Determinant(nn.Module):
+    def forward(self, t, a, direction):
+        return (a + t * direction).det().sum()
+
+
+def check_determinants(export):
+    """Matrices of 5 rows and of rank 0, 1 and 5 have the fourth derivative of their polynomials."""
+    a = torch.stack([torch.zeros(5, 5), torch.ones(5, 5), randn(5, 5)]).double()
+    inputs = torch.tensor(0.0).double(), a, randn(3, 5, 5).double()
+    program = export(Determinant(), inputs, dynamic_batch=True)
+    text, arguments = program.save(Path("model"))
+    points = np.linspace(-1, 1, 6)
+    polynomial = np.polyfit(points, [Determinant()(t, *inputs[1:]) for t in points], 5)
+    derive = ["--derive=wrt=0"] * 4
+    got = subprocess.check_output(["tensor-run", text, f"--input=@{arguments}", *derive])
+    np.testing.assert_allclose(float(got), polynomial[1] * factorial(4), rtol=1e-9)
+
+    sizes = [export(Function(torch.det, (n, n)), ()).text.count("\n") for n in (8, 32)]
+    assert sizes[0] == sizes[1]
+
+
 def main():
     from export import ExportError, export
 
@@ -102,6 +129,13 @@ def main():
         compare_with_autograd(export(Loss(module), inputs), Loss(module), inputs)
 
     check_all(check, CASES)
+    check_determinants(export)
+
+    lazy = nn.Sequential(nn.LazyLinear(3), nn.LazyBatchNorm1d(), nn.LazyLinear(2))
+    loss, inputs = Loss(lazy), (randn(5, 4),)
+    program = export(loss, inputs)
+    assert lazy[0].in_features == 4 and lazy[1].num_batches_tracked == 0
+    compare_with_autograd(program, loss, inputs)
 
     loss = Loss(nn.Sequential(nn.Conv2d(2, 3, 3), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(12, 4)))
     program = export(loss, (randn(3, 2, 6, 6),), dynamic_batch=True)

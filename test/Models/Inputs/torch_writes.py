@@ -150,6 +150,87 @@ def quantized_by_channel(m, x, y):
     return torch.fake_quantize_per_channel_affine(y.float(), scales, zeros, 0, -4, 9).double()
 
 
+def inner_gradient(function, **options):
+    def edit(m, x, y):
+        z = x.detach().requires_grad_()
+        return torch.autograd.grad(function(m.w * z).sum(), z, **options)[0]
+
+    return edit
+
+
+def inner_backward(m, x, y):
+    z = x.detach().requires_grad_()
+    (m.w * z).sin().sum().backward()
+    return z.grad
+
+
+def variable_with_autograd(m, x, y):
+    return torch.autograd.Variable(y) * inner_gradient(torch.sin, create_graph=True)(m, x, y)
+
+
+def clipped(y):
+    y.data.clamp_(-1, 1)
+    return y.sin()
+
+
+def questions(m, x, y):
+    if y.requires_grad:
+        y.retain_grad()
+    tensors = (x, y, y.detach(), m.w, m.b)
+    return sum(t * (1 + t.requires_grad + 2 * t.is_leaf + 4 * (t.grad_fn is None)) for t in tensors)
+
+
+def holding(edit, get_attributes=lambda m: {}, get_buffers=lambda m: {}):
+    model = Model(edit)
+    vars(model).update(get_attributes(model))
+    for name, buffer in get_buffers(model).items():
+        model.register_buffer(name, buffer)
+    return model
+
+
+def in_one_buffer(first, second):
+    flat = torch.arange(6.0)
+    return holding(
+        statement(lambda m, x, y: m.a.add_(1)),
+        get_buffers=lambda m: {"a": flat[first], "b": flat[second]},
+    )
+
+
+def with_backward_hook():
+    model = Model(lambda m, x, y: m.part(y), part=nn.Tanh())
+    model.part.register_full_backward_hook(lambda *_: None)
+    return model
+
+
+class Reversed(torch.autograd.Function):
+    forward = staticmethod(lambda _, x: x.view_as(x))
+    backward = staticmethod(lambda _, cotangent: -cotangent)
+
+
+class Doubled(torch.autograd.Function):
+    forward = staticmethod(lambda context, x: (context.mark_dirty(x), x.mul_(2))[1])
+    backward = staticmethod(lambda _, cotangent: -cotangent)
+
+
+class Sign(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        context.mark_non_differentiable(sign := x.sign())
+        return sign
+
+
+class LateSign(torch.autograd.Function):
+    forward = staticmethod(lambda x, scale=2: (x.sign() * scale, 1))
+    setup_context = staticmethod(lambda context, _, y: context.mark_non_differentiable(y[0]))
+
+
+class Same(torch.autograd.Function):
+    forward = staticmethod(lambda _, x: x)
+
+
+reverse = Reversed.apply
+
+
 def normalized(norm):
     return Model(lambda m, x, y: m.norm(torch.stack([y, -y])), norm=norm)
 
@@ -192,7 +273,22 @@ MATCHED = {
     "fake_quantize": (lambda m, x, y: torch.fake_quantize_per_tensor_affine(y, 0.25, 1, -4, 9),),
     "fake_quantize_by_channel": (quantized_by_channel,),
     "under_vmap": (lambda m, x, y: torch.vmap(lambda row: row * row.detach())(y),),
+    "no_grad_under_vmap": (lambda m, x, y: torch.vmap(torch.no_grad()(torch.sin))(y),),
     "checkpoint": (lambda m, x, y: checkpoint(torch.tanh, y, use_reentrant=False),),
+    "inner_gradient": (inner_gradient(torch.sin),),
+    "inner_gradient_with_graph": (inner_gradient(torch.sin, create_graph=True),),
+    "inner_custom_gradient": (inner_gradient(lambda y: reverse(y).sin()),),
+    "inner_backward": (inner_backward,),
+    "variable_with_autograd": (variable_with_autograd,),
+    "questions": (questions,),
+    "function_of_an_input": (lambda m, x, y: reverse(x) + Same.apply(m.b) + Doubled.apply(x),),
+    "function_detached": (lambda m, x, y: y + (reverse(y * y) - y).detach(),),
+    "function_without_gradient": (lambda m, x, y: Sign.apply(y) + LateSign.apply(y)[0],),
+    "held_view": (holding(lambda m, x, y: m.v, lambda m: {"v": m.w[1:, None]}),),
+    "held_view_without_grad": (
+        holding(lambda m, x, y: m.v, torch.no_grad()(lambda m: {"v": m.w[2]})),
+    ),
+    "interleaved_buffers": (in_one_buffer(slice(0, 6, 2), slice(1, 6, 2)), "a"),
     "input": (statement(lambda m, x, y: x.mul_(2)),),
     "input_by_data": (statement(lambda m, x, y: x.data[0].add_(m.w.data)),),
     "attributes": (own_attributes,),
@@ -224,6 +320,17 @@ REFUSED = {
     "another_shape": (lambda m, x, y: set_data(y, y.data[0]), "changes the shape"),
     "overlap": (lambda m, x, y: y.expand(2, 2, 3).detach()[0].zero_(), "share memory"),
     "stale_overlap": (lambda m, x, y: y.expand(2, 2, 3).detach() + y.mul_(2), "single memory"),
+    "overlapping_buffers": (in_one_buffer(slice(3), slice(2, 5)), "shares memory with b"),
+    "buffer_shares_parameter": (
+        holding(without_grad(lambda m, x, y: m.w.mul_(2)), get_buffers=lambda m: {"b": m.w.data}),
+        "writes to w, which shares memory with b",
+    ),
+    "held_result": (holding(lambda m, x, y: m.v, lambda m: {"v": m.w * 2}), "computed from w"),
+    "inner_saved_result": (inner_gradient(torch.tanh, create_graph=True), "op's own result"),
+    "inner_by_parameter": (lambda m, x, y: torch.autograd.grad(y.sum(), m.w)[0], "by a parameter"),
+    "inner_write": (inner_gradient(clipped), "passes a write"),
+    "backward_hook": (with_backward_hook(), "a module's backward hook"),
+    "write_under_vmap": (lambda m, x, y: torch.vmap(lambda r: r.detach().mul_(2))(y), "in vmap"),
     "numpy": (through_numpy, "numpy() takes a tensor out"),
     "float": (lambda m, x, y: float(y.detach().sum()), "depends on a tensor's value"),
 }
@@ -264,19 +371,37 @@ def check(edit, *expected):
             np.testing.assert_allclose(got, right.detach(), rtol=1e-6, atol=1e-12)
 
 
-def check_hooks():
+def check_warnings():
     from export import export
 
     on_parameter = Model(statement(lambda m, x, y: None))
     on_parameter.w.register_hook(torch.sign)
     on_result = Model(statement(lambda m, x, y: y.requires_grad and y.register_hook(torch.sign)))
-    for model in on_parameter, on_result:
+    for model, message in (
+        (on_parameter, "a hook on a gradient"),
+        (on_result, "a hook on a gradient"),
+        (Model(lambda m, x, y: F.dropout(y)), "the same in each run"),
+    ):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             export(model, (X,))
-        assert any("a hook on a gradient" in str(warning.message) for warning in caught)
+        assert {w.filename for w in caught if message in str(w.message)} == {__file__}
+
+
+def check_custom_functions():
+    """A derivative through one is an error, by whichever argument."""
+    from export import export
+
+    model = Model(lambda m, x, y: reverse(m.b) + Doubled.apply(x))
+    text, _ = export(model, (X,)).save(Path("model"))
+    for position, name in (1, "Reversed"), (2, "Doubled"):
+        for mode in "grad", "jvp":
+            command = ["tensor-opt", text, f"--tad-derive=mode={mode} wrt={position}"]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            assert done.returncode and f"{name}Backward would be lost" in done.stderr, done.stderr
 
 
 if __name__ == "__main__":
     check_all(check, MATCHED | REFUSED)
-    check_hooks()
+    check_warnings()
+    check_custom_functions()

@@ -9,11 +9,15 @@ from torch.export.graph_signature import OutputKind
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from .callers import warn
+from .custom_functions import guarding_custom_functions
 from .decompositions import get_decompositions
 from .derivatives import KeepDerivatives
+from .lazy import initialize
 from .lowering import lower_to_linalg
 from .operands import get_tensors
-from .rehearsal import rehearse
+from .rehearsal import rehearse, warn_of_hook
+from .sharing import take_view
 from .state import restoring
 
 aten = torch.ops.aten
@@ -53,9 +57,11 @@ def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Pro
     """
     if not all(map(torch.is_tensor, inputs)):
         raise ExportError("every example input of a PyTorch module must be a tensor")
+    initialize(module, inputs)
     trainable = {name: x for name, x in module.named_parameters() if x.requires_grad}
     parameters = trainable | dict(module.named_parameters())
     state = parameters | dict(module.named_buffers())
+    named_inputs = {f"input{i}": x for i, x in enumerate(inputs)}
     originals = [*state.values(), *inputs]
     returned = [*range(len(parameters), len(state)), *range(len(parameters))]
 
@@ -66,19 +72,26 @@ def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Pro
         return get_tensors(results), list(held.values())
 
     with restoring(module), torch.enable_grad():
-        written = rehearse(lambda values: call(values)[0], originals)
-    mode = KeepDerivatives()
+        findings = rehearse(lambda values: call(values)[0], state, named_inputs)
+    for part in module.modules():
+        for hook in (*part._backward_hooks.values(), *part._backward_pre_hooks.values()):
+            warn_of_hook(hook)
+    mode = KeepDerivatives(findings.answers)
 
     def forward(_: Any, *arguments: Any) -> tuple[Any, ...]:
         # An export would return an argument that is written to, before all the results.
         values = [x.clone() for x in arguments]
         for own, traced in zip(state.values(), values, strict=False):
             mode.add_stand_in(own, traced)
+        bases = dict(zip(map(id, originals), values, strict=True))
+        for own in findings.views:
+            mode.add_stand_in(own, take_view(own, bases[id(own._base)]))
         # Any other tensor is a constant, and a trace would write to the user's own.
-        for own in written:
+        for own in findings.written:
             mode.add_stand_in(own, torch.empty(own.shape, dtype=own.dtype).copy_(own.detach()))
-        with mode:
+        with mode, guarding_custom_functions(mode.make_guard):
             results, held = call(values)
+        findings.answers.check_replayed()
         return tuple(map(mode.read, [*results, *(held[i] for i in returned)]))
 
     # Were `module` a part of what is exported, its parameters would become constants.
@@ -106,6 +119,15 @@ def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Pro
     except Exception as error:
         # The module has just run, so the fault is not the user's.
         reason = str(error).strip().partition("\n")[0]
+        if mode.calls_autograd and "fake tensor" in reason:
+            reason = (
+                "it cannot trace autograd inside forward through an op whose gradient needs the "
+                "op's own result, such as tanh or exp; export the function, and let --derive take "
+                "that derivative too"
+            )
         raise ExportError(f"PyTorch cannot export the module: {reason}") from error
-    names = [*state, *(f"input{i}" for i in range(len(inputs)))]
+    if "@global_seed" in text:
+        message = "the model draws random numbers, and will draw the same in each run of tensor-run"
+        warn(message, module.forward)
+    names = [*state, *named_inputs]
     return Program(text, dict(zip(names, map(to_numpy, arguments), strict=True)), len(trainable))

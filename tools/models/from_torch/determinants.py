@@ -4,38 +4,25 @@ from typing import Any
 
 import torch
 
-from .own_ops import detach, overwrite
+from .own_ops import overwrite
 
-# The last rows of `det` are expanded, so that a singular matrix has derivatives to this order.
+# The last rows of `det` are expanded, so that no derivative up to this order divides by a
+# pivot that is all but 0.
 EXPANDED_SIZE = 3
 
 
-def swap_with_first(place: Any, size: int) -> Any:
-    places = torch.arange(size)
-    return torch.where(places == 0, place, torch.where(places == place, 0, places))
-
-
-def eliminate(a: Any, size: int) -> tuple[list[Any], Any]:
-    """Signed pivots and a matrix of at most `size` rows, whose determinant times them is `a`'s."""
-    pivots = []
-    while (n := a.size(-1)) > size:
-        largest = detach(a).abs().flatten(-2).argmax(-1, keepdim=True)
-        row, column = largest // n, largest % n
-        a = a.gather(-2, swap_with_first(row, n).unsqueeze(-1).expand(a.shape))
-        a = a.gather(-1, swap_with_first(column, n).unsqueeze(-2).expand(a.shape))
-        pivot = a[..., :1, :1]
-        is_even = ((row == 0) == (column == 0)).unsqueeze(-1)
-        pivots.append(torch.where(is_even, pivot, -pivot)[..., 0, 0])
-        multipliers = a[..., 1:, :1] / torch.where(pivot == 0, 1, pivot)
-        a = a[..., 1:, 1:] - multipliers * a[..., :1, 1:]
-    return pivots, a
+def eliminate(a: Any, steps: int) -> Any:
+    """It has that many pivots on its diagonal, then a block. Their product is `a`'s determinant."""
+    if steps <= 0:
+        return a
+    batch = a.reshape(-1, *a.shape[-2:])
+    return torch.ops.tensorad.eliminate(batch, torch.full((), steps)).reshape(a.shape)
 
 
 def get_pivots(a: Any) -> Any:
     if a.size(-1) == 0:
         return a.new_ones(*a.shape[:-2], 1)
-    pivots, last = eliminate(a, 1)
-    return torch.stack([*pivots, last[..., 0, 0]], -1)
+    return eliminate(a, a.size(-1) - 1).diagonal(0, -2, -1)
 
 
 def expand(rows: list[list[Any]]) -> Any:
@@ -45,15 +32,34 @@ def expand(rows: list[list[Any]]) -> Any:
     return sum(terms) if rows else 1
 
 
+def small_det(a: Any) -> Any:
+    result = get_pivots(a).prod(-1)
+    if a.size(-1) <= 1:
+        return result
+    # The expansion cancels too much to give the value.
+    return overwrite(expand([list(row.unbind(-1)) for row in a.unbind(-2)]), result)
+
+
+def zero_block_det(a: Any, sizes: Any) -> Any:
+    """The determinant of the last `sizes` rows and columns, which are 0, for its derivatives."""
+    n = a.size(-1)
+    is_inside = torch.arange(n) >= n - sizes.unsqueeze(-1)
+    blocks = torch.where(is_inside.unsqueeze(-1) & is_inside.unsqueeze(-2), a, 0).reshape(-1, n, n)
+    orders = sizes.reshape(-1)
+    minors = torch.ops.tensorad.sum_minors(blocks, orders.amax(0), orders.to(a.dtype))
+    return minors.reshape(sizes.shape)
+
+
 def det(a: Any) -> tuple[Any, Any, Any]:
-    pivots, rest = eliminate(a, EXPANDED_SIZE)
-    result = get_pivots(rest).prod(-1)
-    if rest.size(-1) > 1:
-        # The expansion cancels too much to give the value.
-        result = overwrite(expand([list(row.unbind(-1)) for row in rest.unbind(-2)]), result)
-    for pivot in pivots:
-        result = result * pivot
-    return result, *get_unused_factors(a)
+    if (steps := a.size(-1) - EXPANDED_SIZE) <= 0:
+        return small_det(a), *get_unused_factors(a)
+    a = eliminate(a, steps)
+    pivots = a.diagonal(0, -2, -1)[..., :steps]
+    # From the first pivot of 0 on, all that remains is 0.
+    zeros = (pivots == 0).sum(-1)
+    block = zero_block_det(a, torch.where(zeros > 0, zeros + EXPANDED_SIZE, 0))
+    rest = torch.where(zeros > 0, block, small_det(a[..., steps:, steps:]))
+    return torch.where(pivots == 0, 1, pivots).prod(-1) * rest, *get_unused_factors(a)
 
 
 def slogdet(a: Any) -> tuple[Any, Any, Any, Any]:

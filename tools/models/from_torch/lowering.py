@@ -9,6 +9,7 @@ from torch_mlir import fx, ir
 from torch_mlir.passmanager import PassManager
 
 from . import own_ops
+from .loops import define_loops
 
 TO_LINALG = """builtin.module(
     torchdynamo-export-to-torch-backend-pipeline,
@@ -46,4 +47,6 @@ def lower_to_linalg(program: Any) -> str:
                 f"torch-mlir cannot lower {(ops or ['the model'])[0]} to linalg"
             ) from error
         own_ops.define_rules(module)
+        own_ops.define_refusals(module)
+        define_loops(module)
     return str(module)

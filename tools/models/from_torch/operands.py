@@ -9,9 +9,21 @@ import torch
 from torch._subclasses import FakeTensor
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
+DIFFERENTIATING = (torch.autograd.grad, torch.autograd.backward, torch.Tensor.backward)
+
 
 def is_traced(x: Any) -> bool:
     return isinstance(x, FakeTensor)
+
+
+def unbatch(x: Any) -> Any:
+    """What `vmap` holds behind `x`, which is `x` itself outside of it."""
+    functorch = torch._C._functorch
+    return unbatch(functorch.get_unwrapped(x)) if functorch.is_batchedtensor(x) else x
+
+
+def get_version(x: Any) -> int:
+    return 0 if x.is_inference() else int(x._version)
 
 
 def get_tensors(tree: Any) -> list[Any]:

@@ -1,8 +1,10 @@
 """PyTorch ops that pass through torch-mlir untouched, and come out as ops that TensorAD knows."""
 
+import re
 from typing import Any
 
 import torch
+from program import ExportError
 from rewriting import find_ops, replace
 from torch_mlir import ir
 
@@ -29,6 +31,23 @@ func.func private @{name}_jvp(%old: {type}, %new: {type}, %result: {type},
 }}
 """
 
+# Each mode needs the transpose of one of these rules, which are not linear. That is an error that
+# shows the call, so their names are the reason.
+REFUSE = """
+func.func private @{name}(%x: tensor<f32>) -> tensor<f32> {{
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  return %zero : tensor<f32>
+}}
+func.func private @"{reason}"(%x: tensor<f32>, %y: tensor<f32>, %d: tensor<f32>) -> tensor<f32> {{
+  %square = arith.mulf %d, %d : tensor<f32>
+  return %square : tensor<f32>
+}}
+func.func private @"{reason}."(%d: tensor<f32>) -> tensor<f32> {{
+  %square = arith.mulf %d, %d : tensor<f32>
+  return %square : tensor<f32>
+}}
+"""
+
 
 def like_first(first: Any, *_: Any) -> Any:
     return torch.empty_like(first)
@@ -42,6 +61,9 @@ def like_alias(*operands: Any) -> Any:
 for name in ("scatter", "scatter_add"):
     torch.library.define(f"tensorad::{name}", SCATTER)
     torch.library.register_fake(f"tensorad::{name}", like_first)
+# It takes a scalar to 0, and a derivative through it is an error.
+torch.library.define("tensorad::refuse", "(Tensor x, str reason) -> Tensor")
+torch.library.register_fake("tensorad::refuse", like_first)
 for name, (schema, _, kernel) in ELEMENTWISE.items():
     torch.library.define(f"tensorad::{name}", schema)
     torch.library.impl(f"tensorad::{name}", "cpu", kernel)
@@ -64,25 +86,48 @@ def detach(x: Any) -> Any:
     return torch.ops.tensorad.detach(x) if x.is_floating_point() else x
 
 
+def refuse_inner_gradient(_: Any) -> None:
+    raise ExportError("autograd inside forward passes a write that it does not record")
+
+
 def overwrite(old: Any, new: Any) -> Any:
     """The values of `new` with the derivative of `old`."""
-    return torch.ops.tensorad.overwrite(old, detach(new))
+    result = torch.ops.tensorad.overwrite(old, detach(new))
+    if old.requires_grad and result.grad_fn:
+        result.grad_fn.register_prehook(refuse_inner_gradient)
+    return result
+
+
+def refuse(operands: list[Any], reason: str) -> Any:
+    """A zero, whose derivative by any of `operands` is an error."""
+    # It quotes a name of the user's, and becomes a symbol.
+    reason = re.sub(r"[^\w']+", " ", reason, flags=re.ASCII)
+    return torch.ops.tensorad.refuse(torch.stack([x.sum().float() for x in operands]).sum(), reason)
 
 
 def create(name: str, result: Any, *operands: Any, **attributes: Any) -> Any:
     return ir.Operation.create(name, [result], operands, attributes).result
 
 
-def to_builtin(value: Any) -> Any:
+def get_builtin_type(value: Any) -> Any:
     sizes, _, element = str(value.type).removeprefix("!torch.vtensor<[").partition("],")
     dims = "".join(f"{size}x" for size in sizes.split(",") if size)
-    builtin = ir.Type.parse(f"tensor<{dims}{element.lstrip('su')}")
-    return create("torch_c.to_builtin_tensor", builtin, value)
+    return ir.Type.parse(f"tensor<{dims}{element.lstrip('su')}")
 
 
-def create_op(name: str, *operands: Any) -> Any:
+def to_builtin(value: Any) -> Any:
+    return create("torch_c.to_builtin_tensor", get_builtin_type(value), value)
+
+
+def create_op(name: str, result: Any, *operands: Any) -> Any:
+    if name == "refuse":
+        x, reason = to_builtin(operands[0]), operands[1].owner.attributes["value"]
+        return create("tad.refuse", x.type, x, reason=reason)
+    operands = tuple(map(to_builtin, operands))
     if name in ELEMENTWISE:
         return create(ELEMENTWISE[name][1], operands[0].type, *operands)
+    if not name.startswith("scatter"):
+        return create(f"tad.{name}", result, *operands)  # See `define_loops`.
     dest, positions, values = operands
     array = ir.DenseI64ArrayAttr.get
     if name == "scatter":
@@ -102,9 +147,30 @@ def lower(module: Any) -> None:
         prefix, _, name = op.attributes["name"].value.rpartition(".")
         if prefix == "torch.tensorad":
             with ir.InsertionPoint(op), op.location:
-                result = create_op(name, *map(to_builtin, op.operands))
+                result = create_op(name, get_builtin_type(op.result), *op.operands)
                 result = create("torch_c.from_builtin_tensor", op.result.type, result)
             replace(op, [result])
+
+
+def add_functions(module: Any, text: str) -> None:
+    # Its functions live only as long as it does.
+    parsed = ir.Module.parse(text)
+    for function in list(parsed.body.operations):
+        module.body.append(function)
+
+
+def define_refusals(module: Any) -> None:
+    names: dict[str, str] = {}
+    for op in find_ops(module, "tad.refuse"):
+        if (reason := op.attributes["reason"].value) not in names:
+            names[reason] = f"zero{len(names)}"
+            add_functions(module, REFUSE.format(name=names[reason], reason=reason))
+        callee, jvp, backward = map(ir.FlatSymbolRefAttr.get, (names[reason], reason, f"{reason}."))
+        x = op.operands[0]
+        with ir.InsertionPoint(op), op.location:
+            for rules in ({"jvp": jvp}, {"forward": callee, "backward": backward}):
+                x = create("tad.custom_call", x.type, x, callee=callee, **rules)
+        replace(op, [x])
 
 
 def define_rules(module: Any) -> None:
@@ -113,9 +179,7 @@ def define_rules(module: Any) -> None:
     for op in find_ops(module, "tad.overwrite"):
         if (type := str(op.result.type)) not in names:
             names[type] = f"overwrite{len(names)}"
-            functions = ir.Module.parse(OVERWRITE.format(name=names[type], type=type))
-            for function in list(functions.body.operations):
-                module.body.append(function)
+            add_functions(module, OVERWRITE.format(name=names[type], type=type))
         callee, jvp = (ir.FlatSymbolRefAttr.get(names[type] + suffix) for suffix in ("", "_jvp"))
         with ir.InsertionPoint(op), op.location:
             call = create("tad.custom_call", op.result.type, *op.operands, callee=callee, jvp=jvp)

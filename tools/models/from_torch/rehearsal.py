@@ -1,6 +1,6 @@
 """Runs a module under autograd, to refuse one whose gradient no trace can match."""
 
-import warnings
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,22 @@ from weakref import WeakSet, ref
 import torch
 from program import ExportError
 from torch.autograd.graph import saved_tensors_hooks
+from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
 
 from .aliases import get_storage
-from .operands import assigns_data, get_tensors, get_uncounted_writes, map_tensors
+from .callers import warn
+from .custom_functions import get_nodes, refuse_custom_functions
+from .operands import (
+    DIFFERENTIATING,
+    assigns_data,
+    get_tensors,
+    get_uncounted_writes,
+    get_version,
+    map_tensors,
+)
+from .questions import Answers, is_question
+from .sharing import is_view_of, refuse_shared_write
 
 
 @dataclass(eq=False)
@@ -26,38 +38,53 @@ class Saved:
     overwriter: str = ""
 
 
-def get_version(x: Any) -> int:
-    return 0 if x.is_inference() else int(x._version)
-
-
-def warn_of_hook() -> None:
+def warn_of_hook(hook: Any = None) -> None:
     # Whether a hook changes its gradient shows only by running it, and most only watch.
-    warnings.warn("a hook on a gradient is not exported, and will not change it", stacklevel=2)
+    warn("a hook on a gradient is not exported, and will not change it", hook)
 
 
-def copy(x: Any) -> Any:
-    return x.detach().clone().requires_grad_(x.requires_grad) if x.is_leaf else x.clone()
+def copy(x: Any, keeps_graph: bool) -> Any:
+    leaf = x.detach().clone().requires_grad_(x.requires_grad)
+    return leaf if x.is_leaf else (x if keeps_graph else leaf).clone()
+
+
+@dataclass
+class Findings:
+    """What a trace cannot find out for itself."""
+
+    answers: Answers
+    # These are tensors of the user's other than the arguments.
+    written: list[Any]
+    views: list[Any]
 
 
 class Rehearsal(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
     """Runs on copies of the user's tensors, and finds the writes that autograd does not record."""
 
-    def __init__(self) -> None:
+    def __init__(self, arguments: Sequence[Any] = ()) -> None:
         super().__init__()
+        self.arguments = arguments
+        self.answers = Answers()
         self.copies: dict[Any, Any] = {}
+        self.first_storages: dict[Any, Any] = {}  # Those of the copies, before any new `data`.
         # These are by storage.
         self.made: set[Any] = {None}
         self.written: set[Any] = set()
         self.saved: dict[Any, WeakSet[Saved]] = defaultdict(WeakSet)
 
-    def protect(self, x: Any) -> Any:
+    def protect(self, x: Any, is_input: bool = False) -> Any:
         """`x` if the run has made it, and otherwise always the same copy of it."""
         if x not in self.copies and get_storage(x) not in self.made:
-            if x._backward_hooks:
-                warn_of_hook()
-            self.copies[x] = copy(x)
-            self.made.add(get_storage(self.copies[x]))
+            for hook in (x._backward_hooks or {}).values():
+                warn_of_hook(hook)
+            self.copies[x] = copy(x, not is_input and not self.is_view(x))
+            self.first_storages[x] = get_storage(self.copies[x])
+            self.made.add(self.first_storages[x])
         return self.copies.get(x, x)
+
+    def is_view(self, x: Any) -> bool:
+        """Whether the trace will take `x` from an argument."""
+        return is_view_of(x, self.arguments) and not any(x is y for y in self.arguments)
 
     def note_assignment(self, x: Any, data: Any) -> None:
         if x.requires_grad and (x.shape, x.dtype) != (data.shape, data.dtype):
@@ -77,12 +104,18 @@ class Rehearsal(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
                 saved.overwriter = f"{name}()"
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if any(map(is_lazy, get_tensors(args))):
+            return function(*args, **kwargs or {})
         args, kwargs = map_tensors(self.protect, (args, kwargs or {}))
+        if is_question(function, caller := sys._getframe(1)):
+            self.answers.record(caller, function(*args))
         if function is torch.Tensor.register_hook:
             warn_of_hook()
         # `torch.func` allows no hooks.
         if torch._C._are_functorch_transforms_active():
             return self.note_results(function(*args, **kwargs))
+        if function in DIFFERENTIATING and kwargs.get("create_graph"):
+            refuse_custom_functions(get_tensors(args[0]))
         if assigns_data(function, args):
             self.note_assignment(*args)
         operands = {x: get_version(x) for x in get_tensors((args, kwargs))}
@@ -111,23 +144,27 @@ class Rehearsal(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         return result
 
 
-def refuse_custom_functions(results: Sequence[Any]) -> None:
-    pending, seen = [x.grad_fn for x in results], {None}
-    while pending:
-        if (node := pending.pop()) in seen:
-            continue
-        if isinstance(node, torch.autograd.function.BackwardCFunction):
-            raise ExportError(f"the custom gradient {node.name()} would be lost")
-        seen.add(node)
-        pending += [source for source, _ in node.next_functions]
+def refuse_earlier_graphs(results: list[Any], state: dict[str, Any]) -> None:
+    """Only what was computed before the run leads to the user's own parameters."""
+    names = {id(x): name for name, x in state.items()}
+    for node in get_nodes(results):
+        if name := names.get(id(getattr(node, "variable", None))):
+            raise ExportError(
+                f"the model holds a tensor that was computed from {name} before forward, "
+                "and its gradient would be lost; compute it inside forward, or detach it"
+            )
 
 
-def rehearse(run: Callable[[list[Any]], list[Any]], arguments: Sequence[Any]) -> list[Any]:
-    """`run` takes `arguments` to results. Gives the user's other tensors that it writes to."""
-    rehearsal = Rehearsal()
-    copies = list(map(rehearsal.protect, arguments))
+def rehearse(
+    run: Callable[[list[Any]], list[Any]], state: dict[str, Any], inputs: dict[str, Any]
+) -> Findings:
+    """`run` takes the values of `state` and `inputs` to results."""
+    arguments = [*state.values(), *inputs.values()]
+    rehearsal = Rehearsal(arguments)
+    copies = [rehearsal.protect(x, i >= len(state)) for i, x in enumerate(arguments)]
     with rehearsal:
         results = run(copies)
+    refuse_earlier_graphs(results, state)
     refuse_custom_functions(results)
     for sharing in rehearsal.saved.values():
         for saved in sharing:
@@ -136,5 +173,14 @@ def rehearse(run: Callable[[list[Any]], list[Any]], arguments: Sequence[Any]) ->
                     f"{saved.overwriter} changes a tensor that an earlier op's gradient needs, "
                     "and autograd does not record it; change a clone instead"
                 )
+    others = [x for x in rehearsal.copies if not any(x is y for y in arguments)]
+    names = [*state, *inputs, *["a tensor that it holds"] * len(others)]
+    for i, x in enumerate(tensors := [*arguments, *others]):
+        if rehearsal.first_storages.get(x) in rehearsal.written - {None}:
+            refuse_shared_write(i, tensors, names)
     written = rehearsal.written - set(map(get_storage, copies))
-    return [x for x, copy in rehearsal.copies.items() if get_storage(copy) in written]
+    return Findings(
+        rehearsal.answers,
+        [x for x in others if get_storage(rehearsal.copies[x]) in written],
+        list(filter(rehearsal.is_view, others)),
+    )
