@@ -1,4 +1,5 @@
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Slice.h"
 
@@ -160,16 +161,7 @@ SmallVector<utils::IteratorType> tad::getIteratorsFor(AffineMap outputMap) {
       if (auto loop = dyn_cast<AffineDimExpr>(part))
         loops.insert(loop.getPosition());
     });
-    bool divides = index
-                       .walk([](AffineExpr part) {
-                         AffineExprKind kind = part.getKind();
-                         return kind == AffineExprKind::Mod ||
-                                        kind == AffineExprKind::FloorDiv ||
-                                        kind == AffineExprKind::CeilDiv
-                                    ? WalkResult::interrupt()
-                                    : WalkResult::advance();
-                       })
-                       .wasInterrupted();
+    bool divides = !getDivisors(index).empty();
     if (loops.size() == 1 && !divides)
       iterators[loops.front()] = utils::IteratorType::parallel;
   }

@@ -1,4 +1,5 @@
 #include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/AffineLowering.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -57,20 +58,12 @@ bool tad::isRepeatable(Operation *op) {
   });
 }
 
-static bool dividesByOperand(AffineMap map) {
-  bool found = false;
-  map.walkExprs([&](AffineExpr expr) {
-    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-    found |= binary && expr.getKind() != AffineExprKind::Add &&
-             expr.getKind() != AffineExprKind::Mul &&
-             !isa<AffineConstantExpr>(binary.getRHS());
-  });
-  return found;
-}
-
 bool tad::mayTrapOnDivisor(Operation *op) {
   if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
-    return dividesByOperand(op->getAttrOfType<AffineMapAttr>("map").getValue());
+    return !llvm::all_of(
+        getDivisors(
+            op->getAttrOfType<AffineMapAttr>("map").getValue().getResults()),
+        llvm::IsaPred<AffineConstantExpr>);
   if (auto split = dyn_cast<affine::AffineDelinearizeIndexOp>(op))
     return !split.getDynamicBasis().empty();
   // A negative power of 0 is lowered to a division.

@@ -1,4 +1,5 @@
 #include "RewriteGuards.h"
+#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Shapes.h"
 
@@ -15,20 +16,16 @@ using namespace mlir::tad;
 bool tad::composesNoDivision(Operation *op) {
   SetVector<Operation *> composed;
   composed.insert(op);
-  bool divides = false;
-  for (size_t next = 0; next < composed.size() && !divides; ++next) {
-    composed[next]->getAttrOfType<AffineMapAttr>("map").getValue().walkExprs(
-        [&](AffineExpr expr) {
-          divides |=
-              llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
-                                  AffineExprKind::CeilDiv},
-                                 expr.getKind());
-        });
+  for (size_t next = 0; next < composed.size(); ++next) {
+    AffineMap map =
+        composed[next]->getAttrOfType<AffineMapAttr>("map").getValue();
+    if (!getDivisors(map.getResults()).empty())
+      return false;
     for (Value operand : composed[next]->getOperands())
       if (auto source = operand.getDefiningOp<affine::AffineApplyOp>())
         composed.insert(source);
   }
-  return !divides;
+  return true;
 }
 
 bool tad::hasNoOverflowFlags(Operation *op) {

@@ -7,6 +7,10 @@
 
 namespace mlir::tad {
 
+/// The divisor of each `mod`, `floordiv` and `ceildiv` in `exprs`, inner ones
+/// first.
+SmallVector<AffineExpr> getDivisors(ArrayRef<AffineExpr> exprs);
+
 /// Replaces the `affine` op `op`, and those in its regions.
 LogicalResult lowerAffine(Operation *op);
 

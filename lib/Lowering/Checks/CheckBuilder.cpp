@@ -1,5 +1,6 @@
 #include "CheckBuilder.h"
 #include "Hoist.h"
+#include "tensorad/Dialect/AffineLowering.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -81,19 +82,14 @@ void CheckBuilder::requireDivisible(Value dividend, Value divisor,
 }
 
 void CheckBuilder::requirePositiveDivisors(AffineMap map, ValueRange operands) {
-  map.walkExprs([&](AffineExpr expr) {
-    auto division = dyn_cast<AffineBinaryOpExpr>(expr);
-    if (!division || expr.getKind() == AffineExprKind::Add ||
-        expr.getKind() == AffineExprKind::Mul ||
-        isa<AffineConstantExpr>(division.getRHS()))
-      return;
-    requireAtMost(
-        index(1),
-        affine::expandAffineExpr(b, b.getLoc(), division.getRHS(),
-                                 operands.take_front(map.getNumDims()),
-                                 operands.drop_front(map.getNumDims())),
-        "the divisor of an affine expression is not positive");
-  });
+  for (AffineExpr divisor : getDivisors(map.getResults()))
+    if (!isa<AffineConstantExpr>(divisor))
+      requireAtMost(
+          index(1),
+          affine::expandAffineExpr(b, b.getLoc(), divisor,
+                                   operands.take_front(map.getNumDims()),
+                                   operands.drop_front(map.getNumDims())),
+          "the divisor of an affine expression is not positive");
 }
 
 /// Whether a tensor of these sizes is not much larger than one that exists.

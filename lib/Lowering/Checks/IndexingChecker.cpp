@@ -1,4 +1,5 @@
 #include "IndexingChecker.h"
+#include "tensorad/Dialect/AffineLowering.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -24,13 +25,6 @@ struct IndexingChecker::Use {
                    operand->getOperandNumber());
   }
 };
-
-static bool divides(AffineExpr expr) {
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  return binary && ((expr.getKind() != AffineExprKind::Add &&
-                     expr.getKind() != AffineExprKind::Mul) ||
-                    divides(binary.getLHS()) || divides(binary.getRHS()));
-}
 
 /// An index such as `2 * i + k` is extreme at a corner of the iteration space.
 void IndexingChecker::checkAtCorners(const Use &use, ArrayRef<Value> counts,
@@ -113,7 +107,7 @@ void IndexingChecker::checkIndexing(linalg::LinalgOp op) {
         isEmpty, compare(CmpIPredicate::eq, counts.back(), index(0)));
   }
   for (const Use &use : windows) {
-    if (divides(use.expr))
+    if (!getDivisors(use.expr).empty())
       checkAtEachPoint(use, counts, isEmpty);
     else
       checkAtCorners(use, counts, isEmpty);
