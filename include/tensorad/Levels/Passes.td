@@ -43,7 +43,7 @@ def SimplifyPass : Pass<"tad-simplify", "ModuleOp"> {
     Unlike `--canonicalize`, this also traces `tensor.dim` through elementwise
     ops and loops, and drops values that a loop carries in vain. Of upstream's
     canonicalizations and folds it runs only those that `--tad-list-rewrites`
-    prints, since others change what a program computes.
+    prints, and those of `shape`, since others change what a program computes.
   }];
   let options = [
     Option<"explain", "explain", "bool", "false",
