@@ -11,12 +11,14 @@ build = Path(config.tensorad_binary_dir)
 config.name = "TensorAD"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs"]
+config.excludes = ["Inputs", "harness"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.environment["PYTHONPATH"] = str(tests)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # A program that was built without the sanitizers cannot load code that has them.
 if "-fsanitize" in config.cxx_flags:
     config.available_features.add("sanitizers")
@@ -31,5 +33,5 @@ config.substitutions += [
     ("%python", f'"{sys.executable}"'),
     ("%llvm", f'"{Path(config.llvm_tools_dir).parent}"'),
     ("%examples", str(tests.parent / "docs" / "examples")),
-    ("%expect", f'"{sys.executable}" "{tests / "Inputs" / "expect.py"}"'),
+    ("%expect", f'"{sys.executable}" -m harness.expect'),
 ]

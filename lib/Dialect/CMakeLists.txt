@@ -1,27 +1,7 @@
-tensorad_library(TensorADDialect
-  AffineLowering.cpp
-  Aliases.cpp
-  Builders.cpp
-  Calls.cpp
-  ChosenRewrites.cpp
-  Decompose.cpp
-  DecomposeLoops.cpp
-  DecomposePacking.cpp
-  Dependence.cpp
-  DerivativeOps.cpp
-  Dialect.cpp
-  Effects.cpp
-  EmbeddingOps.cpp
-  EmptyTensors.cpp
-  FastMath.cpp
-  IndexingOps.cpp
-  LevelOps.cpp
-  MemoryDependence.cpp
-  ReducingSlices.cpp
-  RewriteGuards.cpp
-  RuleInterfaces.cpp
-  Shapes.cpp
-  Simplify.cpp
-  SparseRows.cpp
-  TripCounts.cpp
-  Windows.cpp)
+tensorad_library(TensorADDialect)
+
+add_subdirectory(IR)
+add_subdirectory(Analysis)
+add_subdirectory(Utils)
+add_subdirectory(Workarounds)
+add_subdirectory(Transforms)

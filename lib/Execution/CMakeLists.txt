@@ -2,28 +2,18 @@
 tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp Tool.cpp)
 
 tensorad_library(TensorADExecution
-  Array.cpp
-  ArrayFiles.cpp
   Benchmark.cpp
   CInterface.cpp
   CodeGen.cpp
-  Differences.cpp
   Emit.cpp
   Executable.cpp
-  GradientCheck.cpp
   Jit.cpp
-  Literal.cpp
-  Npy.cpp
-  Npz.cpp
-  Objective.cpp
   OpenMP.cpp
-  Print.cpp
   Profile.cpp
-  Safetensors.cpp
   Signature.cpp
   Target.cpp
-  Widen.cpp
   LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
+add_subdirectory(GradientCheck)
 
 # They are loaded when a program first needs them.
 set_source_files_properties(CodeGen.cpp PROPERTIES COMPILE_DEFINITIONS

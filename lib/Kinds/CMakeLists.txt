@@ -1,17 +1,4 @@
-tensorad_library(TensorADKinds
-  FoldNegation.cpp
-  GradientKinds.cpp
-  Hoisting.cpp
-  Kernel.cpp
-  RowSpace.cpp
-  SignFlow.cpp
-  SignPlan.cpp
-  SignRules.cpp
-  SparseArithmetic.cpp
-  SparseBranches.cpp
-  SparseCalls.cpp
-  SparseGathers.cpp
-  SparseLoops.cpp
-  SparseSlices.cpp
-  LINK
-  TensorADDialect)
+tensorad_library(TensorADKinds LINK TensorADDialect)
+
+add_subdirectory(Negation)
+add_subdirectory(Sparse)

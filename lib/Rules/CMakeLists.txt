@@ -1,26 +1,6 @@
-tensorad_library(TensorADRules
-  Arith.cpp
-  Branches.cpp
-  Calls.cpp
-  ControlFlow.cpp
-  CustomCalls.cpp
-  Embedding.cpp
-  GenericDraft.cpp
-  Indexing.cpp
-  Linalg.cpp
-  LinalgBatch.cpp
-  LinalgConvolution.cpp
-  LinalgJvp.cpp
-  LinalgSplit.cpp
-  LinalgTranspose.cpp
-  LoopForms.cpp
-  LoopSplit.cpp
-  Loops.cpp
-  Mask.cpp
-  Math.cpp
-  Reshapes.cpp
-  RuleSet.cpp
-  Slices.cpp
-  Tapes.cpp
-  LINK
-  TensorADLevels)
+tensorad_library(TensorADRules RuleSet.cpp LINK TensorADLevels)
+
+add_subdirectory(Scalar)
+add_subdirectory(Tensor)
+add_subdirectory(Linalg)
+add_subdirectory(ControlFlow)

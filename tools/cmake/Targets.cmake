@@ -77,6 +77,8 @@ function(tensorad_library name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  # A private header of another folder is included by its path from there.
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   tensorad_use_mlir(${name})
   tensorad_export(${name})
 endfunction()

@@ -1,8 +1,8 @@
 // What the scalar body of a `linalg.generic` or a kernel computes, and where
 // its ops may run.
 
-#ifndef TENSORAD_LOWERING_CPU_BODIES_H
-#define TENSORAD_LOWERING_CPU_BODIES_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_BODIES_H
+#define TENSORAD_LIB_LOWERING_CPU_BODIES_H
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -37,4 +37,4 @@ void hoistIf(LoopLikeOpInterface loop, function_ref<bool(Operation *)> mayMove);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_BODIES_H
+#endif // TENSORAD_LIB_LOWERING_CPU_BODIES_H

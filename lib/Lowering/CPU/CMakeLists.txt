@@ -1,45 +1,12 @@
 tensorad_library(TensorADCpu
   Bodies.cpp
-  Buffers/Arena.cpp
-  Buffers/Bufferize.cpp
-  Buffers/Bufferizer.cpp
-  Buffers/ControlFlow.cpp
-  Buffers/Functions.cpp
-  Buffers/GenericOps.cpp
-  Buffers/TensorOps.cpp
-  Buffers/View.cpp
-  Kernels/Contraction.cpp
-  Kernels/Emitter.cpp
-  Kernels/Index.cpp
-  Kernels/Library.cpp
-  Kernels/Loops.cpp
-  Kernels/Microkernel.cpp
-  Kernels/Nest.cpp
-  Kernels/Roles.cpp
-  Kernels/Schedule.cpp
-  Kernels/Tasks.cpp
-  Kernels/Transpose.cpp
-  Kernels/VectorBody.cpp
   LongFunctions.cpp
-  Math/ChainProducts.cpp
-  Math/Math.cpp
-  Math/Polynomials.cpp
   Pipeline.cpp
   Profile.cpp
   Target.cpp
-  Tensors/Band.cpp
-  Tensors/CheapProducers.cpp
-  Tensors/Cuts.cpp
-  Tensors/Fuse.cpp
-  Tensors/GenericBuilder.cpp
-  Tensors/Generics.cpp
-  Tensors/Groups.cpp
-  Tensors/Layouts.cpp
-  Tensors/Motion.cpp
-  Tensors/Prepare.cpp
-  Tensors/Slicing.cpp
-  Tensors/Stencils.cpp
-  Tensors/Strips.cpp
-  LINK
-  TensorADToLinalg)
-target_include_directories(TensorADCpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  LINK TensorADToLinalg)
+
+add_subdirectory(Fusion)
+add_subdirectory(Buffers)
+add_subdirectory(Kernels)
+add_subdirectory(Math)

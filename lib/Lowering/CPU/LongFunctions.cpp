@@ -1,6 +1,6 @@
 #include "LongFunctions.h"
 
-#include "Kernels/Emitter.h"
+#include "Lowering/CPU/Kernels/Emitter.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,7 +1,7 @@
 // LLVM's code generator takes time quadratic in the length of a function.
 
-#ifndef TENSORAD_LOWERING_CPU_LONGFUNCTIONS_H
-#define TENSORAD_LOWERING_CPU_LONGFUNCTIONS_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H
+#define TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
@@ -13,4 +13,4 @@ void shortenFunctions(ModuleOp module, SymbolTable &symbols);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_LONGFUNCTIONS_H
+#endif // TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H

@@ -1,7 +1,7 @@
 // What the back end needs to know about the processor.
 
-#ifndef TENSORAD_LOWERING_CPU_TARGET_H
-#define TENSORAD_LOWERING_CPU_TARGET_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_TARGET_H
+#define TENSORAD_LIB_LOWERING_CPU_TARGET_H
 
 #include "mlir/IR/Types.h"
 
@@ -39,4 +39,4 @@ constexpr double parallelWork = 16'000;
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_TARGET_H
+#endif // TENSORAD_LIB_LOWERING_CPU_TARGET_H

@@ -1,7 +1,7 @@
 // The base of the passes that emit code for one processor.
 
-#ifndef TENSORAD_LOWERING_CPU_TARGETPASS_H
-#define TENSORAD_LOWERING_CPU_TARGETPASS_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_TARGETPASS_H
+#define TENSORAD_LIB_LOWERING_CPU_TARGETPASS_H
 
 #include "Target.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -27,4 +27,4 @@ struct TargetPass : Generated {
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_TARGETPASS_H
+#endif // TENSORAD_LIB_LOWERING_CPU_TARGETPASS_H

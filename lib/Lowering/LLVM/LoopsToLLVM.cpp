@@ -2,7 +2,7 @@
 // Nothing is folded on the way: some of upstream's folds change values, and
 // LLVM does the same work later.
 
-#include "../Views.h"
+#include "Lowering/Reference/Views.h"
 #include "Steps.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 

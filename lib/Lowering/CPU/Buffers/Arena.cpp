@@ -1,4 +1,4 @@
-#include "Buffers/Arena.h"
+#include "Arena.h"
 
 #include <map>
 #include <set>

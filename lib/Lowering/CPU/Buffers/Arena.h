@@ -1,9 +1,9 @@
 // The memory of one function.
 
-#ifndef TENSORAD_LOWERING_CPU_BUFFERS_ARENA_H
-#define TENSORAD_LOWERING_CPU_BUFFERS_ARENA_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_BUFFERS_ARENA_H
+#define TENSORAD_LIB_LOWERING_CPU_BUFFERS_ARENA_H
 
-#include "Buffers/View.h"
+#include "View.h"
 
 #include <deque>
 
@@ -44,4 +44,4 @@ private:
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_BUFFERS_ARENA_H
+#endif // TENSORAD_LIB_LOWERING_CPU_BUFFERS_ARENA_H

@@ -1,9 +1,9 @@
 // The pass, which lowers a module only if it can lower all of it.
 
-#include "Buffers/Bufferizer.h"
-#include "Math/ChainProducts.h"
-#include "TargetPass.h"
-#include "Tensors/Steps.h"
+#include "Bufferizer.h"
+#include "Lowering/CPU/Fusion/Steps.h"
+#include "Lowering/CPU/Math/ChainProducts.h"
+#include "Lowering/CPU/TargetPass.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

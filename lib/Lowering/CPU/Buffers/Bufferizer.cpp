@@ -1,9 +1,9 @@
 // The walk, and the rules for writing in place.
 
-#include "Buffers/Bufferizer.h"
+#include "Bufferizer.h"
 
-#include "Tensors/Generics.h"
-#include "Tensors/Steps.h"
+#include "Lowering/CPU/Fusion/Generics.h"
+#include "Lowering/CPU/Fusion/Steps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"

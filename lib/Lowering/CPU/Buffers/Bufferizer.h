@@ -6,11 +6,11 @@
 // a region as the whole of it: then the buffer is handed over. Anything else
 // that leaves a region is copied.
 
-#ifndef TENSORAD_LOWERING_CPU_BUFFERS_BUFFERIZER_H
-#define TENSORAD_LOWERING_CPU_BUFFERS_BUFFERIZER_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H
+#define TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H
 
-#include "Buffers/Arena.h"
-#include "Kernels/Library.h"
+#include "Arena.h"
+#include "Lowering/CPU/Kernels/Library.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -140,4 +140,4 @@ inline bool isTensor(Value value) { return isa<TensorType>(value.getType()); }
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_BUFFERS_BUFFERIZER_H
+#endif // TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H

@@ -2,7 +2,7 @@
 // a buffer that the receiver then owns, followed by its dynamic sizes. One that
 // comes back where it was need not cross at all.
 
-#include "Buffers/Bufferizer.h"
+#include "Bufferizer.h"
 
 namespace mlir::tad::cpu {
 

@@ -1,6 +1,6 @@
 // The boundaries of functions, where tensors are memrefs.
 
-#include "Buffers/Bufferizer.h"
+#include "Bufferizer.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"

@@ -1,8 +1,8 @@
 // Finds a place for each result of a `linalg.generic`, and runs its kernel.
 
-#include "Bodies.h"
-#include "Buffers/Bufferizer.h"
-#include "Tensors/Generics.h"
+#include "Bufferizer.h"
+#include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Fusion/Generics.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Transforms/RegionUtils.h"

@@ -1,6 +1,6 @@
 // The ops of the `tensor` dialect. Most only make a new view.
 
-#include "Buffers/Bufferizer.h"
+#include "Bufferizer.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -1,4 +1,4 @@
-#include "Buffers/View.h"
+#include "View.h"
 
 namespace mlir::tad::cpu {
 

@@ -1,9 +1,9 @@
 // Where the elements of a tensor are, as known at compile time.
 
-#ifndef TENSORAD_LOWERING_CPU_BUFFERS_VIEW_H
-#define TENSORAD_LOWERING_CPU_BUFFERS_VIEW_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_BUFFERS_VIEW_H
+#define TENSORAD_LIB_LOWERING_CPU_BUFFERS_VIEW_H
 
-#include "Kernels/Nest.h"
+#include "Lowering/CPU/Kernels/Nest.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
 
 namespace mlir::tad::cpu {
@@ -80,4 +80,4 @@ struct View {
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_BUFFERS_VIEW_H
+#endif // TENSORAD_LIB_LOWERING_CPU_BUFFERS_VIEW_H

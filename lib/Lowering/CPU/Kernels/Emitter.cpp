@@ -1,6 +1,6 @@
-#include "Kernels/Emitter.h"
+#include "Emitter.h"
 
-#include "Target.h"
+#include "Lowering/CPU/Target.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

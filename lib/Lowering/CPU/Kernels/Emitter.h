@@ -1,9 +1,9 @@
 // A builder for index arithmetic, loops, and scalar or vector memory accesses.
 
-#ifndef TENSORAD_LOWERING_CPU_KERNELS_EMITTER_H
-#define TENSORAD_LOWERING_CPU_KERNELS_EMITTER_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_EMITTER_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_EMITTER_H
 
-#include "Kernels/Index.h"
+#include "Index.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 
@@ -93,4 +93,4 @@ Type getLaneType(Type element, int64_t width);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_KERNELS_EMITTER_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_EMITTER_H

@@ -1,6 +1,6 @@
-#include "Kernels/Index.h"
+#include "Index.h"
 
-#include "Target.h"
+#include "Lowering/CPU/Target.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 

@@ -1,7 +1,7 @@
 // Sizes, strides and offsets as they are known at compile time.
 
-#ifndef TENSORAD_LOWERING_CPU_KERNELS_INDEX_H
-#define TENSORAD_LOWERING_CPU_KERNELS_INDEX_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_INDEX_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_INDEX_H
 
 #include "mlir/IR/Value.h"
 
@@ -61,4 +61,4 @@ Indices getRowMajorStrides(ArrayRef<Index> sizes);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_KERNELS_INDEX_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_INDEX_H

@@ -1,6 +1,6 @@
-#include "Kernels/Library.h"
+#include "Library.h"
 
-#include "Bodies.h"
+#include "Lowering/CPU/Bodies.h"
 #include "tensorad/Dialect/Calls.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -3,10 +3,10 @@
 // Each operand is read, and each output written, just inside the last loop that
 // its address depends on. The loops further in carry the outputs in registers.
 
-#include "Bodies.h"
-#include "Kernels/Library.h"
-#include "Kernels/Schedule.h"
-#include "Kernels/VectorBody.h"
+#include "Library.h"
+#include "Lowering/CPU/Bodies.h"
+#include "Schedule.h"
+#include "VectorBody.h"
 
 namespace mlir::tad::cpu {
 namespace {

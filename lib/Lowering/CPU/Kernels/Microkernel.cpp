@@ -1,4 +1,4 @@
-#include "Kernels/Microkernel.h"
+#include "Microkernel.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"

@@ -1,6 +1,6 @@
-#include "Kernels/Nest.h"
+#include "Nest.h"
 
-#include "Bodies.h"
+#include "Lowering/CPU/Bodies.h"
 
 namespace mlir::tad::cpu {
 

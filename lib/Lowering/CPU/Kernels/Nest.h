@@ -1,10 +1,10 @@
 // A loop nest over linear memory accesses: a `linalg.generic` that has been
 // given buffers, and has forgotten the shapes of its operands.
 
-#ifndef TENSORAD_LOWERING_CPU_KERNELS_NEST_H
-#define TENSORAD_LOWERING_CPU_KERNELS_NEST_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_NEST_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_NEST_H
 
-#include "Kernels/Emitter.h"
+#include "Emitter.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tad::cpu {
@@ -74,4 +74,4 @@ struct Nest {
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_KERNELS_NEST_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_NEST_H

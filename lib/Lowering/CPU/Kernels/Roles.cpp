@@ -1,4 +1,4 @@
-#include "Kernels/Roles.h"
+#include "Roles.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
-#include "Kernels/Schedule.h"
+#include "Schedule.h"
 
-#include "Bodies.h"
-#include "Kernels/VectorBody.h"
+#include "Lowering/CPU/Bodies.h"
+#include "VectorBody.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 // Copies whose source and destination are contiguous along different loops.
 // Square tiles are read by rows, transposed in registers, and written by rows.
 
-#include "Bodies.h"
-#include "Kernels/Library.h"
+#include "Library.h"
+#include "Lowering/CPU/Bodies.h"
 
 namespace mlir::tad::cpu {
 

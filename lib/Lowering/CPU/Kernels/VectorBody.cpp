@@ -1,6 +1,6 @@
-#include "Kernels/VectorBody.h"
+#include "VectorBody.h"
 
-#include "Bodies.h"
+#include "Lowering/CPU/Bodies.h"
 #include "tensorad/Dialect/Calls.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -2,9 +2,9 @@
 // where that gives NaN. So a run of arithmetic uses plain products first, and
 // is done again with care if a NaN comes out of it.
 
-#include "Math/ChainProducts.h"
+#include "ChainProducts.h"
 
-#include "Kernels/Emitter.h"
+#include "Lowering/CPU/Kernels/Emitter.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/ToLinalg.h"
 

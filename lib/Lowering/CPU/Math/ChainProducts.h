@@ -1,7 +1,7 @@
 // The chain rule's product, at nearly the cost of an ordinary one.
 
-#ifndef TENSORAD_LOWERING_CPU_MATH_CHAINPRODUCTS_H
-#define TENSORAD_LOWERING_CPU_MATH_CHAINPRODUCTS_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_MATH_CHAINPRODUCTS_H
+#define TENSORAD_LIB_LOWERING_CPU_MATH_CHAINPRODUCTS_H
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -12,4 +12,4 @@ void lowerChainProducts(ModuleOp module);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_MATH_CHAINPRODUCTS_H
+#endif // TENSORAD_LIB_LOWERING_CPU_MATH_CHAINPRODUCTS_H

@@ -1,10 +1,10 @@
 // Chooses the one implementation of each transcendental function.
 
-#include "Kernels/Emitter.h"
-#include "LongFunctions.h"
-#include "Math/ChainProducts.h"
-#include "Math/Polynomials.h"
-#include "TargetPass.h"
+#include "ChainProducts.h"
+#include "Lowering/CPU/Kernels/Emitter.h"
+#include "Lowering/CPU/LongFunctions.h"
+#include "Lowering/CPU/TargetPass.h"
+#include "Polynomials.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 

@@ -1,6 +1,6 @@
 // The coefficients are minimax fits, listed from the highest power down.
 
-#include "Math/Polynomials.h"
+#include "Polynomials.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

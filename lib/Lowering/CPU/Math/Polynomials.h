@@ -1,8 +1,8 @@
 // The transcendentals that are worth emitting in place. Each takes a scalar or
 // a vector of `f32` or `f64`, and needs fused multiply-add to be accurate.
 
-#ifndef TENSORAD_LOWERING_CPU_MATH_POLYNOMIALS_H
-#define TENSORAD_LOWERING_CPU_MATH_POLYNOMIALS_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_MATH_POLYNOMIALS_H
+#define TENSORAD_LIB_LOWERING_CPU_MATH_POLYNOMIALS_H
 
 #include "mlir/IR/Builders.h"
 
@@ -21,4 +21,4 @@ Value emitFloat(ImplicitLocOpBuilder &b, Type type, double value);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LOWERING_CPU_MATH_POLYNOMIALS_H
+#endif // TENSORAD_LIB_LOWERING_CPU_MATH_POLYNOMIALS_H

@@ -1,0 +1,8 @@
+target_sources(TensorADDialect PRIVATE
+  Aliases.cpp
+  Calls.cpp
+  Dependence.cpp
+  Effects.cpp
+  MemoryDependence.cpp
+  Prover.cpp
+  Shapes.cpp)

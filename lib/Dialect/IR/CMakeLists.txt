@@ -1,0 +1,7 @@
+target_sources(TensorADDialect PRIVATE
+  DerivativeOps.cpp
+  Dialect.cpp
+  EmbeddingOps.cpp
+  IndexingOps.cpp
+  LevelOps.cpp
+  RuleInterfaces.cpp)

@@ -1,0 +1,269 @@
+// Dozens of MLIR 22's canonicalizations and folds change what a program
+// computes, so none runs unless it is listed here.
+// test/Dialect/Transforms/Chosen applies each one, and compares the numbers.
+
+#include "tensorad/Dialect/ChosenRewrites.h"
+#include "Dialect/Workarounds/RewriteGuards.h"
+#include "tensorad/Dialect/Ops.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+namespace {
+using Guard = bool (*)(Operation *);
+
+struct Choice {
+  StringRef dialect;
+  /// Separated by spaces. A pattern that has no one root is under "any".
+  StringRef ops;
+  /// The classes of patterns; `canonicalize` for one that has none; or `fold`.
+  StringRef rewrites;
+  /// Where they are sound, if not everywhere.
+  Guard guard = nullptr;
+};
+} // namespace
+
+static constexpr Choice kChoices[] = {
+    {"affine", "apply min max", "fold"},
+    {"affine", "apply min max", "SimplifyAffineOp", composesNoDivision},
+
+    {"arith", "addf subf mulf divf remf negf cmpf", "fold"},
+    {"arith", "maximumf minimumf maxnumf minnumf", "fold"},
+    {"arith", "addi subi muli divsi divui remsi remui", "fold"},
+    {"arith", "ceildivsi ceildivui floordivsi shli shrsi shrui", "fold"},
+    {"arith", "andi ori xori cmpi maxsi minsi maxui minui select", "fold"},
+    {"arith", "extf truncf extsi extui index_cast index_castui", "fold"},
+    {"arith", "sitofp uitofp fptosi fptoui bitcast", "fold"},
+    {"arith", "trunci", "fold", hasNoOverflowFlags},
+    {"arith", "addi", "AddIAddConstant AddISubConstantRHS AddISubConstantLHS",
+     hasNoOverflowFlags},
+    {"arith", "subi",
+     "SubIRHSAddConstant SubILHSAddConstant SubIRHSSubConstantRHS "
+     "SubIRHSSubConstantLHS SubILHSSubConstantRHS SubILHSSubConstantLHS",
+     hasNoOverflowFlags},
+    {"arith", "muli", "MulIMulIConstant", hasNoOverflowFlags},
+    {"arith", "mulf", "MulFOfNegF"},
+    {"arith", "divf", "DivFOfNegF"},
+    {"arith", "xori", "XOrINotCmpI"},
+    {"arith", "select",
+     "RedundantSelectTrue RedundantSelectFalse SelectNotCond"},
+    {"arith", "index_cast", "IndexCastOfIndexCast", castsThroughWideType},
+    {"arith", "index_castui", "IndexCastUIOfIndexCastUI", castsThroughWideType},
+    {"arith", "index_cast", "IndexCastOfExtSI"},
+
+    {"bufferization", "to_buffer", "ToBufferToTensorFolding"},
+    {"bufferization", "to_tensor", "fold"},
+
+    {"cf", "assert br", "canonicalize"},
+    {"cf", "cond_br", "SimplifyConstCondBranchPred"},
+    {"cf", "cond_br", "SimplifyCondBranchIdenticalSuccessors", hasStaticShapes},
+    {"func", "call_indirect", "canonicalize"},
+
+    {"linalg", "index transpose", "fold"},
+    {"linalg", "any", "InferStaticShapeOfOperands"},
+    {"linalg", "generic", "DeduplicateAndRemoveDeadOperandsAndResults"},
+    {"linalg", "generic", "RemoveUnusedCycleInGenericOp", hasNoEffects},
+    {"linalg", "generic", "EraseIdentityLinalgOp", writesEachElementOnce},
+    {"linalg", "broadcast", "EraseIdentityLinalgOp FoldBroadcasts"},
+    {"linalg", "transpose",
+     "FoldTransposeWithTranspose SwapTransposeWithBroadcast "
+     "FoldFillWithTranspose"},
+
+    {"math", "absf ceil floor round roundeven trunc copysign", "fold"},
+    {"math", "exp exp2 expm1 log log2 log10 log1p powf sqrt erf", "fold"},
+    {"math", "sin cos tan sinh cosh tanh", "fold"},
+    {"math", "asin acos atan asinh acosh atanh", "fold"},
+
+    {"scf", "for if while index_switch execute_region",
+     "RemoveDuplicateSuccessorInputUses "
+     "RemoveDeadRegionBranchOpSuccessorInputs"},
+    {"scf", "for while index_switch execute_region",
+     "MakeRegionBranchOpSuccessorInputsDead"},
+    {"scf", "for", "SimplifyTrivialLoops", hasRightTripCount},
+    {"scf", "if",
+     "fold CombineIfs ConditionPropagation RemoveEmptyElseBranch "
+     "RemoveStaticCondition ReplaceIfYieldWithConditionOrValue"},
+    {"scf", "if", "ConvertTrivialIfToSelect", hasStaticShapes},
+    {"scf", "while", "WhileConditionTruth WhileOpAlignBeforeArgs"},
+    {"scf", "index_switch", "FoldConstantCase"},
+    {"scf", "execute_region", "SingleBlockExecuteInliner"},
+
+    {"tensor", "cast collapse_shape expand_shape reshape concat", "fold"},
+    {"tensor", "dim rank extract_slice insert_slice splat", "fold"},
+    {"tensor", "from_elements", "fold", hasNoPoisonOperand},
+    {"tensor", "extract", "fold FoldFillWithTensorExtract", readsInRange},
+    {"tensor", "extract", "ExtractFromTensorCast"},
+    {"tensor", "dim", "DimOfToTensorFolder"},
+    {"tensor", "any", "FoldTensorCastProducerOp"},
+    {"tensor", "cast",
+     "ChainedTensorCast FoldEmptyTensorWithCastOp FoldTensorCastConsumerOp "
+     "TensorCastExtractSlice"},
+    {"tensor", "collapse_shape expand_shape",
+     "ComposeReassociativeReshapeOps FoldFillWithTensorReshape "
+     "FoldReshapeWithSplat FoldReshapeWithFromElements"},
+    {"tensor", "collapse_shape",
+     "ComposeCollapseOfExpandOp FoldCollapseOfCastOp"},
+    {"tensor", "expand_shape", "ComposeExpandOfCollapseOp"},
+    {"tensor", "expand_shape", "ConvertToStaticExpandShape",
+     listsOnlyDynamicSizes},
+    {"tensor", "concat",
+     "SingleInputConcatOp InferConcatOperandTypes InferConcatResultType"},
+    {"tensor", "empty", "ReplaceEmptyTensorStaticShapeDims"},
+    {"tensor", "generate", "StaticTensorGenerate"},
+    {"tensor", "extract_slice",
+     "OpWithOffsetSizesAndStridesConstantArgumentFolder "
+     "ExtractSliceOpCastFolder"},
+    {"tensor", "insert_slice",
+     "InsertSliceOpConstantArgumentFolder InsertSliceOpCastFolder"},
+    {"tensor", "pad",
+     "FoldFillWithPad FoldStaticZeroPadding FoldSourceTensorCast "
+     "FoldStaticPadding"},
+};
+
+/// The guard of each chosen rewrite, by its name.
+static const llvm::StringMap<Guard> &getChoices() {
+  static const llvm::StringMap<Guard> choices = [] {
+    llvm::StringMap<Guard> guards;
+    for (const Choice &choice : kChoices)
+      for (StringRef op : llvm::split(choice.ops, ' '))
+        for (StringRef rewrite : llvm::split(choice.rewrites, ' '))
+          guards[(choice.dialect + "." + op + " " + rewrite).str()] =
+              choice.guard;
+    return guards;
+  }();
+  return choices;
+}
+
+SmallVector<std::string> tad::getChosenRewriteNames() {
+  auto names = llvm::to_vector_of<std::string>(getChoices().keys());
+  llvm::sort(names);
+  return names;
+}
+
+namespace {
+/// The fold of one op.
+struct Fold : RewritePattern {
+  // A driver folds before it tries any pattern.
+  Fold(OperationName op, MLIRContext *context)
+      : RewritePattern(op.getStringRef(), /*benefit=*/100, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    SmallVector<Value> results;
+    if (failed(rewriter.tryFold(op, results)))
+      return failure();
+    if (results.empty())
+      rewriter.modifyOpInPlace(op, [] {});
+    else
+      rewriter.replaceOp(op, results);
+    return success();
+  }
+};
+
+/// Applies a pattern where its guard holds.
+class Chosen : public RewritePattern {
+public:
+  using RewritePattern::MatchAnyOpTypeTag;
+
+  /// `root` is the name of an op, or the tag for any op.
+  Chosen(auto root, std::unique_ptr<RewritePattern> inner,
+         const llvm::StringMapEntry<Guard> &choice, bool explain)
+      : RewritePattern(root, inner->getBenefit(), inner->getContext()),
+        inner(std::move(inner)), choice(choice), explain(explain) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    Location loc = op->getLoc();
+    if (!matchesRoot(op) || (choice.second && !choice.second(op)) ||
+        failed(inner->matchAndRewrite(op, rewriter)))
+      return failure();
+    if (explain)
+      emitRemark(loc, "applied ") << choice.first();
+    return success();
+  }
+
+private:
+  bool matchesRoot(Operation *op) const {
+    std::optional<TypeID> interface = inner->getRootInterfaceID();
+    return !interface || op->getName().hasInterface(*interface);
+  }
+
+  std::unique_ptr<RewritePattern> inner;
+  const llvm::StringMapEntry<Guard> &choice;
+  bool explain;
+};
+} // namespace
+
+/// Such as `Outer` for `(anonymous namespace)::Outer<mlir::Inner>`.
+static StringRef getClassName(const RewritePattern &pattern) {
+  StringRef name = pattern.getDebugName().split('<').first;
+  return name.empty() ? "canonicalize" : name.substr(name.rfind(':') + 1);
+}
+
+/// Whether all the rewrites of `dialect` run. Those of `shape` only compute
+/// sizes, and the back end compiles no op of it that they leave.
+static bool isChosenWhole(Dialect *dialect) {
+  return isa<TadDialect>(dialect) || dialect->getNamespace() == "shape";
+}
+
+bool tad::mayFold(Operation *op) {
+  auto choice =
+      getChoices().find((op->getName().getStringRef() + " fold").str());
+  if (choice == getChoices().end())
+    return op->getDialect() && isChosenWhole(op->getDialect());
+  return !choice->second || choice->second(op);
+}
+
+static bool isListed(Dialect *dialect) {
+  return llvm::any_of(kChoices, [&](const Choice &choice) {
+    return choice.dialect == dialect->getNamespace();
+  });
+}
+
+void tad::addChosenRewrites(RewritePatternSet &patterns, bool explain) {
+  MLIRContext *context = patterns.getContext();
+  auto addIfChosen = [&](std::unique_ptr<RewritePattern> pattern,
+                         StringRef dialect, StringRef rewrite) {
+    std::optional<OperationName> root = pattern->getRootKind();
+    auto choice = getChoices().find(((root ? root->getStringRef() : dialect) +
+                                     (root ? " " : ".any ") + rewrite)
+                                        .str());
+    if (choice == getChoices().end())
+      return;
+    patterns.add(
+        root ? std::make_unique<Chosen>(root->getStringRef(),
+                                        std::move(pattern), *choice, explain)
+             : std::make_unique<Chosen>(Chosen::MatchAnyOpTypeTag(),
+                                        std::move(pattern), *choice, explain));
+  };
+  for (Dialect *dialect : context->getLoadedDialects()) {
+    bool isWhole = isChosenWhole(dialect);
+    if (!isWhole && !isListed(dialect))
+      continue;
+    StringRef name = dialect->getNamespace();
+    RewritePatternSet offered(context);
+    dialect->getCanonicalizationPatterns(offered);
+    if (isa<linalg::LinalgDialect>(dialect))
+      linalg::populateEraseUnusedOperandsAndResultsPatterns(offered);
+    // Upstream's `getRegisteredOperationsByDialect` misses some dialects.
+    for (RegisteredOperationName op : context->getRegisteredOperations()) {
+      if (&op.getDialect() != dialect)
+        continue;
+      op.getCanonicalizationPatterns(isWhole ? patterns : offered, context);
+      if (isWhole)
+        patterns.add<Fold>(op, context);
+      else
+        addIfChosen(std::make_unique<Fold>(op, context), name, "fold");
+    }
+    for (std::unique_ptr<RewritePattern> &pattern :
+         offered.getNativePatterns()) {
+      StringRef rewrite = getClassName(*pattern);
+      addIfChosen(std::move(pattern), name, rewrite);
+    }
+  }
+}

@@ -1,0 +1,3 @@
+target_sources(TensorADDialect PRIVATE
+  ReducingSlices.cpp
+  RewriteGuards.cpp)

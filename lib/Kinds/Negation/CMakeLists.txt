@@ -1,0 +1,5 @@
+target_sources(TensorADKinds PRIVATE
+  FoldNegation.cpp
+  SignFlow.cpp
+  SignPlan.cpp
+  SignRules.cpp)

@@ -1,0 +1,70 @@
+// Questions about tensors and `linalg.generic` ops that several steps ask.
+
+#ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H
+#define TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::tad::cpu {
+
+/// The coefficient of each of `numLoops` loops in `expr`, then the constant.
+/// Nothing if it divides.
+std::optional<SmallVector<int64_t>> getLinearForm(AffineExpr expr,
+                                                  unsigned numLoops);
+bool isLinear(AffineMap map);
+
+/// The trip count of each loop, or `ShapedType::kDynamic`.
+SmallVector<int64_t> getStaticLoopSizes(linalg::LinalgOp op);
+
+/// Whether `op` can be a kernel: its body holds only scalar arithmetic,
+/// branches, checks and reads of other tensors, and it writes linearly.
+bool hasKernelForm(linalg::LinalgOp op);
+
+/// Whether `op` is a matrix product or a convolution, in which each operand is
+/// reused along a loop of the output.
+bool isContraction(linalg::GenericOp op);
+
+/// Whether `op` writes each element of its one result once, and checks nothing.
+bool isPointwise(linalg::GenericOp op);
+
+/// Whether the results of `op` depend on the order of its loops.
+bool isOrdered(linalg::GenericOp op);
+
+/// Whether the elements of the tensor in `use` matter, and not only its shape.
+bool readsElements(OpOperand &use);
+
+/// Whether `tensor` is uniform or undefined, so that it needs no buffer.
+bool hasNoMemory(Value tensor);
+
+/// Guesses, for choosing between equally correct codes.
+double estimateElements(ArrayRef<int64_t> shape);
+double estimateBytes(Value value);
+
+/// Arithmetic on sizes, which gives an attribute where it can.
+template <typename Op>
+OpFoldResult fold(ImplicitLocOpBuilder &b, OpFoldResult lhs, OpFoldResult rhs) {
+  Value left = getValueOrCreateConstantIndexOp(b, b.getLoc(), lhs);
+  Value right = getValueOrCreateConstantIndexOp(b, b.getLoc(), rhs);
+  return getAsOpFoldResult(b.createOrFold<Op>(left, right));
+}
+
+/// Whether `op` gives another name to elements of its first operand.
+bool isView(Operation *op);
+
+/// The tensor that `tensor` is a view of, through any number of views.
+Value getViewed(Value tensor);
+
+/// The scalar that `tensor` holds everywhere, or null.
+Value getUniformScalar(OpBuilder &b, Value tensor);
+
+/// `tensor` without its dimensions of size one.
+Value squeeze(OpBuilder &b, Location loc, Value tensor);
+RankedTensorType getSqueezedType(Type type);
+/// The inverse of `squeeze`.
+Value unsqueeze(OpBuilder &b, Location loc, Value tensor,
+                RankedTensorType type);
+
+} // namespace mlir::tad::cpu
+
+#endif // TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H

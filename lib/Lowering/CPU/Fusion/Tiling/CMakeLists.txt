@@ -1,0 +1,4 @@
+target_sources(TensorADCpu PRIVATE
+  Band.cpp
+  Cuts.cpp
+  Strips.cpp)

@@ -1,0 +1,4 @@
+target_sources(TensorADCpu PRIVATE
+  ChainProducts.cpp
+  Math.cpp
+  Polynomials.cpp)

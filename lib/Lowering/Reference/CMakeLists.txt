@@ -1,0 +1,5 @@
+target_sources(TensorADBackEnd PRIVATE
+  Deallocations.cpp
+  Ownership.cpp
+  Reference.cpp
+  Views.cpp)

@@ -1,0 +1,243 @@
+// The `-O0` path: upstream's bufferization and scalar loops. The tuned path is
+// tested against it, so it optimizes nothing.
+
+#include "Deallocations.h"
+#include "Lowering/ToLinalg/UpstreamLimits.h"
+#include "Views.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Lowering/BackEndPasses.h"
+
+#include "Lowering/LLVM/Steps.h"
+
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/TensorToLinalg/TensorToLinalg.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_REFERENCELOOPSPASS
+#include "tensorad/Lowering/BackEndPasses.h.inc"
+
+using bufferization::BufferizationDialect;
+
+static bool anyTensor(TypeRange types) {
+  return llvm::any_of(types, llvm::IsaPred<TensorType>);
+}
+
+static bool holdsTensors(ModuleOp module) {
+  return module
+      .walk([&](Operation *op) {
+        auto function = dyn_cast<func::FuncOp>(op);
+        bool found = anyTensor(function ? TypeRange(function.getArgumentTypes())
+                                        : TypeRange(op->getResultTypes()));
+        return found ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+template <typename... Ops>
+static bool holds(ModuleOp module) {
+  return module
+      .walk([](Operation *op) { return WalkResult(failure(isa<Ops...>(op))); })
+      .wasInterrupted();
+}
+
+static void protectArguments(func::FuncOp function) {
+  if (!function.isPublic())
+    return;
+  for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (isa<TensorType>(type))
+      function.setArgAttr(
+          i, BufferizationDialect::kWritableAttrName,
+          BoolAttr::get(function.getContext(),
+                        function.getArgAttr(i, TadDialect::kDonatedAttrName) !=
+                            nullptr));
+}
+
+/// As a global, a large uniform constant would be written out by the compiler.
+static void fillAtRunTime(arith::ConstantOp constant) {
+  constexpr int64_t kMostStoredElements = 1 << 16;
+  auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
+  if (!splat || !isa<TensorType>(constant.getType()) ||
+      splat.getNumElements() <= kMostStoredElements)
+    return;
+  ImplicitLocOpBuilder b(constant.getLoc(), constant);
+  auto scalar = arith::ConstantOp::materialize(
+      b, splat.getSplatValue<Attribute>(), splat.getElementType(), b.getLoc());
+  if (!scalar)
+    return;
+  Value empty = tensor::EmptyOp::create(b, constant.getType(), ValueRange());
+  constant.replaceAllUsesWith(
+      linalg::FillOp::create(b, scalar.getResult(), empty).getResult(0));
+  constant.erase();
+}
+
+/// Upstream takes a write at the origin to cover its tensor, whatever its mask,
+/// rank and order of dimensions, and then leaves the other elements undefined.
+static void keepUnwrittenElements(vector::TransferWriteOp write) {
+  auto type = dyn_cast<RankedTensorType>(write.getShapedType());
+  if (!type || !type.hasStaticShape() ||
+      !llvm::all_of(write.getIndices(),
+                    [](Value i) { return isZeroInteger(i); }) ||
+      (!write.getMask() && write.getPermutationMap().isIdentity()))
+    return;
+  OpBuilder b(write);
+  write.getBaseMutable().assign(bufferization::AllocTensorOp::create(
+      b, write.getLoc(), type, ValueRange(), write.getBase()));
+}
+
+static LogicalResult verifyBufferizable(Operation *op) {
+  if (OpTrait::hasElementwiseMappableTraits(op) &&
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
+    return op->emitOpError("cannot be compiled on an unranked tensor; cast it "
+                           "to a ranked one first");
+  if (isa<bufferization::BufferizableOpInterface>(op) ||
+      OpTrait::hasElementwiseMappableTraits(op) ||
+      !anyTensor(op->getResultTypes()))
+    return success();
+  return emitError(op->getLoc())
+         << "the CPU back end cannot compile '" << op->getName()
+         << "'; lower it to linalg on tensors first";
+}
+
+static LogicalResult prepareForBufferization(ModuleOp module) {
+  WalkResult walked = module.walk([&](Operation *op) -> WalkResult {
+    if (auto function = dyn_cast<func::FuncOp>(op))
+      protectArguments(function);
+    else if (auto constant = dyn_cast<arith::ConstantOp>(op))
+      fillAtRunTime(constant);
+    else if (auto write = dyn_cast<vector::TransferWriteOp>(op))
+      keepUnwrittenElements(write);
+    else if (isa<memref::AllocOp, memref::DeallocOp>(op))
+      op->setAttr(BufferizationDialect::kManualDeallocation,
+                  UnitAttr::get(op->getContext()));
+    else
+      return verifyBufferizable(op);
+    return success();
+  });
+  return failure(walked.wasInterrupted());
+}
+
+/// Upstream casts what a branch yields to the layout that it foresees for the
+/// result, which the other branch may then turn out not to have.
+static void castYields(scf::IfOp branch) {
+  for (Region &region : branch->getRegions())
+    for (auto yield : region.getOps<scf::YieldOp>())
+      for (auto [use, type] :
+           llvm::zip_equal(yield->getOpOperands(), branch.getResultTypes()))
+        if (OpBuilder builder(yield); use.get().getType() != type)
+          use.set(
+              memref::CastOp::create(builder, yield.getLoc(), type, use.get()));
+}
+
+static LogicalResult bufferize(ModuleOp module) {
+  bufferization::OneShotBufferizationOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.allowReturnAllocsFromLoops = true;
+  options.setFunctionBoundaryTypeConversion(
+      bufferization::LayoutMapOption::IdentityLayoutMap);
+  bufferization::BufferizationState state;
+  if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
+    return failure();
+  module.walk(castYields);
+  expandAmbiguousSubviews(module);
+  return success();
+}
+
+static void buildToLinalg(OpPassManager &pm) {
+  pm.addPass(createConvertElementwiseToLinalgPass());
+}
+
+static void buildOwnership(OpPassManager &pm) {
+  pm.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
+}
+
+static void buildToMemRef(OpPassManager &pm) {
+  pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+// Upstream's passes for the next two steps would fold every op.
+
+static void lowerPads(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateTensorToLinalgPatterns(patterns);
+  walkAndApplyPatterns(module, std::move(patterns));
+}
+
+static LogicalResult lowerToLoops(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  WalkResult walked = module.walk([&](linalg::LinalgOp op) -> WalkResult {
+    rewriter.setInsertionPoint(op);
+    if (!op.hasPureBufferSemantics() ||
+        failed(linalg::linalgOpToLoops(rewriter, op)))
+      return op.emitOpError("cannot be lowered to loops");
+    rewriter.eraseOp(op);
+    return success();
+  });
+  return failure(walked.wasInterrupted());
+}
+
+namespace {
+struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    OpPassManager pm(ModuleOp::getOperationName());
+    for (auto build : {buildToLinalg, buildOwnership, buildToMemRef})
+      build(pm);
+    pm.getDependentDialects(registry);
+    registry.insert<BufferizationDialect, TadDialect>();
+  }
+
+  LogicalResult run(function_ref<void(OpPassManager &)> build) {
+    OpPassManager pm(ModuleOp::getOperationName());
+    build(pm);
+    return runPipeline(pm, getOperation());
+  }
+
+  LogicalResult lowerTensors(ModuleOp module) {
+    // Bufferization and ownership would put further ops under a mask.
+    expandVectorMasks(module);
+    if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)))
+      return failure();
+    lowerPads(module);
+    if (failed(bufferize(module)))
+      return failure();
+    expandReallocs(module);
+    return run(buildOwnership);
+  }
+
+  LogicalResult lowerBufferizationOps(ModuleOp module) {
+    if (failed(lowerDeallocations(module)))
+      return failure();
+    // Unranked clones are left, and the ops that are errors here.
+    return holds<bufferization::CloneOp, bufferization::ToBufferOp,
+                 bufferization::ToTensorOp>(module)
+               ? run(buildToMemRef)
+               : success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!holdsTensors(module) &&
+        !holds<linalg::LinalgOp, ChainMulOp, bufferization::CloneOp,
+               bufferization::DeallocOp>(module))
+      return markAllAnalysesPreserved();
+    finishForUpstream(module);
+    if ((holdsTensors(module) && failed(lowerTensors(module))) ||
+        failed(lowerBufferizationOps(module)) || failed(lowerToLoops(module)))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace mlir::tad

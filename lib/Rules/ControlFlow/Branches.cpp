@@ -1,0 +1,267 @@
+// Rules of the ops that run one of their regions, once: `scf.if`,
+// `scf.index_switch`, `scf.execute_region` and `tad.checkpoint`.
+
+#include "ControlFlow.h"
+#include "Mask.h"
+#include "Rules/Families.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// The values among `values` at the positions that are set in `positions`.
+static SmallVector<Value> pick(ValueRange values, const BitVector &positions) {
+  return llvm::map_to_vector(positions.set_bits(), [&](unsigned position) {
+    return values[position];
+  });
+}
+
+/// The sizes of `type`, with 0 for each that is dynamic.
+static SmallVector<OpFoldResult> getLeastSizes(OpBuilder &builder, Location loc,
+                                               Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return {};
+  SmallVector<Value> zeros(tensor.getNumDynamicDims(),
+                           arith::ConstantIndexOp::create(builder, loc, 0));
+  return getMixedValues(tensor.getShape(), zeros, builder);
+}
+
+/// Something of `type` that must not be read, and costs nothing. Only a tape
+/// leaves its sizes undefined too; those of a `tensor.empty` may be relied on.
+static Value createUndefined(OpBuilder &builder, Location loc, Type type) {
+  if (!isa<RankedTensorType>(type))
+    return createScalar(builder, loc, type, 0);
+  SmallVector<Value> zeros =
+      decomposeMixedValues(getLeastSizes(builder, loc, type)).second;
+  if (zeros.empty())
+    return tensor::EmptyOp::create(builder, loc, type, zeros);
+  return TapeOp::create(builder, loc, type, zeros);
+}
+
+static bool isUndefined(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<tensor::EmptyOp>(op))
+    return !hasDynamicShape(value.getType());
+  return isa_and_nonnull<TapeOp>(op) &&
+         llvm::all_of(op->getOperands(), isZeroInteger);
+}
+
+/// The primal op also yields what each region stores; the other regions yield
+/// undefined values there. The linear op takes the same branch.
+static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
+  Linearity &linearity = engine.getLinearity();
+  BitVector isLinear(op->getNumResults());
+  for (OpResult result : op->getResults())
+    isLinear[result.getResultNumber()] = linearity.contains(result);
+  BitVector isPrimal = BitVector(isLinear).flip();
+  SmallVector<Value> primals = pick(op->getResults(), isPrimal);
+  SmallVector<Value> tangents = pick(op->getResults(), isLinear);
+
+  auto economy = isa<CheckpointOp>(op) ? SplitEngine::Economy::Memory
+                                       : SplitEngine::Economy::Time;
+  SmallVector<Residuals> plans(op->getNumRegions());
+  SmallVector<Value> stored;
+  for (auto [region, plan] : llvm::zip(op->getRegions(), plans)) {
+    if (region.empty())
+      continue;
+    plan = engine.planResiduals(
+        region.front(), pick(region.front().back().getOperands(), isLinear),
+        /*counter=*/nullptr, economy);
+    llvm::append_range(stored, plan.stored);
+  }
+  if (!llvm::all_of(stored,
+                    [](Value v) { return succeeded(checkStorable(v)); }))
+    return failure();
+
+  SmallVector<Type> types(ValueRange(primals).getTypes());
+  llvm::append_range(types, ValueRange(stored).getTypes());
+  Operation *primal = rebuild(engine, op, op->getOperands(), types);
+  Operation *linear = createLike(engine, op, op->getOperands(),
+                                 ValueRange(tangents).getTypes());
+  for (auto [from, to, plan] :
+       llvm::zip(primal->getRegions(), linear->getRegions(), plans)) {
+    if (from.empty())
+      continue;
+    Operation *yield = &from.front().back();
+    IRMapping mapping;
+    mapping.map(stored, primal->getResults().take_back(stored.size()));
+    engine.createBlock(&to);
+    engine.moveLinearOps(from.front(), plan, mapping);
+    createLike(engine, yield,
+               llvm::map_to_vector(
+                   pick(yield->getOperands(), isLinear),
+                   [&](Value v) { return mapping.lookupOrDefault(v); }),
+               {});
+
+    SmallVector<Value> yielded = pick(yield->getOperands(), isPrimal);
+    engine.setInsertionPoint(yield);
+    for (Value value : stored)
+      yielded.push_back(
+          plan.stored.contains(value)
+              ? value
+              : createUndefined(engine, op->getLoc(), value.getType()));
+    yield->setOperands(yielded);
+  }
+  engine.replaceSplitOp(op, primal->getResults(), linear->getResults());
+  return success();
+}
+
+/// The transpose takes the same branch, and passes through it the cotangents of
+/// what the regions use, so that a branch adds only to the parts that it read.
+static LogicalResult transposeBranch(Operation *op, TransposeEngine &engine) {
+  SmallVector<Value> captured = engine.getLinearity().getCaptured(op);
+  SmallVector<Value> seeds =
+      llvm::map_to_vector(op->getResults(), [&](Value result) {
+        return engine.getCotangent(result);
+      });
+  Operation *transposed =
+      createLike(engine, op, engine.getPrimals(op->getOperands()),
+                 ValueRange(captured).getTypes());
+  for (auto [from, to] :
+       llvm::zip(op->getRegions(), transposed->getRegions())) {
+    TransposeEngine arm = engine.nest(&to.emplaceBlock());
+    for (Value value : captured)
+      arm.setCotangent(value, engine.getCotangent(value));
+    if (failed(arm.transpose(from.front(), seeds)))
+      return failure();
+    createLike(
+        arm, &from.front().back(),
+        llvm::map_to_vector(captured,
+                            [&](Value v) { return arm.getCotangentOrZero(v); }),
+        {});
+  }
+  for (auto [value, sum] : llvm::zip(captured, transposed->getResults()))
+    engine.setCotangent(value, sum);
+  return success();
+}
+
+/// For each region of `op`, the examples that take it.
+static SmallVector<Value> createMasks(Operation *op, BatchEngine &engine) {
+  Location loc = op->getLoc();
+  Value selector = engine.getBatched(op->getOperand(0));
+  auto equals = [&](int64_t label) -> Value {
+    Value scalar = arith::ConstantOp::create(
+        engine, loc,
+        engine.getIntegerAttr(getElementTypeOrSelf(selector), label));
+    return arith::CmpIOp::create(
+        engine, loc, arith::CmpIPredicate::eq, selector,
+        createFilled(engine, loc, engine.getBatchSize(), scalar));
+  };
+  auto choice = dyn_cast<scf::IndexSwitchOp>(op);
+  if (!choice)
+    return {selector, equals(0)};
+  SmallVector<Value> masks = llvm::map_to_vector(choice.getCases(), equals);
+  Value byDefault =
+      createFilled(engine, loc, engine.getBatchSize(),
+                   createScalar(engine, loc, engine.getI1Type(), 1));
+  for (Value mask : masks)
+    byDefault = arith::XOrIOp::create(engine, loc, byDefault, mask);
+  return prepend(byDefault, masks);
+}
+
+/// Whether the regions agree on the shape of `result`, or only one defines it.
+static bool hasOneShape(OpResult result) {
+  auto type = dyn_cast<RankedTensorType>(result.getType());
+  auto defines = [&](Region &region) {
+    return !isUndefined(
+        region.front().back().getOperand(result.getResultNumber()));
+  };
+  return !type ||
+         llvm::count_if(result.getOwner()->getRegions(), defines) <= 1 ||
+         llvm::all_of(llvm::seq(type.getRank()), [&](int64_t dim) {
+           return !type.isDynamicDim(dim) || isSizeTraceable(result, dim);
+         });
+}
+
+/// `rows` for the examples in `mask`, and `earlier` for the others if that
+/// `isDefined`, which is null if it cannot be.
+static Value blendIfDefined(OpBuilder &builder, Location loc, Value isDefined,
+                            Value mask, Value rows, Value earlier) {
+  if (!isDefined)
+    return rows;
+  if (!hasDynamicShape(rows.getType()))
+    return createBlend(builder, loc, mask, rows, earlier);
+  auto blend = [&](OpBuilder &b, Location loc) {
+    scf::YieldOp::create(b, loc, createBlend(b, loc, mask, rows, earlier));
+  };
+  auto replace = [&](OpBuilder &b, Location loc) {
+    scf::YieldOp::create(b, loc, rows);
+  };
+  return scf::IfOp::create(builder, loc, isDefined, blend, replace)
+      .getResult(0);
+}
+
+/// Runs each region that any example takes, and blends the results.
+static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
+  if (!engine.anyBatched(op->getOperands()))
+    return batchUniformControlFlow(cast<RegionBranchOpInterface>(op), engine);
+  if (!isRepeatable(op) || !llvm::all_of(op->getResults(), hasOneShape))
+    return failure();
+
+  Location loc = op->getLoc();
+  SmallVector<Value> results =
+      llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
+        return createEmpty(
+            engine, loc,
+            prepend(engine.getBatchSize(), getLeastSizes(engine, loc, type)),
+            getElementTypeOrSelf(type));
+      });
+  // For each result: whether an earlier region has run and defined it.
+  SmallVector<Value> isDefined(results.size());
+  for (auto [region, mask] :
+       llvm::zip(op->getRegions(), createMasks(op, engine))) {
+    if (region.empty())
+      continue;
+    Value isTaken = createAny(engine, loc, mask);
+    auto guarded =
+        scf::IfOp::create(engine, loc, ValueRange(results).getTypes(), isTaken,
+                          /*addThenBlock=*/true, /*addElseBlock=*/true);
+    engine.setInsertionPointToEnd(guarded.elseBlock());
+    scf::YieldOp::create(engine, loc, results);
+    engine.setInsertionPointToEnd(guarded.thenBlock());
+    MaskedRegion masked(engine, region, mask);
+    if (failed(engine.batch(region.front())))
+      return failure();
+    ValueRange yielded = region.front().back().getOperands();
+    for (auto [value, rows, defined] : llvm::zip(yielded, results, isDefined))
+      if (!isUndefined(value))
+        rows = blendIfDefined(engine, loc, defined, mask,
+                              engine.getBatched(value), rows);
+    scf::YieldOp::create(engine, loc, results);
+
+    engine.setInsertionPointAfter(guarded);
+    results = guarded.getResults();
+    for (auto [value, defined] : llvm::zip(yielded, isDefined))
+      if (!isUndefined(value))
+        defined = defined ? arith::OrIOp::create(engine, loc, defined, isTaken)
+                          : isTaken;
+  }
+  for (auto [result, rows] : llvm::zip(op->getResults(), results))
+    engine.setBatched(result, rows);
+  return success();
+}
+
+static void batchAssert(cf::AssertOp op, BatchEngine &engine) {
+  Value holdsForAll = createReduction<arith::AndIOp>(
+      engine, op.getLoc(), engine.getBatched(op.getArg()), 1);
+  engine.clone(*op)->setOperand(0, holdsForAll);
+}
+
+template <typename... Ops>
+static void addBranches(RuleSet &rules) {
+  (rules.add<Ops, jvpControlFlow, splitBranch, transposeBranch, batchBranch>(),
+   ...);
+}
+
+void tad::addBranchRules(RuleSet &rules) {
+  addBranches<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp,
+              CheckpointOp>(rules);
+  rules.add<cf::AssertOp, batchAssert>();
+}

@@ -1,0 +1,33 @@
+// What the rules of branches and loops share.
+
+#ifndef TENSORAD_LIB_RULES_CONTROLFLOW_CONTROLFLOW_H
+#define TENSORAD_LIB_RULES_CONTROLFLOW_CONTROLFLOW_H
+
+#include "tensorad/Rules/RuleSet.h"
+
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+namespace mlir::tad {
+
+/// An op like `op`, with these operands and result types and with empty
+/// regions.
+Operation *createLike(OpBuilder &builder, Operation *op, ValueRange operands,
+                      TypeRange resultTypes);
+
+/// The same, but with the regions of `op` moved into it.
+Operation *rebuild(OpBuilder &builder, Operation *op, ValueRange operands,
+                   TypeRange resultTypes);
+
+/// Passes a tangent wherever `op` passes a value that is on the path.
+LogicalResult jvpControlFlow(RegionBranchOpInterface op, JvpEngine &engine);
+
+/// Batches a branch or a loop through which every example takes one path.
+LogicalResult batchUniformControlFlow(RegionBranchOpInterface op,
+                                      BatchEngine &engine);
+
+/// Checks that `value` is a number or a tensor, which reverse mode can store.
+LogicalResult checkStorable(Value value);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_RULES_CONTROLFLOW_CONTROLFLOW_H

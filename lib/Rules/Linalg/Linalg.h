@@ -1,0 +1,46 @@
+// What the rules of `linalg` ops share. Every structured op, named or generic,
+// is transformed through its indexing maps and the scalar rules of its body.
+
+#ifndef TENSORAD_LIB_RULES_LINALG_LINALG_H
+#define TENSORAD_LIB_RULES_LINALG_LINALG_H
+
+#include "tensorad/Rules/RuleSet.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::tad {
+
+/// How the body of a structured op updates one of its results.
+enum class Update : uint8_t {
+  /// Each element is written once.
+  Map,
+  /// Terms that depend on no running value are added.
+  Sum,
+  /// The largest or the smallest of such terms is kept.
+  Extremum,
+  /// Anything else, a product included.
+  Recurrence
+};
+
+Update classifyUpdate(linalg::LinalgOp op, unsigned result);
+
+/// The element that the body yields for `result`, and the one that it updates.
+Value getYielded(linalg::LinalgOp op, unsigned result);
+BlockArgument getRunning(linalg::LinalgOp op, unsigned result);
+
+/// Whether `op` adds the plain product of its two inputs to its one result.
+bool isContraction(linalg::LinalgOp op);
+
+LogicalResult jvpLinalg(linalg::LinalgOp op, JvpEngine &engine);
+LogicalResult splitLinalg(linalg::LinalgOp op, SplitEngine &engine);
+LogicalResult transposeLinalg(linalg::LinalgOp op, TransposeEngine &engine);
+LogicalResult batchLinalg(linalg::LinalgOp op, BatchEngine &engine);
+
+/// If `op` slides a window over `image`, adds to the image's cotangent with
+/// another convolution, whose writes do not overlap, and returns true.
+bool transposeConvolution(linalg::LinalgOp op, OpOperand &image,
+                          TransposeEngine &engine);
+
+} // namespace mlir::tad
+
+#endif // TENSORAD_LIB_RULES_LINALG_LINALG_H

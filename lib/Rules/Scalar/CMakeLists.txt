@@ -1,0 +1,3 @@
+target_sources(TensorADRules PRIVATE
+  Arith.cpp
+  Math.cpp)

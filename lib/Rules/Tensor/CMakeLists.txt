@@ -1,0 +1,5 @@
+target_sources(TensorADRules PRIVATE
+  Embedding.cpp
+  Indexing.cpp
+  Reshapes.cpp
+  Slices.cpp)

@@ -1,0 +1,14 @@
+target_sources(TensorADTracer PRIVATE
+  Contractions.cpp
+  Creation.cpp
+  Elementwise.cpp
+  Indexing.cpp
+  Losses.cpp
+  Network.cpp
+  Random.cpp
+  Rearranging.cpp
+  Reductions.cpp
+  Scatter.cpp
+  Sparse.cpp
+  Views.cpp
+  Windows.cpp)

@@ -1,0 +1,208 @@
+// What a `Tensor` points to. Aliasing lives only here: a view is a base and a
+// chain of steps, which a read replays and a write inverts.
+
+#ifndef TENSORAD_LIB_TRACER_TENSOR_HANDLE_H
+#define TENSORAD_LIB_TRACER_TENSOR_HANDLE_H
+
+#include "Tracer/Graph/Graph.h"
+#include "tensorad/Tracer/Tree.h"
+
+namespace tensorad::detail {
+
+/// Where the elements of a view lie in its base.
+struct Layout {
+  int64_t offset = 0;
+  Shape strides;
+};
+
+struct Step {
+  using Read = std::function<Value(const Value &whole)>;
+  using Write = std::function<Value(const Value &whole, const Value &part)>;
+  /// Turns the layout of the whole into that of the part, if it has one.
+  using Restride = std::function<bool(Layout &)>;
+
+  Step(Shape shape, Read read, Write write, Restride restride = nullptr)
+      : shape(std::move(shape)), read(std::move(read)), write(std::move(write)),
+        restride(std::move(restride)) {}
+  Step(Step &&) = default;
+  ~Step();
+
+  Shape shape;
+  Read read;
+  Write write;
+  Restride restride;
+  /// What this is, if it cannot be written through.
+  const char *readOnlyKind = nullptr;
+  /// The wrapper, if the whole was computed from one and is no part of it.
+  std::shared_ptr<const Wrapper> unwrappedFrom;
+  bool isNegation = false;
+  /// Whether this has a derivative rule of the user's.
+  bool isCustom = false;
+  std::shared_ptr<Step> previous;
+  /// The last read that had a history, so that a gradient can name this view.
+  std::weak_ptr<Node> lastWhole, lastPart;
+};
+
+/// Memory that someone else may read and write.
+struct SharedMemory {
+  std::shared_ptr<void> data;
+  Shape strides;
+  bool isWritable = true;
+  /// The node over that memory, if it is row-major.
+  Value node = nullptr;
+};
+
+/// Bases that share their elements but not their histories, as after `detach`.
+struct Family {
+  std::vector<std::weak_ptr<TensorImpl>> members;
+  std::optional<SharedMemory> memory;
+};
+
+struct Accumulator {
+  Tensor gradient;
+  /// For `retain_grad` of a view, whose node nothing else may hold yet.
+  Value node;
+  /// When the leaf was made.
+  uint64_t stamp = currentStamp();
+};
+
+/// A C++ variable through which a jitted function read a tensor.
+struct Binding {
+  const Tensor *variable;
+  const TensorImpl *tensor;
+  /// False once the variable is assigned to, moved from or destroyed.
+  std::atomic<bool> holds = true;
+};
+
+struct TensorImpl {
+  ~TensorImpl();
+
+  Family *getFamily() const { return family.load(std::memory_order_acquire); }
+  /// Null unless this is a base over memory that others may use.
+  SharedMemory *getMemory() const {
+    Family *own = getFamily();
+    return own && own->memory ? &*own->memory : nullptr;
+  }
+  /// The value, if this is a base that needs no work and is part of no trace.
+  const Node *getSettled() const {
+    return value && !getFamily() && value->isReady() && !value->scope
+               ? value.get()
+               : nullptr;
+  }
+
+  Type type;
+  /// A C++ number, which yields to any tensor in type promotion.
+  bool isWeak = false;
+  uint64_t stamp = currentStamp();
+  /// Counts the changes, so that a jitted function can tell that it is stale.
+  std::atomic<uint64_t> version = 0;
+  /// Those that still hold, and whether there are any.
+  std::vector<std::shared_ptr<Binding>> bindings;
+  std::atomic<bool> hasBindings = false;
+
+  // A base.
+  Value value;
+  /// A first `detach` sets these while other threads read the tensor. So only
+  /// the plain pointer is read without the graph's lock.
+  std::atomic<Family *> family = nullptr;
+  std::shared_ptr<Family> familyOwner;
+  /// Set for a leaf that requires a gradient.
+  std::shared_ptr<Accumulator> accumulator;
+
+  /// Set by `retain_grad`.
+  std::shared_ptr<Accumulator> retained;
+
+  // A view.
+  std::shared_ptr<TensorImpl> base;
+  std::shared_ptr<Step> steps;
+
+  // A wrapper.
+  std::shared_ptr<const Wrapper> wrapper;
+  Tensor elem;
+
+  /// For a copy that tensors indexed out of another: writes to those positions.
+  std::function<void(const Tensor &)> assign;
+};
+
+/// Throws if `x` is undefined.
+TensorImpl &implOf(const Tensor &x);
+inline const Type &typeOf(const Tensor &x) { return implOf(x).type; }
+/// The base of a view, or `x` itself.
+const std::shared_ptr<TensorImpl> &baseOf(const Tensor &x);
+
+/// A new base.
+Tensor makeTensor(Value value);
+Tensor makeTensor(const Type &type, Buffer &&data);
+Tensor makeView(const Tensor &x, Step step);
+Tensor makeView(std::shared_ptr<TensorImpl> base, std::shared_ptr<Step> steps);
+std::vector<Step *> stepsOf(const Tensor &x);
+/// What a nest of wrappers stands for.
+Tensor unwrapAll(Tensor x);
+/// What the innermost of them holds.
+Tensor peel(Tensor x);
+/// A new base over someone else's memory.
+Tensor makeBorrower(const Type &type, SharedMemory memory);
+Tensor makeWrapper(std::shared_ptr<const Wrapper> wrapper, Tensor elem);
+/// Throws the error for a write that `wrapper` would lose.
+[[noreturn]] void refuseWrite(const Wrapper &wrapper);
+/// An alias whose history is what `cut` leaves.
+Tensor makeDetached(const Tensor &x, Value (*cut)(const Value &));
+/// A new leaf node of the base `leaf`.
+Value makeLeaf(const TensorImpl &leaf, Value value);
+
+/// What `x` is now.
+Value valueOf(const Tensor &x);
+/// The same for a base.
+Value valueOfBase(TensorImpl &base);
+/// Whether `value`, which requires a gradient, is the node that names `x`.
+bool readsAs(const Tensor &x, const Value &value);
+Values valuesOf(const Leaves &tensors);
+/// The elements of `x`, which may be borrowed.
+Buffer readBuffer(const Tensor &x);
+/// Sets the elements of `x`, and of its aliases.
+void write(const Tensor &x, const Value &value);
+
+/// Nothing if the view's elements are not simply some of its base's.
+std::optional<Layout> layoutOf(const Tensor &x);
+/// A row-major copy.
+Buffer gatherElements(const Type &type, const void *data, const Layout &layout);
+bool isRowMajor(const Shape &shape, const Shape &strides);
+/// Gives the base of `x` memory that others may use. Null if it has a history.
+const SharedMemory *shareMemory(const Tensor &x);
+
+/// Thrown inside `jit` when the function changes what it did not make.
+struct HasSideEffects {};
+/// Throws unless `what`, made at `stamp`, may take `value` in the open scopes.
+void checkMayChange(const char *what, uint64_t stamp, const Node &value);
+
+/// Throws `HasSideEffects` if a jitted function that began after `stamp` is
+/// being traced.
+void leaveJit(uint64_t stamp = 0);
+
+/// The tensors from outside that a jitted function read, as they were then.
+struct Reads {
+  struct Read {
+    std::weak_ptr<TensorImpl> tensor;
+    uint64_t version;
+  };
+  static Reads *&ofThisThread() {
+    constinit static thread_local Reads *reads = nullptr;
+    return reads;
+  }
+  static void note(const std::shared_ptr<TensorImpl> &tensor,
+                   std::optional<uint64_t> version = None);
+  static void noteVariable(const Tensor &variable);
+  /// Makes these reads also those of the trace that is open, if one is.
+  void passOn() const;
+  /// Forgets the function's own variables, and those that it only copied.
+  void settle();
+  bool areCurrent() const;
+
+  uint64_t stamp = 0;
+  std::vector<Read> list;
+  std::vector<std::shared_ptr<Binding>> bindings;
+};
+
+} // namespace tensorad::detail
+
+#endif // TENSORAD_LIB_TRACER_TENSOR_HANDLE_H

@@ -1,0 +1,38 @@
+// Ops that apply a function, as it is or under a level of the IR.
+
+#ifndef TENSORAD_LIB_TRACER_TRANSFORMS_LEVELS_H
+#define TENSORAD_LIB_TRACER_TRANSFORMS_LEVELS_H
+
+#include "Trace.h"
+
+namespace tensorad::detail {
+
+struct Differentiated {
+  Values results, derivatives;
+};
+
+Values recordCall(const Application &call);
+Values recordCheckpoint(const Application &call);
+
+/// The tangent of each result. A null tangent is zero.
+Differentiated recordJvp(const Application &call, const Values &tangents);
+
+/// The gradient of each input. A null seed is zero.
+Differentiated recordVjp(const Application &call, const Values &seeds);
+
+/// Maps over the axes `in` of the inputs, which have `size`.
+Values recordBatch(const Application &call, const Axes &in, const Axes &out,
+                   int64_t size);
+
+/// The same as one op each, however long the function is.
+namespace whole {
+Values call(const Application &call);
+Differentiated jvp(const Application &call, const Values &tangents);
+Differentiated vjp(const Application &call, const Values &seeds);
+Values batch(const Application &call, const Axes &in, const Axes &out,
+             int64_t size);
+} // namespace whole
+
+} // namespace tensorad::detail
+
+#endif // TENSORAD_LIB_TRACER_TRANSFORMS_LEVELS_H

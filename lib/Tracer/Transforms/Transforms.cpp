@@ -1,0 +1,217 @@
+// Derivatives and batches of functions.
+
+#include "tensorad/Tracer/Transforms.h"
+#include "Levels.h"
+#include "Tracer/Graph/Evaluate.h"
+
+#include <algorithm>
+
+namespace tensorad::detail {
+
+/// A C++ number that is differentiated by has the default type, as has its
+/// derivative.
+static Tensor inDefaultType(const Tensor &x) {
+  const TensorImpl &impl = implOf(x);
+  DType dtype = get_default_dtype();
+  if (!impl.isWeak || !impl.type.isFloat() || impl.type.dtype == dtype)
+    return x;
+  Tensor number = makeTensor(prim::cast(valueOf(x), dtype));
+  number.impl()->isWeak = true;
+  return number;
+}
+
+static Application traceDerivative(const Site &site, Body f,
+                                   const Leaves &inputs) {
+  if (inputs.empty())
+    misuse("there is no tensor to differentiate by; a parameter that takes a "
+           "number must have the type Tensor");
+  if (std::ranges::none_of(inputs, [](auto &x) { return typeOf(x).isFloat(); }))
+    misuse("cannot differentiate by ", typeOf(inputs.front()).str(),
+           ", which is not of a floating-point type");
+  return trace(Scope::Derivative, site, f, mapEach(inputs, inDefaultType));
+}
+
+static Derivative deliver(const Differentiated &both) {
+  Leaves all = deliver(chain(both.results, both.derivatives));
+  return {part(all, 0, both.results.size()), part(all, both.results.size())};
+}
+
+Derivative valueAndGrad(const Site &site, Body f, const Leaves &inputs,
+                        bool wantsValue) {
+  InOperation inside(site);
+  Application call = traceDerivative(site, f, inputs);
+  Types types = call.function->getResultTypes();
+  if (types.empty() || (types.size() > 1 && !wantsValue))
+    misuse("the function must return one tensor, but returned ", types.size(),
+           "; value_and_grad allows more");
+  if (types[0].numel() != 1 || !types[0].isFloat())
+    misuse("the function must return a floating-point scalar, but returned ",
+           types[0].str());
+  Values seeds(types.size());
+  seeds[0] = prim::full(types[0], 1);
+  Differentiated both = recordVjp(call, seeds);
+  if (!wantsValue)
+    both.results.clear();
+  return deliver(both);
+}
+
+Derivative pushForward(const Site &site, Body f, const Leaves &primals,
+                       const Leaves &tangents) {
+  InOperation inside(site);
+  Leaves inputs = mapEach(primals, inDefaultType);
+  Values matched =
+      matchDerivatives(tangents, "tangent", mapEach(inputs, typeOf));
+  return deliver(recordJvp(traceDerivative(site, f, inputs), matched));
+}
+
+struct Linearization {
+  Application call;
+};
+
+std::shared_ptr<const Linearization>
+linearize(const Site &site, Body f, const Leaves &inputs, Leaves &outputs) {
+  InOperation inside(site);
+  Application call = traceDerivative(site, f, inputs);
+  for (Value &operand : call.operands)
+    if (operand->readsBorrowed() && isEager(*operand))
+      operand = snapshot(operand);
+  outputs = deliver(recordCall(call));
+  return std::make_shared<Linearization>(Linearization{std::move(call)});
+}
+
+Leaves pullBack(const Site &site, const Linearization &linearization,
+                const Leaves &cotangents) {
+  InOperation inside(site);
+  const Application &call = linearization.call;
+  Values seeds = matchDerivatives(cotangents, "cotangent",
+                                  call.function->getResultTypes());
+  Values gradients = recordVjp(call, seeds).derivatives;
+  return deliver(std::move(gradients));
+}
+
+/// The derivatives along each element of input or result `which`, with that
+/// element's position as their last axes, or as their first for a result.
+static Leaves sweep(const Site &site, const Application &call, bool isForward,
+                    size_t which) {
+  Types types = isForward ? part(call.function->parameters, 0, call.numInputs)
+                          : call.function->getResultTypes();
+  const Type &type = types[which];
+  auto along = [&](const Leaves &direction) {
+    Values given(types.size());
+    if (type.isFloat())
+      given[which] = valueOf(direction.front());
+    return tensorsOf(
+        (isForward ? recordJvp : recordVjp)(call, given).derivatives);
+  };
+  int64_t count = type.numel();
+  Tensor basis =
+      eye(count, type.dtype).reshape(chain(Shape(count), type.shape));
+  Leaves blocks = batch(site, along, {basis}, 0, 1, 0, isForward ? -1 : 0);
+  return mapEach(blocks, [&](const Tensor &block) {
+    Shape other = part(block.shape(), !isForward, block.ndim() - 1);
+    return block.reshape(isForward ? chain(other, type.shape)
+                                   : chain(type.shape, other));
+  });
+}
+
+/// The gradients of `f`, or its Jacobian if it does not return a scalar.
+static Leaves firstDerivatives(const Site &site, Body f, const Leaves &inputs) {
+  Application call = traceDerivative(site, f, inputs);
+  Types types = call.function->getResultTypes();
+  if (types.size() != 1 || !types[0].isFloat())
+    misuse("the function must return one floating-point tensor");
+  if (types[0].rank() > 0)
+    return sweep(site, call, /*isForward=*/false, 0);
+  return tensorsOf(recordVjp(call, {prim::full(types[0], 1)}).derivatives);
+}
+
+Leaves blocksOf(const Site &site, Matrix kind, Body f, const Leaves &inputs) {
+  InOperation inside(site);
+  auto gradients = [&](const Leaves &x) {
+    InOperation again(site);
+    return firstDerivatives(site, f, x);
+  };
+  Application call =
+      traceDerivative(site, kind == Matrix::Hessian ? gradients : f, inputs);
+  size_t numOutputs = call.function->results.size();
+  bool isForward = kind != Matrix::Reverse;
+  Values blocks(numOutputs * inputs.size());
+  for (size_t i = 0; i < (isForward ? inputs.size() : numOutputs); ++i) {
+    Values line = valuesOf(sweep(site, call, isForward, i));
+    for (size_t j = 0; j < line.size(); ++j)
+      blocks[isForward ? (j * inputs.size()) + i : (i * inputs.size()) + j] =
+          line[j];
+  }
+  return deliver(std::move(blocks));
+}
+
+Leaves batch(const Site &site, Body f, const Leaves &inputs,
+             const Shape &owners, size_t numArguments, const BatchAxes &in,
+             const BatchAxes &out) {
+  InOperation inside(site);
+  if (!in.isForAll && in.axes.size() != numArguments)
+    misuse("there are ", in.axes.size(), " in_axes for ", numArguments,
+           numArguments == 1 ? " argument" : " arguments");
+  Axes axes;
+  Leaves batches;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::optional<int64_t> axis = in.axes[in.isForAll ? 0 : owners[i]];
+    if (!axis)
+      continue;
+    axes.push_back(checkAxis(*axis, inputs[i].shape()));
+    batches.push_back(inputs[i]);
+    if (batches.back().size(*axis) != batches[0].size(axes[0]))
+      misuse("the batches differ in size: axis ", axes[0], " of ",
+             batches[0].shape(), " and axis ", *axis, " of ",
+             inputs[i].shape());
+  }
+  if (batches.empty())
+    misuse("no argument has a tensor to map over");
+
+  Values arguments = mapEach(valuesOf(batches), applyGradMode);
+  Closure closure;
+  {
+    Trace open(Scope::Batch, site);
+    Leaves examples = inputs;
+    for (size_t i = 0, next = 0; i < inputs.size(); ++i) {
+      if (!in.axes[in.isForAll ? 0 : owners[i]])
+        continue;
+      Type type = arguments[next]->type;
+      type.shape.erase(type.shape.begin() + axes[next]);
+      examples[i] = open.addParameter(arguments[next++], type, false);
+    }
+    closure = open.close(valuesOf(callBack(f, examples)));
+  }
+
+  Types types = closure.function->getResultTypes();
+  if (!out.isForAll && out.axes.size() != types.size())
+    misuse("there are ", out.axes.size(), " out_axes for ", types.size(),
+           types.size() == 1 ? " result" : " results");
+  Axes places;
+  for (size_t i = 0; i < types.size(); ++i) {
+    std::optional<int64_t> axis = out.axes[out.isForAll ? 0 : i];
+    if (!axis)
+      misuse("each result needs an axis in out_axes");
+    places.push_back(checkAxis(*axis, types[i].rank() + 1));
+  }
+  return deliver(recordBatch({closure, arguments}, axes, places,
+                             batches[0].size(axes[0])));
+}
+
+Leaves recompute(const Site &site, Body f, const Leaves &inputs) {
+  InOperation inside(site);
+  return deliver(recordCheckpoint(trace(Scope::Checkpoint, site, f, inputs)));
+}
+
+std::string toMlir(const Site &site, Body f, const Leaves &inputs) {
+  InOperation inside(site);
+  Application call = trace(Scope::Export, site, f, inputs);
+  Values captures = part(call.operands, call.numInputs);
+  evaluate(captures);
+  Closure closed =
+      bake({call.function, captures}, [](const Node &) { return true; });
+  return Emitter::emit(*closed.function, {}, /*isExported=*/true)
+      .withLocations();
+}
+
+} // namespace tensorad::detail

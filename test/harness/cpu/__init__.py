@@ -1,0 +1,1 @@
+"""The tuned back end, against `-O0`."""

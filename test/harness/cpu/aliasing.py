@@ -1,0 +1,163 @@
+"""Random programs of slices, updates, loops and branches over a few tensors.
+
+Values are used again and again after they are overwritten, so a wrong decision
+to write in place, to free or to share a buffer changes a result.
+
+aliasing.py FIRST_SEED COUNT
+"""
+
+import sys
+
+from harness.cpu.program import Program, names, types
+
+N = 6
+
+
+class Generator:
+    def __init__(self, p):
+        self.p = p
+        self.matrices = [p.input((N, N), "i64") for _ in range(3)]
+        self.rows = [p.input((N,), "i64") for _ in range(2)]
+        self.positions = [p.size(1), p.scalar("arith.constant 4 : index")]
+
+    def pick(self, values):
+        """Mostly a recent value, which is then likely to die here."""
+        return values[-min(int(self.p.rng.geometric(0.5)), len(values))]
+
+    def any(self):
+        return self.pick(self.pick([self.rows, self.matrices]))
+
+    def add(self, *tensors):
+        for tensor in tensors:
+            (self.rows if len(tensor.shape) == 1 else self.matrices).append(tensor)
+
+    def like(self, tensor):
+        return self.pick(self.rows if len(tensor.shape) == 1 else self.matrices)
+
+    def line(self):
+        """A row or a column of a matrix."""
+        at, size = self.pick(self.positions), self.p.sizes([N])
+        if self.p.rng.integers(2):
+            return f"[{at}, 0] [1, {size}] [1, 1]"
+        return f"[0, {at}] [{size}, 1] [1, 1]"
+
+    def extract(self, matrix, line):
+        text = f"tensor.extract_slice {matrix}{line} : {matrix.type} to $T"
+        return self.p.define((N,), "i64", text)
+
+    def insert(self, row, matrix, line):
+        text = f"tensor.insert_slice {row} into {matrix}{line} : {row.type} into $T"
+        return self.p.define((N, N), "i64", text)
+
+    def combine(self, x, y):
+        op = self.p.rng.choice(["addi", "subi", "muli"])
+        return self.p.define(x.shape, "i64", f"arith.{op} {x}, {y} : $T")
+
+    def step_read(self):
+        self.add(self.extract(self.pick(self.matrices), self.line()))
+
+    def step_write(self):
+        self.add(self.insert(self.pick(self.rows), self.pick(self.matrices), self.line()))
+
+    def step_update(self):
+        matrix, line = self.pick(self.matrices), self.line()
+        row = self.combine(self.extract(matrix, line), self.pick(self.rows))
+        self.add(row, self.insert(row, matrix, self.pick([self.line(), line])))
+
+    def step_combine(self):
+        x = self.any()
+        self.add(self.combine(x, self.like(x)))
+
+    def step_element(self):
+        source, row = self.pick(self.rows), self.pick(self.rows)
+        i, j = self.pick(self.positions), self.pick(self.positions)
+        value = self.p.scalar(f"tensor.extract {source}[{i}] : {source.type}")
+        self.add(self.p.define((N,), "i64", f"tensor.insert {value} into {row}[{j}] : $T"))
+
+    def step_generic(self):
+        def indexed(tensor):
+            choices = ["i, j", "j, i"] if len(tensor.shape) == 2 else ["i", "j"]
+            return tensor, str(self.p.rng.choice(choices))
+
+        ins = [indexed(self.pick(self.matrices)), indexed(self.any())]
+        body = "%m = arith.muli %a, %b : $E; %r = arith.addi %o, %m : $E"
+        self.add(self.p.generic("ij", ins, [indexed(self.any())], body))
+
+    def step_rearrange(self):
+        x, out = self.any(), self.pick(self.matrices)
+        op, how = ("broadcast", f"dimensions = [{self.p.rng.integers(2)}]")
+        if len(x.shape) == 2:
+            op, how = "transpose", "permutation = [1, 0]"
+        text = f"linalg.{op} ins({x} : {x.type}) outs({out} : $T) {how}"
+        self.add(self.p.define((N, N), "i64", text))
+
+    def step_fill(self):
+        self.add(self.p.full(self.any().shape, "i64", self.p.rng.integers(9)))
+
+    def step_shift(self):
+        x, size = self.pick(self.rows), self.p.sizes([N - 1])
+        text = f"tensor.extract_slice {x}[0] [{size}] [1] : {x.type} to $T"
+        head = self.p.define((N - 1,), "i64", text)
+        head = self.pick([head, self.combine(head, head)])
+        text = f"tensor.insert_slice {head} into {x}[1] [{size}] [1] : {head.type} into $T"
+        self.add(self.p.define((N,), "i64", text))
+
+    def region(self, depth, results, arguments=(), position=None):
+        saved = self.matrices[:], self.rows[:], self.positions[:]
+        self.add(*arguments)
+        self.positions += [position] if position else []
+        self.block(int(self.p.rng.integers(5)), depth + 1)
+        yielded = [self.like(result) for result in results]
+        self.matrices, self.rows, self.positions = saved
+        return f"{names(yielded)} : {types(yielded)}"
+
+    def control(self, depth):
+        p = self.p
+        inits = [self.any() for _ in range(p.rng.integers(1, 4))]
+        results, carried, after = ([p.tensor(t.shape, "i64") for t in inits] for _ in range(3))
+        bound = ", ".join(f"{a} = {b}" for a, b in zip(carried, inits, strict=True))
+        i, j, one, trips = p.fresh(), p.fresh(), p.size(1), p.size(p.rng.integers(4))
+        kind = p.rng.choice(["for", "for", "if", "if", "while"])
+        if kind == "for":
+            p.emit(f"{names(results)} = scf.for {i} = %zero to {trips} step {one}")
+            p.emit(f"iter_args({bound}) -> ({types(results)}) {{")
+            p.emit(f"scf.yield {self.region(depth, results, carried, i)}\n}}")
+        elif kind == "if":
+            test = p.scalar(f"arith.cmpi slt, {self.pick(self.positions)}, {trips} : index")
+            p.emit(f"{names(results)} = scf.if {test} -> ({types(results)}) {{")
+            p.emit(f"scf.yield {self.region(depth, results)}\n}} else {{")
+            p.emit(f"scf.yield {self.region(depth, results)}\n}}")
+        else:
+            signature = f"(index, {types(results)})"
+            p.emit(f"{p.fresh()}, {names(results)} = scf.while ({i} = %zero, {bound})")
+            p.emit(f": {signature} -> {signature} {{")
+            test = p.scalar(f"arith.cmpi slt, {i}, {trips} : index")
+            p.emit(f"scf.condition({test}) {i}, {names(carried)} : index, {types(carried)}")
+            p.emit(f"}} do {{\n^bb0({j}: index, {', '.join(f'{t}: {t.type}' for t in after)}):")
+            following = p.scalar(f"arith.addi {j}, {one} : index")
+            yielded = self.region(depth, results, after, j).replace(" : ", " : index, ")
+            p.emit(f"scf.yield {following}, {yielded}\n}}")
+        self.add(*results)
+
+    def block(self, length, depth):
+        steps = [getattr(self, name) for name in dir(self) if name.startswith("step_")]
+        for _ in range(length):
+            if depth < 2 and self.p.rng.random() < 0.2:
+                self.control(depth)
+            else:
+                steps[self.p.rng.integers(len(steps))]()
+
+
+def main():
+    first, count = map(int, sys.argv[1:])
+    for seed in range(first, first + count):
+        p = Program(seed, dynamic=seed % 2 == 1)
+        for _ in range(4):
+            generator = Generator(p)
+            generator.block(14, 0)
+            p.output(f"seed {seed}", *(generator.any() for _ in range(4)))
+        p.check([["--threads=1"]], donated=[tensor for tensor, _ in p.arguments[::2]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The chosen rewrites of upstream, against the oracle."""

@@ -1,0 +1,1 @@
+"""TensorAD inside other programs."""

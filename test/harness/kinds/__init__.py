@@ -1,0 +1,1 @@
+"""Negation folding and sparse gradients."""

@@ -1,0 +1,1 @@
+"""The table of rules, and what executes its rows."""

@@ -1,0 +1,1 @@
+"""The tracer's exchanges with NumPy."""
