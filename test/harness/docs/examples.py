@@ -2,6 +2,8 @@
 
 mlir      must verify; if its first line is `// NAME.mlir`, it is saved under that name.
           A fragment, which uses values that it does not define, must parse.
+          If its first line is `// $ command`, it is instead an excerpt of what that prints,
+          in which values may be renamed and `...` stands for anything.
 console   each `$ command` must print the lines that follow it
 sh        each command that starts with build/bin or mlir-opt must succeed
 any       if its first line is `// From FILE` or `# From FILE`, the file must hold its paragraphs
@@ -28,7 +30,26 @@ def shell(command, folder, text=None):
     )
 
 
+def check_excerpt(command, excerpt, folder):
+    pattern, named = "", set()
+    for token in re.split(r"( ?\.\.\. ?|%\w+)", " ".join(excerpt.split())):
+        if token.strip() == "...":
+            pattern += ".*?"
+        elif not token.startswith("%"):
+            pattern += re.escape(token)
+        else:
+            name = f"value_{token[1:]}"
+            pattern += f"(?P={name})" if name in named else rf"(?P<{name}>%\w+)"
+            named.add(name)
+    done = shell(command, folder)
+    if not re.search(pattern, " ".join(done.stdout.split())):
+        yield f"$ {command}\n{done.stdout}{done.stderr}does not hold\n{excerpt}"
+
+
 def check_mlir(text, folder):
+    if shown := re.match(r"// \$ (.*)\n", text):
+        yield from check_excerpt(shown[1], text[shown.end() :], folder)
+        return
     if name := re.match(r"// (\w+\.mlir)\n", text):
         (folder / name[1]).write_text(text)
     is_fragment = "func.func" not in text
