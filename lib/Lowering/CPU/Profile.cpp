@@ -1,6 +1,6 @@
 // Brackets each call of a kernel with calls that time it.
 
-#include "Lowering/CPU/Kernels/Library.h"
+#include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

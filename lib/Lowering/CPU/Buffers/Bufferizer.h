@@ -10,7 +10,7 @@
 #define TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H
 
 #include "Arena.h"
-#include "Lowering/CPU/Kernels/Library.h"
+#include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -3,7 +3,7 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_BUFFERS_VIEW_H
 #define TENSORAD_LIB_LOWERING_CPU_BUFFERS_VIEW_H
 
-#include "Lowering/CPU/Kernels/Nest.h"
+#include "Lowering/CPU/Kernels/LoopNest.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
 
 namespace mlir::tad::cpu {

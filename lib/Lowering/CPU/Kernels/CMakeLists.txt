@@ -1,13 +1,10 @@
 target_sources(TensorADCpu PRIVATE
-  Contraction.cpp
   Emitter.cpp
   Index.cpp
-  Library.cpp
-  Loops.cpp
-  Microkernel.cpp
-  Nest.cpp
-  Roles.cpp
-  Schedule.cpp
-  Tasks.cpp
-  Transpose.cpp
-  VectorBody.cpp)
+  KernelGenerator.cpp
+  LoopNest.cpp
+  Parallelize.cpp
+  Transpose.cpp)
+
+add_subdirectory(Contraction)
+add_subdirectory(Vectorization)

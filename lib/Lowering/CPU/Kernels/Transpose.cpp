@@ -1,7 +1,7 @@
 // Copies whose source and destination are contiguous along different loops.
 // Square tiles are read by rows, transposed in registers, and written by rows.
 
-#include "Library.h"
+#include "KernelGenerator.h"
 #include "Lowering/CPU/Bodies.h"
 
 namespace mlir::tad::cpu {

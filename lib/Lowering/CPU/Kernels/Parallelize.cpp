@@ -1,9 +1,9 @@
 // Divides a large nest between threads. The division depends only on the sizes
 // and the number of threads, so a result is the same from run to run.
 
-#include "Library.h"
+#include "KernelGenerator.h"
 #include "Lowering/CPU/Bodies.h"
-#include "Schedule.h"
+#include "Lowering/CPU/Kernels/Vectorization/Schedule.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tad::cpu {

@@ -9,8 +9,8 @@
 //             microkernel over the rows, through a buffer if the columns of out
 //             are not contiguous
 
+#include "Dimensions.h"
 #include "Microkernel.h"
-#include "Roles.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "Roles.h"
+#include "Dimensions.h"
 
 #include <cmath>
 

@@ -3,8 +3,8 @@
 // Each operand is read, and each output written, just inside the last loop that
 // its address depends on. The loops further in carry the outputs in registers.
 
-#include "Library.h"
 #include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "Schedule.h"
 #include "VectorBody.h"
 

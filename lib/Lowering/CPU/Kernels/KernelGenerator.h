@@ -1,10 +1,10 @@
 // The kernels of a module: functions that each run one loop nest.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_LIBRARY_H
-#define TENSORAD_LIB_LOWERING_CPU_KERNELS_LIBRARY_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_KERNELGENERATOR_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_KERNELGENERATOR_H
 
+#include "LoopNest.h"
 #include "Lowering/CPU/Target.h"
-#include "Nest.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/SymbolTable.h"
 #include "llvm/ADT/FoldingSet.h"
@@ -67,4 +67,4 @@ LogicalResult emitTasks(Emitter &b, Library &library, const Nest &nest);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_LIBRARY_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_KERNELGENERATOR_H

@@ -1,9 +1,9 @@
 // Emits the scalar body of a nest for several iterations of one loop at once.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORBODY_H
-#define TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORBODY_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_VECTORBODY_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_VECTORBODY_H
 
-#include "Nest.h"
+#include "Lowering/CPU/Kernels/LoopNest.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tad::cpu {
@@ -42,4 +42,4 @@ Values emitBody(Emitter &b, const Nest &nest, const Steps &steps,
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORBODY_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_VECTORBODY_H

@@ -1,8 +1,8 @@
 // A loop nest over linear memory accesses: a `linalg.generic` that has been
 // given buffers, and has forgotten the shapes of its operands.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_NEST_H
-#define TENSORAD_LIB_LOWERING_CPU_KERNELS_NEST_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_LOOPNEST_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_LOOPNEST_H
 
 #include "Emitter.h"
 #include "llvm/ADT/MapVector.h"
@@ -74,4 +74,4 @@ struct Nest {
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_NEST_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_LOOPNEST_H

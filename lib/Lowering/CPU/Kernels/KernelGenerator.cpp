@@ -1,4 +1,4 @@
-#include "Library.h"
+#include "KernelGenerator.h"
 
 #include "Lowering/CPU/Bodies.h"
 #include "tensorad/Dialect/Calls.h"

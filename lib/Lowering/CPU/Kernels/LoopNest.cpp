@@ -1,4 +1,4 @@
-#include "Nest.h"
+#include "LoopNest.h"
 
 #include "Lowering/CPU/Bodies.h"
 

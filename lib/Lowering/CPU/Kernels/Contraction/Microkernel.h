@@ -1,9 +1,9 @@
 // The innermost part of every contraction: a tile of sums held in registers.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_MICROKERNEL_H
-#define TENSORAD_LIB_LOWERING_CPU_KERNELS_MICROKERNEL_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_MICROKERNEL_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_MICROKERNEL_H
 
-#include "Library.h"
+#include "Lowering/CPU/Kernels/KernelGenerator.h"
 
 namespace mlir::tad::cpu {
 
@@ -56,4 +56,4 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_MICROKERNEL_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_MICROKERNEL_H

@@ -1,10 +1,10 @@
 // Chooses how a nest is vectorized.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_SCHEDULE_H
-#define TENSORAD_LIB_LOWERING_CPU_KERNELS_SCHEDULE_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_SCHEDULE_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_SCHEDULE_H
 
+#include "Lowering/CPU/Kernels/LoopNest.h"
 #include "Lowering/CPU/Target.h"
-#include "Nest.h"
 
 namespace mlir::tad::cpu {
 
@@ -26,4 +26,4 @@ int64_t getLanes(const Nest &nest, const Target &target);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_SCHEDULE_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_SCHEDULE_H

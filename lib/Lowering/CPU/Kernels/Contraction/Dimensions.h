@@ -1,11 +1,11 @@
 // Which operand and which loops of a contraction become the rows and columns of
 // its tiles.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_ROLES_H
-#define TENSORAD_LIB_LOWERING_CPU_KERNELS_ROLES_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_DIMENSIONS_H
+#define TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_DIMENSIONS_H
 
 #include "Lowering/CPU/Bodies.h"
-#include "Nest.h"
+#include "Lowering/CPU/Kernels/LoopNest.h"
 
 namespace mlir::tad::cpu {
 
@@ -27,4 +27,4 @@ Index countIterations(const Nest &nest, ArrayRef<unsigned> loops);
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_ROLES_H
+#endif // TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_DIMENSIONS_H

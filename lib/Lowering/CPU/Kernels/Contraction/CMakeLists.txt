@@ -1,0 +1,4 @@
+target_sources(TensorADCpu PRIVATE
+  Contraction.cpp
+  Dimensions.cpp
+  Microkernel.cpp)

@@ -1,0 +1,4 @@
+target_sources(TensorADCpu PRIVATE
+  Loops.cpp
+  Schedule.cpp
+  VectorBody.cpp)
