@@ -181,8 +181,8 @@ void Bufferizer::copy(const View &from, const View &to) {
       (from.buffer == to.buffer && from.offset == to.offset &&
        from.strides == to.strides))
     return;
-  module.library.run(
-      b, module.library.getCopy(to.sizes, from.getAccess(), to.getAccess()));
+  module.kernels.emitCall(
+      b, module.kernels.getCopy(to.sizes, from.getAccess(), to.getAccess()));
 }
 
 Index Bufferizer::getIndex(OpFoldResult index) const {

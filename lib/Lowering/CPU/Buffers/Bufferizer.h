@@ -21,11 +21,11 @@ namespace mlir::tad::cpu {
 /// What the functions of a module share.
 struct ModuleState {
   SymbolTable symbols;
-  Library library;
+  KernelGenerator kernels;
   DenseMap<Attribute, StringAttr> constants;
 
   ModuleState(ModuleOp module, Target target)
-      : symbols(module), library(symbols, target) {}
+      : symbols(module), kernels(symbols, target) {}
 };
 
 class Bufferizer {

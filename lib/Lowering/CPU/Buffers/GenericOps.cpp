@@ -40,7 +40,7 @@ private:
   Bufferizer &parent;
   linalg::GenericOp op;
   SmallVector<AffineMap> maps;
-  Nest nest;
+  LoopNest nest;
   /// Sizes that have other names, but that the op requires to equal a loop's.
   DenseMap<Value, Index> equalSizes;
 };
@@ -225,19 +225,19 @@ void Bufferizer::GenericLowering::lower() {
             : Access{.type = getElementTypeOrSelf(input->get()),
                      .strides = Indices(numLoops)});
 
-  nest.counters.assign(numLoops, {.type = parent.b.getIndexType(),
-                                  .strides = Indices(numLoops)});
+  nest.linalgIndices.assign(numLoops, {.type = parent.b.getIndexType(),
+                                       .strides = Indices(numLoops)});
   op.walk([&](linalg::IndexOp index) {
-    nest.counters[index.getDim()].strides[index.getDim()] = 1;
+    nest.linalgIndices[index.getDim()].strides[index.getDim()] = 1;
   });
   visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *use) {
     Value value = use->get();
     if (isTensor(value))
-      nest.tables[value] = getInput(parent.getView(value).getAccess());
+      nest.capturedTensors[value] = getInput(parent.getView(value).getAccess());
     else
-      nest.scalars[value] = parent.scalars.lookup(value);
+      nest.capturedScalars[value] = parent.scalars.lookup(value);
   });
-  parent.module.library.run(parent.b, std::move(nest));
+  parent.module.kernels.emitCall(parent.b, std::move(nest));
 }
 
 void Bufferizer::lower(linalg::GenericOp op) {

@@ -15,62 +15,61 @@ namespace {
 /// that nests which differ only in those have one description.
 class Describer {
 public:
-  Signature describe(const Nest &nest) && {
+  KernelKey describe(const LoopNest &nest) && {
     for (const Loop &loop : nest.loops) {
       add(loop.size);
-      signature.AddBoolean(loop.overlaps);
+      key.AddBoolean(loop.overlaps);
     }
     for (ArrayRef<Access> accesses :
          {ArrayRef(nest.inputs), ArrayRef(nest.outputs),
-          ArrayRef(nest.counters)}) {
-      signature.AddInteger(accesses.size());
+          ArrayRef(nest.linalgIndices)}) {
+      key.AddInteger(accesses.size());
       for (const Access &access : accesses)
         add(access);
     }
-    for (auto [captured, value] : nest.scalars) {
+    for (auto [captured, value] : nest.capturedScalars) {
       addNumber(captured);
       add(value);
     }
-    for (const auto &[captured, table] : nest.tables) {
+    for (const auto &[captured, table] : nest.capturedTensors) {
       addNumber(captured);
       add(table);
     }
     add(*nest.body);
-    return std::move(signature);
+    return std::move(key);
   }
 
 private:
   void addNumber(Value value) {
-    signature.AddInteger(
-        numbers.try_emplace(value, numbers.size()).first->second);
-    signature.AddPointer(value.getType().getAsOpaquePointer());
+    key.AddInteger(numbers.try_emplace(value, numbers.size()).first->second);
+    key.AddPointer(value.getType().getAsOpaquePointer());
   }
 
   void add(Value value) {
-    signature.AddBoolean(value != nullptr);
+    key.AddBoolean(value != nullptr);
     if (!value)
       return;
     auto constant = value.getDefiningOp<arith::ConstantOp>();
-    signature.AddBoolean(constant != nullptr);
+    key.AddBoolean(constant != nullptr);
     if (constant)
-      signature.AddPointer(constant.getValue().getAsOpaquePointer());
+      key.AddPointer(constant.getValue().getAsOpaquePointer());
     else
       addNumber(value);
   }
 
   void add(const Index &index) {
-    signature.AddInteger(index.getConstantTerm());
-    signature.AddInteger(index.getTerms().size());
+    key.AddInteger(index.getConstantTerm());
+    key.AddInteger(index.getTerms().size());
     for (const Index::Term &term : index.getTerms()) {
-      signature.AddInteger(term.factor);
-      signature.AddInteger(term.symbols.size());
+      key.AddInteger(term.factor);
+      key.AddInteger(term.symbols.size());
       for (Value symbol : term.symbols)
         add(symbol);
     }
   }
 
   void add(const Access &access) {
-    signature.AddPointer(access.type.getAsOpaquePointer());
+    key.AddPointer(access.type.getAsOpaquePointer());
     add(access.pointer);
     add(access.splat);
     add(access.offset);
@@ -82,11 +81,11 @@ private:
     for (Value argument : block.getArguments())
       addNumber(argument);
     for (Operation &op : block) {
-      signature.AddPointer(op.getName().getAsOpaquePointer());
-      signature.AddPointer(op.getAttrDictionary().getAsOpaquePointer());
+      key.AddPointer(op.getName().getAsOpaquePointer());
+      key.AddPointer(op.getAttrDictionary().getAsOpaquePointer());
       // A failed check reports its place in the source.
       if (!isMemoryEffectFree(&op))
-        signature.AddPointer(op.getLoc().getAsOpaquePointer());
+        key.AddPointer(op.getLoc().getAsOpaquePointer());
       for (Value operand : op.getOperands())
         addNumber(operand);
       for (Value result : op.getResults())
@@ -97,7 +96,7 @@ private:
     }
   }
 
-  Signature signature;
+  KernelKey key;
   DenseMap<Value, unsigned> numbers;
 };
 } // namespace
@@ -106,7 +105,7 @@ private:
 /// to one value, so that a kernel does not depend on where its operands are.
 /// Accesses that start at one place, as an update in place does, share a
 /// pointer.
-static void applyOffsets(Emitter &b, Nest &nest) {
+static void applyOffsets(Emitter &b, LoopNest &nest) {
   SmallVector<std::pair<Address, Value>> starts;
   auto apply = [&](Access &access) {
     if (!access.pointer || access.offset == 0)
@@ -124,13 +123,13 @@ static void applyOffsets(Emitter &b, Nest &nest) {
     access.offset = 0;
   };
   llvm::for_each(nest.getAccesses(), apply);
-  llvm::for_each(llvm::make_second_range(nest.tables), apply);
-  for (Access &counter : nest.counters)
+  llvm::for_each(llvm::make_second_range(nest.capturedTensors), apply);
+  for (Access &counter : nest.linalgIndices)
     if (!counter.offset.isConstant())
       counter.offset = Index::symbol(b.materialize(counter.offset));
 }
 
-static StringRef getKind(const Nest &nest) {
+static StringRef getKind(const LoopNest &nest) {
   if (isCopy(*nest.body))
     return nest.inputs[0].splat ? "fill" : "copy";
   if (matchMultiplyAdd(*nest.body))
@@ -142,7 +141,7 @@ static StringRef getKind(const Nest &nest) {
 }
 
 /// As in `reduce_8xNxf32`.
-static std::string getKernelName(const Nest &nest) {
+static std::string getKernelName(const LoopNest &nest) {
   std::string name;
   llvm::raw_string_ostream os(name);
   os << getKind(nest);
@@ -156,19 +155,19 @@ static std::string getKernelName(const Nest &nest) {
   return name;
 }
 
-void Library::run(Emitter &b, Nest nest) {
+void KernelGenerator::emitCall(Emitter &b, LoopNest nest) {
   nest.simplify();
   if (target.threads == 1 || failed(emitTasks(b, *this, nest)))
-    runSerially(b, std::move(nest));
+    emitSerialCall(b, std::move(nest));
 }
 
-void Library::runSerially(Emitter &b, Nest nest) {
+void KernelGenerator::emitSerialCall(Emitter &b, LoopNest nest) {
   nest.simplify();
   if (llvm::is_contained(nest.getSizes(), Index(0))) {
     for (const Access &output : nest.outputs) {
-      Nest fill = getFill(nest, output);
+      LoopNest fill = getFill(nest, output);
       if (output.splat && !llvm::is_contained(fill.getSizes(), Index(0)))
-        runSerially(b, std::move(fill));
+        emitSerialCall(b, std::move(fill));
     }
     return;
   }
@@ -200,10 +199,10 @@ void Library::runSerially(Emitter &b, Nest nest) {
        arguments.getArrayRef(), emit);
 }
 
-void Library::call(Emitter &b, StringRef name, const Signature &signature,
-                   ValueRange arguments,
-                   function_ref<void(Emitter &, ValueRange)> emit) {
-  StringAttr &symbol = functions[signature];
+void KernelGenerator::call(Emitter &b, StringRef name, const KernelKey &key,
+                           ValueRange arguments,
+                           function_ref<void(Emitter &, ValueRange)> emit) {
+  StringAttr &symbol = functions[key];
   if (!symbol) {
     auto function = func::FuncOp::create(
         b.getLoc(), (kernelPrefix + name + "." + Twine(functions.size())).str(),
@@ -226,8 +225,9 @@ void Library::call(Emitter &b, StringRef name, const Signature &signature,
   func::CallOp::create(b, symbol, TypeRange(), arguments);
 }
 
-Nest Library::getTransfer(std::optional<vector::CombiningKind> kind,
-                          ArrayRef<Index> sizes, Access from, Access to) {
+LoopNest KernelGenerator::getTransfer(std::optional<vector::CombiningKind> kind,
+                                      ArrayRef<Index> sizes, Access from,
+                                      Access to) {
   std::unique_ptr<Block> &body =
       transfers[{to.type, kind ? static_cast<int>(*kind) : -1}];
   if (!body) {
@@ -241,7 +241,7 @@ Nest Library::getTransfer(std::optional<vector::CombiningKind> kind,
         b, loc,
         kind ? vector::makeArithReduction(b, loc, *kind, old, value) : value);
   }
-  Nest nest;
+  LoopNest nest;
   nest.body = body.get();
   for (const Index &size : sizes)
     nest.loops.push_back({size});
@@ -250,16 +250,18 @@ Nest Library::getTransfer(std::optional<vector::CombiningKind> kind,
   return nest;
 }
 
-Nest Library::getCopy(ArrayRef<Index> sizes, Access from, Access to) {
+LoopNest KernelGenerator::getCopy(ArrayRef<Index> sizes, Access from,
+                                  Access to) {
   return getTransfer(std::nullopt, sizes, std::move(from), std::move(to));
 }
 
-Nest Library::getReduction(vector::CombiningKind kind, ArrayRef<Index> sizes,
-                           Access from, Access to) {
+LoopNest KernelGenerator::getReduction(vector::CombiningKind kind,
+                                       ArrayRef<Index> sizes, Access from,
+                                       Access to) {
   return getTransfer(kind, sizes, std::move(from), std::move(to));
 }
 
-Nest Library::getFill(const Nest &nest, const Access &output) {
+LoopNest KernelGenerator::getFill(const LoopNest &nest, const Access &output) {
   Indices sizes = nest.getSizes(output);
   Access to = output;
   Access from{.type = to.type,

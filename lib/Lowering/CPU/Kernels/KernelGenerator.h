@@ -14,56 +14,59 @@
 namespace mlir::tad::cpu {
 
 /// Everything that the code of a kernel depends on.
-using Signature = llvm::FoldingSetNodeID;
+using KernelKey = llvm::FoldingSetNodeID;
 
 /// A kernel is named by this, its kind and sizes, a dot, and a number.
 constexpr StringLiteral kernelPrefix = "tad.kernel.";
 
-class Library {
+class KernelGenerator {
 public:
-  Library(SymbolTable &symbols, Target target)
+  KernelGenerator(SymbolTable &symbols, Target target)
       : symbols(symbols), target(target) {}
 
   const Target &getTarget() const { return target; }
 
   /// Emits a call of the kernel for `nest`, on several threads if it is large.
-  void run(Emitter &b, Nest nest);
+  void emitCall(Emitter &b, LoopNest nest);
   /// The same on the calling thread.
-  void runSerially(Emitter &b, Nest nest);
+  void emitSerialCall(Emitter &b, LoopNest nest);
 
   /// A nest that copies `from` to `to`. It fills, if `from` is a splat.
-  Nest getCopy(ArrayRef<Index> sizes, Access from, Access to);
+  LoopNest getCopy(ArrayRef<Index> sizes, Access from, Access to);
   /// A nest that gives an output of `nest` the value of its splat.
-  Nest getFill(const Nest &nest, const Access &output);
+  LoopNest getFill(const LoopNest &nest, const Access &output);
   /// A nest that folds `from` into `to`.
-  Nest getReduction(vector::CombiningKind kind, ArrayRef<Index> sizes,
-                    Access from, Access to);
+  LoopNest getReduction(vector::CombiningKind kind, ArrayRef<Index> sizes,
+                        Access from, Access to);
 
   /// Calls the function with `signature`, which `emit` defines on first use.
   /// What one pointer argument writes, no other may reach.
-  void call(Emitter &b, StringRef name, const Signature &signature,
+  void call(Emitter &b, StringRef name, const KernelKey &key,
             ValueRange arguments,
             function_ref<void(Emitter &, ValueRange)> emit);
 
 private:
-  Nest getTransfer(std::optional<vector::CombiningKind> kind,
-                   ArrayRef<Index> sizes, Access from, Access to);
+  LoopNest getTransfer(std::optional<vector::CombiningKind> kind,
+                       ArrayRef<Index> sizes, Access from, Access to);
 
   SymbolTable &symbols;
   Target target;
-  std::map<Signature, StringAttr> functions;
+  std::map<KernelKey, StringAttr> functions;
   DenseMap<std::pair<Type, int>, std::unique_ptr<Block>> transfers;
 };
 
 // The emitters of kernels. The first two decline a nest of another form.
 
-LogicalResult emitContraction(Emitter &b, Library &library, const Nest &nest);
-LogicalResult emitTranspose(Emitter &b, Library &library, const Nest &nest);
-void emitLoops(Emitter &b, Library &library, Nest nest);
+LogicalResult emitContraction(Emitter &b, KernelGenerator &kernels,
+                              const LoopNest &nest);
+LogicalResult emitTranspose(Emitter &b, KernelGenerator &kernels,
+                            const LoopNest &nest);
+void emitLoops(Emitter &b, KernelGenerator &kernels, LoopNest nest);
 
 /// Emits `nest` as one task for each thread, unless it is too small for that
 /// or has no loop to divide.
-LogicalResult emitTasks(Emitter &b, Library &library, const Nest &nest);
+LogicalResult emitTasks(Emitter &b, KernelGenerator &kernels,
+                        const LoopNest &nest);
 
 } // namespace mlir::tad::cpu
 

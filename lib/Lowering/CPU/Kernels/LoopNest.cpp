@@ -4,12 +4,12 @@
 
 namespace mlir::tad::cpu {
 
-Indices Nest::getSizes() const {
+Indices LoopNest::getSizes() const {
   return llvm::map_to_vector<4>(loops,
                                 [](const Loop &loop) { return loop.size; });
 }
 
-Indices Nest::getSizes(const Access &access) const {
+Indices LoopNest::getSizes(const Access &access) const {
   Indices sizes = getSizes();
   for (unsigned loop = 0; loop < sizes.size(); ++loop)
     if (!access.dependsOn(loop))
@@ -17,14 +17,14 @@ Indices Nest::getSizes(const Access &access) const {
   return sizes;
 }
 
-bool Nest::isParallel(unsigned loop) const {
+bool LoopNest::isParallel(unsigned loop) const {
   return !loops[loop].overlaps &&
          llvm::all_of(outputs, [&](const Access &output) {
            return output.dependsOn(loop);
          });
 }
 
-bool Nest::isOrdered() const {
+bool LoopNest::isOrdered() const {
   bool overlaps = llvm::any_of(loops, std::mem_fn(&Loop::overlaps));
   for (auto [number, output] : llvm::enumerate(outputs)) {
     bool revisits = overlaps || llvm::is_contained(output.strides, Index(0));
@@ -42,19 +42,19 @@ static void select(Vector &items, ArrayRef<unsigned> order) {
   items = std::move(selected);
 }
 
-void Nest::reorder(ArrayRef<unsigned> order) {
+void LoopNest::reorder(ArrayRef<unsigned> order) {
   select(loops, order);
   for (Access &access : getAccesses())
     select(access.strides, order);
 }
 
-static void dropUnitLoops(Nest &nest) {
+static void dropUnitLoops(LoopNest &nest) {
   nest.reorder(llvm::filter_to_vector(
       llvm::seq<unsigned>(nest.loops.size()),
       [&](unsigned loop) { return nest.loops[loop].size != 1; }));
 }
 
-static void sortByMemory(Nest &nest) {
+static void sortByMemory(LoopNest &nest) {
   SmallVector<double> distances(nest.loops.size());
   for (const Access &access : llvm::concat<Access>(nest.inputs, nest.outputs))
     for (auto [distance, stride] : llvm::zip_equal(distances, access.strides))
@@ -66,7 +66,7 @@ static void sortByMemory(Nest &nest) {
   nest.reorder(order);
 }
 
-static bool canMerge(const Nest &nest, unsigned outer, unsigned inner) {
+static bool canMerge(const LoopNest &nest, unsigned outer, unsigned inner) {
   return !nest.loops[outer].overlaps && !nest.loops[inner].overlaps &&
          llvm::all_of(nest.getAccesses(), [&](const Access &access) {
            return access.strides[outer] ==
@@ -74,7 +74,7 @@ static bool canMerge(const Nest &nest, unsigned outer, unsigned inner) {
          });
 }
 
-void Nest::simplify() {
+void LoopNest::simplify() {
   dropUnitLoops(*this);
   bool keepsOrder = isOrdered();
   if (!keepsOrder)
@@ -93,13 +93,13 @@ void Nest::simplify() {
   dropUnitLoops(*this);
 }
 
-void Nest::restrict(unsigned loop, const Index &first, const Index &count) {
+void LoopNest::restrict(unsigned loop, const Index &first, const Index &count) {
   loops[loop].size = count;
   for (Access &access : getAccesses())
     access.offset += first * access.strides[loop];
 }
 
-void Nest::replaceValues(function_ref<Value(Value)> replacement) {
+void LoopNest::replaceValues(function_ref<Value(Value)> replacement) {
   auto replaceIndex = [&](Index &index) {
     index = index.substitute(
         [&](Value symbol) { return Index::symbol(replacement(symbol)); });
@@ -112,10 +112,10 @@ void Nest::replaceValues(function_ref<Value(Value)> replacement) {
     llvm::for_each(access.strides, replaceIndex);
   };
   llvm::for_each(getAccesses(), replaceAccess);
-  llvm::for_each(llvm::make_second_range(tables), replaceAccess);
+  llvm::for_each(llvm::make_second_range(capturedTensors), replaceAccess);
   for (Loop &loop : loops)
     replaceIndex(loop.size);
-  for (Value &scalar : llvm::make_second_range(scalars))
+  for (Value &scalar : llvm::make_second_range(capturedScalars))
     scalar = replacement(scalar);
 }
 

@@ -32,22 +32,24 @@ struct Loop {
   bool overlaps = false;
 };
 
-struct Nest {
+struct LoopNest {
   /// Computes the outputs' elements from the inputs' and their own.
   Block *body = nullptr;
   SmallVector<Loop> loops;
   SmallVector<Access, 0> inputs, outputs;
   /// What `linalg.index` yields for each dimension: the offset of an access.
-  SmallVector<Access, 0> counters;
+  SmallVector<Access, 0> linalgIndices;
   /// The scalars that the body captures, and their values.
-  llvm::MapVector<Value, Value> scalars;
+  llvm::MapVector<Value, Value> capturedScalars;
   /// The tensors that the body extracts from, with a stride a dimension.
-  llvm::MapVector<Value, Access> tables;
+  llvm::MapVector<Value, Access> capturedTensors;
 
   /// Everything that has a stride for each loop.
-  auto getAccesses() { return llvm::concat<Access>(inputs, outputs, counters); }
+  auto getAccesses() {
+    return llvm::concat<Access>(inputs, outputs, linalgIndices);
+  }
   auto getAccesses() const {
-    return llvm::concat<const Access>(inputs, outputs, counters);
+    return llvm::concat<const Access>(inputs, outputs, linalgIndices);
   }
   BlockArgument getOutputArgument(unsigned output) const {
     return body->getArgument(inputs.size() + output);

@@ -8,7 +8,8 @@
 
 namespace mlir::tad::cpu {
 
-static std::optional<unsigned> chooseLoop(const Nest &nest, int64_t threads) {
+static std::optional<unsigned> chooseLoop(const LoopNest &nest,
+                                          int64_t threads) {
   auto tasks = static_cast<double>(threads);
   double iterations = product(nest.getSizes()).estimate();
   bool canCombine = !nest.isOrdered() &&
@@ -35,12 +36,12 @@ static std::optional<unsigned> chooseLoop(const Nest &nest, int64_t threads) {
   return best;
 }
 
-static void emitDivided(Emitter &b, Library &library, const Nest &nest,
-                        unsigned loop) {
-  int64_t threads = library.getTarget().threads;
-  Nest task = nest;
+static void emitDivided(Emitter &b, KernelGenerator &kernels,
+                        const LoopNest &nest, unsigned loop) {
+  int64_t threads = kernels.getTarget().threads;
+  LoopNest task = nest;
   // Outputs that the loop reduces get a partial result for each task.
-  SmallVector<Nest> combines;
+  SmallVector<LoopNest> combines;
   Indices taskStrides(nest.outputs.size());
   for (auto [number, output] : llvm::enumerate(task.outputs)) {
     std::optional<vector::CombiningKind> kind =
@@ -59,7 +60,7 @@ static void emitDivided(Emitter &b, Library &library, const Nest &nest,
     Access all = partial;
     sizes[loop] = threads;
     all.strides[loop] = taskStrides[number];
-    combines.push_back(library.getReduction(*kind, sizes, all, output));
+    combines.push_back(kernels.getReduction(*kind, sizes, all, output));
     partial.splat = b.constant(getIdentity(*kind, output.type));
     output = partial;
   }
@@ -81,17 +82,18 @@ static void emitDivided(Emitter &b, Library &library, const Nest &nest,
   }
   for (auto [output, stride] : llvm::zip_equal(task.outputs, taskStrides))
     output.offset += number * stride;
-  library.runSerially(b, std::move(task));
+  kernels.emitSerialCall(b, std::move(task));
   b.setInsertionPointAfter(parallel);
 
-  for (const Nest &combine : combines) {
-    library.runSerially(b, combine);
+  for (const LoopNest &combine : combines) {
+    kernels.emitSerialCall(b, combine);
     b.free(combine.inputs[0].pointer);
   }
 }
 
-LogicalResult emitTasks(Emitter &b, Library &library, const Nest &nest) {
-  const Target &target = library.getTarget();
+LogicalResult emitTasks(Emitter &b, KernelGenerator &kernels,
+                        const LoopNest &nest) {
+  const Target &target = kernels.getTarget();
   size_t operands = nest.inputs.size() + nest.outputs.size();
   double cost = matchMultiplyAdd(*nest.body) && nest.loops.size() > 2
                     ? 1
@@ -108,11 +110,11 @@ LogicalResult emitTasks(Emitter &b, Library &library, const Nest &nest) {
   b.branch(
       b.compare(arith::CmpIPredicate::sge, iterations, enough),
       [&] {
-        emitDivided(b, library, nest, *loop);
+        emitDivided(b, kernels, nest, *loop);
         return Values();
       },
       [&] {
-        library.runSerially(b, nest);
+        kernels.emitSerialCall(b, nest);
         return Values();
       });
   return success();

@@ -63,7 +63,8 @@ static std::optional<unsigned> findContiguousLoop(const Access &access) {
   return found - access.strides.begin();
 }
 
-LogicalResult emitTranspose(Emitter &b, Library &library, const Nest &nest) {
+LogicalResult emitTranspose(Emitter &b, KernelGenerator &kernels,
+                            const LoopNest &nest) {
   if (!isCopy(*nest.body) || nest.isOrdered())
     return failure();
   const Access &from = nest.inputs[0];
@@ -77,7 +78,7 @@ LogicalResult emitTranspose(Emitter &b, Library &library, const Nest &nest) {
   Indices sizes = nest.getSizes();
   Index rows = std::exchange(sizes[*row], 1);
   Index columns = std::exchange(sizes[*column], 1);
-  int64_t tile = std::min<int64_t>(library.getTarget().getLanes(to.type), 8);
+  int64_t tile = std::min<int64_t>(kernels.getTarget().getLanes(to.type), 8);
   while (static_cast<double>(tile) >
          std::min(rows.estimate(), columns.estimate()))
     tile /= 2;
@@ -85,17 +86,17 @@ LogicalResult emitTranspose(Emitter &b, Library &library, const Nest &nest) {
     return failure();
 
   auto emitTiles = [&] {
-    Signature signature;
-    signature.AddString("transpose");
-    signature.AddPointer(to.type.getAsOpaquePointer());
-    signature.AddInteger(tile);
+    KernelKey key;
+    key.AddString("transpose");
+    key.AddPointer(to.type.getAsOpaquePointer());
+    key.AddInteger(tile);
     b.loops(sizes, [&](ArrayRef<Index> position) {
       Values arguments{b.advance(from.at(position)),
                        b.advance(to.at(position))};
       for (const Index &index :
            {rows, columns, from.strides[*row], to.strides[*column]})
         arguments.push_back(b.materialize(index));
-      library.call(b, "transpose", signature, arguments,
+      kernels.call(b, "transpose", key, arguments,
                    [&](Emitter &b, ValueRange parameters) {
                      emitMatrix(b, to.type, tile, parameters);
                    });

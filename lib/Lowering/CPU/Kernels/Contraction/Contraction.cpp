@@ -25,7 +25,7 @@ struct Height {
 
 class ContractionEmitter {
 public:
-  ContractionEmitter(Emitter &b, Library &library, const Nest &nest,
+  ContractionEmitter(Emitter &b, KernelGenerator &kernels, const LoopNest &nest,
                      const Roles &roles, bool isNegated);
   void emit();
 
@@ -44,8 +44,8 @@ private:
   void multiplyInBuffer(const Panel &panel, bool isLast);
 
   Emitter &b;
-  Library &library;
-  const Nest &nest;
+  KernelGenerator &kernels;
+  const LoopNest &nest;
   const Access &lhs, &rhs, &out;
   SmallVector<unsigned, 3> rows;
   unsigned column;
@@ -63,13 +63,13 @@ private:
 
 } // namespace
 
-ContractionEmitter::ContractionEmitter(Emitter &b, Library &library,
-                                       const Nest &nest, const Roles &roles,
+ContractionEmitter::ContractionEmitter(Emitter &b, KernelGenerator &kernels,
+                                       const LoopNest &nest, const Roles &roles,
                                        bool isNegated)
-    : b(b), library(library), nest(nest), lhs(*roles.lhs), rhs(*roles.rhs),
+    : b(b), kernels(kernels), nest(nest), lhs(*roles.lhs), rhs(*roles.rhs),
       out(nest.outputs[0]), rows(roles.rows), column(roles.column),
-      isNegated(isNegated), lanes(library.getTarget().getLanes(out.type)),
-      panelVectors(library.getTarget().getNumRegisters() / 8),
+      isNegated(isNegated), lanes(kernels.getTarget().getLanes(out.type)),
+      panelVectors(kernels.getTarget().getNumRegisters() / 8),
       fullPanel(static_cast<double>(panelVectors * lanes)),
       isSpecialized(product(nest.getSizes()).estimate() >= 16384) {
   for (unsigned loop = 0; loop < nest.loops.size(); ++loop)
@@ -101,7 +101,7 @@ Height ContractionEmitter::chooseHeight(ArrayRef<unsigned> loops,
   bool isBuiltIn =
       isSpecialized && loops.size() == 1 && lhs.strides[loops[0]].isConstant();
   int64_t most = std::min<int64_t>(
-      (library.getTarget().getNumRegisters() - vectors - 1) / vectors,
+      (kernels.getTarget().getNumRegisters() - vectors - 1) / vectors,
       isBuiltIn ? 12 : 8);
   Index size = countIterations(nest, loops);
   bool isExact = isSpecialized && size.isConstant();
@@ -312,7 +312,7 @@ void ContractionEmitter::packColumns(Panel &panel) {
     sum.rhsStride = stride;
   sizes.back() = panel.columns;
   from.strides.push_back(panel.rhs.stride);
-  library.runSerially(b, library.getCopy(sizes, from, to));
+  kernels.emitSerialCall(b, kernels.getCopy(sizes, from, to));
   panel.rhs = {rhs.type, packedRhs};
 }
 
@@ -326,19 +326,19 @@ void ContractionEmitter::multiplyInBuffer(const Panel &panel, bool isLast) {
     Access target{out.type, out.pointer, part.out.offset, {1, part.out.stride}};
     Access buffer{out.type, packedOut, 0, {width, 1}};
     b.when(part.accumulates, [&] {
-      library.runSerially(b, library.getCopy(sizes, target, buffer));
+      kernels.emitSerialCall(b, kernels.getCopy(sizes, target, buffer));
     });
     part.out = {out.type, packedOut};
     part.outRowStride = width;
     multiplyPanel(part, isLast);
-    library.runSerially(b, library.getCopy(sizes, buffer, target));
+    kernels.emitSerialCall(b, kernels.getCopy(sizes, buffer, target));
   });
 }
 
 /// The last panel has the columns that do not fill one.
 void ContractionEmitter::multiplyPanel(const Panel &panel, bool isLast) {
   if (!isLast) {
-    multiply(b, library, getTile(panelVectors, false), panel);
+    multiply(b, kernels, getTile(panelVectors, false), panel);
     return;
   }
   Index needed = b.divide(panel.columns + (lanes - 1), lanes);
@@ -346,19 +346,20 @@ void ContractionEmitter::multiplyPanel(const Panel &panel, bool isLast) {
   bool isMasked = !columns || *columns % lanes != 0;
   for (int64_t vectors = 1; vectors <= panelVectors; ++vectors)
     b.when(b.compare(arith::CmpIPredicate::eq, needed, vectors),
-           [&] { multiply(b, library, getTile(vectors, isMasked), panel); });
+           [&] { multiply(b, kernels, getTile(vectors, isMasked), panel); });
 }
 
-LogicalResult emitContraction(Emitter &b, Library &library, const Nest &nest) {
+LogicalResult emitContraction(Emitter &b, KernelGenerator &kernels,
+                              const LoopNest &nest) {
   std::optional<MultiplyAdd> body = matchMultiplyAdd(*nest.body);
   if (!body || !isa<Float32Type, Float64Type>(nest.outputs[0].type) ||
       !llvm::is_contained(nest.outputs[0].strides, Index(0)))
     return failure();
   std::optional<Roles> roles = chooseRoles(
-      nest, *body, library.getTarget().getLanes(nest.outputs[0].type));
+      nest, *body, kernels.getTarget().getLanes(nest.outputs[0].type));
   if (!roles)
     return failure();
-  ContractionEmitter(b, library, nest, *roles, body->isNegated).emit();
+  ContractionEmitter(b, kernels, nest, *roles, body->isNegated).emit();
   return success();
 }
 

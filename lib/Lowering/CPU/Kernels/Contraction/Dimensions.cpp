@@ -4,7 +4,7 @@
 
 namespace mlir::tad::cpu {
 
-Index countIterations(const Nest &nest, ArrayRef<unsigned> loops) {
+Index countIterations(const LoopNest &nest, ArrayRef<unsigned> loops) {
   Index count = 1;
   for (unsigned loop : loops)
     count = count * nest.loops[loop].size;
@@ -12,7 +12,7 @@ Index countIterations(const Nest &nest, ArrayRef<unsigned> loops) {
 }
 
 /// The time of one multiplication, where a full vector's takes 1 / lanes.
-static double getCost(const Nest &nest, const Roles &roles, int64_t lanes) {
+static double getCost(const LoopNest &nest, const Roles &roles, int64_t lanes) {
   const Access &out = nest.outputs[0];
   double depth = 1;
   double reuse = 1;
@@ -36,13 +36,13 @@ static double getCost(const Nest &nest, const Roles &roles, int64_t lanes) {
   return cost;
 }
 
-static bool isOwnLoop(const Nest &nest, unsigned loop, const Access *own,
+static bool isOwnLoop(const LoopNest &nest, unsigned loop, const Access *own,
                       const Access *other) {
   return nest.outputs[0].dependsOn(loop) && own->dependsOn(loop) &&
          !other->dependsOn(loop);
 }
 
-static void extendRows(const Nest &nest, Roles &roles) {
+static void extendRows(const LoopNest &nest, Roles &roles) {
   const Access &out = nest.outputs[0];
   for (unsigned loop : llvm::reverse(llvm::seq<unsigned>(nest.loops.size()))) {
     const Loop &last = nest.loops[roles.rows.back()];
@@ -53,7 +53,7 @@ static void extendRows(const Nest &nest, Roles &roles) {
   }
 }
 
-std::optional<Roles> chooseRoles(const Nest &nest, MultiplyAdd body,
+std::optional<Roles> chooseRoles(const LoopNest &nest, MultiplyAdd body,
                                  int64_t lanes) {
   const Access *first = &nest.inputs[body.lhs];
   const Access *second = &nest.inputs[body.rhs];

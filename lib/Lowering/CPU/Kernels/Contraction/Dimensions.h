@@ -19,11 +19,11 @@ struct Roles {
 };
 
 /// The roles that should run fastest, if the nest is a contraction at all.
-std::optional<Roles> chooseRoles(const Nest &nest, MultiplyAdd body,
+std::optional<Roles> chooseRoles(const LoopNest &nest, MultiplyAdd body,
                                  int64_t lanes);
 
 /// The iterations of `loops`, together.
-Index countIterations(const Nest &nest, ArrayRef<unsigned> loops);
+Index countIterations(const LoopNest &nest, ArrayRef<unsigned> loops);
 
 } // namespace mlir::tad::cpu
 

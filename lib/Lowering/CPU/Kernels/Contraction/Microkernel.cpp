@@ -142,16 +142,17 @@ Panel Panel::sliceRows(const Index &first, const Index &count) const {
   return part;
 }
 
-void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
-  Signature signature;
-  signature.AddString("microkernel");
-  signature.AddPointer(panel.out.type.getAsOpaquePointer());
+void multiply(Emitter &b, KernelGenerator &kernels, const Tile &tile,
+              Panel panel) {
+  KernelKey key;
+  key.AddString("microkernel");
+  key.AddPointer(panel.out.type.getAsOpaquePointer());
   for (int64_t number : {tile.rows, tile.vectors, tile.lanes})
-    signature.AddInteger(number);
+    key.AddInteger(number);
   for (bool flag : {tile.isMasked, tile.isNegated, tile.isPacked})
-    signature.AddBoolean(flag);
-  signature.AddInteger(panel.sums.size());
-  signature.AddInteger(panel.digits.size());
+    key.AddBoolean(flag);
+  key.AddInteger(panel.sums.size());
+  key.AddInteger(panel.digits.size());
 
   SmallVector<Value *> values;
   SmallVector<Value *> constants;
@@ -160,7 +161,7 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
     bool isBuiltIn =
         tile.isSpecialized && matchPattern(*value, m_Constant(&known));
     (isBuiltIn ? constants : values).push_back(value);
-    signature.AddPointer(known.getAsOpaquePointer());
+    key.AddPointer(known.getAsOpaquePointer());
   }
   for (Address *address : {&panel.lhs, &panel.rhs, &panel.out}) {
     address->pointer = b.advance(*address);
@@ -173,15 +174,15 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
   if (!panel.digits.empty())
     indices.push_back(&panel.firstRow);
   for (Digit &digit : panel.digits) {
-    signature.AddInteger(digit.size);
+    key.AddInteger(digit.size);
     indices.push_back(&digit.lhsStride);
   }
   llvm::erase_if(indices, [&](Index *index) {
     bool isBuiltIn = tile.isSpecialized
                          ? index->isConstant()
                          : index == &panel.out.stride && *index == 1;
-    signature.AddBoolean(isBuiltIn);
-    signature.AddInteger(isBuiltIn ? index->getConstantTerm() : 0);
+    key.AddBoolean(isBuiltIn);
+    key.AddInteger(isBuiltIn ? index->getConstantTerm() : 0);
     return isBuiltIn;
   });
 
@@ -198,12 +199,12 @@ void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel) {
       *value = b.clone(*value->getDefiningOp())->getResult(0);
     for (Index *index : indices)
       *index = Index::symbol(*next++);
-    MicrokernelEmitter(b, library.getTarget(), tile, panel).emit();
+    MicrokernelEmitter(b, kernels.getTarget(), tile, panel).emit();
   };
-  library.call(
+  kernels.call(
       b,
       llvm::formatv("tile{0}x{1}", tile.rows, tile.vectors * tile.lanes).str(),
-      signature, arguments, emit);
+      key, arguments, emit);
 }
 
 } // namespace mlir::tad::cpu

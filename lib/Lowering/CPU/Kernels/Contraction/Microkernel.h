@@ -52,7 +52,8 @@ struct Panel {
 };
 
 /// Calls the microkernel for `tile`. The columns of `rhs` must be contiguous.
-void multiply(Emitter &b, Library &library, const Tile &tile, Panel panel);
+void multiply(Emitter &b, KernelGenerator &kernels, const Tile &tile,
+              Panel panel);
 
 } // namespace mlir::tad::cpu
 

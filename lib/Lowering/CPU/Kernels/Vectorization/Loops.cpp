@@ -13,13 +13,13 @@ namespace {
 
 class LoopEmitter {
 public:
-  LoopEmitter(Emitter &b, Library &library, Nest &nest)
-      : b(b), nest(nest), plan(schedule(nest, library.getTarget())),
+  LoopEmitter(Emitter &b, KernelGenerator &kernels, LoopNest &nest)
+      : b(b), nest(nest), plan(schedule(nest, kernels.getTarget())),
         steps(nest, plan.vectorLoop), position(nest.loops.size()),
         inputs(nest.inputs.size()), lanes{plan.width} {
     for (Access &output : nest.outputs) {
       if (output.splat && isRevisited(output)) {
-        library.runSerially(b, library.getFill(nest, output));
+        kernels.emitSerialCall(b, kernels.getFill(nest, output));
         output.splat = nullptr;
       }
     }
@@ -215,7 +215,7 @@ private:
   }
 
   Emitter &b;
-  Nest &nest;
+  LoopNest &nest;
   Schedule plan;
   Steps steps;
   Indices position;
@@ -225,8 +225,8 @@ private:
 
 } // namespace
 
-void emitLoops(Emitter &b, Library &library, Nest nest) {
-  LoopEmitter(b, library, nest).emitLevel(0, Values(nest.outputs.size()));
+void emitLoops(Emitter &b, KernelGenerator &kernels, LoopNest nest) {
+  LoopEmitter(b, kernels, nest).emitLevel(0, Values(nest.outputs.size()));
 }
 
 } // namespace mlir::tad::cpu

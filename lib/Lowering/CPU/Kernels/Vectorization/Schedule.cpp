@@ -7,7 +7,7 @@
 
 namespace mlir::tad::cpu {
 
-int64_t getLanes(const Nest &nest, const Target &target) {
+int64_t getLanes(const LoopNest &nest, const Target &target) {
   // Indices and masks follow the floats, in as many registers as they need.
   int64_t lanes = target.getVectorBytes() / 4;
   auto fit = [&](Type type) { lanes = std::min(lanes, target.getLanes(type)); };
@@ -22,12 +22,13 @@ int64_t getLanes(const Nest &nest, const Target &target) {
 }
 
 /// Whether `loop` may run in lanes, which also moves it past other loops.
-static bool canVectorize(const Nest &nest, unsigned loop) {
+static bool canVectorize(const LoopNest &nest, unsigned loop) {
   return !nest.isOrdered() || nest.isParallel(loop);
 }
 
 /// Instructions for one iteration, when `loop` runs in lanes.
-static double getVectorCost(const Nest &nest, unsigned loop, int64_t lanes) {
+static double getVectorCost(const LoopNest &nest, unsigned loop,
+                            int64_t lanes) {
   double size = nest.loops[loop].size.estimate();
   double width = std::min<double>(static_cast<double>(lanes), size);
   auto getAccessCost = [&](std::optional<int64_t> stride) {
@@ -49,12 +50,12 @@ static double getVectorCost(const Nest &nest, unsigned loop, int64_t lanes) {
   return ((perStep * std::ceil(size / width)) + perRow) / size;
 }
 
-static std::optional<unsigned> chooseVectorLoop(const Nest &nest,
+static std::optional<unsigned> chooseVectorLoop(const LoopNest &nest,
                                                 int64_t lanes) {
   std::optional<unsigned> best;
-  auto bestCost =
-      static_cast<double>(getCost(*nest.body) + nest.inputs.size() +
-                          (2 * nest.outputs.size()) + nest.tables.size());
+  auto bestCost = static_cast<double>(getCost(*nest.body) + nest.inputs.size() +
+                                      (2 * nest.outputs.size()) +
+                                      nest.capturedTensors.size());
   for (unsigned loop : llvm::reverse(llvm::seq<unsigned>(nest.loops.size()))) {
     if (!canVectorize(nest, loop))
       continue;
@@ -70,11 +71,11 @@ static std::optional<unsigned> chooseVectorLoop(const Nest &nest,
 
 /// How many registers each value of the body takes. Several hide the latency
 /// of an accumulator or a polynomial, but make more code.
-static int64_t getUnrolling(const Nest &nest, const Target &target,
+static int64_t getUnrolling(const LoopNest &nest, const Target &target,
                             bool accumulates, bool isStatic) {
   int64_t cost = getCost(*nest.body);
   auto outputs = static_cast<int64_t>(nest.outputs.size());
-  if (!nest.tables.empty() || 4 * outputs > target.getNumRegisters())
+  if (!nest.capturedTensors.empty() || 4 * outputs > target.getNumRegisters())
     return 1;
   if (accumulates && isStatic && cost <= 12 &&
       8 * outputs <= target.getNumRegisters())
@@ -82,7 +83,7 @@ static int64_t getUnrolling(const Nest &nest, const Target &target,
   return cost <= 60 && (accumulates || (isStatic && cost >= 20)) ? 2 : 1;
 }
 
-Schedule schedule(Nest &nest, const Target &target) {
+Schedule schedule(LoopNest &nest, const Target &target) {
   int64_t lanes = getLanes(nest, target);
   std::optional<unsigned> chosen = chooseVectorLoop(nest, lanes);
   if (!chosen)
@@ -136,9 +137,9 @@ Schedule schedule(Nest &nest, const Target &target) {
   nest.reorder(order);
   result.vectorLoop = position;
   // That halves the code, but masks are free only in AVX-512.
-  result.masksEveryStep = target.isa == Target::Isa::Avx512 &&
-                          nest.tables.empty() && getCost(*nest.body) > 60 &&
-                          (!size || *size % result.width != 0);
+  result.masksEveryStep =
+      target.isa == Target::Isa::Avx512 && nest.capturedTensors.empty() &&
+      getCost(*nest.body) > 60 && (!size || *size % result.width != 0);
   return result;
 }
 

@@ -19,10 +19,10 @@ struct Schedule {
 };
 
 /// Puts the loops of `nest` in the order in which they are to run.
-Schedule schedule(Nest &nest, const Target &target);
+Schedule schedule(LoopNest &nest, const Target &target);
 
 /// How many iterations of `nest` fill one register.
-int64_t getLanes(const Nest &nest, const Target &target);
+int64_t getLanes(const LoopNest &nest, const Target &target);
 
 } // namespace mlir::tad::cpu
 

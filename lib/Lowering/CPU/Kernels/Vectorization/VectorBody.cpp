@@ -15,7 +15,7 @@ namespace mlir::tad::cpu {
 
 using Step = Steps::Step;
 
-Steps::Steps(const Nest &nest, std::optional<unsigned> loop,
+Steps::Steps(const LoopNest &nest, std::optional<unsigned> loop,
              ArrayRef<Value> trueInAllLanes)
     : nest(nest), loop(loop) {
   if (!loop)
@@ -33,7 +33,7 @@ Steps::Steps(const Nest &nest, std::optional<unsigned> loop,
 }
 
 Step Steps::getAddressStep(tensor::ExtractOp extract) const {
-  const Access &table = nest.tables.find(extract.getTensor())->second;
+  const Access &table = nest.capturedTensors.find(extract.getTensor())->second;
   Index total;
   for (auto [index, stride] : llvm::zip(extract.getIndices(), table.strides)) {
     Step step = (*this)[index];
@@ -65,7 +65,7 @@ Step Steps::compute(OpResult result) const {
   unsigned number = result.getResultNumber();
   return TypeSwitch<Operation *, Step>(result.getOwner())
       .Case([&](linalg::IndexOp op) {
-        return nest.counters[op.getDim()].strides[*loop].getConstant();
+        return nest.linalgIndices[op.getDim()].strides[*loop].getConstant();
       })
       .Case([&](tensor::ExtractOp op) {
         return uniformIf(getAddressStep(op) == 0);
@@ -85,10 +85,10 @@ Step Steps::compute(OpResult result) const {
 namespace {
 class BodyEmitter {
 public:
-  BodyEmitter(Emitter &b, const Nest &nest, const Steps &steps,
+  BodyEmitter(Emitter &b, const LoopNest &nest, const Steps &steps,
               ArrayRef<Index> position, ArrayRef<Value> arguments, Lanes lanes)
       : b(b), nest(nest), steps(steps), position(position), lanes(lanes) {
-    for (auto [captured, value] : nest.scalars)
+    for (auto [captured, value] : nest.capturedScalars)
       values.map(captured, value);
     values.map(nest.body->getArguments(), arguments);
   }
@@ -172,12 +172,12 @@ private:
   }
 
   void emit(linalg::IndexOp op) {
-    const Access &counter = nest.counters[op.getDim()];
+    const Access &counter = nest.linalgIndices[op.getDim()];
     values.map(op.getResult(), b.materialize(counter.at(position).offset));
   }
 
   void emit(tensor::ExtractOp op) {
-    const Access &table = nest.tables.find(op.getTensor())->second;
+    const Access &table = nest.capturedTensors.find(op.getTensor())->second;
     values.map(op.getResult(), table.splat ? table.splat : read(table, op));
   }
 
@@ -277,7 +277,7 @@ private:
   }
 
   Emitter &b;
-  const Nest &nest;
+  const LoopNest &nest;
   const Steps &steps;
   ArrayRef<Index> position;
   Lanes lanes;
@@ -285,7 +285,7 @@ private:
 };
 } // namespace
 
-Values emitBody(Emitter &b, const Nest &nest, const Steps &steps,
+Values emitBody(Emitter &b, const LoopNest &nest, const Steps &steps,
                 ArrayRef<Index> position, ArrayRef<Value> arguments,
                 Lanes lanes) {
   BodyEmitter general(b, nest, steps, position, arguments, lanes);

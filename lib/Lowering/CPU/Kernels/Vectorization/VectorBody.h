@@ -16,7 +16,7 @@ public:
   using Step = std::optional<int64_t>;
 
   /// Without a loop every value is uniform, and the code is scalar.
-  Steps(const Nest &nest, std::optional<unsigned> loop,
+  Steps(const LoopNest &nest, std::optional<unsigned> loop,
         ArrayRef<Value> trueInAllLanes = {});
   Steps assuming(ArrayRef<Value> trueInAllLanes) const {
     return {nest, loop, trueInAllLanes};
@@ -29,14 +29,14 @@ public:
 private:
   Step compute(OpResult result) const;
 
-  const Nest &nest;
+  const LoopNest &nest;
   std::optional<unsigned> loop;
   DenseMap<Value, Step> steps;
 };
 
 /// Returns what the body yields at `position`, a vector for each output.
 /// `arguments` are null where the body does not use them.
-Values emitBody(Emitter &b, const Nest &nest, const Steps &steps,
+Values emitBody(Emitter &b, const LoopNest &nest, const Steps &steps,
                 ArrayRef<Index> position, ArrayRef<Value> arguments,
                 Lanes lanes);
 
