@@ -1,8 +1,8 @@
 target_sources(TensorADRules PRIVATE
-  GenericDraft.cpp
   Linalg.cpp
   LinalgBatch.cpp
   LinalgConvolution.cpp
   LinalgJvp.cpp
   LinalgSplit.cpp
-  LinalgTranspose.cpp)
+  LinalgTranspose.cpp
+  PruningGenericBuilder.cpp)

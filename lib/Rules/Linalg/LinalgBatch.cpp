@@ -1,8 +1,8 @@
 // Batches a structured op by adding a parallel loop over the examples, so that
 // a contraction stays one.
 
-#include "GenericDraft.h"
 #include "Linalg.h"
+#include "PruningGenericBuilder.h"
 #include "Rules/Families.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -11,32 +11,33 @@ using namespace mlir;
 using namespace mlir::tad;
 
 /// Copies the body of `op` for a new outermost loop over the examples.
-static void copyBodyForBatch(linalg::LinalgOp op, GenericDraft &draft,
-                             IRMapping &copies, BatchEngine &engine) {
+static void copyBodyForBatch(linalg::LinalgOp op,
+                             PruningGenericBuilder &builder, IRMapping &copies,
+                             BatchEngine &engine) {
   Location loc = op.getLoc();
-  Value example = linalg::IndexOp::create(draft, loc, 0);
+  Value example = linalg::IndexOp::create(builder, loc, 0);
   SetVector<Value> captured;
   getUsedValuesDefinedAbove(op->getRegions(), captured);
   DenseMap<Value, Value> rowsOfExample;
   for (Value value : captured) {
     bool isScalar = !isa<RankedTensorType>(value.getType());
     if (engine.isBatched(value) && isScalar) {
-      copies.map(value, draft.read(indexBy(engine.getBatched(value),
-                                           op.getNumLoops() + 1, 0)));
+      copies.map(value, builder.read(indexBy(engine.getBatched(value),
+                                             op.getNumLoops() + 1, 0)));
       continue;
     }
-    copies.map(value, engine.getExample(draft, value, example));
+    copies.map(value, engine.getExample(builder, value, example));
     if (engine.isBatched(value))
       rowsOfExample[copies.lookup(value)] = engine.getBatched(value);
   }
   for (Operation &scalar : op.getBlock()->without_terminator())
-    draft.clone(scalar, copies);
+    builder.clone(scalar, copies);
 
   auto isInNestedLinalgOp = [&](Operation *nested) {
     auto owner = nested->getParentOfType<linalg::LinalgOp>();
-    return owner && draft.getBody().findAncestorOpInBlock(*owner);
+    return owner && builder.getBody().findAncestorOpInBlock(*owner);
   };
-  draft.getBody().walk([&](Operation *nested) {
+  builder.getBody().walk([&](Operation *nested) {
     auto index = dyn_cast<linalg::IndexOp>(nested);
     if (index && index != example.getDefiningOp() && !isInNestedLinalgOp(index))
       index.setDim(index.getDim() + 1);
@@ -54,7 +55,7 @@ LogicalResult tad::batchLinalg(linalg::LinalgOp op, BatchEngine &engine) {
   auto exampleSizes = [&](Value value) {
     return llvm::to_vector(llvm::drop_begin(engine.getBatchedSizes(value)));
   };
-  GenericDraft draft(
+  PruningGenericBuilder builder(
       engine, op.getLoc(),
       prepend(engine.getBatchSize(), getLoopSizes(op, exampleSizes)));
   IRMapping copies;
@@ -64,25 +65,25 @@ LogicalResult tad::batchLinalg(linalg::LinalgOp op, BatchEngine &engine) {
     AffineMap uniform = op.getMatchingIndexingMap(&operand).shiftDims(1);
     AffineMap batched = uniform.insertResult(engine.getAffineDimExpr(0), 0);
     if (op.isDpsInit(&operand))
-      elements.push_back(draft.write(
+      elements.push_back(builder.write(
           {isUsedForShapeOnly(operand)
                ? createEmpty(engine, op.getLoc(), engine.getBatchedSizes(value),
                              getElementTypeOrSelf(value))
                : engine.getBatched(value),
            batched}));
     else
-      elements.push_back(draft.read(
+      elements.push_back(builder.read(
           {engine.get(value), engine.isBatched(value) ? batched : uniform}));
   }
   copies.map(op.getBlock()->getArguments(), elements);
-  copyBodyForBatch(op, draft, copies, engine);
+  copyBodyForBatch(op, builder, copies, engine);
 
   SmallVector<Value> yielded =
       llvm::map_to_vector(op.getBlock()->back().getOperands(),
                           [&](Value value) { return copies.lookup(value); });
   linalg::GenericOp batched =
-      draft.finish(yielded, prepend(utils::IteratorType::parallel,
-                                    op.getIteratorTypesArray()));
+      builder.finish(yielded, prepend(utils::IteratorType::parallel,
+                                      op.getIteratorTypesArray()));
   for (auto [result, rows] : llvm::zip(op->getResults(), batched.getResults()))
     engine.setBatched(result, rows);
   return success();

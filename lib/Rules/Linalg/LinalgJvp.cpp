@@ -1,8 +1,8 @@
 // The JVP of a structured op: for each result, structured ops that recompute
 // the scalars they need from the operands, and store nothing else.
 
-#include "GenericDraft.h"
 #include "Linalg.h"
+#include "PruningGenericBuilder.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Rules/Expr.h"
@@ -12,11 +12,11 @@ using namespace mlir::tad;
 
 namespace {
 /// A copy of an op's body, from which one result's tangent is computed.
-class TangentDraft : public GenericDraft {
+class TangentBuilder : public PruningGenericBuilder {
 public:
-  TangentDraft(linalg::LinalgOp op, unsigned result, JvpEngine &engine)
-      : GenericDraft(engine, op.getLoc(), getLoopSizes(engine, op)), op(op),
-        init(*op.getDpsInitOperand(result)), engine(engine),
+  TangentBuilder(linalg::LinalgOp op, unsigned result, JvpEngine &engine)
+      : PruningGenericBuilder(engine, op.getLoc(), getLoopSizes(engine, op)),
+        op(op), init(*op.getDpsInitOperand(result)), engine(engine),
         copies(copyBody(op)) {}
 
   Expr getCopy(Value value) {
@@ -41,7 +41,7 @@ private:
 };
 } // namespace
 
-LogicalResult TangentDraft::differentiate(Value sum) {
+LogicalResult TangentBuilder::differentiate(Value sum) {
   IRMapping local = copies;
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
     if (op.isScalar(operand))
@@ -80,21 +80,21 @@ static Value createEmptyLike(OpBuilder &builder, Value like, Type element) {
 
 static FailureOr<Value> jvpMap(linalg::LinalgOp op, unsigned result,
                                JvpEngine &engine) {
-  TangentDraft draft(op, result, engine);
-  if (failed(draft.differentiate()))
+  TangentBuilder builder(op, result, engine);
+  if (failed(builder.differentiate()))
     return failure();
-  Value tangent = draft.getTangent(getYielded(op, result));
+  Value tangent = builder.getTangent(getYielded(op, result));
   if (!tangent)
     return Value();
   // Reading the result spares the exponential of exp, say, a second run.
   Value primal = op->getResult(result);
-  Value element = draft.getCopy(getYielded(op, result));
+  Value element = builder.getCopy(getYielded(op, result));
   if (!isa<BlockArgument>(element) &&
-      element.getParentBlock() == &draft.getBody())
-    element.replaceAllUsesWith(draft.read(draft.likeResult(primal)));
-  draft.write(
-      draft.likeResult(createEmptyLike(engine, primal, element.getType())));
-  return draft.finish(tangent);
+      element.getParentBlock() == &builder.getBody())
+    element.replaceAllUsesWith(builder.read(builder.likeResult(primal)));
+  builder.write(
+      builder.likeResult(createEmptyLike(engine, primal, element.getType())));
+  return builder.finish(tangent);
 }
 
 /// One contraction for each factor that has a tangent, with the plain product.
@@ -117,12 +117,12 @@ static FailureOr<Value> jvpSum(linalg::LinalgOp op, unsigned result,
                                JvpEngine &engine) {
   Value init = op.getDpsInits()[result];
   Value start = engine.getTangentOrZero(init);
-  TangentDraft draft(op, result, engine);
-  Value sum = draft.write(draft.likeResult(start));
-  if (failed(draft.differentiate(sum)))
+  TangentBuilder builder(op, result, engine);
+  Value sum = builder.write(builder.likeResult(start));
+  if (failed(builder.differentiate(sum)))
     return failure();
-  Value tangent = draft.getTangent(getYielded(op, result));
-  return tangent == sum ? engine.getTangent(init) : draft.finish(tangent);
+  Value tangent = builder.getTangent(getYielded(op, result));
+  return tangent == sum ? engine.getTangent(init) : builder.finish(tangent);
 }
 
 /// Whether `candidate` is one of the values that gave `combiner` its `result`.
@@ -165,23 +165,24 @@ static FailureOr<Value> jvpExtremum(linalg::LinalgOp op, unsigned result,
     if (!start.d.isNull())
       total = where(wins, start.d, start.constant(0));
   }
-  auto findWinners = [&](TangentDraft &draft) {
-    return isWinner(combiner, draft.getCopy(term),
-                    {draft, loc, draft.read(draft.likeResult(best))});
+  auto findWinners = [&](TangentBuilder &builder) {
+    return isWinner(combiner, builder.getCopy(term),
+                    {builder, loc, builder.read(builder.likeResult(best))});
   };
   {
-    TangentDraft draft(op, result, engine);
-    Value won = arith::ExtUIOp::create(draft, loc, counter, findWinners(draft));
-    ties = draft.finish(
-        createSum(draft, loc, draft.write(draft.likeResult(ties)), won));
+    TangentBuilder builder(op, result, engine);
+    Value won =
+        arith::ExtUIOp::create(builder, loc, counter, findWinners(builder));
+    ties = builder.finish(
+        createSum(builder, loc, builder.write(builder.likeResult(ties)), won));
   }
-  TangentDraft draft(op, result, engine);
-  if (failed(draft.differentiate()))
+  TangentBuilder builder(op, result, engine);
+  if (failed(builder.differentiate()))
     return failure();
-  if (Expr tangent = draft.getTangent(term); !tangent.isNull()) {
-    Value won = where(findWinners(draft), tangent, tangent.constant(0));
-    total = draft.finish(
-        createSum(draft, loc, draft.write(draft.likeResult(total)), won));
+  if (Expr tangent = builder.getTangent(term); !tangent.isNull()) {
+    Value won = where(findWinners(builder), tangent, tangent.constant(0));
+    total = builder.finish(
+        createSum(builder, loc, builder.write(builder.likeResult(total)), won));
   } else if (!engine.getTangent(init)) {
     return Value();
   }

@@ -2,8 +2,8 @@
 // becomes a `tad.gather`, which transposes to a scatter-add, and a new input.
 // So do small reads of a loop's state, of which the loop then stores no more.
 
-#include "GenericDraft.h"
 #include "Linalg.h"
+#include "PruningGenericBuilder.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -83,15 +83,16 @@ static Indexed createGather(linalg::LinalgOp op, tensor::ExtractOp read,
       computed.push_back(index);
   SmallVector<int64_t> indexLoops;
   if (!computed.empty()) {
-    GenericDraft draft(engine, loc, loopSizes);
+    PruningGenericBuilder builder(engine, loc, loopSizes);
     IRMapping copies;
     for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
       copies.map(
           op.getMatchingBlockArgument(operand),
-          draft.read({operand->get(), op.getMatchingIndexingMap(operand)}));
-    indices = draft.tabulate(copyIndices(draft, *op.getBlock(), read, computed,
-                                         copies, engine.getLinearity()),
-                             indexLoops);
+          builder.read({operand->get(), op.getMatchingIndexingMap(operand)}));
+    indices =
+        builder.tabulate(copyIndices(builder, *op.getBlock(), read, computed,
+                                     copies, engine.getLinearity()),
+                         indexLoops);
   }
 
   // The gather spans only the loops on which the position depends.

@@ -1,36 +1,37 @@
 // The transpose of a linear structured op: for each linear operand, the same
 // loops, writing to that operand's cotangent through the map that read it.
 
-#include "GenericDraft.h"
 #include "Linalg.h"
+#include "PruningGenericBuilder.h"
 #include "tensorad/Dialect/Decompose.h"
 
 using namespace mlir;
 using namespace mlir::tad;
 
-static GenericDraft startDraft(linalg::LinalgOp op, TransposeEngine &engine) {
+static PruningGenericBuilder createBuilder(linalg::LinalgOp op,
+                                           TransposeEngine &engine) {
   return {engine, op.getLoc(), getLoopSizes(op, [&](Value operand) {
             return engine.getSizes(operand);
           })};
 }
 
-/// Transposes the body of `op` into `draft`, and returns the cotangent of
+/// Transposes the body of `op` into `builder`, and returns the cotangent of
 /// `element` at one point. It is null if that is zero.
 static FailureOr<Value> transposeBody(linalg::LinalgOp op, Value element,
-                                      GenericDraft &draft,
+                                      PruningGenericBuilder &builder,
                                       TransposeEngine &engine) {
-  TransposeEngine body = engine.nest(&draft.getBody());
+  TransposeEngine body = engine.nest(&builder.getBody());
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
     if (!engine.isLinear(op.getMatchingBlockArgument(operand)))
       body.setPrimal(op.getMatchingBlockArgument(operand),
-                     draft.read({engine.getPrimal(operand->get()),
-                                 op.getMatchingIndexingMap(operand)}));
+                     builder.read({engine.getPrimal(operand->get()),
+                                   op.getMatchingIndexingMap(operand)}));
   SmallVector<Value> seeds;
   for (OpResult result : op->getResults()) {
     Value cotangent = engine.getCotangent(result);
     seeds.push_back(
         cotangent
-            ? draft.read({cotangent, op.getIndexingMapMatchingResult(result)})
+            ? builder.read({cotangent, op.getIndexingMapMatchingResult(result)})
             : Value());
   }
   if (failed(body.transpose(*op.getBlock(), seeds)))
@@ -42,32 +43,33 @@ static FailureOr<Value> transposeBody(linalg::LinalgOp op, Value element,
 static LogicalResult transposeInput(linalg::LinalgOp op, Indexed source,
                                     Value element, TransposeEngine &engine) {
   Location loc = op.getLoc();
-  GenericDraft draft = startDraft(op, engine);
-  FailureOr<Value> term = transposeBody(op, element, draft, engine);
+  PruningGenericBuilder builder = createBuilder(op, engine);
+  FailureOr<Value> term = transposeBody(op, element, builder, engine);
   if (failed(term) || !*term)
     return term;
 
   auto type = dyn_cast<RankedTensorType>(source.value.getType());
   if (!type) {
     Value zero = createScalar(engine, loc, element.getType(), 0);
-    Value sum = draft.write({createFilled(engine, loc, {}, zero), source.map});
-    Value total = draft.finish(createSum(draft, loc, sum, *term));
+    Value sum =
+        builder.write({createFilled(engine, loc, {}, zero), source.map});
+    Value total = builder.finish(createSum(builder, loc, sum, *term));
     return engine.accumulate(
         op, source.value,
         tensor::ExtractOp::create(engine, loc, total, ValueRange()));
   }
   if (!engine.getCotangent(source.value) &&
       coversOnce(source.map, type.getShape(), op.getStaticLoopRanges())) {
-    draft.write({createEmpty(engine, loc, engine.getSizes(source.value),
-                             type.getElementType()),
-                 source.map});
-    engine.setCotangent(source.value, draft.finish(*term));
+    builder.write({createEmpty(engine, loc, engine.getSizes(source.value),
+                               type.getElementType()),
+                   source.map});
+    engine.setCotangent(source.value, builder.finish(*term));
     return success();
   }
   Value sum =
-      draft.write({engine.getCotangentOrZero(source.value), source.map});
+      builder.write({engine.getCotangentOrZero(source.value), source.map});
   engine.setCotangent(source.value,
-                      draft.finish(createSum(draft, loc, sum, *term)));
+                      builder.finish(createSum(builder, loc, sum, *term)));
   return success();
 }
 
@@ -98,7 +100,7 @@ LogicalResult tad::transposeLinalg(linalg::LinalgOp op,
       return engine.emitNotLinear(op);
     // With no linear input, nothing has yet checked the terms that it adds.
     if (engine.getLinearity().isCustomRule()) {
-      GenericDraft unused = startDraft(op, engine);
+      PruningGenericBuilder unused = createBuilder(op, engine);
       if (failed(transposeBody(op, getRunning(op, result.getResultNumber()),
                                unused, engine)))
         return failure();

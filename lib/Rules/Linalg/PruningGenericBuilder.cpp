@@ -1,4 +1,4 @@
-#include "GenericDraft.h"
+#include "PruningGenericBuilder.h"
 #include "tensorad/Dialect/Simplify.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -6,17 +6,17 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-GenericDraft::GenericDraft(OpBuilder &outer, Location loc,
-                           ArrayRef<OpFoldResult> loopSizes)
+PruningGenericBuilder::PruningGenericBuilder(OpBuilder &outer, Location loc,
+                                             ArrayRef<OpFoldResult> loopSizes)
     : OpBuilder(outer.getContext()), outer(outer), loc(loc),
       loopSizes(loopSizes),
       holder(scf::ExecuteRegionOp::create(outer, loc, TypeRange())) {
   createBlock(&holder.getRegion());
 }
 
-GenericDraft::~GenericDraft() { holder.erase(); }
+PruningGenericBuilder::~PruningGenericBuilder() { holder.erase(); }
 
-Value GenericDraft::read(Indexed input) {
+Value PruningGenericBuilder::read(Indexed input) {
   if (!isa<RankedTensorType>(input.value.getType()))
     return input.value;
   for (const Operand &known : inputs)
@@ -25,19 +25,19 @@ Value GenericDraft::read(Indexed input) {
   return addInput(input);
 }
 
-Value GenericDraft::addInput(Indexed input) {
+Value PruningGenericBuilder::addInput(Indexed input) {
   inputs.push_back(
       {input, getBody().addArgument(getElementTypeOrSelf(input.value), loc)});
   return inputs.back().element;
 }
 
-Value GenericDraft::write(Indexed output) {
+Value PruningGenericBuilder::write(Indexed output) {
   outputs.push_back(
       {output, getBody().addArgument(getElementTypeOrSelf(output.value), loc)});
   return outputs.back().element;
 }
 
-IRMapping GenericDraft::copyBody(linalg::LinalgOp op) {
+IRMapping PruningGenericBuilder::copyBody(linalg::LinalgOp op) {
   IRMapping copies;
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
     Indexed source{operand->get(), op.getMatchingIndexingMap(operand)};
@@ -51,7 +51,7 @@ IRMapping GenericDraft::copyBody(linalg::LinalgOp op) {
   return copies;
 }
 
-void GenericDraft::terminate(ValueRange yielded) {
+void PruningGenericBuilder::terminate(ValueRange yielded) {
   setInsertionPointToEnd(&getBody());
   linalg::YieldOp::create(*this, loc, yielded);
   eraseDeadOps(getBody());
@@ -59,7 +59,8 @@ void GenericDraft::terminate(ValueRange yielded) {
                  [](Operand &input) { return input.element.use_empty(); });
 }
 
-linalg::GenericOp GenericDraft::build(ArrayRef<utils::IteratorType> iterators) {
+linalg::GenericOp
+PruningGenericBuilder::build(ArrayRef<utils::IteratorType> iterators) {
   // A loop takes its trip count from an operand that it alone indexes.
   for (auto [loop, size] : llvm::enumerate(loopSizes)) {
     auto bounds = [index = getAffineDimExpr(loop)](const Operand &operand) {
@@ -89,18 +90,18 @@ linalg::GenericOp GenericDraft::build(ArrayRef<utils::IteratorType> iterators) {
 }
 
 linalg::GenericOp
-GenericDraft::finish(ValueRange yielded,
-                     ArrayRef<utils::IteratorType> iterators) {
+PruningGenericBuilder::finish(ValueRange yielded,
+                              ArrayRef<utils::IteratorType> iterators) {
   terminate(yielded);
   return build(iterators);
 }
 
-Value GenericDraft::finish(Value yielded) {
+Value PruningGenericBuilder::finish(Value yielded) {
   return finish(yielded, getIteratorsFor(outputs.front().map)).getResult(0);
 }
 
-ValueRange GenericDraft::tabulate(ValueRange yielded,
-                                  SmallVectorImpl<int64_t> &loops) {
+ValueRange PruningGenericBuilder::tabulate(ValueRange yielded,
+                                           SmallVectorImpl<int64_t> &loops) {
   terminate(yielded);
   llvm::SmallBitVector unused(loopSizes.size(), true);
   for (const Operand &input : inputs)

@@ -1,7 +1,7 @@
 // A `linalg.generic` whose operands are found while its body is written.
 
-#ifndef TENSORAD_LIB_RULES_LINALG_GENERICDRAFT_H
-#define TENSORAD_LIB_RULES_LINALG_GENERICDRAFT_H
+#ifndef TENSORAD_LIB_RULES_LINALG_PRUNINGGENERICBUILDER_H
+#define TENSORAD_LIB_RULES_LINALG_PRUNINGGENERICBUILDER_H
 
 #include "tensorad/Dialect/Builders.h"
 
@@ -11,14 +11,14 @@ namespace mlir::tad {
 
 /// Builds the body. When it is finished, dead ops and unread inputs are
 /// dropped, so that the op depends on nothing that it does not use.
-class GenericDraft : public OpBuilder {
+class PruningGenericBuilder : public OpBuilder {
 public:
   /// The op will stand where `outer` does.
-  GenericDraft(OpBuilder &outer, Location loc,
-               ArrayRef<OpFoldResult> loopSizes);
-  GenericDraft(const GenericDraft &) = delete;
-  GenericDraft &operator=(const GenericDraft &) = delete;
-  ~GenericDraft();
+  PruningGenericBuilder(OpBuilder &outer, Location loc,
+                        ArrayRef<OpFoldResult> loopSizes);
+  PruningGenericBuilder(const PruningGenericBuilder &) = delete;
+  PruningGenericBuilder &operator=(const PruningGenericBuilder &) = delete;
+  ~PruningGenericBuilder();
 
   Block &getBody() { return holder.getRegion().front(); }
 
@@ -58,4 +58,4 @@ private:
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_RULES_LINALG_GENERICDRAFT_H
+#endif // TENSORAD_LIB_RULES_LINALG_PRUNINGGENERICBUILDER_H
