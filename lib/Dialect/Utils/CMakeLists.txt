@@ -2,5 +2,6 @@ target_sources(TensorADDialect PRIVATE
   AffineLowering.cpp
   Builders.cpp
   FastMath.cpp
+  GenericBuilderBase.cpp
   SparseRows.cpp
   TripCounts.cpp)

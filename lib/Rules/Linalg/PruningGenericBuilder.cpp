@@ -8,10 +8,9 @@ using namespace mlir::tad;
 
 PruningGenericBuilder::PruningGenericBuilder(OpBuilder &outer, Location loc,
                                              ArrayRef<OpFoldResult> loopSizes)
-    : OpBuilder(outer.getContext()), outer(outer), loc(loc),
-      loopSizes(loopSizes),
+    : GenericBuilderBase(outer, loc, loopSizes),
       holder(scf::ExecuteRegionOp::create(outer, loc, TypeRange())) {
-  createBlock(&holder.getRegion());
+  startBody(holder.getRegion());
 }
 
 PruningGenericBuilder::~PruningGenericBuilder() { holder.erase(); }
@@ -25,23 +24,12 @@ Value PruningGenericBuilder::read(Indexed input) {
   return addInput(input);
 }
 
-Value PruningGenericBuilder::addInput(Indexed input) {
-  inputs.push_back(
-      {input, getBody().addArgument(getElementTypeOrSelf(input.value), loc)});
-  return inputs.back().element;
-}
-
-Value PruningGenericBuilder::write(Indexed output) {
-  outputs.push_back(
-      {output, getBody().addArgument(getElementTypeOrSelf(output.value), loc)});
-  return outputs.back().element;
-}
-
 IRMapping PruningGenericBuilder::copyBody(linalg::LinalgOp op) {
   IRMapping copies;
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
     Indexed source{operand->get(), op.getMatchingIndexingMap(operand)};
-    // A running value differs from an input that reads the same tensor.
+    // The running element of an output has a tangent of its own, so it cannot
+    // share an argument with an input that reads the same tensor.
     copies.map(op.getMatchingBlockArgument(operand),
                op.isDpsInit(operand) ? addInput(source) : read(source));
   }
@@ -51,7 +39,7 @@ IRMapping PruningGenericBuilder::copyBody(linalg::LinalgOp op) {
   return copies;
 }
 
-void PruningGenericBuilder::terminate(ValueRange yielded) {
+void PruningGenericBuilder::terminateAndPrune(ValueRange yielded) {
   setInsertionPointToEnd(&getBody());
   linalg::YieldOp::create(*this, loc, yielded);
   eraseDeadOps(getBody());
@@ -61,49 +49,29 @@ void PruningGenericBuilder::terminate(ValueRange yielded) {
 
 linalg::GenericOp
 PruningGenericBuilder::build(ArrayRef<utils::IteratorType> iterators) {
-  // A loop takes its trip count from an operand that it alone indexes.
-  for (auto [loop, size] : llvm::enumerate(loopSizes)) {
-    auto bounds = [index = getAffineDimExpr(loop)](const Operand &operand) {
-      return llvm::is_contained(operand.map.getResults(), index);
-    };
-    if (llvm::none_of(inputs, bounds) && llvm::none_of(outputs, bounds))
-      read(indexBy(createEmpty(outer, loc, size, getF32Type()),
-                   loopSizes.size(), int64_t(loop)));
-  }
-  SmallVector<Value> values;
-  SmallVector<AffineMap> maps;
-  for (const Operand &operand : llvm::concat<Operand>(inputs, outputs)) {
-    values.push_back(operand.value);
-    maps.push_back(operand.map);
-  }
-  ValueRange inits = ValueRange(values).take_back(outputs.size());
-  return linalg::GenericOp::create(
-      outer, loc, inits.getTypes(),
-      ValueRange(values).take_front(inputs.size()), inits, maps, iterators,
-      [&](OpBuilder &builder, Location, ValueRange elements) {
-        for (auto [operand, element] :
-             llvm::zip(llvm::concat<Operand>(inputs, outputs), elements))
-          operand.element.replaceAllUsesWith(element);
-        Block *body = builder.getBlock();
-        body->getOperations().splice(body->end(), getBody().getOperations());
-      });
+  for (int64_t loop : findLoopsWithoutSize())
+    addSizeInput(loop);
+  return createOp(iterators);
 }
 
 linalg::GenericOp
 PruningGenericBuilder::finish(ValueRange yielded,
                               ArrayRef<utils::IteratorType> iterators) {
-  terminate(yielded);
+  assert(yielded.size() == outputs.size() &&
+         "expected a value for each result");
+  terminateAndPrune(yielded);
   return build(iterators);
 }
 
 Value PruningGenericBuilder::finish(Value yielded) {
-  return finish(yielded, getIteratorsFor(outputs.front().map)).getResult(0);
+  return finish(yielded, inferIteratorTypes()).getResult(0);
 }
 
 ValueRange PruningGenericBuilder::tabulate(ValueRange yielded,
                                            SmallVectorImpl<int64_t> &loops) {
-  terminate(yielded);
-  llvm::SmallBitVector unused(loopSizes.size(), true);
+  assert(outputs.empty() && loops.empty() && "both are chosen here");
+  terminateAndPrune(yielded);
+  llvm::SmallBitVector unused(sizes.size(), true);
   for (const Operand &input : inputs)
     unused &= getUnusedDimsBitVector(input.map);
   getBody().walk([&](linalg::IndexOp index) { unused.reset(index.getDim()); });
@@ -114,9 +82,8 @@ ValueRange PruningGenericBuilder::tabulate(ValueRange yielded,
   getBody().walk([&](linalg::IndexOp index) {
     index.setDim(llvm::find(loops, int64_t(index.getDim())) - loops.begin());
   });
-  loopSizes =
-      llvm::map_to_vector(loops, [&](int64_t loop) { return loopSizes[loop]; });
+  sizes = llvm::map_to_vector(loops, [&](int64_t loop) { return sizes[loop]; });
   for (Value value : yielded)
-    write(indexInOrder(createEmpty(outer, loc, loopSizes, value.getType())));
-  return build(getIteratorsFor(outputs.front().map)).getResults();
+    write(indexInOrder(createEmpty(outer, loc, sizes, value.getType())));
+  return build(inferIteratorTypes()).getResults();
 }

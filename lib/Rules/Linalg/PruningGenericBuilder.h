@@ -1,59 +1,53 @@
-// A `linalg.generic` whose operands are found while its body is written.
+// The builder with which derivative and batch rules write a `linalg.generic`.
 
 #ifndef TENSORAD_LIB_RULES_LINALG_PRUNINGGENERICBUILDER_H
 #define TENSORAD_LIB_RULES_LINALG_PRUNINGGENERICBUILDER_H
 
-#include "tensorad/Dialect/Builders.h"
+#include "Dialect/Utils/GenericBuilderBase.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::tad {
 
-/// Builds the body. When it is finished, dead ops and unread inputs are
-/// dropped, so that the op depends on nothing that it does not use.
-class PruningGenericBuilder : public OpBuilder {
+/// A rule copies a whole body and then uses a part of it. So when the op is
+/// finished, this drops dead ops and unread inputs, which would otherwise keep
+/// tensors alive that the derivative does not need.
+class PruningGenericBuilder : public GenericBuilderBase {
 public:
-  /// The op will stand where `outer` does.
+  /// The op will be created by `outer`, with a loop for each of `loopSizes`.
   PruningGenericBuilder(OpBuilder &outer, Location loc,
                         ArrayRef<OpFoldResult> loopSizes);
-  PruningGenericBuilder(const PruningGenericBuilder &) = delete;
-  PruningGenericBuilder &operator=(const PruningGenericBuilder &) = delete;
   ~PruningGenericBuilder();
 
-  Block &getBody() { return holder.getRegion().front(); }
-
-  /// The element of `input` at the current point. A scalar is its own element.
+  /// The element of `input` at the current iteration. A scalar is its own
+  /// element.
   Value read(Indexed input);
-  /// Adds a result, and returns the element that it has so far.
-  Value write(Indexed output);
+  /// Adds a result that starts as `output`, and returns its running element.
+  Value write(Indexed output) { return addOutput(output); }
 
-  /// Copies the body of `op`, reading its operands, but for the terminator and
-  /// the checks, which `op` itself makes.
+  /// Copies the body of `op`, and reads its operands as inputs. The terminator
+  /// is left out, and so are assertions, since `op` itself still runs them.
   IRMapping copyBody(linalg::LinalgOp op);
 
+  /// Creates the op, with one of `yielded` for each result.
   linalg::GenericOp finish(ValueRange yielded,
                            ArrayRef<utils::IteratorType> iterators);
-  /// For one result, whose map tells the parallel loops from the reductions.
+  /// Creates an op with one result, whose map gives the iterator types.
   Value finish(Value yielded);
 
-  /// Finishes an op that stores `yielded` at each point of those loops on which
-  /// it depends. They are put in `loops`.
+  /// Creates an op that stores each of `yielded` in a new tensor. The op and
+  /// the tensors span only the loops on which the body depends, which are
+  /// returned in `loops`.
   ValueRange tabulate(ValueRange yielded, SmallVectorImpl<int64_t> &loops);
 
 private:
-  struct Operand : Indexed {
-    BlockArgument element;
-  };
-  Value addInput(Indexed input);
-  void terminate(ValueRange yielded);
+  void terminateAndPrune(ValueRange yielded);
   linalg::GenericOp build(ArrayRef<utils::IteratorType> iterators);
 
-  OpBuilder &outer;
-  Location loc;
-  SmallVector<OpFoldResult> loopSizes;
-  /// Keeps the body in the program meanwhile, so that symbols can be looked up.
+  /// Keeps the unfinished body in the program, so that the rules of its ops can
+  /// look up symbols.
   scf::ExecuteRegionOp holder;
-  SmallVector<Operand> inputs, outputs;
 };
 
 } // namespace mlir::tad

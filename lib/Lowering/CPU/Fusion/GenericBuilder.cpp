@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::tad::cpu {
 
@@ -24,13 +25,12 @@ static AffineMap dropUnitDims(AffineMap map, Type type) {
 
 GenericBuilder::GenericBuilder(OpBuilder &b, Location loc,
                                ArrayRef<OpFoldResult> sizes, Policy recomputes)
-    : outer(b), inner(b.getContext()), loc(loc), sizes(sizes),
-      recomputes(std::move(recomputes)) {
-  inner.createBlock(&region);
+    : GenericBuilderBase(b, loc, sizes), recomputes(std::move(recomputes)) {
+  startBody(region);
 }
 
 bool GenericBuilder::isInvariant(Value value) const {
-  return value.getParentBlock() != inner.getBlock();
+  return value.getParentBlock() != &getBody();
 }
 
 Value GenericBuilder::getCoordinate(AffineExpr expr, OpBuilder &b) {
@@ -78,17 +78,19 @@ Value GenericBuilder::readTensor(Value tensor, AffineMap map) {
   if (!isLinear(map))
     return tensor::ExtractOp::create(inner, loc, tensor,
                                      getCoordinates(map, inner));
-  inputs.emplace_back(tensor, map);
-  return region.insertArgument(inputs.size() - 1, type.getElementType(), loc);
+  return addInput({tensor, map});
 }
 
-/// A window such as `2 * i + k` need not reach the end of its dimension, but a
-/// plain loop must. So where `loops` turn one into the other, only a corner of
-/// `tensor` can be the operand. Nothing if that is all of it.
-std::optional<Slice> GenericBuilder::findCorner(Value tensor, AffineMap own,
-                                                AffineMap loops) {
-  std::optional<Slice> corner;
-  for (auto [dim, expr] : llvm::enumerate(own.getResults())) {
+/// A window such as `2 * i + k` need not reach the end of its dimension, but
+/// linalg requires a plain loop to. If `loops` turns a window of `map` into a
+/// plain loop, as fixing `k` at 0 does to `i + k`, the operand must be a slice
+/// of `tensor` that starts at the origin. Returns that slice, unless it is the
+/// whole tensor.
+std::optional<Slice> GenericBuilder::findAccessedPrefix(Value tensor,
+                                                        AffineMap map,
+                                                        AffineMap loops) {
+  std::optional<Slice> prefix;
+  for (auto [dim, expr] : llvm::enumerate(map.getResults())) {
     auto loop = dyn_cast<AffineDimExpr>(expr.compose(loops));
     if (!loop || isa<AffineDimExpr>(expr))
       continue;
@@ -96,23 +98,28 @@ std::optional<Slice> GenericBuilder::findCorner(Value tensor, AffineMap own,
     int64_t size = cast<ShapedType>(tensor.getType()).getDimSize(dim);
     if (size == 1 || isConstantIntValue(reached, size))
       continue;
-    if (!corner)
-      corner.emplace(outer, getSizes(outer, loc, tensor));
-    corner->sizes[dim] = reached;
+    if (!prefix)
+      prefix.emplace(outer, getSizes(outer, loc, tensor));
+    prefix->sizes[dim] = reached;
   }
-  return corner;
+  return prefix;
 }
 
-Value GenericBuilder::readOperand(Value tensor, AffineMap own,
+Value GenericBuilder::readOperand(Value tensor, AffineMap map,
                                   AffineMap loops) {
-  if (std::optional<Slice> corner = findCorner(tensor, own, loops))
-    tensor = corner->extract(outer, loc, tensor);
-  return read(tensor, own.compose(loops));
+  if (std::optional<Slice> prefix = findAccessedPrefix(tensor, map, loops))
+    tensor = prefix->extract(outer, loc, tensor);
+  return read(tensor, map.compose(loops));
 }
 
+/// Returns what the copy yields. `running` has the running element of each
+/// result of `op`, or null for one that is to be read from its init.
 SmallVector<Value> GenericBuilder::cloneBody(linalg::LinalgOp op,
                                              AffineMap loops,
-                                             ArrayRef<Value> olds) {
+                                             ArrayRef<Value> running) {
+  assert(loops.getNumDims() == sizes.size() &&
+         loops.getNumResults() == op.getNumLoops() &&
+         "expected a map from the new loops to those of the op");
   IRMapping values;
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
     BlockArgument argument = op.getMatchingBlockArgument(operand);
@@ -120,8 +127,8 @@ SmallVector<Value> GenericBuilder::cloneBody(linalg::LinalgOp op,
       continue;
     int64_t output = operand->getOperandNumber() - op.getNumDpsInputs();
     values.map(argument,
-               output >= 0 && olds[output]
-                   ? olds[output]
+               output >= 0 && running[output]
+                   ? running[output]
                    : readOperand(operand->get(),
                                  op.getMatchingIndexingMap(operand), loops));
   }
@@ -158,15 +165,15 @@ SmallVector<Value> GenericBuilder::compute(linalg::LinalgOp op,
 
 void GenericBuilder::write(Value element, AffineMap map,
                            RankedTensorType type) {
-  region.addArgument(type.getElementType(), loc);
-  outputs.push_back({nullptr, map, type, element});
+  results.push_back(
+      {map, type, element, getBody().addArgument(type.getElementType(), loc)});
 }
 
 void GenericBuilder::add(linalg::LinalgOp op, AffineMap loops,
                          function_ref<bool(OpResult)> keeps) {
   unsigned numResults = op->getNumResults();
   SmallVector<AffineMap> maps;
-  SmallVector<Value> olds(numResults);
+  SmallVector<Value> running(numResults);
   SmallVector<std::optional<size_t>> positions(numResults);
   for (OpResult result : op->getResults()) {
     unsigned number = result.getResultNumber();
@@ -175,116 +182,95 @@ void GenericBuilder::add(linalg::LinalgOp op, AffineMap loops,
     AffineMap map = maps.emplace_back(dropUnitDims(own.compose(loops), type));
     if (map.isPermutation() && keeps && !keeps(result))
       continue;
-    positions[number] = outputs.size();
+    positions[number] = results.size();
     write(nullptr, map, type);
-    Output &output = outputs.back();
+    Result &output = results.back();
     Value init = op.getDpsInits()[number];
-    output.corner = findCorner(init, own, loops);
-    if (output.corner) {
+    output.prefix = findAccessedPrefix(init, own, loops);
+    if (output.prefix) {
       output.whole = init;
-      init = output.corner->extract(outer, loc, init);
+      init = output.prefix->extract(outer, loc, init);
       output.type = cast<RankedTensorType>(init.getType());
     }
     if (map.isPermutation())
       continue;
     output.init = squeeze(outer, loc, init);
     if (!sizes.empty())
-      olds[number] = region.getArguments().back();
+      running[number] = output.running;
   }
   for (auto [result, element, map, position] : llvm::zip_equal(
-           op->getResults(), cloneBody(op, loops, olds), maps, positions)) {
+           op->getResults(), cloneBody(op, loops, running), maps, positions)) {
     if (map.isPermutation())
       elements[{result, map}] = element;
     if (position)
-      outputs[*position].element = element;
+      results[*position].yielded = element;
   }
 }
 
-SmallVector<Value> GenericBuilder::getDynamicSizes(const Output &output) {
+SmallVector<Value> GenericBuilder::getDynamicSizes(const Result &result) {
   SmallVector<Value> dynamic;
   for (auto [dim, size] :
-       llvm::enumerate(getSqueezedType(output.type).getShape()))
+       llvm::enumerate(getSqueezedType(result.type).getShape()))
     if (ShapedType::isDynamic(size))
       dynamic.push_back(getValueOrCreateConstantIndexOp(
-          outer, loc, sizes[output.map.getDimPosition(dim)]));
+          outer, loc, sizes[result.map.getDimPosition(dim)]));
   return dynamic;
 }
 
-/// The tensor that `output` is, if no loop is needed to compute it.
-Value GenericBuilder::findShortcut(const Output &output) {
-  RankedTensorType type = getSqueezedType(output.type);
-  if (output.init)
+/// `result` as one insertion, a splat or an input. Null if it needs a loop.
+Value GenericBuilder::buildWithoutLoops(const Result &result) {
+  RankedTensorType type = getSqueezedType(result.type);
+  if (result.init)
     return sizes.empty()
-               ? tensor::InsertOp::create(outer, loc, output.element,
-                                          output.init,
-                                          getCoordinates(output.map, outer))
+               ? tensor::InsertOp::create(outer, loc, result.yielded,
+                                          result.init,
+                                          getCoordinates(result.map, outer))
                : Value();
-  if (isInvariant(output.element))
-    return tensor::SplatOp::create(outer, loc, output.element, type,
-                                   getDynamicSizes(output));
-  auto argument = dyn_cast<BlockArgument>(output.element);
-  if (!argument || argument.getArgNumber() >= inputs.size())
-    return nullptr;
-  auto [input, map] = inputs[argument.getArgNumber()];
-  return map == output.map ? castTo(outer, loc, input, type) : nullptr;
+  if (isInvariant(result.yielded))
+    return tensor::SplatOp::create(outer, loc, result.yielded, type,
+                                   getDynamicSizes(result));
+  for (const Operand &input : inputs)
+    if (input.element == result.yielded && input.map == result.map)
+      return castTo(outer, loc, input.value, type);
+  return nullptr;
 }
 
-SmallVector<Value> GenericBuilder::createOp() {
-  SmallVector<Value> operands = llvm::to_vector(llvm::make_first_range(inputs));
-  SmallVector<AffineMap> maps =
-      llvm::to_vector(llvm::make_second_range(inputs));
-  SmallVector<Value> inits;
+/// Creates the op, with an output for each of `computed`.
+ValueRange GenericBuilder::buildLoops(ArrayRef<Result> computed) {
   SmallVector<Value> yielded;
-  SmallVector<utils::IteratorType> iterators(sizes.size(),
-                                             utils::IteratorType::parallel);
-  for (const Output &output : outputs) {
-    inits.push_back(output.init ? output.init
-                                : tensor::EmptyOp::create(
-                                      outer, loc, getSqueezedType(output.type),
-                                      getDynamicSizes(output)));
-    maps.push_back(output.map);
-    yielded.push_back(output.element);
-    for (auto [iterator, own] :
-         llvm::zip(iterators, getIteratorsFor(output.map)))
-      if (own == utils::IteratorType::reduction)
-        iterator = own;
+  for (const Result &result : computed) {
+    Value init = result.init;
+    if (!init)
+      init = tensor::EmptyOp::create(outer, loc, getSqueezedType(result.type),
+                                     getDynamicSizes(result));
+    outputs.push_back({{init, result.map}, result.running});
+    yielded.push_back(result.yielded);
   }
-  // A loop gets its size from an operand that it alone indexes somewhere.
-  if (maps.empty() ||
-      !inversePermutation(concatAffineMaps(maps, outer.getContext()))) {
-    region.insertArgument(operands.size(), outer.getF32Type(), loc);
-    maps.insert(maps.begin() + operands.size(),
-                outer.getMultiDimIdentityMap(sizes.size()));
-    operands.push_back(createEmpty(outer, loc, sizes, outer.getF32Type()));
-  }
+  if (!findLoopsWithoutSize().empty())
+    addSizeInput(llvm::to_vector(llvm::seq<int64_t>(sizes.size())));
   linalg::YieldOp::create(inner, loc, yielded);
-  auto op = linalg::GenericOp::create(outer, loc, TypeRange(inits), operands,
-                                      inits, maps, iterators);
-  op.getRegion().takeBody(region);
-  return op.getResults();
+  return createOp(inferIteratorTypes()).getResults();
 }
 
 SmallVector<Value> GenericBuilder::finish() {
-  SmallVector<Output, 0> all = std::exchange(outputs, {});
-  SmallVector<Value> results;
-  for (const Output &output : all) {
-    results.push_back(findShortcut(output));
-    if (results.back())
-      region.eraseArgument(inputs.size() + outputs.size());
-    else
-      outputs.push_back(output);
+  SmallVector<Value> tensors;
+  SmallVector<Result, 0> computed;
+  for (const Result &result : results) {
+    tensors.push_back(buildWithoutLoops(result));
+    if (!tensors.back())
+      computed.push_back(result);
   }
-  if (!outputs.empty() || hasEffects(region.front())) {
-    SmallVector<Value> computed = createOp();
-    for (Value *next = computed.begin(); Value &result : results)
-      if (!result)
-        result = *next++;
+  if (!computed.empty() || hasEffects(getBody())) {
+    auto next = buildLoops(computed).begin();
+    for (Value &tensor : tensors)
+      if (!tensor)
+        tensor = *next++;
   }
-  for (auto [result, output] : llvm::zip_equal(results, all))
-    result = output.corner
-                 ? output.corner->insert(outer, loc, result, output.whole)
-                 : unsqueeze(outer, loc, result, output.type);
-  return results;
+  for (auto [tensor, result] : llvm::zip_equal(tensors, results))
+    tensor = result.prefix
+                 ? result.prefix->insert(outer, loc, tensor, result.whole)
+                 : unsqueeze(outer, loc, tensor, result.type);
+  return tensors;
 }
 
 linalg::GenericOp rebuild(RewriterBase &rewriter, linalg::LinalgOp op,

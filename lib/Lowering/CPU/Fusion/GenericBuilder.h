@@ -3,35 +3,39 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICBUILDER_H
 #define TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICBUILDER_H
 
+#include "Dialect/Utils/GenericBuilderBase.h"
 #include "tensorad/Dialect/Slice.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace mlir::tad::cpu {
 
-/// What it builds is in the form that later steps expect:
-///  - no operand has a dimension of size one, or is read twice in one way;
-///  - uniform operands, and what is computed from them, are captured scalars;
-///  - an output that is written pointwise starts as a `tensor.empty`;
+/// What it builds is in the normal form that fusion and bufferization expect:
+///  - no operand has a dimension of size one, or is read twice through one map;
+///  - splat operands, and what is computed from them, are captured scalars;
+///  - an output that is written pointwise, which is through a permutation,
+///    starts as a `tensor.empty`;
 ///  - without loops there is no op, only scalar code.
-class GenericBuilder {
+class GenericBuilder : public GenericBuilderBase {
 public:
   /// Says which producers to compute again in place of reading their results.
   using Policy = std::function<bool(linalg::GenericOp)>;
 
+  /// The op will be created by `b`, with a loop for each of `sizes`.
   GenericBuilder(OpBuilder &b, Location loc, ArrayRef<OpFoldResult> sizes,
                  Policy recomputes = nullptr);
   virtual ~GenericBuilder() = default;
 
-  /// Adds the work of `op`, whose loops `loops` gives in terms of the new ones.
-  /// Only the results that `keeps` accepts become outputs; any can be read by
-  /// ops that are added later.
+  /// Adds the body of `op`. `loops` maps the new loops to those of `op`. Only
+  /// the results that `keeps` accepts become outputs, but an op that is added
+  /// later can read any of them.
   void add(linalg::LinalgOp op, AffineMap loops,
            function_ref<bool(OpResult)> keeps = nullptr);
 
   /// The element of `tensor` at `map`, as a value in the body.
   Value read(Value tensor, AffineMap map);
-  /// The values that `op` yields. It must write all its results pointwise.
+  /// Adds the body of `op` but no output, and returns the values that it
+  /// yields. It must write all its results pointwise.
   SmallVector<Value> compute(linalg::LinalgOp op, AffineMap loops);
   /// Adds an output that holds `element` at the permutation `map`.
   void write(Value element, AffineMap map, RankedTensorType type);
@@ -40,47 +44,51 @@ public:
   SmallVector<Value> finish();
 
 protected:
-  /// `read`, for an element that is not known yet.
+  /// What `read` does for an element that it has not read before.
   virtual Value readTensor(Value tensor, AffineMap map);
   Value getCoordinate(AffineExpr expr, OpBuilder &b);
   SmallVector<Value> getCoordinates(AffineMap map, OpBuilder &b);
 
-  OpBuilder &outer;
-  OpBuilder inner;
-  Location loc;
-  SmallVector<OpFoldResult> sizes;
+  /// Inserts into the body, as `outer` does before the op.
+  OpBuilder &inner = *this;
 
 private:
-  struct Output {
-    /// Null if it is written pointwise.
-    Value init;
+  /// A tensor that `finish` returns. It becomes an output of the op only if it
+  /// needs a loop.
+  struct Result {
     AffineMap map;
     RankedTensorType type;
-    Value element;
-    /// If it is only the part `corner` of a result, what that starts as.
+    /// The value that the body yields for it.
+    Value yielded;
+    /// The argument of the body that stands for its running element.
+    BlockArgument running;
+    /// What it starts as, or null if it is written pointwise.
+    Value init = nullptr;
+    /// If only the slice `prefix` is written, the tensor that it is a slice of.
     Value whole = nullptr;
-    std::optional<Slice> corner = std::nullopt;
+    std::optional<Slice> prefix = std::nullopt;
   };
 
   OpBuilder &getBodyBuilder() { return sizes.empty() ? outer : inner; }
   bool isInvariant(Value value) const;
-  std::optional<Slice> findCorner(Value tensor, AffineMap own, AffineMap loops);
-  Value readOperand(Value tensor, AffineMap own, AffineMap loops);
+  std::optional<Slice> findAccessedPrefix(Value tensor, AffineMap map,
+                                          AffineMap loops);
+  Value readOperand(Value tensor, AffineMap map, AffineMap loops);
   SmallVector<Value> cloneBody(linalg::LinalgOp op, AffineMap loops,
-                               ArrayRef<Value> olds);
-  SmallVector<Value> getDynamicSizes(const Output &output);
-  Value findShortcut(const Output &output);
-  SmallVector<Value> createOp();
+                               ArrayRef<Value> running);
+  SmallVector<Value> getDynamicSizes(const Result &result);
+  Value buildWithoutLoops(const Result &result);
+  ValueRange buildLoops(ArrayRef<Result> computed);
 
   Policy recomputes;
   Region region;
-  SmallVector<std::pair<Value, AffineMap>> inputs;
-  SmallVector<Output, 0> outputs;
+  SmallVector<Result, 0> results;
+  /// The elements that the body already has, by their tensor and map.
   DenseMap<std::pair<Value, AffineMap>, Value> elements;
 };
 
-/// Replaces `op` with what a `GenericBuilder` makes of it, without its loops of
-/// one iteration. Returns the new op, if there is one.
+/// Replaces `op` with its normal form, without its loops of one iteration.
+/// Returns the new op, or null if it needs none.
 linalg::GenericOp rebuild(RewriterBase &rewriter, linalg::LinalgOp op,
                           GenericBuilder::Policy recomputes = nullptr);
 
