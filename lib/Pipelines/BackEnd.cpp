@@ -31,8 +31,9 @@ void buildToLoopsPipeline(OpPassManager &manager,
   buildToLinalgPipeline(manager, options.strongZeros, /*forKernels=*/true);
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
   if (!options.reference)
-    buildCpuPipeline(manager, {options.targetsHost() ? "" : options.cpu,
-                               options.triple, options.getNumThreads()});
+    buildCpuPipeline(manager,
+                     {options.targetsHost() ? "" : options.cpu, options.triple,
+                      options.getNumThreads(), options.explain});
   if (options.profile)
     manager.addPass(createCpuProfilePass());
   // This takes whatever the tuned path has left on tensors.
@@ -67,13 +68,18 @@ struct BackEndFlags : PassPipelineOptions<BackEndFlags> {
       *this, "strong-zeros",
       llvm::cl::desc("What the chain rule makes of zero times a non-finite"),
       llvm::cl::init(StrongZeros::On), strongZerosValues()};
+  Option<bool> explain{
+      *this, "explain",
+      llvm::cl::desc("Emit a remark for each cost decision of the tuned path"),
+      llvm::cl::init(false)};
 
   BackEndOptions get() const {
     return {.reference = optLevel == 0,
             .threads = threads,
             .cpu = cpu,
             .strongZeros = strongZeros,
-            .triple = triple};
+            .triple = triple,
+            .explain = explain};
   }
 };
 } // namespace

@@ -70,6 +70,9 @@ struct Flags {
   cl::opt<bool> profile{
       "profile", cl::cat(category),
       cl::desc("Print the time of each kernel, with its source lines")};
+  cl::opt<bool> explain{
+      "explain", cl::cat(category),
+      cl::desc("Say what the back end decides at each op, and why")};
   cl::opt<std::string> emit{
       "emit", cl::value_desc("path"), cl::cat(category),
       cl::desc("Write a library (.so) or an object (.o), and its C header")};
@@ -144,8 +147,10 @@ static llvm::Error callOnCopies(const Executable &executable,
 
 /// Prints the report to `os` if all is well, and else at once.
 static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
-                         const CompileOptions &options, raw_ostream &os) {
+                         CompileOptions options, raw_ostream &os) {
   using Verdict = GradientReport::Verdict;
+  // The check compiles functions of its own, which the user did not ask about.
+  options.backEnd.explain = false;
   llvm::Expected<GradientReport> report =
       checkGradients(selection.checked,
                      arguments.take_front(selection.checked.getNumArguments()),
@@ -253,6 +258,9 @@ static llvm::Error run(Flags &flags) {
     return makeError("--profile cannot be combined with {0}",
                      flags.reference ? "-O0, which has no kernels"
                                      : "--benchmark, which it would slow down");
+  if (flags.explain && flags.reference)
+    return makeError(
+        "--explain cannot be combined with -O0, which makes no cost decisions");
 
   DialectRegistry registry;
   registerAllDialects(registry);
@@ -272,6 +280,7 @@ static llvm::Error run(Flags &flags) {
   options.backEnd = {flags.reference, flags.threads, flags.cpu,
                      flags.strongZeros};
   options.backEnd.profile = flags.profile;
+  options.backEnd.explain = flags.explain;
   llvm::append_range(options.sharedLibraries, flags.sharedLibraries);
   options.sources = &sources;
   OutputFiles files;

@@ -25,6 +25,8 @@ struct BackEndOptions {
   bool profile = false;
   /// The target triple, if the caller generates code for another machine.
   std::string triple = {};
+  /// Emit a remark for each cost decision of the tuned path.
+  bool explain = false;
 
   bool targetsHost() const {
     return cpu.empty() || cpu == "native" || cpu == "host";

@@ -7,9 +7,10 @@ void mlir::tad::buildCpuPipeline(OpPassManager &manager,
                                  const CpuOptions &options) {
   // The inliner would canonicalize each function several times over.
   manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  manager.addPass(createCpuPreparePass());
-  manager.addPass(createCpuFusePass({options.threads}));
+  manager.addPass(createCpuPreparePass({options.explain}));
+  manager.addPass(createCpuFusePass({options.threads, options.explain}));
+  manager.addPass(createCpuBufferizePass(
+      {options.cpu, options.triple, options.threads, options.explain}));
   manager.addPass(
-      createCpuBufferizePass({options.cpu, options.triple, options.threads}));
-  manager.addPass(createCpuMathPass({options.cpu, options.triple}));
+      createCpuMathPass({options.cpu, options.triple, options.explain}));
 }

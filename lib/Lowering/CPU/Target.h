@@ -3,6 +3,8 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_TARGET_H
 #define TENSORAD_LIB_LOWERING_CPU_TARGET_H
 
+#include "Explain.h"
+
 #include "mlir/IR/Types.h"
 
 namespace mlir::tad::cpu {
@@ -23,6 +25,8 @@ struct Target {
 
   Isa isa = Isa::Other;
   int64_t threads = 1;
+  /// Reports the choices that are made for this target.
+  Explainer explain = Explainer();
 };
 
 /// The room that a scalar of `type` takes in memory.

@@ -8,7 +8,7 @@
 
 namespace mlir::tad::cpu {
 
-/// `Generated` is a pass with the options `triple` and `cpu`.
+/// `Generated` is a pass with the options `triple`, `cpu` and `explain`.
 template <typename Generated>
 struct TargetPass : Generated {
   using Generated::Generated;
@@ -21,6 +21,7 @@ struct TargetPass : Generated {
         Target::lookup(this->triple, this->cpu, module.getLoc());
     if (failed(target))
       return this->signalPassFailure();
+    target->explain = Explainer(this->explain);
     runForTarget(module, *target);
   }
 };

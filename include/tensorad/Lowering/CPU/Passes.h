@@ -13,6 +13,8 @@ struct CpuOptions {
   /// Empty for the host.
   std::string triple;
   unsigned threads = 1;
+  /// Emit a remark for each cost decision.
+  bool explain = false;
 };
 
 /// Lowers every function to calls of vectorized kernels. A module that holds

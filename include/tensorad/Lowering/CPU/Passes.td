@@ -11,6 +11,8 @@ defvar Tad_TargetOptions = [
 ];
 defvar Tad_ThreadsOption =
   Option<"threads", "threads", "unsigned", "1", "Tasks to divide large work into">;
+defvar Tad_ExplainOption =
+  Option<"explain", "explain", "bool", "false", "Emit a remark for each decision">;
 
 def CpuPreparePass : Pass<"tad-cpu-prepare", "ModuleOp"> {
   let summary = "Reduces tensor code to the few forms that the back end knows";
@@ -21,6 +23,7 @@ def CpuPreparePass : Pass<"tad-cpu-prepare", "ModuleOp"> {
     become `tensor.insert_slice`, and `tad.scatter_add` becomes a loop over its
     indices. Invariant work moves out of loops.
   }];
+  let options = [Tad_ExplainOption];
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }
 
@@ -33,7 +36,7 @@ def CpuFusePass : Pass<"tad-cpu-fuse", "ModuleOp"> {
     Kernels that share a dimension then run in one loop over strips of it, which
     fit in the cache.
   }];
-  let options = [Tad_ThreadsOption];
+  let options = [Tad_ThreadsOption, Tad_ExplainOption];
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }
 
@@ -45,7 +48,7 @@ def CpuBufferizePass : Pass<"tad-cpu-bufferize", "ModuleOp"> {
     what they return, unless that is such an argument. If the module holds an
     operation on tensors that the pass does not know, it changes nothing.
   }];
-  let options = Tad_TargetOptions # [Tad_ThreadsOption];
+  let options = Tad_TargetOptions # [Tad_ThreadsOption, Tad_ExplainOption];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
     "::mlir::tad::TadDialect", "::mlir::vector::VectorDialect"
@@ -59,7 +62,7 @@ def CpuMathPass : Pass<"tad-cpu-math", "ModuleOp"> {
     result does not depend on the width of the vector or on the other lanes, so
     a value that is computed twice has the same bits both times.
   }];
-  let options = Tad_TargetOptions;
+  let options = Tad_TargetOptions # [Tad_ExplainOption];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::tad::TadDialect",
     "::mlir::vector::VectorDialect"

@@ -2,6 +2,8 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tad {
@@ -47,7 +49,7 @@ struct Fuse : impl::CpuFusePassBase<Fuse> {
     }
     cleanUp(module);
     for (Block *block : getBlocks(module))
-      runInStrips(*block, threads);
+      runInStrips(*block, threads, Explainer(explain));
     hoistLayouts(module);
     cleanUp(module);
     for (Block *block : getBlocks(module))

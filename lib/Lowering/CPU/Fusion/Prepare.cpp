@@ -215,6 +215,8 @@ static void decomposeLoops(RewriterBase &rewriter, ModuleOp module) {
 
 namespace {
 struct Prepare : impl::CpuPreparePassBase<Prepare> {
+  using Base::Base;
+
   template <typename... Ops>
   void prepareAll() {
     IRRewriter rewriter(&getContext());

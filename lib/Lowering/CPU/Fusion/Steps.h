@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_STEPS_H
 #define TENSORAD_LIB_LOWERING_CPU_FUSION_STEPS_H
 
+#include "Lowering/CPU/Explain.h"
 #include "tensorad/Dialect/Ops.h"
 
 namespace mlir::tad::cpu {
@@ -45,7 +46,7 @@ void fuseStencils(Block &block);
 void unchainSums(Block &block);
 
 /// Runs kernels that share a dimension in one loop over strips of it.
-void runInStrips(Block &block, int64_t threads);
+void runInStrips(Block &block, int64_t threads, Explainer explain);
 
 /// Folds each transpose of a contraction's result into the contraction.
 void absorbTransposes(ModuleOp module);

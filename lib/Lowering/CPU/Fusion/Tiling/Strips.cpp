@@ -195,7 +195,7 @@ void unchainSums(Block &block) {
   }
 }
 
-void runInStrips(Block &block, int64_t threads) {
+void runInStrips(Block &block, int64_t threads, Explainer explain) {
   // Each thread has a cache of its own, and gets a share of each kernel.
   auto bytes = static_cast<double>(2 * cacheBytes * threads);
   Cuts cuts(block);
@@ -219,6 +219,9 @@ void runInStrips(Block &block, int64_t threads) {
     }
     if (!best)
       continue;
+    explain(seed.getLoc(),
+            "tiled by {0}: {1} ops in one loop save {2} of memory traffic",
+            bestHeight, best->members.size(), Bytes{best->getSavings()});
     StripLoop(*best, bestHeight).emit();
     done.insert_range(best->members.keys());
   }
