@@ -1,13 +1,13 @@
 target_sources(TensorADCpu PRIVATE
-  CheapProducers.cpp
+  FoldTransposes.cpp
   Fuse.cpp
+  FuseGenerics.cpp
+  FuseStencils.cpp
   GenericBuilder.cpp
   Generics.cpp
-  Groups.cpp
-  Layouts.cpp
-  Motion.cpp
   Prepare.cpp
-  Slicing.cpp
-  Stencils.cpp)
+  Rematerialize.cpp
+  Slicing.cpp)
 
+add_subdirectory(Motion)
 add_subdirectory(Tiling)

@@ -1,4 +1,4 @@
 target_sources(TensorADCpu PRIVATE
-  Band.cpp
-  Cuts.cpp
-  Strips.cpp)
+  TileAndFuse.cpp
+  TileGroup.cpp
+  TileableDims.cpp)

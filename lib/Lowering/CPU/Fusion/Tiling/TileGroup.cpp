@@ -1,4 +1,4 @@
-#include "Band.h"
+#include "TileGroup.h"
 
 #include "Lowering/CPU/Fusion/Generics.h"
 #include "Lowering/CPU/Target.h"

@@ -3,12 +3,12 @@
 // still in the cache when the next reads it. Only what is needed after the loop
 // is kept whole, and sums over the dimension are carried from strip to strip.
 
-#include "Band.h"
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Fusion/Generics.h"
 #include "Lowering/CPU/Fusion/Slicing.h"
 #include "Lowering/CPU/Fusion/Steps.h"
 #include "Lowering/CPU/Target.h"
+#include "TileGroup.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
 

@@ -1,4 +1,4 @@
-#include "Cuts.h"
+#include "TileableDims.h"
 
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Fusion/Generics.h"

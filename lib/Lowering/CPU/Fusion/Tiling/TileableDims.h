@@ -1,7 +1,7 @@
 // The ways in which an op can work on a few rows of its tensors at a time.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_CUTS_H
-#define TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_CUTS_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEABLEDIMS_H
+#define TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEABLEDIMS_H
 
 #include "mlir/IR/Block.h"
 #include "mlir/IR/Builders.h"
@@ -44,4 +44,4 @@ cloneOnShare(OpBuilder &b, const Cut &cut, ValueRange parts,
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_CUTS_H
+#endif // TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEABLEDIMS_H

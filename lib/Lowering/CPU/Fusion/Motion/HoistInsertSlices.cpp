@@ -1,9 +1,9 @@
 // Moves ops. On tensors any order gives the same values, but the order decides
 // what can fuse and what can be written in place.
 
-#include "Generics.h"
 #include "Lowering/CPU/Bodies.h"
-#include "Steps.h"
+#include "Lowering/CPU/Fusion/Generics.h"
+#include "Lowering/CPU/Fusion/Steps.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
 

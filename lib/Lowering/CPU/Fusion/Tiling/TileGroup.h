@@ -1,9 +1,9 @@
 // Ops that can run one after the other on a strip of rows, then on the next.
 
-#ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_BAND_H
-#define TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_BAND_H
+#ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEGROUP_H
+#define TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEGROUP_H
 
-#include "Cuts.h"
+#include "TileableDims.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -41,4 +41,4 @@ private:
 
 } // namespace mlir::tad::cpu
 
-#endif // TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_BAND_H
+#endif // TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEGROUP_H

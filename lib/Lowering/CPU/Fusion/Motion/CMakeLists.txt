@@ -1,0 +1,2 @@
+target_sources(TensorADCpu PRIVATE
+  HoistInsertSlices.cpp)
