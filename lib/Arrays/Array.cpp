@@ -1,5 +1,5 @@
-#include "tensorad/Execution/Array.h"
-#include "tensorad/Execution/ArrayText.h"
+#include "tensorad/Arrays/Array.h"
+#include "tensorad/Arrays/Text.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Runtime/Runtime.h"
 

@@ -1,9 +1,9 @@
 // Tells a file's format, and says how to convert one that is not read.
 
-#include "tensorad/Execution/ArrayFiles.h"
+#include "tensorad/Arrays/ArrayFiles.h"
 #include "tensorad/Execution/Errors.h"
-#include "tensorad/Execution/Files.h"
-#include "tensorad/Execution/Safetensors.h"
+#include "tensorad/Arrays/Files.h"
+#include "tensorad/Arrays/Safetensors.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"

@@ -1,6 +1,6 @@
 // Parses array literals.
 
-#include "tensorad/Execution/ArrayText.h"
+#include "tensorad/Arrays/Text.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Source.h"
 

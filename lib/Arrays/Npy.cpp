@@ -1,6 +1,6 @@
 // The `.npy` format: a magic string, a Python dictionary, and the elements.
 
-#include "tensorad/Execution/Npy.h"
+#include "tensorad/Arrays/Npy.h"
 #include "tensorad/Execution/Errors.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"

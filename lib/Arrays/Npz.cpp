@@ -1,7 +1,7 @@
 // The `.npz` format: a ZIP archive of `.npy` files.
 
 #include "tensorad/Execution/Errors.h"
-#include "tensorad/Execution/Npy.h"
+#include "tensorad/Arrays/Npy.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"

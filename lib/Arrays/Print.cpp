@@ -1,6 +1,6 @@
 // Prints arrays by NumPy's rules.
 
-#include "tensorad/Execution/ArrayText.h"
+#include "tensorad/Arrays/Text.h"
 
 #include <array>
 #include <charconv>

@@ -1,7 +1,7 @@
 // The safetensors format: the length of a header, that header in JSON, and the
 // little-endian elements of each tensor.
 
-#include "tensorad/Execution/Safetensors.h"
+#include "tensorad/Arrays/Safetensors.h"
 #include "tensorad/Execution/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"

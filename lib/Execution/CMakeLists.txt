@@ -1,5 +1,5 @@
 # What a tool needs to read programs and write files, without the JIT.
-tensorad_library(TensorADFiles Errors.cpp Files.cpp Source.cpp Tool.cpp)
+tensorad_library(TensorADFiles Errors.cpp ../Arrays/Files.cpp Source.cpp Tool.cpp)
 
 tensorad_library(TensorADExecution
   Benchmark.cpp
@@ -30,6 +30,6 @@ function(tensorad_embed name file dependency)
   target_sources(TensorADExecution PRIVATE ${source})
   set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
-set(header ${PROJECT_SOURCE_DIR}/lib/Runtime/Invoke.h)
+set(header ${PROJECT_SOURCE_DIR}/lib/Runtime/Standalone.h)
 tensorad_embed(invokeHeader ${header} ${header})
 tensorad_embed(standaloneRuntime $<TARGET_FILE:TensorADStandalone> TensorADStandalone)

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-set(sources BFloat16.cpp Call.cpp Pool.cpp)
+set(sources HalfFloat.cpp Call.cpp Pool.cpp)
 add_library(TensorADRuntime STATIC ${sources} Fork.cpp)
 target_include_directories(TensorADRuntime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -11,7 +11,7 @@ tensorad_export(TensorADRuntime)
 
 # The copy in each library that `tensor-run --emit` writes. A C compiler links
 # it, so it may need neither the C++ library nor a sanitizer's.
-add_library(TensorADStandalone STATIC ${sources} Invoke.cpp)
+add_library(TensorADStandalone STATIC ${sources} Standalone.cpp)
 target_include_directories(TensorADStandalone PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(TensorADStandalone PRIVATE
   -O2 -g0 -fno-exceptions -fno-lto -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)

@@ -1,6 +1,6 @@
 #include "Values.h"
-#include "tensorad/Execution/ArrayFiles.h"
-#include "tensorad/Execution/ArrayText.h"
+#include "tensorad/Arrays/ArrayFiles.h"
+#include "tensorad/Arrays/Text.h"
 #include "tensorad/Execution/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -4,7 +4,7 @@
 #define TENSORAD_TOOLS_TENSOR_RUN_VALUES_H
 
 #include "tensorad/Execution/Executable.h"
-#include "tensorad/Execution/Files.h"
+#include "tensorad/Arrays/Files.h"
 
 namespace mlir::tad {
 

@@ -1,7 +1,7 @@
 // A file of arrays is refused, or its arrays survive being written again.
 
-#include "tensorad/Execution/Npy.h"
-#include "tensorad/Execution/Safetensors.h"
+#include "tensorad/Arrays/Npy.h"
+#include "tensorad/Arrays/Safetensors.h"
 
 using namespace mlir;
 using namespace mlir::tad;

@@ -1,6 +1,6 @@
 // A literal is refused, or its elements print as text that reads back the same.
 
-#include "tensorad/Execution/ArrayText.h"
+#include "tensorad/Arrays/Text.h"
 
 #include <cmath>
 

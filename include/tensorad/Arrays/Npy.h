@@ -1,9 +1,9 @@
 // NumPy's file formats.
 
-#ifndef TENSORAD_EXECUTION_NPY_H
-#define TENSORAD_EXECUTION_NPY_H
+#ifndef TENSORAD_ARRAYS_NPY_H
+#define TENSORAD_ARRAYS_NPY_H
 
-#include "tensorad/Execution/Array.h"
+#include "tensorad/Arrays/Array.h"
 
 #include <vector>
 
@@ -38,4 +38,4 @@ llvm::Error writeNpz(raw_ostream &os, ArrayRef<NamedArray> arrays);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_EXECUTION_NPY_H
+#endif // TENSORAD_ARRAYS_NPY_H

@@ -1,7 +1,7 @@
 // Reading files, and writing them whole or not at all.
 
-#ifndef TENSORAD_EXECUTION_FILES_H
-#define TENSORAD_EXECUTION_FILES_H
+#ifndef TENSORAD_ARRAYS_FILES_H
+#define TENSORAD_ARRAYS_FILES_H
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/Support/Error.h"
@@ -45,4 +45,4 @@ private:
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_EXECUTION_FILES_H
+#endif // TENSORAD_ARRAYS_FILES_H

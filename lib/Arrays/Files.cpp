@@ -1,4 +1,4 @@
-#include "tensorad/Execution/Files.h"
+#include "tensorad/Arrays/Files.h"
 #include "tensorad/Execution/Errors.h"
 
 #include "llvm/ADT/SmallString.h"

@@ -1,7 +1,7 @@
 // Passes a C caller's buffers to compiled code, and copies the results out. All
 // scratch memory belongs to the call, since a failure does not unwind.
 
-#include "Invoke.h"
+#include "Standalone.h"
 #include "tensorad/Runtime/Descriptor.h"
 #include "tensorad/Runtime/Runtime.h"
 

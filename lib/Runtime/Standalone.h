@@ -1,8 +1,8 @@
 // How the C function of an emitted library calls its compiled code. The text of
 // this header is a part of that function's source, so it must stay plain C.
 
-#ifndef TENSORAD_LIB_RUNTIME_INVOKE_H
-#define TENSORAD_LIB_RUNTIME_INVOKE_H
+#ifndef TENSORAD_LIB_RUNTIME_STANDALONE_H
+#define TENSORAD_LIB_RUNTIME_STANDALONE_H
 
 // NOLINTBEGIN(readability-identifier-naming, modernize-deprecated-headers)
 #include <stdbool.h>
@@ -49,4 +49,4 @@ const char *tensorad_invoke(struct TensorADInvocation *invocation);
 #endif
 // NOLINTEND(readability-identifier-naming, modernize-deprecated-headers)
 
-#endif // TENSORAD_LIB_RUNTIME_INVOKE_H
+#endif // TENSORAD_LIB_RUNTIME_STANDALONE_H

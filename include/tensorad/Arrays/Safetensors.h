@@ -1,9 +1,9 @@
 // The safetensors format, in which models' weights are published.
 
-#ifndef TENSORAD_EXECUTION_SAFETENSORS_H
-#define TENSORAD_EXECUTION_SAFETENSORS_H
+#ifndef TENSORAD_ARRAYS_SAFETENSORS_H
+#define TENSORAD_ARRAYS_SAFETENSORS_H
 
-#include "tensorad/Execution/Array.h"
+#include "tensorad/Arrays/Array.h"
 
 namespace mlir::tad {
 
@@ -17,4 +17,4 @@ llvm::Expected<Array> parseSafetensors(StringRef bytes,
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_EXECUTION_SAFETENSORS_H
+#endif // TENSORAD_ARRAYS_SAFETENSORS_H

@@ -1,10 +1,10 @@
 // Reading a file of arrays in any format. `Npy.h` declares `readArrays`, for
 // all the arrays of a file. In each, `-` is the standard input.
 
-#ifndef TENSORAD_EXECUTION_ARRAYFILES_H
-#define TENSORAD_EXECUTION_ARRAYFILES_H
+#ifndef TENSORAD_ARRAYS_ARRAYFILES_H
+#define TENSORAD_ARRAYS_ARRAYFILES_H
 
-#include "tensorad/Execution/Npy.h"
+#include "tensorad/Arrays/Npy.h"
 
 namespace mlir::tad {
 
@@ -16,4 +16,4 @@ llvm::Expected<Array> readRawArray(StringRef path, const ArrayType &type);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_EXECUTION_ARRAYFILES_H
+#endif // TENSORAD_ARRAYS_ARRAYFILES_H

@@ -1,9 +1,9 @@
 // Arrays as text.
 
-#ifndef TENSORAD_EXECUTION_ARRAYTEXT_H
-#define TENSORAD_EXECUTION_ARRAYTEXT_H
+#ifndef TENSORAD_ARRAYS_TEXT_H
+#define TENSORAD_ARRAYS_TEXT_H
 
-#include "tensorad/Execution/Array.h"
+#include "tensorad/Arrays/Array.h"
 
 namespace mlir::tad {
 
@@ -31,4 +31,4 @@ std::string formatArray(const Array &array, const PrintOptions &options = {});
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_EXECUTION_ARRAYTEXT_H
+#endif // TENSORAD_ARRAYS_TEXT_H

@@ -1,7 +1,7 @@
 // The dense arrays that compiled functions take and return.
 
-#ifndef TENSORAD_EXECUTION_ARRAY_H
-#define TENSORAD_EXECUTION_ARRAY_H
+#ifndef TENSORAD_ARRAYS_ARRAY_H
+#define TENSORAD_ARRAYS_ARRAY_H
 
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/ADT/APFloat.h"
@@ -98,4 +98,4 @@ private:
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_EXECUTION_ARRAY_H
+#endif // TENSORAD_ARRAYS_ARRAY_H
