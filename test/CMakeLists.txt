@@ -5,6 +5,8 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 find_package(GTest REQUIRED)
 add_executable(runtime-test Runtime/RuntimeTest.cpp)
 target_link_libraries(runtime-test PRIVATE TensorADRuntime GTest::gtest_main)
+add_executable(arrays-test Arrays/ArraysTest.cpp)
+target_link_libraries(arrays-test PRIVATE TensorADArrays GTest::gtest_main)
 tensorad_executable(executable-test Execution/ExecutableTest.cpp
   LINK TensorADExecution GTest::gtest_main)
 

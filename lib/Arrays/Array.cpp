@@ -1,42 +1,23 @@
 #include "tensorad/Arrays/Array.h"
+#include "tensorad/Arrays/Errors.h"
 #include "tensorad/Arrays/Text.h"
-#include "tensorad/Execution/Errors.h"
 #include "tensorad/Runtime/Runtime.h"
 
-#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
-#include <array>
+#include <cassert>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace mlir::tad {
-
-static_assert(std::numeric_limits<Number>::digits >= 64);
+using llvm::ArrayRef;
+using llvm::MutableArrayRef;
+using llvm::StringRef;
 
 namespace {
-struct DTypeInfo {
-  StringRef name;
-  size_t byteWidth;
-};
-
-/// An element of a float type that C++ lacks.
-template <const llvm::fltSemantics &(*Semantics)()>
-struct NarrowFloat {
-  NarrowFloat() = default;
-  explicit NarrowFloat(Number value) {
-    APFloat narrow(static_cast<double>(value));
-    bool isInexact = false;
-    narrow.convert(Semantics(), APFloat::rmNearestTiesToEven, &isInexact);
-    bits = narrow.bitcastToAPInt().getZExtValue();
-  }
-  explicit operator Number() const {
-    return APFloat(Semantics(), APInt(16, bits)).convertToFloat();
-  }
-  uint16_t bits = 0;
-};
-
-/// Takes `shared_ptr`'s control blocks from the pool as well.
+/// Takes a `shared_ptr`'s control block from the pool, so that a repeated call
+/// of compiled code does not touch the heap.
 template <typename T>
 struct PoolAllocator {
   using value_type = T; // NOLINT(readability-identifier-naming)
@@ -54,96 +35,6 @@ struct PoolAllocator {
 };
 } // namespace
 
-// clang-format off
-static constexpr std::array<DTypeInfo, 13> dtypes = {{
-    {"i1", 1}, {"i8", 1}, {"i16", 2}, {"i32", 4}, {"i64", 8},
-    {"ui8", 1}, {"ui16", 2}, {"ui32", 4}, {"ui64", 8},
-    {"f16", 2}, {"bf16", 2}, {"f32", 4}, {"f64", 8}}};
-
-/// Calls `visitor` with a value of the C++ type of an element.
-template <typename Visitor>
-static auto visit(DType dtype, Visitor visitor) {
-  switch (dtype) {
-  case DType::Bool:
-  case DType::U8: return visitor(uint8_t{});
-  case DType::U16: return visitor(uint16_t{});
-  case DType::U32: return visitor(uint32_t{});
-  case DType::U64: return visitor(uint64_t{});
-  case DType::I8: return visitor(int8_t{});
-  case DType::I16: return visitor(int16_t{});
-  case DType::I32: return visitor(int32_t{});
-  case DType::I64: return visitor(int64_t{});
-  case DType::F16: return visitor(NarrowFloat<APFloat::IEEEhalf>{});
-  case DType::BF16: return visitor(NarrowFloat<APFloat::BFloat>{});
-  case DType::F32: return visitor(float{});
-  case DType::F64: return visitor(double{});
-  }
-  llvm_unreachable("unknown element type");
-}
-// clang-format on
-
-size_t getByteWidth(DType dtype) {
-  return dtypes[llvm::to_underlying(dtype)].byteWidth;
-}
-
-StringRef getName(DType dtype) {
-  return dtypes[llvm::to_underlying(dtype)].name;
-}
-
-std::optional<DType> parseDType(StringRef name) {
-  if (name == "index")
-    return DType::I64;
-  if (name.starts_with("si"))
-    name = name.drop_front();
-  for (auto [i, info] : llvm::enumerate(dtypes))
-    if (info.name == name)
-      return static_cast<DType>(i);
-  return std::nullopt;
-}
-
-const llvm::fltSemantics &getSemantics(DType floatType) {
-  switch (floatType) {
-  case DType::F16:
-    return APFloat::IEEEhalf();
-  case DType::BF16:
-    return APFloat::BFloat();
-  case DType::F32:
-    return APFloat::IEEEsingle();
-  default:
-    return APFloat::IEEEdouble();
-  }
-}
-
-std::optional<Number> roundTo(DType dtype, Number value) {
-  return visit(dtype, [&]<typename T>(T) -> std::optional<Number> {
-    if constexpr (std::is_integral_v<T>) {
-      Number most = dtype == DType::Bool ? 1 : std::numeric_limits<T>::max();
-      if (value >= std::numeric_limits<T>::min() && value <= most &&
-          std::trunc(value) == value)
-        return value;
-    } else {
-      auto rounded = static_cast<Number>(static_cast<T>(value));
-      if (std::isinf(rounded) == std::isinf(value))
-        return rounded;
-    }
-    return std::nullopt;
-  });
-}
-
-std::optional<ArrayType> ArrayType::get(Type type) {
-  ArrayType result;
-  if (auto tensor = dyn_cast<RankedTensorType>(type);
-      tensor && !tensor.getEncoding()) {
-    llvm::append_range(result.shape, tensor.getShape());
-    type = tensor.getElementType();
-  }
-  std::optional<DType> dtype = parseDType(llvm::formatv("{0}", type).str());
-  if (!dtype)
-    return std::nullopt;
-  result.dtype = *dtype;
-  return result;
-}
-
 std::optional<size_t> ArrayType::getNumBytes() const {
   // The strides of an empty array must not overflow either.
   auto bytes = static_cast<int64_t>(getByteWidth(dtype));
@@ -155,14 +46,14 @@ std::optional<size_t> ArrayType::getNumBytes() const {
 
 bool ArrayType::acceptsShape(ArrayRef<int64_t> other) const {
   return llvm::equal(shape, other, [](int64_t wanted, int64_t given) {
-    return wanted == given || ShapedType::isDynamic(wanted);
+    return wanted == given || wanted == dynamicSize;
   });
 }
 
 std::string ArrayType::str() const {
   std::string text;
   for (int64_t size : shape)
-    text += ShapedType::isDynamic(size) ? "?x" : std::to_string(size) + "x";
+    text += size == dynamicSize ? "?x" : std::to_string(size) + "x";
   return text + getName(dtype).str();
 }
 
@@ -217,15 +108,13 @@ size_t Array::getNumBytes() const {
 }
 
 Number Array::get(int64_t position) const {
-  return visit(type.dtype, [&]<typename T>(T) {
-    return static_cast<Number>(static_cast<const T *>(getData())[position]);
-  });
+  assert(position >= 0 && position < getNumElements() && "out of bounds");
+  return getElementInfo(type.dtype).storage.load(getData(), position);
 }
 
 void Array::set(int64_t position, Number value) const {
-  visit(type.dtype, [&]<typename T>(T) {
-    static_cast<T *>(getData())[position] = static_cast<T>(value);
-  });
+  assert(position >= 0 && position < getNumElements() && "out of bounds");
+  getElementInfo(type.dtype).storage.store(getData(), position, value);
 }
 
 llvm::Expected<Array> Array::clone() const {
@@ -241,13 +130,15 @@ llvm::Expected<Array> Array::convert(DType dtype, bool mayRound) const {
   llvm::Expected<Array> result = allocate({dtype, type.shape});
   if (!result)
     return result;
+  const ElementInfo::Storage &from = getElementInfo(type.dtype).storage;
+  const ElementInfo::Storage &to = getElementInfo(dtype).storage;
   for (int64_t i = 0, count = getNumElements(); i < count; ++i) {
-    Number value = get(i);
-    std::optional<Number> rounded = roundTo(dtype, value);
+    Number value = from.load(getData(), i);
+    std::optional<Number> rounded = to.round(value);
     if (!rounded || !(mayRound || *rounded == value || std::isnan(value)))
       return makeError("element {0} is {1}, which {2} cannot hold", i,
                        formatElement(type.dtype, value), getName(dtype));
-    result->set(i, *rounded);
+    to.store(result->getData(), i, *rounded);
   }
   return result;
 }

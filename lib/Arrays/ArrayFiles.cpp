@@ -1,7 +1,7 @@
-// Tells a file's format, and says how to convert one that is not read.
+// Detects a file's format, and says how to convert one that is not read.
 
 #include "tensorad/Arrays/ArrayFiles.h"
-#include "tensorad/Execution/Errors.h"
+#include "tensorad/Arrays/Errors.h"
 #include "tensorad/Arrays/Files.h"
 #include "tensorad/Arrays/Safetensors.h"
 
@@ -10,6 +10,7 @@
 #include "llvm/Support/Path.h"
 
 namespace mlir::tad {
+using llvm::StringRef;
 
 namespace {
 enum class Format : uint8_t { Unknown, Npy, Npz, Safetensors, Table, Json };
@@ -70,7 +71,7 @@ static llvm::Expected<std::vector<NamedArray>> parseArrays(StringRef bytes,
   return std::vector<NamedArray>{{"", std::move(*array)}};
 }
 
-/// What `parse` makes of a file's bytes and format. Errors name the file.
+/// Calls `parse` on a file's bytes and format, and names the file in an error.
 template <typename Parse>
 static auto parseFile(StringRef path, Parse parse)
     -> std::invoke_result_t<Parse, StringRef, Format> {
@@ -104,7 +105,8 @@ llvm::Expected<Array> readNamedArray(StringRef path, StringRef name) {
 }
 
 llvm::Expected<Array> readRawArray(StringRef path, const ArrayType &type) {
-  // Raw elements may look like anything, so contents alone decide nothing.
+  // Raw elements may look like any format by chance. So a file is refused only
+  // if its name or its size also speaks against it, or it has NumPy's magic.
   return parseFile(
       path, [&](StringRef bytes, Format format) -> llvm::Expected<Array> {
         if (format == getFormatByName(path) && format != Format::Unknown)

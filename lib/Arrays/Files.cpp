@@ -1,10 +1,15 @@
 #include "tensorad/Arrays/Files.h"
-#include "tensorad/Execution/Errors.h"
+#include "tensorad/Arrays/Errors.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
 namespace mlir::tad {
+using llvm::function_ref;
+using llvm::raw_ostream;
+using llvm::SmallString;
+using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path) {
@@ -47,7 +52,7 @@ llvm::Error OutputFiles::add(StringRef path,
     return write(os);
   }
 
-  // Replacing a link would leave the file that it names as it was.
+  // Follow a symbolic link, since renaming would replace the link itself.
   SmallString<128> target(path);
   if (exists) {
     std::error_code code = fs::real_path(path, target);
@@ -61,7 +66,7 @@ llvm::Error OutputFiles::add(StringRef path,
   if (llvm::any_of(files, [&](File &file) { return file.path == target; }))
     return cannotWrite(path, makeError("two outputs have this path"));
 
-  // A '%' in the name of a folder would be replaced as well.
+  // `TempFile` randomizes every '%' in its path, so avoid folders with one.
   StringRef folder = llvm::sys::path::parent_path(target);
   while (folder.contains('%'))
     folder = llvm::sys::path::parent_path(folder);

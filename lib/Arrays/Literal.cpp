@@ -1,8 +1,7 @@
 // Parses array literals.
 
+#include "tensorad/Arrays/Errors.h"
 #include "tensorad/Arrays/Text.h"
-#include "tensorad/Execution/Errors.h"
-#include "tensorad/Execution/Source.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -11,6 +10,12 @@
 #include <cmath>
 
 namespace mlir::tad {
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
+
+/// The parser recurses, so deeper lists are refused.
+constexpr unsigned maxListDepth = 1000;
 
 static llvm::Expected<Number> parseElement(StringRef word, DType dtype) {
   if (word == "..." || word == "…")
@@ -41,7 +46,7 @@ static llvm::Expected<Number> parseElement(StringRef word, DType dtype) {
   return makeError("{0} cannot hold {1}", getName(dtype), word);
 }
 
-/// Whether NumPy, PyTorch or JAX prints an array or a scalar as a call of this.
+/// Whether NumPy, PyTorch or JAX prints arrays or scalars as `name(...)`.
 static bool isConstructor(StringRef name) {
   name = name.substr(name.rfind('.') + 1);
   return llvm::is_contained(
@@ -71,7 +76,7 @@ private:
     if (shape.size() <= depth) {
       if (!elements.empty())
         return makeRaggedError();
-      shape.push_back(ShapedType::kDynamic);
+      shape.push_back(ArrayType::dynamicSize);
     }
     int64_t count = 0;
     for (rest = rest.ltrim(); !rest.empty() && rest.front() != ']'; ++count) {
@@ -80,7 +85,7 @@ private:
       consume(",");
       rest = rest.ltrim();
     }
-    if (ShapedType::isStatic(shape[depth]) && shape[depth] != count)
+    if (shape[depth] != ArrayType::dynamicSize && shape[depth] != count)
       return makeError("lists of one depth have {0} and {1} items",
                        shape[depth], count);
     shape[depth] = count;
@@ -89,8 +94,8 @@ private:
 
   llvm::Error parseItem(size_t depth) {
     llvm::SaveAndRestore nested(nesting, nesting + 1);
-    if (nesting > maxNestingDepth + 1)
-      return makeError("lists are nested more than {0} deep", maxNestingDepth);
+    if (nesting > maxListDepth + 1)
+      return makeError("lists are nested more than {0} deep", maxListDepth);
     if (rest.consume_front("[")) {
       if (llvm::Error error = parseItems(depth + 1))
         return error;
@@ -132,8 +137,8 @@ private:
                         : makeError("a '(' is not closed");
   }
 
-  /// Reads a keyword argument of the call that gave `items`. The digits are
-  /// taken as they stand, so it must not be one that would change them.
+  /// Reads a keyword argument of the call that gave `items`. Keywords have no
+  /// effect here, so a `dtype` that would change an item in Python is an error.
   llvm::Error parseKeyword(size_t depth, ArrayRef<Number> items) {
     rest = rest.ltrim();
     StringRef key =
@@ -185,7 +190,7 @@ private:
 
   StringRef rest;
   DType dtype;
-  /// The lists and calls that are open, and the item in them.
+  /// The depth of the recursion in `parseItem`.
   unsigned nesting = 0;
 };
 } // namespace
@@ -210,7 +215,7 @@ llvm::Expected<ArrayType> parseArrayType(StringRef text) {
   return makeError("'{0}' is not a type such as 2x3xf32", text);
 }
 
-/// `elements` holds them all, or one for all, or none for zeros.
+/// An array of `elements`. A single one is repeated, and none means zeros.
 static llvm::Expected<Array> fill(ArrayType type, ArrayRef<Number> elements) {
   llvm::Expected<Array> array = Array::allocate(std::move(type));
   if (!array)

@@ -1,24 +1,24 @@
 // The `.npy` format: a magic string, a Python dictionary, and the elements.
 
 #include "tensorad/Arrays/Npy.h"
-#include "tensorad/Execution/Errors.h"
+#include "tensorad/Arrays/Errors.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/EndianStream.h"
 
+#include <cassert>
 #include <cstring>
+#include <numeric>
 
 namespace mlir::tad {
+using llvm::ArrayRef;
+using llvm::raw_ostream;
+using llvm::SmallVector;
+using llvm::StringRef;
 
 static constexpr StringRef magic = "\x93NUMPY";
 constexpr bool isLittleHost =
     llvm::endianness::native == llvm::endianness::little;
-
-/// NumPy's name of each `DType`, without the byte order.
-static constexpr StringRef typeCodes[] = {"b1", "i1", "i2", "i4", "i8",
-                                          "u1", "u2", "u4", "u8", "f2",
-                                          "V2", "f4", "f8"};
 
 namespace {
 struct Header {
@@ -27,6 +27,7 @@ struct Header {
   bool isFortran = false;
 };
 
+/// Reads `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class HeaderParser {
 public:
   explicit HeaderParser(StringRef text) : rest(text) {}
@@ -98,12 +99,12 @@ private:
     if (code.starts_with("O"))
       return makeError("it holds pickled Python objects; save an array of "
                        "numbers instead");
-    const auto *found = llvm::find(typeCodes, code);
-    if (found == std::end(typeCodes))
+    std::optional<DType> dtype = findDType(&ElementInfo::npyCode, code);
+    if (!dtype)
       return makeError("its element type '{0}' is not a bool, an integer or a "
                        "float of up to 64 bits",
                        descr);
-    header.type.dtype = static_cast<DType>(found - std::begin(typeCodes));
+    header.type.dtype = *dtype;
     if (descr.starts_with("<"))
       header.order = llvm::endianness::little;
     if (descr.starts_with(">"))
@@ -142,9 +143,12 @@ static llvm::Expected<StringRef> takeHeader(StringRef &bytes) {
 
 /// Copies column-major `source` into the row-major `array`.
 static void copyTransposed(StringRef source, const Array &array) {
+  assert(source.size() == array.getNumBytes() && "the sizes must agree");
   ArrayRef<int64_t> shape = array.getShape();
   size_t width = getByteWidth(array.getDType());
-  SmallVector<int64_t> strides = computeStrides(shape);
+  SmallVector<int64_t> strides(shape.size());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(),
+                      int64_t{1}, std::multiplies());
   SmallVector<int64_t> index(shape.size());
   int64_t position = 0;
   for (int64_t i = 0, count = array.getNumElements(); i < count; ++i) {
@@ -195,7 +199,7 @@ llvm::Error writeNpy(raw_ostream &os, const Array &array) {
   std::string header = llvm::formatv(
       "{{'descr': '{0}{1}', 'fortran_order': False, 'shape': ({2}{3}), }",
       getByteWidth(array.getDType()) == 1 ? '|' : order,
-      typeCodes[llvm::to_underlying(array.getDType())],
+      getElementInfo(array.getDType()).npyCode,
       llvm::iterator_range(array.getShape()),
       array.getShape().size() == 1 ? "," : "");
   // The elements start at a multiple of 64 bytes.

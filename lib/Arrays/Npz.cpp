@@ -1,8 +1,9 @@
 // The `.npz` format: a ZIP archive of `.npy` files.
 
-#include "tensorad/Execution/Errors.h"
+#include "tensorad/Arrays/Errors.h"
 #include "tensorad/Arrays/Npy.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,6 +15,11 @@
 #include <zlib.h>
 
 namespace mlir::tad {
+using llvm::ArrayRef;
+using llvm::MutableArrayRef;
+using llvm::raw_ostream;
+using llvm::SmallVector;
+using llvm::StringRef;
 namespace path = llvm::sys::path;
 
 static constexpr StringRef localSignature = "PK\3\4";
@@ -54,7 +60,7 @@ struct Entry {
   StringRef name;
   uint64_t method = stored;
   uint64_t checksum = 0;
-  uint64_t packedSize = 0;
+  uint64_t compressedSize = 0;
   uint64_t size = 0;
   uint64_t offset = 0;
   /// The place in the directory.
@@ -64,7 +70,7 @@ struct Entry {
     return name.ends_with(".npy") ? name.drop_back(4) : name;
   }
   /// Whether this is a folder, or a member that macOS adds to an archive.
-  bool isClutter() const {
+  bool isMetadata() const {
     StringRef file = path::filename(name, path::Style::windows);
     return name.ends_with("/") || name.ends_with("\\") ||
            name.starts_with("__MACOSX/") || name.contains("/__MACOSX/") ||
@@ -72,7 +78,8 @@ struct Entry {
   }
 };
 
-/// Measures what is written, so that a member need not be held in memory.
+/// A stream that keeps only the size and the CRC of what is written. A member's
+/// header needs both, and this saves holding the member in memory.
 class Digest : public raw_ostream {
 public:
   Digest() : raw_ostream(/*unbuffered=*/true) {}
@@ -102,7 +109,7 @@ static Entry readEntry(Cursor &directory) {
   entry.method = directory.read(2);
   directory.take(4); // The time.
   entry.checksum = directory.read(4);
-  entry.packedSize = directory.read(4);
+  entry.compressedSize = directory.read(4);
   entry.size = directory.read(4);
   uint64_t nameSize = directory.read(2);
   uint64_t extraSize = directory.read(2);
@@ -113,7 +120,7 @@ static Entry readEntry(Cursor &directory) {
   for (Cursor extra{directory.take(extraSize)}; !extra.rest.empty();) {
     bool isZip64 = extra.read(2) == 1;
     Cursor record{extra.take(extra.read(2))};
-    for (uint64_t *field : {&entry.size, &entry.packedSize, &entry.offset})
+    for (uint64_t *field : {&entry.size, &entry.compressedSize, &entry.offset})
       if (isZip64 && *field == seeZip64)
         *field = record.read(8);
   }
@@ -143,12 +150,13 @@ static llvm::Expected<std::vector<Entry>> readDirectory(StringRef bytes) {
     entries.emplace_back(readEntry(directory)).index = i;
   if (!directory.ok)
     return makeDamageError();
-  llvm::erase_if(entries, [](const Entry &entry) { return entry.isClutter(); });
+  llvm::erase_if(entries,
+                 [](const Entry &entry) { return entry.isMetadata(); });
   return entries;
 }
 
-/// The folder that holds every member, as in the archive of a folder, up to and
-/// with its separator.
+/// The folder that all members are in, with its final separator. There is one
+/// when a folder of `.npy` files was zipped.
 static StringRef getCommonFolder(ArrayRef<Entry> entries) {
   if (entries.empty())
     return "";
@@ -176,10 +184,12 @@ static void sortAsArguments(MutableArrayRef<Entry> entries) {
   });
 }
 
-/// The `size` bytes that `packed` expands to.
-static llvm::Expected<Array> expand(StringRef packed, uint64_t size) {
-  constexpr uint64_t bestRatio = 1032;
-  if (size / bestRatio > packed.size())
+/// Decompresses `compressed`, which must give exactly `size` bytes.
+static llvm::Expected<Array> inflateMember(StringRef compressed,
+                                           uint64_t size) {
+  // Deflate cannot do better, so a larger size is not worth allocating.
+  constexpr uint64_t maxRatio = 1032;
+  if (size / maxRatio > compressed.size())
     return makeDamageError();
   auto bytes = Array::allocate({DType::U8, {static_cast<int64_t>(size)}});
   if (!bytes)
@@ -187,11 +197,11 @@ static llvm::Expected<Array> expand(StringRef packed, uint64_t size) {
   z_stream stream{};
   int status = inflateInit2(&stream, -MAX_WBITS);
   llvm::scope_exit finish([&] { inflateEnd(&stream); });
-  stream.next_in = packed.bytes_begin();
+  stream.next_in = compressed.bytes_begin();
   stream.next_out = static_cast<uint8_t *>(bytes->getData());
   while (status == Z_OK) {
     // zlib counts what is available in 32 bits.
-    stream.avail_in = std::min(packed.size() - stream.total_in, seeZip64);
+    stream.avail_in = std::min(compressed.size() - stream.total_in, seeZip64);
     stream.avail_out = std::min(size - stream.total_out, seeZip64);
     status = inflate(&stream, Z_NO_FLUSH);
   }
@@ -206,12 +216,12 @@ static llvm::Expected<Array> unpack(StringRef archive, const Entry &entry) {
   member.take(22);
   uint64_t nameSize = member.read(2);
   member.take(nameSize + member.read(2));
-  StringRef bytes = member.take(entry.packedSize);
+  StringRef bytes = member.take(entry.compressedSize);
   if (!member.ok)
     return makeDamageError();
   Array expanded;
   if (entry.method == deflated) {
-    if (llvm::Error error = expand(bytes, entry.size).moveInto(expanded))
+    if (llvm::Error error = inflateMember(bytes, entry.size).moveInto(expanded))
       return error;
     bytes = expanded.getBytes();
   } else if (entry.method != stored) {

@@ -1,14 +1,24 @@
-// Prints arrays by NumPy's rules.
+// Prints arrays as NumPy or PyTorch does. The two share the summary of a large
+// array and the layout of brackets. They differ in the notation of floats, the
+// padding, and where a row is wrapped.
 
 #include "tensorad/Arrays/Text.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <array>
+#include <cassert>
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 namespace mlir::tad {
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
 
-constexpr size_t lineWidth = 75;
+constexpr size_t numpyLineWidth = 75;
+constexpr size_t pytorchLineWidth = 80;
 /// A larger array shows only `edgeItems` at each end of each dimension.
 constexpr int64_t summaryThreshold = 1000;
 constexpr int64_t edgeItems = 3;
@@ -17,6 +27,12 @@ namespace {
 /// A finite float as `whole.fraction` and `exponent`, such as `e-05` or none.
 struct Digits {
   std::string whole, fraction, exponent;
+};
+
+/// The texts of the elements that are shown, and the width to pad them to.
+struct Cells {
+  std::vector<std::string> texts;
+  size_t width = 0;
 };
 } // namespace
 
@@ -29,10 +45,13 @@ static std::string toChars(double value, bool scientific, int precision) {
           std::to_chars(text.data(), end, value, format, precision).ptr};
 }
 
-/// The fewest digits after the point, up to `most`, that identify `value`.
-static Digits getDigits(DType dtype, double value, bool scientific, int most) {
+/// The fewest digits after the point, up to `maxPrecision`, that read back as
+/// `value`.
+static Digits getDigits(DType dtype, double value, bool scientific,
+                        int maxPrecision) {
+  assert(isFloat(dtype) && std::isfinite(value) && "only these have digits");
   std::string text;
-  for (int precision = 0; precision <= most; ++precision) {
+  for (int precision = 0; precision <= maxPrecision; ++precision) {
     text = toChars(value, scientific, precision);
     double parsed = 0;
     std::from_chars(text.data(), text.data() + text.size(), parsed);
@@ -63,24 +82,32 @@ std::string formatElement(DType dtype, Number value) {
   return whole + (fraction.empty() ? "" : ".") + fraction + exponent;
 }
 
-/// Formats floats in one notation, with their points in line once they are
-/// padded on the left.
-static std::vector<std::string> formatFloats(DType dtype, ArrayRef<Number> all,
-                                             int precision) {
-  Number least = INFINITY;
-  Number most = 0;
-  for (Number value : all) {
-    if (value != 0 && std::isfinite(value)) {
-      least = std::min(least, std::fabs(value));
-      most = std::max(most, std::fabs(value));
-    }
-  }
-  bool scientific = most >= 1e8 || least < 1e-4 || most / least > 1000;
+static bool isNonzeroFinite(Number value) {
+  return value != 0 && std::isfinite(value);
+}
 
-  std::vector<Digits> digits(all.size());
+/// Whether some of `values` are too large, too small, or too far apart for a
+/// fixed point.
+static bool needsScientific(ArrayRef<Number> values, PrintStyle style) {
+  Number min = INFINITY;
+  Number max = 0;
+  for (Number value : llvm::make_filter_range(values, isNonzeroFinite)) {
+    min = std::min(min, std::fabs(value));
+    max = std::max(max, std::fabs(value));
+  }
+  bool isLarge = style == PrintStyle::NumPy ? max >= 1e8 : max > 1e8;
+  return isLarge || min < 1e-4 || max / min > 1000;
+}
+
+/// Gives each float the fewest digits that identify it, and pads it on the
+/// right so that the points line up: `[ 1.   10.25]`.
+static Cells formatNumPyFloats(DType dtype, ArrayRef<Number> values,
+                               int precision) {
+  bool scientific = needsScientific(values, PrintStyle::NumPy);
+  std::vector<Digits> digits(values.size());
   size_t fractionWidth = 0;
   size_t exponentWidth = 0;
-  for (auto [value, parts] : llvm::zip_equal(all, digits)) {
+  for (auto [value, parts] : llvm::zip_equal(values, digits)) {
     if (std::isfinite(value))
       parts =
           getDigits(dtype, static_cast<double>(value), scientific, precision);
@@ -88,48 +115,87 @@ static std::vector<std::string> formatFloats(DType dtype, ArrayRef<Number> all,
     exponentWidth = std::max(exponentWidth, parts.exponent.size());
   }
 
-  std::vector<std::string> words;
-  for (auto [value, parts] : llvm::zip_equal(all, digits)) {
-    if (!std::isfinite(value)) {
-      words.push_back(formatElement(dtype, value));
-      continue;
+  Cells cells;
+  for (auto [value, parts] : llvm::zip_equal(values, digits)) {
+    if (std::isfinite(value)) {
+      parts.fraction.resize(fractionWidth, scientific ? '0' : ' ');
+      if (scientific)
+        parts.exponent.insert(2, exponentWidth - parts.exponent.size(), '0');
+      cells.texts.push_back(parts.whole + "." + parts.fraction +
+                            parts.exponent);
+    } else {
+      cells.texts.push_back(formatElement(dtype, value));
     }
-    parts.fraction.resize(fractionWidth, scientific ? '0' : ' ');
-    if (scientific)
-      parts.exponent.insert(2, exponentWidth - parts.exponent.size(), '0');
-    words.push_back(parts.whole + "." + parts.fraction + parts.exponent);
+    cells.width = std::max(cells.width, cells.texts.back().size());
   }
-  return words;
+  return cells;
+}
+
+/// Gives each float `precision` digits, or none if all are whole:
+/// `[ 1.0000, 10.2500]` or `[1., 2.]`. Zeros, infinities and NaNs do not count
+/// towards the width, and may exceed it.
+static Cells formatPyTorchFloats(DType dtype, ArrayRef<Number> values,
+                                 int precision) {
+  bool scientific = needsScientific(values, PrintStyle::PyTorch);
+  bool areWhole = !scientific && llvm::all_of(values, [](Number value) {
+    return !std::isfinite(value) || value == std::trunc(value);
+  });
+  Cells cells{{}, 1};
+  for (Number value : values) {
+    auto narrow = static_cast<double>(value);
+    if (!std::isfinite(value))
+      cells.texts.push_back(formatElement(dtype, value));
+    else if (areWhole)
+      cells.texts.push_back(toChars(narrow, /*scientific=*/false, 0) + ".");
+    else
+      cells.texts.push_back(toChars(narrow, scientific, precision));
+    if (isNonzeroFinite(value))
+      cells.width = std::max(cells.width, cells.texts.back().size());
+  }
+  return cells;
+}
+
+static Cells formatCells(DType dtype, ArrayRef<Number> values,
+                         const PrintOptions &options) {
+  bool isNumPy = options.style == PrintStyle::NumPy;
+  if (isFloat(dtype))
+    return isNumPy ? formatNumPyFloats(dtype, values, options.precision)
+                   : formatPyTorchFloats(dtype, values, options.precision);
+  Cells cells;
+  if (isNumPy && dtype == DType::Bool)
+    cells.width = StringRef("False").size();
+  for (Number value : values) {
+    cells.texts.push_back(formatElement(dtype, value));
+    cells.width = std::max(cells.width, cells.texts.back().size());
+  }
+  return cells;
 }
 
 namespace {
+/// Walks the elements that are shown twice: once to choose a format for all of
+/// them, and once to lay them out.
 class Printer {
 public:
   Printer(const Array &array, const PrintOptions &options)
       : array(array), options(options), shape(array.getShape()),
-        isSummary(array.getNumElements() > summaryThreshold) {}
+        isSummary(array.getNumElements() > summaryThreshold),
+        column(options.indent) {
+    assert(array.getNumElements() > 0 && "an empty array has no layout");
+  }
 
-  std::string print() {
+  std::string print() && {
     std::vector<Number> shown;
     collect(0, 0, shown);
-    if (isFloat(array.getDType()))
-      words = formatFloats(array.getDType(), shown, options.precision);
-    else
-      for (Number value : shown)
-        words.push_back(formatElement(array.getDType(), value));
-
-    size_t width = array.getDType() == DType::Bool ? sizeof("False") - 1 : 0;
-    for (const std::string &word : words)
-      width = std::max(width, word.size());
-    for (std::string &word : words)
-      word.insert(0, width - word.size(), ' ');
-
-    column = options.indent;
+    cells = formatCells(array.getDType(), shown, options);
+    if (shape.empty())
+      return takeCell();
     printList(0);
+    assert(nextCell == shown.size() && "both walks visit the same elements");
     return std::move(text);
   }
 
 private:
+  /// Stands for the indices that a summary leaves out.
   static constexpr int64_t ellipsis = -1;
 
   SmallVector<int64_t> getShownIndices(size_t dim) const {
@@ -144,6 +210,7 @@ private:
     return indices;
   }
 
+  /// `position` is the row-major position in the dimensions before `dim`.
   void collect(size_t dim, int64_t position, std::vector<Number> &shown) const {
     if (dim == shape.size()) {
       shown.push_back(array.get(position));
@@ -154,34 +221,60 @@ private:
         collect(dim + 1, (position * shape[dim]) + i, shown);
   }
 
+  /// The next element's text, padded on the left.
+  std::string takeCell() {
+    std::string cell = std::move(cells.texts[nextCell++]);
+    cell.insert(0, cells.width - std::min(cells.width, cell.size()), ' ');
+    return cell;
+  }
+
   void append(StringRef piece) {
     text += piece;
     column += piece.size();
   }
 
+  /// Writes `count` newlines, and indents to the first item of a list of `dim`.
   void breakLine(size_t count, size_t dim) {
     text.resize(StringRef(text).rtrim(' ').size());
     column = options.indent + dim + 1;
     text += std::string(count, '\n') + std::string(column, ' ');
   }
 
+  /// Whether `item`, which has `numBefore` before it in its row, starts a line.
+  bool wrapsBefore(StringRef item, size_t numBefore) const {
+    // NumPy keeps a column free for each closing bracket.
+    if (options.style == PrintStyle::NumPy)
+      return column + item.size() + shape.size() > numpyLineWidth;
+    // PyTorch puts the same number of items on each line.
+    size_t rowIndent = options.indent + shape.size() - 1;
+    if (rowIndent > pytorchLineWidth)
+      return false;
+    size_t itemsPerLine = (pytorchLineWidth - rowIndent) /
+                          (cells.width + options.separator.size());
+    return numBefore % std::max<size_t>(itemsPerLine, 1) == 0;
+  }
+
   void printList(size_t dim) {
+    size_t innerRank = shape.size() - dim - 1;
     append("[");
-    size_t inner = shape.size() - dim - 1;
-    for (auto [n, i] : llvm::enumerate(getShownIndices(dim))) {
-      StringRef word = i == ellipsis ? StringRef("...") : words[nextWord];
-      if (n > 0) {
+    for (auto [numBefore, i] : llvm::enumerate(getShownIndices(dim))) {
+      if (numBefore > 0)
         append(options.separator);
-        // Each dimension keeps a column free for its closing bracket.
-        if (inner > 0 || column + word.size() + shape.size() > lineWidth)
-          breakLine(std::max<size_t>(inner, 1), dim);
-      }
-      if (i != ellipsis && inner > 0) {
-        printList(dim + 1);
+      if (innerRank == 0) {
+        StringRef dots = options.style == PrintStyle::NumPy ? "..." : " ...";
+        std::string item = i == ellipsis ? dots.str() : takeCell();
+        if (numBefore > 0 && wrapsBefore(item, numBefore))
+          breakLine(1, dim);
+        append(item);
         continue;
       }
-      append(word);
-      nextWord += i != ellipsis ? 1 : 0;
+      // Rows follow one another, matrices have a blank line between, and so on.
+      if (numBefore > 0)
+        breakLine(innerRank, dim);
+      if (i == ellipsis)
+        append("...");
+      else
+        printList(dim + 1);
     }
     append("]");
   }
@@ -190,18 +283,19 @@ private:
   const PrintOptions &options;
   ArrayRef<int64_t> shape;
   bool isSummary;
-  std::vector<std::string> words;
-  size_t nextWord = 0;
+  Cells cells;
+  size_t nextCell = 0;
   std::string text;
-  size_t column = 0;
+  size_t column;
 };
 } // namespace
 
 std::string formatArray(const Array &array, const PrintOptions &options) {
-  if (array.getShape().empty())
-    return formatElement(array.getDType(), array.get(0));
   if (array.getNumElements() == 0)
     return "[]";
+  // NumPy prints a scalar as Python does, with all of its digits.
+  if (array.getShape().empty() && options.style == PrintStyle::NumPy)
+    return formatElement(array.getDType(), array.get(0));
   return Printer(array, options).print();
 }
 

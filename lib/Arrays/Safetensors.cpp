@@ -2,37 +2,34 @@
 // little-endian elements of each tensor.
 
 #include "tensorad/Arrays/Safetensors.h"
-#include "tensorad/Execution/Errors.h"
+#include "tensorad/Arrays/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/JSON.h"
 
 namespace mlir::tad {
+using llvm::SmallVector;
+using llvm::StringRef;
 namespace json = llvm::json;
 using llvm::support::endian::read64le;
 
 constexpr size_t lengthBytes = 8;
 /// The format's own limit.
-constexpr uint64_t longestHeader = 100'000'000;
-constexpr size_t mostNamesListed = 20;
-
-/// The format's name of each `DType`.
-static constexpr StringRef typeNames[] = {"BOOL", "I8",  "I16", "I32", "I64",
-                                          "U8",   "U16", "U32", "U64", "F16",
-                                          "BF16", "F32", "F64"};
+constexpr uint64_t maxHeaderBytes = 100'000'000;
+constexpr size_t maxNamesListed = 20;
 
 bool isSafetensors(StringRef bytes) {
   return bytes.substr(lengthBytes).starts_with("{") &&
-         read64le(bytes.data()) <= longestHeader;
+         read64le(bytes.data()) <= maxHeaderBytes;
 }
 
 /// The JSON parser recurses without a limit, and a header is three levels deep.
 static bool isNestedTooDeep(StringRef text) {
-  constexpr int deepest = 32;
+  constexpr int maxDepth = 32;
   int depth = 0;
   bool isInString = false;
-  for (size_t i = 0; i < text.size() && depth <= deepest; ++i) {
+  for (size_t i = 0; i < text.size() && depth <= maxDepth; ++i) {
     char c = text[i];
     if (c == '\\')
       ++i;
@@ -41,7 +38,7 @@ static bool isNestedTooDeep(StringRef text) {
     else if (!isInString)
       depth += (c == '[' || c == '{') - (c == ']' || c == '}');
   }
-  return depth > deepest;
+  return depth > maxDepth;
 }
 
 /// Splits the descriptions of the tensors off the front of `bytes`.
@@ -70,8 +67,8 @@ static std::string listNames(const json::Object &tensors) {
   for (const auto &tensor : tensors)
     names.push_back(tensor.first);
   llvm::sort(names);
-  if (names.size() > mostNamesListed) {
-    names.truncate(mostNamesListed);
+  if (names.size() > maxNamesListed) {
+    names.truncate(maxNamesListed);
     names.push_back("...");
   }
   return names.empty() ? "none" : llvm::join(names, ", ");
@@ -89,15 +86,15 @@ static llvm::Expected<Array> readTensor(const json::Value &description,
       offsets.size() != 2 || offsets[0] > offsets[1] ||
       llvm::any_of(shape, [](int64_t size) { return size < 0; }))
     return makeError("its description is malformed");
-  const auto *found = llvm::find(typeNames, typeName);
-  if (found == std::end(typeNames))
+  std::optional<DType> dtype =
+      findDType(&ElementInfo::safetensorsName, typeName);
+  if (!dtype)
     return makeError("its element type {0} is not a bool, an integer or a "
                      "float of 16 to 64 bits",
                      typeName);
   if (offsets[1] > data.size())
     return makeError("the file is truncated");
-  ArrayType type{static_cast<DType>(found - std::begin(typeNames)),
-                 {shape.begin(), shape.end()}};
+  ArrayType type{*dtype, {shape.begin(), shape.end()}};
   return Array::fromBytes(type, data.slice(offsets[0], offsets[1]));
 }
 

@@ -1,5 +1,5 @@
-# What a tool needs to read programs and write files, without the JIT.
-tensorad_library(TensorADFiles Errors.cpp ../Arrays/Files.cpp Source.cpp Tool.cpp)
+# What a tool needs to read programs and report errors, without the JIT.
+tensorad_library(TensorADFiles Errors.cpp Source.cpp Tool.cpp LINK TensorADArrays)
 
 tensorad_library(TensorADExecution
   Benchmark.cpp
@@ -12,7 +12,7 @@ tensorad_library(TensorADExecution
   Profile.cpp
   Signature.cpp
   Target.cpp
-  LINK TensorADFiles TensorADPipelines TensorADRuntime ZLIB::ZLIB)
+  LINK TensorADArrays TensorADFiles TensorADPipelines)
 add_subdirectory(GradientCheck)
 
 # They are loaded when a program first needs them.

@@ -4,9 +4,26 @@
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Executable.h"
 
+#include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::tad {
+
+static_assert(ArrayType::dynamicSize == ShapedType::kDynamic);
+
+std::optional<ArrayType> ArrayType::get(Type type) {
+  ArrayType result;
+  if (auto tensor = dyn_cast<RankedTensorType>(type);
+      tensor && !tensor.getEncoding()) {
+    llvm::append_range(result.shape, tensor.getShape());
+    type = tensor.getElementType();
+  }
+  std::optional<DType> dtype = parseDType(llvm::formatv("{0}", type).str());
+  if (!dtype)
+    return std::nullopt;
+  result.dtype = *dtype;
+  return result;
+}
 
 static llvm::Error addSlots(func::FuncOp function, StringRef role,
                             TypeRange types,

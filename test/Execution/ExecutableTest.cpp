@@ -1,5 +1,5 @@
 #include "tensorad/Execution/Executable.h"
-#include "tensorad/Arrays/Text.h"
+#include "tensorad/Execution/ArrayText.h"
 #include "tensorad/Pipelines/Pipelines.h"
 #include "tensorad/Runtime/Runtime.h"
 

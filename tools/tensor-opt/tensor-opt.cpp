@@ -1,7 +1,7 @@
 // `mlir-opt`, with the `tad` dialect and its passes.
 
-#include "tensorad/Execution/Errors.h"
 #include "tensorad/Arrays/Files.h"
+#include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Source.h"
 #include "tensorad/Pipelines/Pipelines.h"
 

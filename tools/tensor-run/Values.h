@@ -3,8 +3,8 @@
 #ifndef TENSORAD_TOOLS_TENSOR_RUN_VALUES_H
 #define TENSORAD_TOOLS_TENSOR_RUN_VALUES_H
 
-#include "tensorad/Execution/Executable.h"
 #include "tensorad/Arrays/Files.h"
+#include "tensorad/Execution/Executable.h"
 
 namespace mlir::tad {
 

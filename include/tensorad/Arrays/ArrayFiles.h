@@ -1,5 +1,4 @@
-// Reading a file of arrays in any format. `Npy.h` declares `readArrays`, for
-// all the arrays of a file. In each, `-` is the standard input.
+// Reading a file of arrays in any format. The path `-` is the standard input.
 
 #ifndef TENSORAD_ARRAYS_ARRAYFILES_H
 #define TENSORAD_ARRAYS_ARRAYFILES_H
@@ -8,11 +7,16 @@
 
 namespace mlir::tad {
 
+/// The arrays of an `.npz` file, or the one nameless array of an `.npy` or
+/// safetensors file. The contents tell which it is.
+llvm::Expected<std::vector<NamedArray>> readArrays(llvm::StringRef path);
+
 /// The array called `name` in an `.npz` or safetensors file.
-llvm::Expected<Array> readNamedArray(StringRef path, StringRef name);
+llvm::Expected<Array> readNamedArray(llvm::StringRef path,
+                                     llvm::StringRef name);
 
 /// A file that holds nothing but little-endian, row-major elements.
-llvm::Expected<Array> readRawArray(StringRef path, const ArrayType &type);
+llvm::Expected<Array> readRawArray(llvm::StringRef path, const ArrayType &type);
 
 } // namespace mlir::tad
 

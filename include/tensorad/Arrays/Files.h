@@ -3,7 +3,7 @@
 #ifndef TENSORAD_ARRAYS_FILES_H
 #define TENSORAD_ARRAYS_FILES_H
 
-#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -13,7 +13,8 @@
 namespace mlir::tad {
 
 /// The bytes of a file. `-` is the standard input.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
 
 /// A set of outputs. None is touched before `commit`, by which time all have
 /// been written in full beside their destinations.
@@ -25,9 +26,9 @@ public:
   ~OutputFiles();
 
   /// `path` may also be a device, a pipe, or `-` for the standard output.
-  llvm::Error add(StringRef path,
-                  function_ref<llvm::Error(raw_ostream &)> write);
-  llvm::Error add(StringRef path, StringRef contents);
+  llvm::Error add(llvm::StringRef path,
+                  llvm::function_ref<llvm::Error(llvm::raw_ostream &)> write);
+  llvm::Error add(llvm::StringRef path, llvm::StringRef contents);
   llvm::Error commit();
 
 private:

@@ -8,12 +8,12 @@
 namespace mlir::tad {
 
 /// Whether `bytes` start as a safetensors file does.
-bool isSafetensors(StringRef bytes);
+bool isSafetensors(llvm::StringRef bytes);
 
 /// Reads the tensor called `name`, or without a name the only one. A file does
 /// not keep the order in which its tensors were saved.
-llvm::Expected<Array> parseSafetensors(StringRef bytes,
-                                       std::optional<StringRef> name);
+llvm::Expected<Array> parseSafetensors(llvm::StringRef bytes,
+                                       std::optional<llvm::StringRef> name);
 
 } // namespace mlir::tad
 

@@ -4,7 +4,7 @@
 #define TENSORAD_EXECUTION_EMIT_H
 
 #include "tensorad/Execution/Executable.h"
-#include "tensorad/Arrays/Files.h"
+#include "tensorad/Execution/Files.h"
 
 namespace mlir::tad {
 

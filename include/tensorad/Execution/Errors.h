@@ -1,27 +1,15 @@
-// Errors as values, from MLIR's diagnostics and from anywhere else.
+// MLIR's diagnostics as `llvm::Error`s, and how a tool reports an error.
 
 #ifndef TENSORAD_EXECUTION_ERRORS_H
 #define TENSORAD_EXECUTION_ERRORS_H
 
+#include "tensorad/Arrays/Errors.h"
+
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace mlir::tad {
-
-/// An error with a message in the syntax of `llvm::formatv`.
-template <typename... Ts>
-llvm::Error makeError(const char *format, Ts &&...values) {
-  return llvm::createStringError(
-      llvm::formatv(format, std::forward<Ts>(values)...).str());
-}
-
-/// `error`, with `subject` and a colon before its message.
-llvm::Error prefixError(const Twine &subject, llvm::Error error);
-
-/// `1 input` or `2 inputs`.
-std::string pluralize(size_t count, StringRef noun);
 
 /// An error whose message is complete: `file:1:2: error: ...`, and any notes.
 class DiagnosticError : public llvm::ErrorInfo<DiagnosticError> {

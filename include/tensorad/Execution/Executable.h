@@ -3,7 +3,7 @@
 #ifndef TENSORAD_EXECUTION_EXECUTABLE_H
 #define TENSORAD_EXECUTION_EXECUTABLE_H
 
-#include "tensorad/Arrays/Array.h"
+#include "tensorad/Execution/Array.h"
 #include "tensorad/Pipelines/BackEnd.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,8 +1,8 @@
 # Only the parsers guide the search.
-set(parsers Array Literal Npy Npz Print Safetensors)
+set(parsers Array ElementType Literal Npy Npz Print Safetensors)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/lib/Arrays/\\0.cpp)
 set_source_files_properties(${parsers} ${PROJECT_SOURCE_DIR}/lib/Pipelines/DeriveOptions.cpp
-  TARGET_DIRECTORY TensorADExecution TensorADPipelines
+  TARGET_DIRECTORY TensorADArrays TensorADPipelines
   PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
 
 foreach(name Arrays Literals Options)
