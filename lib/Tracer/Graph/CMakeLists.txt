@@ -1,4 +1,5 @@
 target_sources(TensorADTracer PRIVATE
+  Arrays.cpp
   Evaluate.cpp
   Extract.cpp
   Graph.cpp

@@ -42,24 +42,6 @@ Axes otherAxes(const Axes &axes, int64_t rank) {
                 [&](int64_t axis) { return !contains(axes, axis); });
 }
 
-namespace {
-struct DTypeInfo {
-  const char *name, *elementName;
-  size_t byteWidth;
-};
-} // namespace
-
-static const DTypeInfo &getInfo(DType dtype) {
-  static constexpr DTypeInfo table[] = {
-      {"bool", "i1", 1},     {"int32", "i32", 4},     {"int64", "i64", 8},
-      {"float16", "f16", 2}, {"bfloat16", "bf16", 2}, {"float32", "f32", 4},
-      {"float64", "f64", 8}};
-  return table[static_cast<size_t>(dtype)];
-}
-
-size_t byteWidth(DType dtype) { return getInfo(dtype).byteWidth; }
-const char *elementName(DType dtype) { return getInfo(dtype).elementName; }
-
 std::string Type::str() const { return join(dtype, shape); }
 
 Buffer Buffer::allocate(const Type &type) {
@@ -70,86 +52,6 @@ Buffer Buffer::allocate(const Type &type) {
   if (!block)
     misuse("out of memory: cannot allocate ", type.str());
   return {std::shared_ptr<void>(block, tensorad_pool_free)};
-}
-
-namespace {
-/// A float format of 16 bits.
-struct HalfFormat {
-  explicit HalfFormat(DType dtype) : fraction(dtype == f16 ? 10 : 7) {}
-
-  uint16_t encode(double value) const {
-    int sign = std::signbit(value) ? signBit : 0;
-    if (std::isnan(value))
-      return infinity | (1 << (fraction - 1));
-    if (std::isinf(value))
-      return sign | infinity;
-    int exponent = std::max(std::ilogb(value), 1 - bias);
-    double steps =
-        std::nearbyint(std::ldexp(std::abs(value), fraction - exponent));
-    int bits = ((exponent + bias - 1) << fraction) + static_cast<int>(steps);
-    return sign | std::min(bits, infinity);
-  }
-
-  double decode(uint16_t bits) const {
-    int size = bits & ~signBit;
-    int exponent = std::max(size >> fraction, 1);
-    double value = std::ldexp(size - ((exponent - 1) << fraction),
-                              exponent - bias - fraction);
-    if (size >= infinity)
-      value = size == infinity ? HUGE_VAL : NAN;
-    return (bits & signBit) ? -value : value;
-  }
-
-  static constexpr int signBit = 0x8000;
-  int fraction;
-  int bias = (1 << (14 - fraction)) - 1;
-  int infinity = signBit - (1 << fraction);
-};
-} // namespace
-
-long double readElement(const void *data, DType dtype, int64_t position) {
-  switch (dtype) {
-  case bool_:
-    return static_cast<const uint8_t *>(data)[position] != 0;
-  case i32:
-    return static_cast<const int32_t *>(data)[position];
-  case i64:
-    return static_cast<const int64_t *>(data)[position];
-  case f32:
-    return static_cast<const float *>(data)[position];
-  case f64:
-    return static_cast<const double *>(data)[position];
-  default:
-    return HalfFormat(dtype).decode(
-        static_cast<const uint16_t *>(data)[position]);
-  }
-}
-
-void writeElement(void *data, DType dtype, int64_t position,
-                  long double value) {
-  auto put = [&]<typename T>(T element) {
-    static_cast<T *>(data)[position] = element;
-  };
-  auto integer = [&] {
-    using Limits = std::numeric_limits<int64_t>;
-    return std::isnan(value) ? 0
-                             : static_cast<int64_t>(std::clamp<long double>(
-                                   value, Limits::min(), Limits::max()));
-  };
-  switch (dtype) {
-  case bool_:
-    return put(value != 0);
-  case i32:
-    return put(static_cast<int32_t>(integer()));
-  case i64:
-    return put(integer());
-  case f32:
-    return put(static_cast<float>(value));
-  case f64:
-    return put(static_cast<double>(value));
-  default:
-    return put(HalfFormat(dtype).encode(static_cast<double>(value)));
-  }
 }
 
 void copyStrided(const Type &type, const void *from, const Shape &fromStrides,
@@ -173,8 +75,6 @@ void copyStrided(const Type &type, const void *from, const Shape &fromStrides,
   };
   copy(copy, 0, static_cast<const char *>(from), static_cast<char *>(to));
 }
-
-void append(std::string &text, DType dtype) { text += getInfo(dtype).name; }
 
 void append(std::string &text, const Shape &shape) {
   text += '[';

@@ -1,24 +1,46 @@
-// Files, and memory that is shared with others.
+// Exchanges tensors with other programs: as files, raw pointers and DLPack.
 
 #include "Op.h"
-#include "Tracer/Emit/Bridge.h"
+#include "Tracer/Graph/Arrays.h"
+#include "tensorad/Arrays/ArrayFiles.h"
+#include "tensorad/Arrays/Files.h"
 #include "tensorad/Tracer/DLPackABI.h"
 
 #include <algorithm>
 
+namespace tad = mlir::tad;
+
 namespace tensorad {
 using namespace detail;
+
+/// The tracer's type for the elements of a file. It lacks some integer types,
+/// which are widened.
+static DType getTypeToLoad(tad::DType stored) {
+  return fromArrayDType(stored).value_or(
+      tad::getByteWidth(stored) < sizeof(int32_t) ? i32 : i64);
+}
 
 Tensor load(const std::string &path, Location at) {
   InOperation inside("load", at);
   leaveJit();
-  auto [type, data] = readNpy(path);
-  return makeTensor(type, std::move(data));
+  std::vector<tad::NamedArray> arrays = orThrow(tad::readArrays(path));
+  if (arrays.size() != 1)
+    misuse(path, " holds ", arrays.size(), " arrays, and not one");
+  const tad::Array &stored = arrays.front().array;
+  DType dtype = getTypeToLoad(stored.getDType());
+  tad::Array array = orThrow(stored.convert(getElementInfo(dtype).dtype));
+  return makeTensor({dtype, array.getShape().vec()}, {array.getMemory()});
 }
 
 void save(const std::string &path, const Tensor &x, Location at) {
   InOperation inside("save", at);
-  writeNpy(path, typeOf(x), readBuffer(x));
+  const Type &type = typeOf(x);
+  Buffer data = readBuffer(x);
+  tad::OutputFiles files;
+  orThrow(files.add(path, [&](llvm::raw_ostream &os) {
+    return tad::writeNpy(os, viewAsArray(type, data));
+  }));
+  orThrow(files.commit());
 }
 
 static void checkMemory(const Type &type, SharedMemory &memory) {
@@ -43,8 +65,9 @@ Tensor detail::borrow(void *data, bool isWritable, DType dtype,
   return makeBorrower({dtype, shape}, std::move(memory));
 }
 
-/// Where the elements of `x` lie. Nothing if they lie nowhere, as those of a
-/// negative view, or must not change, as those with a history.
+/// The memory of `x`, for sharing with others. Nothing if its elements are not
+/// stored as they read, as in a negative view, or if autograd depends on their
+/// staying unchanged.
 static std::optional<SharedMemory> expose(const Tensor &x) {
   std::optional<Layout> layout = x.wrapper() ? None : layoutOf(x);
   const SharedMemory *memory = layout ? shareMemory(x) : nullptr;
@@ -77,10 +100,9 @@ void *Tensor::pin(std::optional<DType> wanted, Location at) const {
 }
 
 static DLDataType toDLPack(DType dtype) {
-  uint8_t code = is_floating_point(dtype) ? kDLFloat : kDLInt;
-  if (dtype == bool_ || dtype == bf16)
-    code = dtype == bool_ ? kDLBool : kDLBfloat;
-  return {code, static_cast<uint8_t>(8 * byteWidth(dtype)), 1};
+  const tad::ElementInfo &info = getElementInfo(dtype);
+  return {static_cast<uint8_t>(info.kind),
+          static_cast<uint8_t>(8 * info.storage.byteWidth), 1};
 }
 
 /// Either of DLPack's managed tensors, which keeps `memory` alive.
@@ -129,10 +151,13 @@ DLManagedTensorVersioned *to_dlpack_versioned(const Tensor &x, Location at) {
 }
 
 static DType fromDLPack(DLDataType given) {
-  for (DType dtype : {bool_, i32, i64, f16, bf16, f32, f64}) {
-    DLDataType own = toDLPack(dtype);
+  for (const tad::ElementInfo &info : tad::getElementTypes()) {
+    std::optional<DType> dtype = fromArrayDType(info.dtype);
+    if (!dtype)
+      continue;
+    DLDataType own = toDLPack(*dtype);
     if (own.code == given.code && own.bits == given.bits && given.lanes == 1)
-      return dtype;
+      return *dtype;
   }
   misuse("there is no element type of code ", given.code, " with ", given.bits,
          " bits and ", given.lanes, " lanes");
