@@ -27,8 +27,10 @@ private:
   std::string name;
   /// For each argument and result, its parameters and a comment on them.
   std::vector<std::pair<std::string, std::string>> parameters;
-  /// The initializers of each `TensorADArgument` and `TensorADResult`.
-  std::vector<std::string> arguments, results;
+  /// The initializers of each `TensorADArgument` and `TensorADDestination`.
+  std::vector<std::string> arguments, destinations;
+  /// The initializers of all their `TensorADSlot`s.
+  std::string argumentSlots, resultSlots;
 };
 
 } // namespace mlir::tad

@@ -1,6 +1,6 @@
 #include "tensorad/Execution/Source.h"
-#include "tensorad/Execution/Errors.h"
 #include "tensorad/Arrays/Files.h"
+#include "tensorad/Execution/Errors.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-set(sources HalfFloat.cpp Call.cpp Pool.cpp)
+set(sources Call.cpp HalfFloat.cpp Invocation.cpp Pool.cpp)
 add_library(TensorADRuntime STATIC ${sources} Fork.cpp)
 target_include_directories(TensorADRuntime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -4,7 +4,7 @@
 #include "Pool.h"
 #include "tensorad/Runtime/Runtime.h"
 
-#include <array>
+#include <cassert>
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
@@ -22,7 +22,6 @@ struct Call {
 } // namespace
 
 constinit static thread_local Call *currentCall = nullptr;
-constinit static thread_local std::array<char, 96> allocationError{};
 
 static void unlink(Block *block) {
   block->previous->next = block->next;
@@ -51,6 +50,7 @@ const char *tensorad_call(void (*body)(void *), void *data) {
 }
 
 bool tensorad_claim(void *block) {
+  assert(currentCall && "only the body of a call can claim a block");
   Block *head = &currentCall->held;
   for (Block *held = head->next; held != head; held = held->next) {
     if (held->getMemory() == block) {
@@ -63,11 +63,8 @@ bool tensorad_claim(void *block) {
 
 void *tensorad_aligned_alloc(size_t alignment, size_t bytes) {
   Block *block = acquireBlock(bytes, alignment);
-  if (!block) {
-    std::snprintf(allocationError.data(), allocationError.size(),
-                  "error: out of memory: cannot allocate %zu bytes", bytes);
-    tensorad_fail(allocationError.data());
-  }
+  if (!block)
+    tensorad_fail(describeOutOfMemory(bytes));
   // Outside a call, a block is a ring by itself.
   block->next = block->previous = block;
   if (Call *call = currentCall) {

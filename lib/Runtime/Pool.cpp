@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
+#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <new>
@@ -45,6 +47,7 @@ constexpr size_t hugePageBytes = size_t{2} << 20;
 constexpr size_t slackBytes = size_t{16} << 20;
 
 static Block *pop(Block *&list) {
+  assert(list && "the free list is empty");
   Block *block = list;
   list = block->next;
   return block;
@@ -217,6 +220,13 @@ void releaseBlock(Block *block) {
     flush(cache);
   cache.bytes += getCapacity(block->sizeClass);
   push(cache.lists[block->sizeClass], block);
+}
+
+const char *describeOutOfMemory(size_t bytes) {
+  constinit static thread_local std::array<char, 96> message{};
+  std::snprintf(message.data(), message.size(),
+                "error: out of memory: cannot allocate %zu bytes", bytes);
+  return message.data();
 }
 
 } // namespace tensorad::runtime

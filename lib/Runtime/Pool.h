@@ -28,6 +28,9 @@ struct alignas(blockAlignment) Block {
 /// Returns null if the memory cannot be had. `alignment` is a power of two.
 Block *acquireBlock(size_t bytes, size_t alignment = blockAlignment);
 void releaseBlock(Block *block);
+/// The message for a failure to acquire `bytes`, valid until this thread's
+/// next.
+const char *describeOutOfMemory(size_t bytes);
 
 } // namespace tensorad::runtime
 

@@ -1,146 +1,83 @@
-// Passes a C caller's buffers to compiled code, and copies the results out. All
-// scratch memory belongs to the call, since a failure does not unwind.
+// Checks a C caller's arguments, and copies the results into its buffers.
 
 #include "Standalone.h"
-#include "tensorad/Runtime/Descriptor.h"
-#include "tensorad/Runtime/Runtime.h"
+#include "tensorad/Runtime/Invocation.h"
 
-#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdio>
 #include <cstring>
-#include <functional>
-#include <span>
 
 using namespace tensorad::runtime;
 
-using Bytes = std::span<const char>;
-
-template <typename T>
-static std::span<T> allocate(size_t count) {
-  return {static_cast<T *>(tensorad_malloc(count * sizeof(T))), count};
+/// What is wrong with `argument`, or null.
+static const char *findProblem(const TensorADSlot &slot,
+                               const TensorADArgument &argument) {
+  auto numBytes = static_cast<int64_t>(slot.elementBytes);
+  for (int64_t size : std::span(argument.sizes, slot.rank)) {
+    if (size < 0)
+      return "has a negative size";
+    if (__builtin_mul_overflow(numBytes, size, &numBytes))
+      return "is larger than any memory";
+  }
+  return !argument.data && numBytes > 0 ? "is a null pointer" : nullptr;
 }
 
-static Bytes copy(Bytes bytes) {
-  std::span<char> fresh = allocate<char>(bytes.size());
-  std::ranges::copy(bytes, fresh.begin());
-  return fresh;
-}
-
-static bool overlap(Bytes a, Bytes b) {
-  std::less<const char *> isBefore;
-  return isBefore(a.data(), b.data() + b.size()) &&
-         isBefore(b.data(), a.data() + a.size());
-}
-
-template <typename Operand>
-static size_t getNumFields(const Operand &operand) {
-  return operand.rank < 0 ? 1 : getNumDescriptorFields(operand.rank);
-}
-
-template <typename Operand>
-static int64_t *allocateFields(std::span<const Operand> operands) {
-  size_t count = 0;
-  for (const Operand &operand : operands)
-    count += getNumFields(operand);
-  return allocate<int64_t>(count).data();
-}
-
-[[noreturn]] static void refuse(size_t index, const char *problem) {
+static const char *checkArguments(const TensorADFunction &function,
+                                  const TensorADArgument *arguments) {
   constinit static thread_local std::array<char, 96> message{};
-  std::snprintf(message.data(), message.size(), "error: argument %zu %s", index,
-                problem);
-  tensorad_fail(message.data());
-}
-
-static Bytes getBytes(const TensorADArgument &argument, size_t index) {
-  auto count = static_cast<int64_t>(argument.elementBytes);
-  for (int dim = 0; dim < argument.rank; ++dim) {
-    if (argument.sizes[dim] < 0)
-      refuse(index, "has a negative size");
-    if (__builtin_mul_overflow(count, argument.sizes[dim], &count))
-      refuse(index, "is larger than any memory");
+  for (size_t i = 0; i < function.numArguments; ++i) {
+    if (const char *problem =
+            findProblem(function.arguments[i], arguments[i])) {
+      std::snprintf(message.data(), message.size(), "error: argument %zu %s", i,
+                    problem);
+      return message.data();
+    }
   }
-  if (!argument.data && count > 0)
-    refuse(index, "is a null pointer");
-  return {static_cast<const char *>(argument.data), static_cast<size_t>(count)};
+  return nullptr;
 }
 
-static Bytes getBytes(const TensorADResult &result, const int64_t *fields) {
-  if (result.rank < 0)
-    return {reinterpret_cast<const char *>(fields), result.elementBytes};
-  size_t count = result.elementBytes;
-  for (int dim = 0; dim < result.rank; ++dim)
-    count *= fields[sizesField + dim];
-  return {std::bit_cast<const char *>(fields[dataField]), count};
+/// Whether a result must move to a new block before any result is delivered.
+static bool needsOwnBlock(const Invocation &call, size_t index,
+                          const TensorADDestination &destination) {
+  if (!destination.data)
+    return false;
+  // The caller may have chosen an argument as another result's destination.
+  return destination.isAllocated ||
+         (destination.data != call.getResult(index).data &&
+          call.overlapsArgument(index));
 }
 
-static int64_t *pack(std::span<const TensorADArgument> arguments,
-                     std::span<Bytes> given) {
-  int64_t *fields = allocateFields(arguments), *next = fields;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const TensorADArgument &argument = arguments[i];
-    // Writing to a donated argument must not change what another one reads.
-    auto isShared = [&](const Bytes &other) {
-      return &other != &given[i] && overlap(other, given[i]);
-    };
-    if (argument.isDonated && std::ranges::any_of(given, isShared))
-      given[i] = copy(given[i]);
-    if (argument.rank < 0)
-      std::memcpy(next, argument.data, argument.elementBytes);
-    else
-      fillDescriptor(next, given[i].data(),
-                     {argument.sizes, static_cast<size_t>(argument.rank)});
-    next += getNumFields(argument);
-  }
-  return fields;
-}
-
-static void deliver(const TensorADResult &result, const int64_t *fields,
-                    Bytes bytes) {
-  for (int dim = 0; dim < result.rank; ++dim)
-    if (result.sizes[dim])
-      *result.sizes[dim] = fields[sizesField + dim];
-  if (!result.destination)
+static void deliver(Invocation &call, size_t index, size_t rank,
+                    const TensorADDestination &destination) {
+  const Invocation::Result &result = call.getResult(index);
+  for (size_t dim = 0; dim < rank; ++dim)
+    if (destination.sizes[dim])
+      *destination.sizes[dim] = result.sizes[dim];
+  if (!destination.data)
     return;
-  if (result.isAllocated) {
-    void *block = const_cast<char *>(bytes.data());
-    tensorad_claim(block);
-    std::memcpy(result.destination, static_cast<void *>(&block), sizeof(block));
-  } else if (result.destination != bytes.data() && !bytes.empty()) {
-    std::memcpy(result.destination, bytes.data(), bytes.size());
+  if (destination.isAllocated) {
+    void *block = call.takeBlock(index);
+    std::memcpy(destination.data, static_cast<void *>(&block), sizeof(block));
+  } else if (destination.data != result.data && result.numBytes > 0) {
+    std::memcpy(destination.data, result.data, result.numBytes);
   }
 }
 
-static void invoke(void *data) {
-  const auto &call = *static_cast<const TensorADInvocation *>(data);
-  std::span arguments(call.arguments, call.numArguments);
-  std::span results(call.results, call.numResults);
-  std::span given = allocate<Bytes>(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i)
-    given[i] = getBytes(arguments[i], i);
-  int64_t *fields = allocateFields(results);
-  call.entry(pack(arguments, given), fields);
-
-  // What can still fail comes first. A result that lies in an argument moves
-  // out, as the caller may have chosen that place for another.
-  std::span computed = allocate<Bytes>(results.size());
-  const int64_t *next = fields;
-  for (size_t i = 0; i < results.size(); next += getNumFields(results[i++])) {
-    Bytes bytes = getBytes(results[i], next);
-    auto holdsIt = [&](Bytes argument) { return overlap(argument, bytes); };
-    bool mustMove =
-        results[i].destination &&
-        (results[i].isAllocated || (results[i].destination != bytes.data() &&
-                                    std::ranges::any_of(given, holdsIt)));
-    computed[i] = mustMove ? copy(bytes) : bytes;
-  }
-  next = fields;
-  for (size_t i = 0; i < results.size(); next += getNumFields(results[i++]))
-    deliver(results[i], next, computed[i]);
-}
-
-const char *tensorad_invoke(TensorADInvocation *invocation) {
-  return tensorad_call(invoke, invocation);
+const char *tensorad_invoke(const TensorADFunction *function,
+                            const TensorADArgument *arguments,
+                            const TensorADDestination *destinations) {
+  if (const char *message = checkArguments(*function, arguments))
+    return message;
+  Invocation call(*function);
+  if (const char *message = call.run({arguments, function->numArguments},
+                                     {.separateResults = false}))
+    return message;
+  // Whatever can fail comes before the first write to the caller's memory.
+  for (size_t i = 0; i < function->numResults; ++i)
+    if (needsOwnBlock(call, i, destinations[i]))
+      if (const char *message = call.copyResult(i))
+        return message;
+  for (size_t i = 0; i < function->numResults; ++i)
+    deliver(call, i, function->results[i].rank, destinations[i]);
+  return nullptr;
 }

@@ -1,48 +1,33 @@
-// How the C function of an emitted library calls its compiled code. The text of
-// this header is a part of that function's source, so it must stay plain C.
+// What the C function of an emitted library calls. The text of this header is
+// compiled with that function, after that of Function.h, so it is plain C.
 
 #ifndef TENSORAD_LIB_RUNTIME_STANDALONE_H
 #define TENSORAD_LIB_RUNTIME_STANDALONE_H
 
 // NOLINTBEGIN(readability-identifier-naming, modernize-deprecated-headers)
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-struct TensorADArgument {
-  const void *data;
-  size_t elementBytes;
-  /// -1 for a scalar.
-  int rank;
-  const int64_t *sizes;
-  bool isDonated;
-};
+struct TensorADArgument;
+struct TensorADFunction;
 
-struct TensorADResult {
-  /// Where the elements go or, if `isAllocated`, a pointer to them. May be
-  /// null.
-  void *destination;
-  size_t elementBytes;
-  int rank;
-  /// Where each size goes. Any may be null.
+/// Where the caller wants a result. Any pointer to its memory may be null.
+struct TensorADDestination {
+  /// Takes the elements or, if `isAllocated`, a pointer to a block with them.
+  void *data;
+  /// A place for the size of each dimension.
   int64_t *const *sizes;
   bool isAllocated;
 };
 
-struct TensorADInvocation {
-  void (*entry)(const int64_t *arguments, int64_t *results);
-  size_t numArguments;
-  const struct TensorADArgument *arguments;
-  size_t numResults;
-  const struct TensorADResult *results;
-};
-
 /// Returns null, or the message of a failure, which has written no result.
-const char *tensorad_invoke(struct TensorADInvocation *invocation);
+const char *tensorad_invoke(const struct TensorADFunction *function,
+                            const struct TensorADArgument *arguments,
+                            const struct TensorADDestination *destinations);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@
 
 #include "tensorad/Execution/Array.h"
 #include "tensorad/Pipelines/BackEnd.h"
+#include "tensorad/Runtime/Function.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -24,6 +25,11 @@ struct Signature {
     bool isTensor = true;
     /// Whether the function may overwrite this argument.
     bool isDonated = false;
+
+    /// The part of this that the runtime needs.
+    TensorADSlot getRuntimeSlot() const {
+      return {getByteWidth(type.dtype), type.shape.size(), isTensor, isDonated};
+    }
   };
   std::string name;
   std::vector<Slot> arguments;
@@ -35,8 +41,9 @@ struct Signature {
   llvm::Error checkArgumentCount(size_t count) const;
   /// Succeeds if `array` can be passed as it is.
   llvm::Error checkArgument(size_t index, const Array &array) const;
-  /// `array` with the argument's element type, where no value changes. The
-  /// exception is f64 for a narrower float, which is rounded and sets `note`.
+  /// Converts `array` to the argument's element type, and fails if a value
+  /// would change. Only f64 may be rounded to a narrower float, which sets
+  /// `note`.
   llvm::Expected<Array> convertArgument(size_t index, const Array &array,
                                         std::string &note) const;
 };
@@ -49,8 +56,8 @@ struct CompileOptions {
   llvm::SourceMgr *sources = nullptr;
 };
 
-/// Compiled code. Arguments and results lie in slots of eight bytes: one for a
-/// scalar, and for a tensor the fields of `tensorad/Runtime/Descriptor.h`.
+/// Compiled code. Arguments and results lie in fields of eight bytes: one for a
+/// scalar, and for a tensor those of `tensorad/Runtime/Descriptor.h`.
 using EntryPoint = void (*)(const int64_t *arguments, int64_t *results);
 
 class Executable {
@@ -63,8 +70,10 @@ public:
                                             const CompileOptions &options = {});
 
   const Signature &getSignature() const;
-  /// For a caller that has checked its arguments and cannot spare the time of
-  /// `call`. It must run inside `tensorad_call`.
+  /// For a caller with an array type of its own, which it has checked against
+  /// the signature, to pass to a `tensorad::runtime::Invocation`.
+  const TensorADFunction &getRuntimeFunction() const;
+  /// The bare code, which must run inside `tensorad_call`.
   EntryPoint getEntryPoint() const;
 
   /// Calls the function, and replaces the contents of `results`. Any number of

@@ -1,4 +1,4 @@
-// All that the tracer needs of MLIR: compiling text, and `.npy` files.
+// All that the tracer needs of MLIR: compiling text, and calling the code.
 
 #ifndef TENSORAD_LIB_TRACER_EMIT_BRIDGE_H
 #define TENSORAD_LIB_TRACER_EMIT_BRIDGE_H
@@ -26,9 +26,6 @@ private:
   struct Impl;
   std::unique_ptr<Impl> impl;
 };
-
-std::pair<Type, Buffer> readNpy(const std::string &path);
-void writeNpy(const std::string &path, const Type &type, const Buffer &data);
 
 } // namespace tensorad::detail
 
