@@ -8,11 +8,14 @@
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cassert>
+
 namespace mlir::tad::cpu {
 
 using Kind = vector::CombiningKind;
 
-/// How the owner of `use` folds its other operands into it.
+/// The kind of reduction that the owner of `use` performs, if `use` is the
+/// accumulator.
 static std::optional<Kind> getCombiner(OpOperand &use) {
   Operation *op = use.getOwner();
   unsigned position = use.getOperandNumber();
@@ -25,6 +28,7 @@ static std::optional<Kind> getCombiner(OpOperand &use) {
 
 std::optional<Kind> matchCombiner(BlockArgument old, unsigned number) {
   Block *body = old.getOwner();
+  assert(number < body->getTerminator()->getNumOperands() && "no such output");
   std::optional<Kind> kind;
   for (Value value = old; value.hasOneUse();) {
     OpOperand &use = *value.use_begin();
@@ -48,7 +52,7 @@ static APFloat getFloatIdentity(Kind kind, const llvm::fltSemantics &format) {
   case Kind::MAXIMUMF:
   case Kind::MINIMUMF:
     return APFloat::getInf(format, /*Negative=*/kind == Kind::MAXIMUMF);
-  default:
+  default: // `maxnumf` and `minnumf` ignore a NaN.
     return APFloat::getQNaN(format);
   }
 }

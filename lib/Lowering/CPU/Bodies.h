@@ -1,5 +1,5 @@
-// What the scalar body of a `linalg.generic` or a kernel computes, and where
-// its ops may run.
+// Matchers and a cost model for the scalar body of a `linalg.generic` or of a
+// kernel.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_BODIES_H
 #define TENSORAD_LIB_LOWERING_CPU_BODIES_H
@@ -9,15 +9,21 @@
 
 namespace mlir::tad::cpu {
 
-/// The associative operation with which the body folds new values into `old`
-/// to yield result `number`, if that is all that it does with `old`.
+/// Recognizes an associative reduction. `old` is the block argument of output
+/// `number`. Returns the kind of the ops that lead from it to that operand of
+/// the terminator, if they are all of one kind and nothing else uses their
+/// results.
+/// `(old + a) - b` and `fma(a, b, old)` are `ADD`; `old * a + b` is nothing.
 std::optional<vector::CombiningKind> matchCombiner(BlockArgument old,
                                                    unsigned number);
 
+/// The neutral element of `kind`. For a sum of floats it is -0, which keeps the
+/// sign of a zero.
 TypedAttr getIdentity(vector::CombiningKind kind, Type type);
 
 /// A body that computes `out + lhs * rhs` or `out - lhs * rhs` from inputs.
 struct MultiplyAdd {
+  /// The numbers of the factors among the block arguments.
   unsigned lhs, rhs;
   bool isNegated;
 };
@@ -29,7 +35,7 @@ bool isCopy(Block &body);
 /// Roughly how many vector instructions the body takes.
 int64_t getCost(Block &body);
 
-/// Whether the body asserts anything.
+/// Whether some op of the body has side effects, as `cf.assert` has.
 bool hasEffects(Block &body);
 
 /// Moves the invariant ops that `mayMove` accepts out of `loop`.

@@ -4,16 +4,20 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+#include <cassert>
 
 namespace mlir::tad::cpu {
 namespace {
 
+/// Consecutive ops of one block, without its constants, that become a function.
 using Piece = SmallVector<Operation *>;
 
-/// Outlines pieces of one function. A value that enters or leaves a piece has a
-/// slot in a frame on the stack, so that no function has many values alive.
+/// Outlines pieces of one function. Each value that enters or leaves a piece is
+/// passed in a slot of a frame on the stack. As arguments and results, they
+/// would all be live in the caller, whose register allocation would stay slow.
 class Outliner {
 public:
   Outliner(func::FuncOp function, SymbolTable &symbols)
@@ -22,7 +26,7 @@ public:
   void run(ArrayRef<Piece> pieces);
 
 private:
-  Value locate(Emitter &b, Value frame, Value value);
+  Value getSlot(Emitter &b, Value frame, Value value);
   Value load(Emitter &b, Value frame, Value value);
   void store(Emitter &b, Value frame, Value value, Value computed);
   void outline(const Piece &piece, Value frame);
@@ -30,14 +34,15 @@ private:
   func::FuncOp function;
   SymbolTable &symbols;
   DenseMap<Value, int64_t> slots;
+  /// The piece of each op that is outlined.
   DenseMap<Operation *, const Piece *> owners;
 };
 
 } // namespace
 
-constexpr size_t longestBlock = 768;
-constexpr size_t longestPiece = 160;
-constexpr size_t shortestPiece = 8;
+constexpr size_t minOpsToSplit = 768;
+constexpr size_t maxPieceOps = 160;
+constexpr size_t minPieceOps = 8;
 constexpr int64_t slotBytes = 8;
 
 static bool fitsSlot(Type type) {
@@ -46,7 +51,7 @@ static bool fitsSlot(Type type) {
          (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64);
 }
 
-static bool canMove(Operation *op) {
+static bool canOutline(Operation *op) {
   return op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>() &&
          !isa<LLVM::AllocaOp>(op) &&
          llvm::all_of(op->getOperandTypes(), fitsSlot) &&
@@ -57,7 +62,8 @@ static bool isConstant(Operation *op) {
   return op && op->hasTrait<OpTrait::ConstantLike>();
 }
 
-/// An affine loop or access accepts no index that is loaded from the frame.
+/// Whether `function` has an affine loop or access. An index that is loaded
+/// from the frame would not be a valid dimension or symbol for it.
 static bool hasAffineCode(func::FuncOp function) {
   auto check = [](Operation *op) {
     return WalkResult(
@@ -72,43 +78,44 @@ static SmallVector<Piece> findPieces(func::FuncOp function) {
     return {};
   SmallVector<Piece> pieces;
   function.walk<WalkOrder::PreOrder>([&](Block *block) {
-    // Any other op may restrict its body, or run it on threads, which would
-    // share the frame.
+    // Any other op may forbid calls in its body, or run it on several threads,
+    // which would race on the frame.
     if (!isa<func::FuncOp, scf::ForOp, scf::WhileOp, scf::IfOp,
              scf::IndexSwitchOp, scf::ExecuteRegionOp>(block->getParentOp()))
       return WalkResult::skip();
-    if (!llvm::hasNItemsOrMore(*block, longestBlock))
+    if (!llvm::hasNItemsOrMore(*block, minOpsToSplit))
       return WalkResult::advance();
     pieces.emplace_back();
     for (Operation &op : *block) {
       if (isConstant(&op))
         continue;
-      if (!canMove(&op) || pieces.back().size() == longestPiece)
+      if (!canOutline(&op) || pieces.back().size() == maxPieceOps)
         pieces.emplace_back();
-      if (canMove(&op))
+      if (canOutline(&op))
         pieces.back().push_back(&op);
     }
     return WalkResult::advance();
   });
-  llvm::erase_if(
-      pieces, [](const Piece &piece) { return piece.size() < shortestPiece; });
+  llvm::erase_if(pieces,
+                 [](const Piece &piece) { return piece.size() < minPieceOps; });
   return pieces;
 }
 
-Value Outliner::locate(Emitter &b, Value frame, Value value) {
+Value Outliner::getSlot(Emitter &b, Value frame, Value value) {
+  assert(fitsSlot(value.getType()) && "the value is too large for a slot");
   int64_t slot = slots.try_emplace(value, slots.size()).first->second;
   return b.advance({b.getI8Type(), frame, slot * slotBytes});
 }
 
 Value Outliner::load(Emitter &b, Value frame, Value value) {
-  Value slot = locate(b, frame, value);
+  Value slot = getSlot(b, frame, value);
   if (isa<LLVM::LLVMPointerType>(value.getType()))
     return LLVM::LoadOp::create(b, value.getType(), slot);
   return b.load({value.getType(), slot});
 }
 
 void Outliner::store(Emitter &b, Value frame, Value value, Value computed) {
-  Value slot = locate(b, frame, value);
+  Value slot = getSlot(b, frame, value);
   if (isa<LLVM::LLVMPointerType>(value.getType()))
     LLVM::StoreOp::create(b, computed, slot);
   else
@@ -124,7 +131,7 @@ void Outliner::outline(const Piece &piece, Value frame) {
   symbols.insert(callee);
   Emitter b(caller.getLoc(), caller.getContext());
   b.setInsertionPointToEnd(callee.addEntryBlock());
-  Value own = callee.getArgument(0);
+  Value calleeFrame = callee.getArgument(0);
 
   IRMapping copies;
   for (Operation *op : piece) {
@@ -136,16 +143,17 @@ void Outliner::outline(const Piece &piece, Value frame) {
         b.clone(*source, copies);
         continue;
       }
+      // The result of another piece is in the frame already.
       if (!owners.contains(source))
         store(caller, frame, operand, operand);
-      copies.map(operand, load(b, own, operand));
+      copies.map(operand, load(b, calleeFrame, operand));
     }
     b.clone(*op, copies);
     for (Value result : op->getResults())
       if (llvm::any_of(result.getUsers(), [&](Operation *user) {
             return owners.lookup(user) != &piece;
           }))
-        store(b, own, result, copies.lookup(result));
+        store(b, calleeFrame, result, copies.lookup(result));
   }
   func::ReturnOp::create(b);
   func::CallOp::create(caller, callee, frame);
@@ -156,18 +164,19 @@ void Outliner::run(ArrayRef<Piece> pieces) {
     for (Operation *op : piece)
       owners[op] = &piece;
   Emitter b(function.getLoc(), &function.front().front());
-  Value provisional = b.allocateOnStack(0);
+  // The size of the frame is known only at the end.
+  Value placeholder = b.allocateOnStack(0);
   for (const Piece &piece : pieces)
-    outline(piece, provisional);
+    outline(piece, placeholder);
 
-  // What stays behind reads the pieces' results from the frame.
+  // The ops that are not outlined load the pieces' results from the frame.
   for (const Piece &piece : pieces) {
     for (Operation *op : piece) {
       for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
         if (owners.contains(use.getOwner()))
           continue;
         Emitter user(use.getOwner()->getLoc(), use.getOwner());
-        use.set(load(user, provisional, use.get()));
+        use.set(load(user, placeholder, use.get()));
       }
     }
   }
@@ -178,47 +187,13 @@ void Outliner::run(ArrayRef<Piece> pieces) {
     }
   }
   b.setInsertionPointToStart(&function.front());
-  provisional.replaceAllUsesWith(
+  placeholder.replaceAllUsesWith(
       b.allocateOnStack(static_cast<int64_t>(slots.size()) * slotBytes));
-  provisional.getDefiningOp()->erase();
+  placeholder.getDefiningOp()->erase();
 }
 
-/// Makes a function with many scalar polynomials call one copy of each.
-static void sharePolynomials(ModuleOp module, SymbolTable &symbols) {
-  constexpr size_t mostInline = 48;
-  DenseMap<std::pair<OperationName, Type>, func::FuncOp> copies;
-  for (func::FuncOp caller : llvm::to_vector(module.getOps<func::FuncOp>())) {
-    SmallVector<Operation *> ops;
-    caller.walk([&](Operation *op) {
-      if (isa<math::ExpOp, math::TanhOp, math::SinOp, math::CosOp>(op) &&
-          isa<FloatType>(op->getResult(0).getType()))
-        ops.push_back(op);
-    });
-    if (ops.size() <= mostInline)
-      continue;
-    for (Operation *op : ops) {
-      Type type = op->getResult(0).getType();
-      ImplicitLocOpBuilder b(op->getLoc(), op->getContext());
-      func::FuncOp &copy = copies[{op->getName(), type}];
-      if (!copy) {
-        copy = func::FuncOp::create(b.getLoc(), op->getName().getStringRef(),
-                                    b.getFunctionType(type, type));
-        copy.setPrivate();
-        symbols.insert(copy);
-        b.setInsertionPointToEnd(copy.addEntryBlock());
-        Operation *inner = b.clone(*op);
-        inner->setOperands(copy.getArguments());
-        func::ReturnOp::create(b, inner->getResults());
-      }
-      b.setInsertionPoint(op);
-      op->replaceAllUsesWith(func::CallOp::create(b, copy, op->getOperands()));
-      op->erase();
-    }
-  }
-}
+void splitLongFunctions(ModuleOp module, SymbolTable &symbols) {
 
-void shortenFunctions(ModuleOp module, SymbolTable &symbols) {
-  sharePolynomials(module, symbols);
   for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
     if (SmallVector<Piece> pieces = findPieces(function); !pieces.empty())
       Outliner(function, symbols).run(pieces);

@@ -1,4 +1,5 @@
-// LLVM's code generator takes time quadratic in the length of a function.
+// Keeps compile time linear for long scalar code. LLVM's code generator takes
+// time quadratic in the length of a function.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H
 #define TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H
@@ -8,8 +9,22 @@
 
 namespace mlir::tad::cpu {
 
-/// Moves long runs of scalar code into functions of a bounded length.
-void shortenFunctions(ModuleOp module, SymbolTable &symbols);
+/// Outlines the scalar ops of each very long block into functions of a bounded
+/// length, which exchange values through a frame on the stack:
+///
+///   %v1 = arith.mulf %x, %x
+///   ...
+///   %v1000 = arith.addf %v999, %x
+///
+/// becomes
+///
+///   %frame = llvm.alloca
+///   llvm.store %x, %frame[0]
+///   call @tad.piece.0(%frame)
+///   call @tad.piece.2(%frame)
+///   ...
+///   %v1000 = llvm.load %frame[7]
+void splitLongFunctions(ModuleOp module, SymbolTable &symbols);
 
 } // namespace mlir::tad::cpu
 

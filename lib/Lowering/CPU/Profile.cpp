@@ -1,4 +1,8 @@
-// Brackets each call of a kernel with calls that time it.
+// `--tad-cpu-profile`: times each call of a kernel through the runtime.
+//
+//   %start = llvm.call @tensorad_profile_begin()
+//   call @tad.kernel.map_64xf32.1(...)
+//   llvm.call @tensorad_profile_end("map_64xf32\tmodel.mlir:3,4", %start)
 
 #include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "tensorad/Lowering/CPU/Passes.h"
@@ -7,6 +11,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/Path.h"
 
+#include <map>
 #include <set>
 
 namespace mlir::tad {
@@ -16,9 +21,10 @@ namespace mlir::tad {
 
 namespace mlir::tad::cpu {
 
-/// As in `model.mlir:3,4,9`.
+/// The source lines of `loc`, which fusion may have made of many, as in
+/// `model.mlir:3,4,9`.
 static std::string describeLines(Location loc) {
-  constexpr size_t mostLines = 8;
+  constexpr size_t maxLines = 8;
   std::map<StringRef, std::set<unsigned>> files;
   loc->walk([&](Location inner) {
     if (auto place = dyn_cast<FileLineColLoc>(inner))
@@ -30,9 +36,9 @@ static std::string describeLines(Location loc) {
   for (const auto &[file, lines] : files) {
     os << (text.empty() ? "" : " ") << llvm::sys::path::filename(file) << ':';
     llvm::interleave(
-        ArrayRef<unsigned>(llvm::to_vector(lines)).take_front(mostLines), os,
+        ArrayRef<unsigned>(llvm::to_vector(lines)).take_front(maxLines), os,
         ",");
-    os << (lines.size() > mostLines ? ",..." : "");
+    os << (lines.size() > maxLines ? ",..." : "");
   }
   return text;
 }
@@ -55,6 +61,7 @@ struct Profile : impl::CpuProfilePassBase<Profile> {
     symbols.insert(begin);
     symbols.insert(end);
 
+    // The time of a kernel includes that of the kernels that it calls.
     SmallVector<func::CallOp> calls;
     getOperation().walk([&](func::CallOp call) {
       if (call.getCallee().starts_with(kernelPrefix) &&

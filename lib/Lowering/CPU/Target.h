@@ -12,12 +12,15 @@ namespace mlir::tad::cpu {
 struct Target {
   enum class Isa : uint8_t { Other, Sse2, Avx, Avx2, Avx512, Neon };
 
-  /// Empty names stand for the host.
+  /// Empty names stand for the host. Reports an unknown name as an error at
+  /// `loc`.
   static FailureOr<Target> lookup(StringRef triple, StringRef cpu,
                                   Location loc);
 
+  /// The size and the number of the vector registers.
   int64_t getVectorBytes() const;
   int64_t getNumRegisters() const;
+  /// How many scalars of type `element` one register computes on.
   int64_t getLanes(Type element) const;
   bool hasFma() const {
     return isa == Isa::Avx2 || isa == Isa::Avx512 || isa == Isa::Neon;
@@ -29,14 +32,19 @@ struct Target {
   Explainer explain = Explainer();
 };
 
-/// The room that a scalar of `type` takes in memory.
+/// The bytes that an integer, index or float of `type` takes in memory.
 int64_t getByteSize(Type type);
 
-/// A share of the second-level cache that any current core can spare.
+/// How much data the cost models expect to stay in the cache: a part of the
+/// second-level cache of any current core.
 constexpr int64_t cacheBytes = int64_t{256} << 10;
 
-/// What a dynamic size is taken to be.
+/// What the cost models assume for a dynamic size.
 constexpr double typicalSize = 256;
+
+/// How many independent multiply-adds keep a core busy: two units, with a
+/// latency of four cycles.
+constexpr double fmasInFlight = 8;
 
 /// Work, in vector instructions, below which threads cost more than they save.
 constexpr double parallelWork = 16'000;

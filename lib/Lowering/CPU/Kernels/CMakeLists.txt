@@ -2,7 +2,9 @@ target_sources(TensorADCpu PRIVATE
   Emitter.cpp
   Index.cpp
   KernelGenerator.cpp
+  KernelKey.cpp
   LoopNest.cpp
+  MaskedStores.cpp
   Parallelize.cpp
   Transpose.cpp)
 

@@ -4,12 +4,18 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Matchers.h"
+
+#include <cassert>
 
 namespace mlir::tad::cpu {
 
 Type getLaneType(Type element, int64_t width) {
   return width == 1 ? element : VectorType::get(width, element);
+}
+
+int64_t getNumLanes(Value value) {
+  auto type = dyn_cast<VectorType>(value.getType());
+  return type ? type.getNumElements() : 1;
 }
 
 Value Emitter::materialize(const Index &index) {
@@ -45,6 +51,7 @@ Index Emitter::max(const Index &lhs, const Index &rhs) {
 }
 
 Index Emitter::divide(const Index &index, int64_t divisor) {
+  assert(divisor > 0 && "expected a positive divisor");
   if (std::optional<int64_t> constant = index.getConstant())
     return *constant / divisor;
   if (divisor == 1)
@@ -63,6 +70,7 @@ Value Emitter::compare(arith::CmpIPredicate predicate, const Index &lhs,
 Values Emitter::loop(const Index &from, const Index &to, int64_t step,
                      ValueRange carried,
                      function_ref<Values(Index, ValueRange)> body) {
+  assert(step > 0 && "expected a positive step");
   std::optional<int64_t> length = (to - from).getConstant();
   if (length && *length <= step)
     return *length > 0 ? body(from, carried) : Values(carried);
@@ -150,6 +158,7 @@ Lanes Emitter::firstLanes(const Index &count, int64_t width) {
   if (std::optional<int64_t> known = count.getConstant()) {
     if (*known >= width)
       return {width};
+    assert(*known >= 0 && "expected a count of lanes");
     SmallVector<bool> mask(width, false);
     std::fill_n(mask.begin(), *known, true);
     return {width, constant(cast<TypedAttr>(getBoolVectorAttr(mask)))};
@@ -161,22 +170,18 @@ Lanes Emitter::firstLanes(const Index &count, int64_t width) {
                                        broadcast(limit, width))};
 }
 
-/// LLVM packs a vector of `i1` into bits, and has no `index`.
+/// The type that an element has in memory. An `i1` takes a byte, whereas LLVM
+/// would pack a vector of them into bits. The LLVM dialect has no `index`.
 static Type getStorageType(Type type) {
   if (type.isIndex() || type.isInteger(1))
     return IntegerType::get(type.getContext(), 8 * getByteSize(type));
   return type;
 }
 
-static int64_t getWidth(Value value) {
-  auto type = dyn_cast<VectorType>(value.getType());
-  return type ? type.getNumElements() : 1;
-}
-
 Type Emitter::getPointerType() { return LLVM::LLVMPointerType::get(context); }
 
 Value Emitter::getPointers(Type type, Value pointer, Value offsets) {
-  int64_t width = getWidth(offsets);
+  int64_t width = getNumLanes(offsets);
   if (getElementTypeOrSelf(offsets).isIndex())
     offsets = arith::IndexCastOp::create(
         *this, getLaneType(getI64Type(), width), offsets);
@@ -192,7 +197,8 @@ Value Emitter::advance(const Address &address) {
 }
 
 Value Emitter::getLaneOffsets(const Index &stride, int64_t width) {
-  // One instruction gathers twice as many lanes with 32-bit offsets.
+  // An x86 gather takes twice as many lanes with 32-bit offsets. A stride of 24
+  // bits leaves room for the number of any lane.
   if (std::optional<int64_t> known = stride.getConstant())
     return iota(llvm::isInt<24>(*known) ? getI32Type() : getI64Type(), width,
                 *known);
@@ -208,18 +214,19 @@ Value Emitter::getMask(Lanes lanes) {
 
 Value Emitter::fromStorage(Value value, Type type) {
   if (type.isIndex())
-    return arith::IndexCastOp::create(*this, getLaneType(type, getWidth(value)),
-                                      value);
+    return arith::IndexCastOp::create(
+        *this, getLaneType(type, getNumLanes(value)), value);
   if (type.isInteger(1))
     return arith::CmpIOp::create(*this, arith::CmpIPredicate::ne, value,
                                  constant(getZeroAttr(value.getType())));
   return value;
 }
 
+/// `vector` with its lanes in reverse order. An absent mask stays absent.
 static Value reverse(Emitter &b, Value vector) {
   if (!vector)
     return nullptr;
-  auto order = llvm::to_vector(llvm::reverse(llvm::seq(getWidth(vector))));
+  auto order = llvm::to_vector(llvm::reverse(llvm::seq(getNumLanes(vector))));
   return vector::ShuffleOp::create(b, vector, vector, order);
 }
 
@@ -286,38 +293,12 @@ void Emitter::store(Value value, const Address &address, Lanes lanes) {
   }
 }
 
-void splitMaskedStores(Operation *root) {
-  root->walk([](LLVM::MaskedStoreOp op) {
-    DenseIntElementsAttr constant;
-    if (!matchPattern(op.getMask(), m_Constant(&constant)))
-      return;
-    auto mask = llvm::to_vector(constant.getValues<bool>());
-    int64_t count = llvm::count(mask, true);
-    if (count == 0 ||
-        llvm::is_contained(ArrayRef(mask).take_front(count), false))
-      return;
-    Emitter b(op.getLoc(), op);
-    auto width = static_cast<int64_t>(llvm::bit_floor<uint64_t>(count));
-    auto storeFrom = [&](int64_t first) {
-      Value all = op.getValue();
-      Value part = vector::ShuffleOp::create(
-          b, all, all, llvm::to_vector(llvm::seq(first, first + width)));
-      LLVM::StoreOp::create(
-          b, part, b.advance({getElementTypeOrSelf(all), op.getData(), first}),
-          op.getAlignment());
-    };
-    storeFrom(0);
-    if (width < count)
-      storeFrom(count - width);
-    op.erase();
-  });
-}
-
 static constexpr StringLiteral allocateName = "aligned_alloc";
 static constexpr StringLiteral freeName = "free";
 
 Value Emitter::allocate(const Index &bytes) {
-  // C asks for a multiple of the alignment, and may answer zero with null.
+  // `aligned_alloc` requires a multiple of the alignment. For a size of zero it
+  // may return null, which would look like a failure.
   Index blocks = max(divide(bytes + (bufferAlignment - 1), bufferAlignment), 1);
   Value alignment = constant(getI64IntegerAttr(bufferAlignment));
   Value size = createOrFold<arith::IndexCastOp>(

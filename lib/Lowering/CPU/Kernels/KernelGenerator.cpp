@@ -1,111 +1,28 @@
 #include "KernelGenerator.h"
 
 #include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Kernels/Contraction/Contraction.h"
+#include "Lowering/CPU/Kernels/Vectorization/Loops.h"
+#include "MaskedStores.h"
+#include "Parallelize.h"
+#include "Transpose.h"
 #include "tensorad/Dialect/Calls.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+
+#include <cassert>
 
 namespace mlir::tad::cpu {
 
-namespace {
-/// Describes a nest, with its SSA values numbered in order of appearance, so
-/// that nests which differ only in those have one description.
-class Describer {
-public:
-  KernelKey describe(const LoopNest &nest) && {
-    for (const Loop &loop : nest.loops) {
-      add(loop.size);
-      key.AddBoolean(loop.overlaps);
-    }
-    for (ArrayRef<Access> accesses :
-         {ArrayRef(nest.inputs), ArrayRef(nest.outputs),
-          ArrayRef(nest.linalgIndices)}) {
-      key.AddInteger(accesses.size());
-      for (const Access &access : accesses)
-        add(access);
-    }
-    for (auto [captured, value] : nest.capturedScalars) {
-      addNumber(captured);
-      add(value);
-    }
-    for (const auto &[captured, table] : nest.capturedTensors) {
-      addNumber(captured);
-      add(table);
-    }
-    add(*nest.body);
-    return std::move(key);
-  }
-
-private:
-  void addNumber(Value value) {
-    key.AddInteger(numbers.try_emplace(value, numbers.size()).first->second);
-    key.AddPointer(value.getType().getAsOpaquePointer());
-  }
-
-  void add(Value value) {
-    key.AddBoolean(value != nullptr);
-    if (!value)
-      return;
-    auto constant = value.getDefiningOp<arith::ConstantOp>();
-    key.AddBoolean(constant != nullptr);
-    if (constant)
-      key.AddPointer(constant.getValue().getAsOpaquePointer());
-    else
-      addNumber(value);
-  }
-
-  void add(const Index &index) {
-    key.AddInteger(index.getConstantTerm());
-    key.AddInteger(index.getTerms().size());
-    for (const Index::Term &term : index.getTerms()) {
-      key.AddInteger(term.factor);
-      key.AddInteger(term.symbols.size());
-      for (Value symbol : term.symbols)
-        add(symbol);
-    }
-  }
-
-  void add(const Access &access) {
-    key.AddPointer(access.type.getAsOpaquePointer());
-    add(access.pointer);
-    add(access.splat);
-    add(access.offset);
-    for (const Index &stride : access.strides)
-      add(stride);
-  }
-
-  void add(Block &block) {
-    for (Value argument : block.getArguments())
-      addNumber(argument);
-    for (Operation &op : block) {
-      key.AddPointer(op.getName().getAsOpaquePointer());
-      key.AddPointer(op.getAttrDictionary().getAsOpaquePointer());
-      // A failed check reports its place in the source.
-      if (!isMemoryEffectFree(&op))
-        key.AddPointer(op.getLoc().getAsOpaquePointer());
-      for (Value operand : op.getOperands())
-        addNumber(operand);
-      for (Value result : op.getResults())
-        addNumber(result);
-      for (Region &region : op.getRegions())
-        for (Block &nested : region)
-          add(nested);
-    }
-  }
-
-  KernelKey key;
-  DenseMap<Value, unsigned> numbers;
-};
-} // namespace
-
-/// Moves offsets into pointers, and reduces each dynamic offset of a counter
-/// to one value, so that a kernel does not depend on where its operands are.
-/// Accesses that start at one place, as an update in place does, share a
-/// pointer.
-static void applyOffsets(Emitter &b, LoopNest &nest) {
+/// Adds each offset to its pointer in the caller, and computes there the
+/// dynamic offset of each `linalg.index`, so that one kernel serves any slice.
+/// Accesses that start at the same element, as in an update in place, get the
+/// same pointer: as two `noalias` arguments they would be undefined behaviour.
+static void foldOffsetsIntoPointers(Emitter &b, LoopNest &nest) {
   SmallVector<std::pair<Address, Value>> starts;
   auto apply = [&](Access &access) {
     if (!access.pointer || access.offset == 0)
@@ -124,9 +41,9 @@ static void applyOffsets(Emitter &b, LoopNest &nest) {
   };
   llvm::for_each(nest.getAccesses(), apply);
   llvm::for_each(llvm::make_second_range(nest.capturedTensors), apply);
-  for (Access &counter : nest.linalgIndices)
-    if (!counter.offset.isConstant())
-      counter.offset = Index::symbol(b.materialize(counter.offset));
+  for (Access &index : nest.linalgIndices)
+    if (!index.offset.isConstant())
+      index.offset = Index::symbol(b.materialize(index.offset));
 }
 
 static StringRef getKind(const LoopNest &nest) {
@@ -134,13 +51,11 @@ static StringRef getKind(const LoopNest &nest) {
     return nest.inputs[0].splat ? "fill" : "copy";
   if (matchMultiplyAdd(*nest.body))
     return "contract";
-  bool isParallel =
-      llvm::all_of(llvm::seq<unsigned>(nest.loops.size()),
-                   [&](unsigned loop) { return nest.isParallel(loop); });
-  return isParallel ? "map" : "reduce";
+  return nest.hasOnlyParallelLoops() ? "map" : "reduce";
 }
 
-/// As in `reduce_8xNxf32`.
+/// The kind, the size of each loop, and the type of the first result, as in
+/// `reduce_8xNxf32`. The name is for people: it need not be unique.
 static std::string getKernelName(const LoopNest &nest) {
   std::string name;
   llvm::raw_string_ostream os(name);
@@ -156,34 +71,39 @@ static std::string getKernelName(const LoopNest &nest) {
 }
 
 void KernelGenerator::emitCall(Emitter &b, LoopNest nest) {
+  assert(nest.isWellFormed() && "operands do not match the loops or the body");
   nest.simplify();
-  if (target.threads == 1 || failed(emitTasks(b, *this, nest)))
+  if (target.threads == 1 || failed(emitInParallel(b, *this, nest)))
     emitSerialCall(b, std::move(nest));
 }
 
 void KernelGenerator::emitSerialCall(Emitter &b, LoopNest nest) {
+  assert(nest.isWellFormed() && "operands do not match the loops or the body");
   nest.simplify();
-  if (llvm::is_contained(nest.getSizes(), Index(0))) {
+  if (nest.isEmpty()) {
+    // An empty reduction still has to write its initial value.
     for (const Access &output : nest.outputs) {
       LoopNest fill = getFill(nest, output);
-      if (output.splat && !llvm::is_contained(fill.getSizes(), Index(0)))
+      if (output.splat && !fill.isEmpty())
         emitSerialCall(b, std::move(fill));
     }
     return;
   }
+  // A single iteration is emitted inline.
   if (nest.loops.empty()) {
-    emitLoops(b, *this, std::move(nest));
+    emitVectorizedLoops(b, *this, std::move(nest));
     return;
   }
 
-  applyOffsets(b, nest);
+  foldOffsetsIntoPointers(b, nest);
+  // Constants are cloned into the kernel, and all other values are arguments.
   SetVector<Value> arguments;
   nest.replaceValues([&](Value value) {
     if (!value.getDefiningOp<arith::ConstantOp>())
       arguments.insert(value);
     return value;
   });
-  auto emit = [&](Emitter &b, ValueRange parameters) {
+  auto emitBody = [&](Emitter &b, ValueRange parameters) {
     IRMapping inside;
     inside.map(arguments, parameters);
     nest.replaceValues([&](Value value) {
@@ -193,15 +113,15 @@ void KernelGenerator::emitSerialCall(Emitter &b, LoopNest nest) {
     });
     if (failed(emitContraction(b, *this, nest)) &&
         failed(emitTranspose(b, *this, nest)))
-      emitLoops(b, *this, nest);
+      emitVectorizedLoops(b, *this, nest);
   };
-  call(b, getKernelName(nest), Describer().describe(nest),
-       arguments.getArrayRef(), emit);
+  callOrDefine(b, getKernelName(nest), getKernelKey(nest),
+               arguments.getArrayRef(), emitBody);
 }
 
-void KernelGenerator::call(Emitter &b, StringRef name, const KernelKey &key,
-                           ValueRange arguments,
-                           function_ref<void(Emitter &, ValueRange)> emit) {
+void KernelGenerator::callOrDefine(
+    Emitter &b, StringRef name, const KernelKey &key, ValueRange arguments,
+    function_ref<void(Emitter &, ValueRange)> emitBody) {
   StringAttr &symbol = functions[key];
   if (!symbol) {
     auto function = func::FuncOp::create(
@@ -216,20 +136,24 @@ void KernelGenerator::call(Emitter &b, StringRef name, const KernelKey &key,
 
     Emitter body(b.getLoc(), b.getContext());
     body.setInsertionPointToEnd(function.addEntryBlock());
-    emit(body, function.getArguments());
+    emitBody(body, function.getArguments());
     func::ReturnOp::create(body);
+    // Only AVX-512 stores quickly under a mask.
     if (target.isa != Target::Isa::Avx512)
       splitMaskedStores(function);
+    // The LLVM passes that follow do not include LICM.
     function.walk([](LoopLikeOpInterface loop) { hoistIf(loop, isHarmless); });
   }
   func::CallOp::create(b, symbol, TypeRange(), arguments);
 }
 
-LoopNest KernelGenerator::getTransfer(std::optional<vector::CombiningKind> kind,
-                                      ArrayRef<Index> sizes, Access from,
-                                      Access to) {
+LoopNest
+KernelGenerator::getCopyOrReduction(std::optional<vector::CombiningKind> kind,
+                                    ArrayRef<Index> sizes, Access from,
+                                    Access to) {
+  assert(from.type == to.type && "a copy does not convert");
   std::unique_ptr<Block> &body =
-      transfers[{to.type, kind ? static_cast<int>(*kind) : -1}];
+      ownBodies[{to.type, kind ? static_cast<int>(*kind) : -1}];
   if (!body) {
     body = std::make_unique<Block>();
     Location loc = UnknownLoc::get(to.type.getContext());
@@ -252,13 +176,14 @@ LoopNest KernelGenerator::getTransfer(std::optional<vector::CombiningKind> kind,
 
 LoopNest KernelGenerator::getCopy(ArrayRef<Index> sizes, Access from,
                                   Access to) {
-  return getTransfer(std::nullopt, sizes, std::move(from), std::move(to));
+  return getCopyOrReduction(std::nullopt, sizes, std::move(from),
+                            std::move(to));
 }
 
 LoopNest KernelGenerator::getReduction(vector::CombiningKind kind,
                                        ArrayRef<Index> sizes, Access from,
                                        Access to) {
-  return getTransfer(kind, sizes, std::move(from), std::move(to));
+  return getCopyOrReduction(kind, sizes, std::move(from), std::move(to));
 }
 
 LoopNest KernelGenerator::getFill(const LoopNest &nest, const Access &output) {

@@ -17,6 +17,25 @@ Indices LoopNest::getSizes(const Access &access) const {
   return sizes;
 }
 
+Index LoopNest::getTripCount(ArrayRef<unsigned> subset) const {
+  Index count = 1;
+  for (unsigned loop : subset)
+    count = count * loops[loop].size;
+  return count;
+}
+
+bool LoopNest::isEmpty() const {
+  return llvm::any_of(loops, [](const Loop &loop) { return loop.size == 0; });
+}
+
+bool LoopNest::isWellFormed() const {
+  return body && body->getNumArguments() == inputs.size() + outputs.size() &&
+         body->getTerminator()->getNumOperands() == outputs.size() &&
+         llvm::all_of(getAccesses(), [&](const Access &access) {
+           return access.strides.size() == loops.size();
+         });
+}
+
 bool LoopNest::isParallel(unsigned loop) const {
   return !loops[loop].overlaps &&
          llvm::all_of(outputs, [&](const Access &output) {
@@ -24,28 +43,35 @@ bool LoopNest::isParallel(unsigned loop) const {
          });
 }
 
+bool LoopNest::hasOnlyParallelLoops() const {
+  return llvm::all_of(llvm::seq<unsigned>(loops.size()),
+                      [&](unsigned loop) { return isParallel(loop); });
+}
+
 bool LoopNest::isOrdered() const {
   bool overlaps = llvm::any_of(loops, std::mem_fn(&Loop::overlaps));
   for (auto [number, output] : llvm::enumerate(outputs)) {
-    bool revisits = overlaps || llvm::is_contained(output.strides, Index(0));
-    if (revisits && !matchCombiner(getOutputArgument(number), number))
+    bool isUpdatedRepeatedly =
+        overlaps || llvm::is_contained(output.strides, Index(0));
+    if (isUpdatedRepeatedly &&
+        !matchCombiner(getOutputArgument(number), number))
       return true;
   }
   return false;
 }
 
 template <typename Vector>
-static void select(Vector &items, ArrayRef<unsigned> order) {
-  Vector selected;
+static void permute(Vector &items, ArrayRef<unsigned> order) {
+  Vector permuted;
   for (unsigned position : order)
-    selected.push_back(items[position]);
-  items = std::move(selected);
+    permuted.push_back(items[position]);
+  items = std::move(permuted);
 }
 
 void LoopNest::reorder(ArrayRef<unsigned> order) {
-  select(loops, order);
+  permute(loops, order);
   for (Access &access : getAccesses())
-    select(access.strides, order);
+    permute(access.strides, order);
 }
 
 static void dropUnitLoops(LoopNest &nest) {
@@ -54,19 +80,22 @@ static void dropUnitLoops(LoopNest &nest) {
       [&](unsigned loop) { return nest.loops[loop].size != 1; }));
 }
 
-static void sortByMemory(LoopNest &nest) {
-  SmallVector<double> distances(nest.loops.size());
+/// Puts the loop that moves least in memory, over all operands, innermost.
+static void sortByStride(LoopNest &nest) {
+  SmallVector<double> totalStrides(nest.loops.size());
   for (const Access &access : llvm::concat<Access>(nest.inputs, nest.outputs))
-    for (auto [distance, stride] : llvm::zip_equal(distances, access.strides))
-      distance += stride.estimate();
+    for (auto [total, stride] : llvm::zip_equal(totalStrides, access.strides))
+      total += stride.estimate();
   auto order = llvm::to_vector(llvm::seq<unsigned>(nest.loops.size()));
   llvm::sort(order, [&](unsigned lhs, unsigned rhs) {
-    return std::pair(-distances[lhs], lhs) < std::pair(-distances[rhs], rhs);
+    return std::pair(-totalStrides[lhs], lhs) <
+           std::pair(-totalStrides[rhs], rhs);
   });
   nest.reorder(order);
 }
 
-static bool canMerge(const LoopNest &nest, unsigned outer, unsigned inner) {
+/// Whether, in every access, a step of `outer` is a whole run of `inner`.
+static bool canCollapse(const LoopNest &nest, unsigned outer, unsigned inner) {
   return !nest.loops[outer].overlaps && !nest.loops[inner].overlaps &&
          llvm::all_of(nest.getAccesses(), [&](const Access &access) {
            return access.strides[outer] ==
@@ -78,14 +107,15 @@ void LoopNest::simplify() {
   dropUnitLoops(*this);
   bool keepsOrder = isOrdered();
   if (!keepsOrder)
-    sortByMemory(*this);
+    sortByStride(*this);
   for (unsigned outer = 0; outer < loops.size(); ++outer) {
     for (unsigned inner = outer + 1; inner < loops.size(); ++inner) {
-      if (canMerge(*this, outer, inner)) {
+      if (canCollapse(*this, outer, inner)) {
         loops[inner].size = loops[inner].size * loops[outer].size;
         loops[outer].size = 1;
         break;
       }
+      // In an ordered nest, only adjacent loops may be collapsed.
       if (keepsOrder)
         break;
     }
@@ -94,6 +124,7 @@ void LoopNest::simplify() {
 }
 
 void LoopNest::restrict(unsigned loop, const Index &first, const Index &count) {
+  assert(loop < loops.size() && "no such loop");
   loops[loop].size = count;
   for (Access &access : getAccesses())
     access.offset += first * access.strides[loop];

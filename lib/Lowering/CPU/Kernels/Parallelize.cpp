@@ -1,108 +1,175 @@
-// Divides a large nest between threads. The division depends only on the sizes
-// and the number of threads, so a result is the same from run to run.
+#include "Parallelize.h"
 
-#include "KernelGenerator.h"
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Kernels/Vectorization/Schedule.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <cassert>
+#include <cmath>
+
 namespace mlir::tad::cpu {
 
+/// Dividing a loop has to bring the time below this fraction of one thread's.
+constexpr double maxRelativeTime = 0.8;
+
+/// The least number of iterations of `nest` that is worth starting threads for.
+static int64_t getMinIterations(const LoopNest &nest, const Target &target) {
+  // In vector instructions. A contraction keeps its operands in registers.
+  size_t operands = nest.inputs.size() + nest.outputs.size();
+  double cost = matchMultiplyAdd(*nest.body) && nest.loops.size() > 2
+                    ? 1
+                    : static_cast<double>(getCost(*nest.body) + (2 * operands));
+  return static_cast<int64_t>(
+      parallelWork * static_cast<double>(getLanes(nest, target)) / cost);
+}
+
+/// Whether the chunks of `loop` are independent, or can be made so by partial
+/// results.
+static bool canDivide(const LoopNest &nest, unsigned loop) {
+  return nest.isParallel(loop) ||
+         (!nest.isOrdered() &&
+          llvm::none_of(nest.loops, std::mem_fn(&Loop::overlaps)));
+}
+
+/// Estimates the time of `nest` with `loop` divided, as a fraction of the time
+/// on one thread.
+static double getRelativeTime(const LoopNest &nest, unsigned loop,
+                              int64_t threads) {
+  double iterations = product(nest.getSizes()).estimate();
+  double size = nest.loops[loop].size.estimate();
+  double chunk = std::ceil(size / static_cast<double>(threads));
+  double time = chunk / size;
+  for (const Access &output : nest.outputs) {
+    if (output.dependsOn(loop)) {
+      // False sharing, at the ends of each run that a thread writes.
+      time += 8 / (chunk * output.strides[loop].estimate());
+    } else {
+      // Initializing and combining the partial results.
+      double elements = product(nest.getSizes(output)).estimate();
+      time += 0.01 + (32 * elements / iterations);
+    }
+  }
+  return time;
+}
+
+/// The loop to divide. Of loops that are about equally good, the outermost.
 static std::optional<unsigned> chooseLoop(const LoopNest &nest,
                                           int64_t threads) {
-  auto tasks = static_cast<double>(threads);
-  double iterations = product(nest.getSizes()).estimate();
-  bool canCombine = !nest.isOrdered() &&
-                    llvm::none_of(nest.loops, std::mem_fn(&Loop::overlaps));
   std::optional<unsigned> best;
-  double bestTime = 0.8;
-  for (auto [number, loop] : llvm::enumerate(nest.loops)) {
-    if (!nest.isParallel(number) && !canCombine)
+  double bestTime = maxRelativeTime;
+  for (unsigned loop = 0; loop < nest.loops.size(); ++loop) {
+    if (!canDivide(nest, loop))
       continue;
-    double share = std::ceil(loop.size.estimate() / tasks);
-    double time = share / loop.size.estimate();
-    for (const Access &output : nest.outputs) {
-      // Tasks pay for partial results, and for writing next to each other.
-      double elements = product(nest.getSizes(output)).estimate();
-      time += output.dependsOn(number)
-                  ? 8 / (share * output.strides[number].estimate())
-                  : 0.01 + (32 * elements / iterations);
-    }
+    double time = getRelativeTime(nest, loop, threads);
     if (time < 0.98 * bestTime) {
-      best = number;
+      best = loop;
       bestTime = time;
     }
   }
   return best;
 }
 
-static void emitDivided(Emitter &b, KernelGenerator &kernels,
-                        const LoopNest &nest, unsigned loop) {
+namespace {
+/// A buffer with a partial result of one output for each thread.
+struct PartialResults {
+  unsigned output;
+  /// The first thread's, which starts as the identity of the reduction.
+  Access first;
+  Index threadStride;
+  /// Reduces all of them into the output.
+  LoopNest combine;
+};
+} // namespace
+
+/// Allocates the partial results of `nest.outputs[number]`, which `loop`
+/// reduces.
+static PartialResults allocatePartialResults(Emitter &b,
+                                             KernelGenerator &kernels,
+                                             const LoopNest &nest,
+                                             unsigned number, unsigned loop) {
   int64_t threads = kernels.getTarget().threads;
-  LoopNest task = nest;
-  // Outputs that the loop reduces get a partial result for each task.
-  SmallVector<LoopNest> combines;
-  Indices taskStrides(nest.outputs.size());
-  for (auto [number, output] : llvm::enumerate(task.outputs)) {
-    std::optional<vector::CombiningKind> kind =
-        matchCombiner(nest.getOutputArgument(number), number);
-    if (output.dependsOn(loop) || !kind)
+  const Access &output = nest.outputs[number];
+  std::optional<vector::CombiningKind> kind =
+      matchCombiner(nest.getOutputArgument(number), number);
+  assert(kind && "only an associative reduction can be divided");
+  Indices sizes = nest.getSizes(output);
+  // The padding keeps threads out of each other's cache lines.
+  Index threadStride = product(sizes) + bufferAlignment;
+  Access first{output.type,
+               b.allocate(threadStride * threads * getByteSize(output.type)), 0,
+               getRowMajorStrides(sizes)};
+  for (auto [stride, own] : llvm::zip_equal(first.strides, output.strides))
+    if (own == 0)
+      stride = 0;
+
+  // In the combining nest, `loop` runs over the threads.
+  Access all = first;
+  sizes[loop] = threads;
+  all.strides[loop] = threadStride;
+  first.splat = b.constant(getIdentity(*kind, output.type));
+  return {number, first, threadStride,
+          kernels.getReduction(*kind, sizes, all, output)};
+}
+
+/// Restricts `loop` to the chunk of `thread`. The last chunks may be shorter,
+/// or empty.
+static void restrictToChunk(Emitter &b, LoopNest &nest, unsigned loop,
+                            const Index &thread, int64_t threads,
+                            bool isContiguous) {
+  Index size = nest.loops[loop].size;
+  Index chunk = b.divide(size + (threads - 1), threads);
+  if (chunk * threads == size) {
+    nest.restrict(loop, thread * chunk, chunk);
+    return;
+  }
+  // Then only the last chunk ends in a partial vector.
+  if (isContiguous)
+    chunk = b.divide(chunk + 15, 16) * 16;
+  Index first = b.min(thread * chunk, size);
+  nest.restrict(loop, first, b.min(chunk, size - first));
+}
+
+static void emitParallelLoop(Emitter &b, KernelGenerator &kernels,
+                             const LoopNest &nest, unsigned loop) {
+  int64_t threads = kernels.getTarget().threads;
+  LoopNest chunk = nest;
+  SmallVector<PartialResults, 0> partials;
+  for (auto [number, output] : llvm::enumerate(chunk.outputs)) {
+    if (output.dependsOn(loop))
       continue;
-    Indices sizes = nest.getSizes(output);
-    taskStrides[number] = product(sizes) + bufferAlignment;
-    Access partial{
-        output.type,
-        b.allocate(taskStrides[number] * threads * getByteSize(output.type)), 0,
-        getRowMajorStrides(sizes)};
-    for (auto [stride, own] : llvm::zip_equal(partial.strides, output.strides))
-      if (own == 0)
-        stride = 0;
-    Access all = partial;
-    sizes[loop] = threads;
-    all.strides[loop] = taskStrides[number];
-    combines.push_back(kernels.getReduction(*kind, sizes, all, output));
-    partial.splat = b.constant(getIdentity(*kind, output.type));
-    output = partial;
+    partials.push_back(allocatePartialResults(b, kernels, nest, number, loop));
+    output = partials.back().first;
   }
 
   Value zero = b.materialize(0);
   Value count = b.materialize(threads);
   auto parallel = scf::ParallelOp::create(b, zero, count, b.materialize(1));
   b.setInsertionPointToStart(parallel.getBody());
-  Index number = Index::symbol(parallel.getInductionVars()[0]);
-  const Index &size = nest.loops[loop].size;
-  Index share = b.divide(size + (threads - 1), threads);
-  if (share * threads == size) {
-    task.restrict(loop, number * share, share);
-  } else {
-    if (nest.outputs[0].strides[loop] == 1)
-      share = b.divide(share + 15, 16) * 16; // Tasks start on whole vectors.
-    Index first = b.min(number * share, size);
-    task.restrict(loop, first, b.min(share, size - first));
-  }
-  for (auto [output, stride] : llvm::zip_equal(task.outputs, taskStrides))
-    output.offset += number * stride;
-  kernels.emitSerialCall(b, std::move(task));
+  Index thread = Index::symbol(parallel.getInductionVars()[0]);
+  restrictToChunk(b, chunk, loop, thread, threads,
+                  /*isContiguous=*/!nest.outputs.empty() &&
+                      nest.outputs[0].strides[loop] == 1);
+  for (const PartialResults &partial : partials)
+    chunk.outputs[partial.output].offset += thread * partial.threadStride;
+  kernels.emitSerialCall(b, std::move(chunk));
   b.setInsertionPointAfter(parallel);
 
-  for (const LoopNest &combine : combines) {
-    kernels.emitSerialCall(b, combine);
-    b.free(combine.inputs[0].pointer);
+  for (const PartialResults &partial : partials) {
+    kernels.emitSerialCall(b, partial.combine);
+    b.free(partial.first.pointer);
   }
 }
 
-LogicalResult emitTasks(Emitter &b, KernelGenerator &kernels,
-                        const LoopNest &nest) {
+LogicalResult emitInParallel(Emitter &b, KernelGenerator &kernels,
+                             const LoopNest &nest) {
   const Target &target = kernels.getTarget();
-  size_t operands = nest.inputs.size() + nest.outputs.size();
-  double cost = matchMultiplyAdd(*nest.body) && nest.loops.size() > 2
-                    ? 1
-                    : static_cast<double>(getCost(*nest.body) + (2 * operands));
-  auto enough = static_cast<int64_t>(
-      parallelWork * static_cast<double>(getLanes(nest, target)) / cost);
+  assert(target.threads > 1 && "there is only one thread");
+  int64_t enough = getMinIterations(nest, target);
   Index iterations = product(nest.getSizes());
-  if (iterations.getConstant().value_or(enough) < enough ||
-      hasEffects(*nest.body))
+  if (iterations.getConstant().value_or(enough) < enough)
+    return failure();
+  // A failed check cannot leave an OpenMP region.
+  if (hasEffects(*nest.body))
     return failure();
   std::optional<unsigned> loop = chooseLoop(nest, target.threads);
   if (!loop)
@@ -110,7 +177,7 @@ LogicalResult emitTasks(Emitter &b, KernelGenerator &kernels,
   b.branch(
       b.compare(arith::CmpIPredicate::sge, iterations, enough),
       [&] {
-        emitDivided(b, kernels, nest, *loop);
+        emitParallelLoop(b, kernels, nest, *loop);
         return Values();
       },
       [&] {

@@ -1,14 +1,21 @@
-// Copies whose source and destination are contiguous along different loops.
-// Square tiles are read by rows, transposed in registers, and written by rows.
+#include "Transpose.h"
 
-#include "KernelGenerator.h"
 #include "Lowering/CPU/Bodies.h"
+
+#include <cassert>
 
 namespace mlir::tad::cpu {
 
-/// Swaps the two off-diagonal blocks of every square of twice their size, for
-/// each size of block in turn.
+/// Transposes a square matrix, which has a vector for each row, in log2(size)
+/// rounds of shuffles. Each round swaps the off-diagonal blocks of every square
+/// on a grid, and the next does so on a grid of half the size:
+///
+///   a b c d      a b i j      a e i m
+///   e f g h  ->  e f m n  ->  b f j n
+///   i j k l      c d k l      c g k o
+///   m n o p      g h o p      d h l p
 static void transpose(Emitter &b, MutableArrayRef<Value> rows) {
+  assert(llvm::isPowerOf2_64(rows.size()) && "the tile cannot be halved");
   auto size = static_cast<int64_t>(rows.size());
   for (int64_t block = size / 2; block > 0; block /= 2) {
     SmallVector<int64_t> upper;
@@ -28,11 +35,13 @@ static void transpose(Emitter &b, MutableArrayRef<Value> rows) {
   }
 }
 
-/// Transposes one matrix. Its sizes and strides are arguments, so that all
-/// matrices share this code. Both sizes are at least `tile`, and the last tiles
-/// move back to end at the edge, where they copy some elements again.
-static void emitMatrix(Emitter &b, Type type, int64_t tile,
-                       ValueRange arguments) {
+/// Emits the body of a function that transposes one matrix. Sizes and strides
+/// are arguments, so that all matrices share it. Both sizes must be at least
+/// `tile`: the last tile of a row or column is shifted back to end at the edge,
+/// so it needs no mask, and copies some elements a second time.
+static void emitMatrixTranspose(Emitter &b, Type type, int64_t tile,
+                                ValueRange arguments) {
+  assert(arguments.size() == 6 && "expected two pointers, sizes and strides");
   Value from = arguments[0];
   Value to = arguments[1];
   Indices given = llvm::map_to_vector<4>(arguments.drop_front(2), Index::of);
@@ -96,10 +105,10 @@ LogicalResult emitTranspose(Emitter &b, KernelGenerator &kernels,
       for (const Index &index :
            {rows, columns, from.strides[*row], to.strides[*column]})
         arguments.push_back(b.materialize(index));
-      kernels.call(b, "transpose", key, arguments,
-                   [&](Emitter &b, ValueRange parameters) {
-                     emitMatrix(b, to.type, tile, parameters);
-                   });
+      kernels.callOrDefine(b, "transpose", key, arguments,
+                           [&](Emitter &b, ValueRange parameters) {
+                             emitMatrixTranspose(b, to.type, tile, parameters);
+                           });
     });
     return Values();
   };
@@ -109,6 +118,7 @@ LogicalResult emitTranspose(Emitter &b, KernelGenerator &kernels,
     });
     return Values();
   };
+  // A dynamic matrix may turn out to be smaller than a tile.
   b.branch(b.compare(arith::CmpIPredicate::sge, b.min(rows, columns), tile),
            emitTiles, emitElements);
   return success();

@@ -1,4 +1,6 @@
 target_sources(TensorADCpu PRIVATE
   ChainProducts.cpp
   Math.cpp
-  Polynomials.cpp)
+  Polynomials.cpp
+  SharedCalls.cpp
+  Sleef.cpp)

@@ -1,7 +1,3 @@
-// `tad.chain_mul` takes three instructions, and differs from `arith.mulf` only
-// where that gives NaN. So a run of arithmetic uses plain products first, and
-// is done again with care if a NaN comes out of it.
-
 #include "ChainProducts.h"
 
 #include "Lowering/CPU/Kernels/Emitter.h"
@@ -11,24 +7,34 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+
+#include <cassert>
 
 namespace mlir::tad::cpu {
 
-using Run = SetVector<Operation *>;
+/// Products of one block, and the arithmetic on their results, in program
+/// order.
+using Expression = SetVector<Operation *>;
 
-static bool isPlainProduct(Operation *op) {
+/// A product with `check` has to report where zero met a non-finite factor.
+static bool isSpeculatableProduct(Operation *op) {
   auto product = dyn_cast<ChainMulOp>(op);
   return product && !product.getCheck() && isa<VectorType>(product.getType());
 }
 
-/// Whether an operand that is NaN either makes the result so, or has no effect.
-static bool passesNaN(Operation *op) {
-  return isPlainProduct(op) ||
+/// Whether a NaN operand either makes the result NaN or does not affect it. If
+/// all ops are so, a result that is not NaN is the one that exact products
+/// give.
+static bool propagatesNaN(Operation *op) {
+  return isSpeculatableProduct(op) ||
          isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
              arith::NegFOp, arith::SelectOp>(op);
 }
 
 static Value isAnyNaN(Emitter &b, ArrayRef<Value> vectors) {
+  assert(!vectors.empty() && "nothing to test");
+  // One unordered comparison tests two vectors.
   Value found;
   for (; !vectors.empty();
        vectors = vectors.drop_front(vectors.size() > 1 ? 2 : 1)) {
@@ -41,23 +47,26 @@ static Value isAnyNaN(Emitter &b, ArrayRef<Value> vectors) {
   return LLVM::ExpectOp::create(b, found, b.constant(b.getBoolAttr(false)));
 }
 
-/// `next` comes after all of `run`, and no later than anything that uses it.
-static void speculate(const Run &run, Operation *next) {
-  auto isOutside = [&](Operation *user) { return !run.contains(user); };
+/// Replaces `expression` by a fast and an exact copy before `next`, which must
+/// come after all of its ops and no later than its first user.
+static void speculate(const Expression &expression, Operation *next) {
+  auto isOutside = [&](Operation *user) { return !expression.contains(user); };
   Values results;
-  for (Operation *op : run)
+  for (Operation *op : expression)
     if (llvm::any_of(op->getUsers(), isOutside))
       results.push_back(op->getResult(0));
-  auto products = static_cast<size_t>(llvm::count_if(run, isPlainProduct));
+  // The products have to save more instructions than the test for NaN takes.
+  auto products =
+      static_cast<size_t>(llvm::count_if(expression, isSpeculatableProduct));
   if (results.empty() || products < 3 + (results.size() / 2) ||
       !llvm::all_equal(ValueRange(results).getTypes()))
     return;
 
   Emitter b(next->getLoc(), next);
-  auto repeat = [&](bool isCareful) {
+  auto emitCopy = [&](bool isExact) {
     IRMapping copies;
-    for (Operation *op : run) {
-      if (isCareful || !isPlainProduct(op)) {
+    for (Operation *op : expression) {
+      if (isExact || !isSpeculatableProduct(op)) {
         b.clone(*op, copies);
         continue;
       }
@@ -69,33 +78,34 @@ static void speculate(const Run &run, Operation *next) {
     return llvm::map_to_vector(
         results, [&](Value result) { return copies.lookup(result); });
   };
-  Values quick = repeat(/*isCareful=*/false);
-  Values right = b.branch(
-      isAnyNaN(b, quick), [&] { return repeat(/*isCareful=*/true); },
-      [&] { return quick; });
-  for (auto [result, replacement] : llvm::zip_equal(results, right))
+  Values fast = emitCopy(/*isExact=*/false);
+  Values checked = b.branch(
+      isAnyNaN(b, fast), [&] { return emitCopy(/*isExact=*/true); },
+      [&] { return fast; });
+  for (auto [result, replacement] : llvm::zip_equal(results, checked))
     result.replaceAllUsesWith(replacement);
-  for (Operation *op : llvm::reverse(run))
+  for (Operation *op : llvm::reverse(expression))
     op->erase();
 }
 
+/// Grows an expression until some other op uses one of its values.
 static void speculate(Block &body) {
-  Run run;
+  Expression expression;
   for (Operation &op : llvm::make_early_inc_range(body)) {
-    bool continuesRun = false;
+    bool usesExpression = false;
     op.walk([&](Operation *inner) {
       for (Value operand : inner->getOperands())
-        continuesRun |= run.contains(operand.getDefiningOp());
+        usesExpression |= expression.contains(operand.getDefiningOp());
     });
-    if (isPlainProduct(&op) || (continuesRun && passesNaN(&op)))
-      run.insert(&op);
-    else if (continuesRun)
-      speculate(std::exchange(run, {}), &op);
+    if (isSpeculatableProduct(&op) || (usesExpression && propagatesNaN(&op)))
+      expression.insert(&op);
+    else if (usesExpression)
+      speculate(std::exchange(expression, {}), &op);
   }
 }
 
 void lowerChainProducts(ModuleOp module) {
-  // Inner blocks come first, so the careful copies are not visited.
+  // The walk is post-order, so it does not visit the exact copies.
   module.walk([](Block *block) {
     if (isa<scf::ForOp, scf::IfOp>(block->getParentOp()))
       speculate(*block);

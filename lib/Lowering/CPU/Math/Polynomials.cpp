@@ -1,10 +1,15 @@
-// The coefficients are minimax fits, listed from the highest power down.
+// Each function reduces its argument to a small interval, evaluates a minimax
+// polynomial there, and reconstructs the result. Coefficients are listed from
+// the highest power down.
 
 #include "Polynomials.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
+#include <array>
+#include <cassert>
 #include <cmath>
 #include <numbers>
 
@@ -21,12 +26,16 @@ Value emitFloat(ImplicitLocOpBuilder &b, Type type, double value) {
 }
 
 namespace {
-/// Arithmetic in one float type, and on its bits.
-class Arithmetic {
+/// Builds arithmetic on one float type, scalar or vector, and on its bits. An
+/// operand may be a `double`, for a constant of that type, or an `int`, for one
+/// of the integer type of the same width.
+class FloatBuilder {
 public:
-  Arithmetic(ImplicitLocOpBuilder &b, Type type)
-      : isSingle(getElementTypeOrSelf(type).isF32()), b(b), type(type),
-        bitsType(b.getIntegerType(isSingle ? 32 : 64)) {
+  FloatBuilder(ImplicitLocOpBuilder &b, Type type)
+      : isF32(getElementTypeOrSelf(type).isF32()), b(b), type(type),
+        bitsType(b.getIntegerType(isF32 ? 32 : 64)) {
+    assert((isF32 || getElementTypeOrSelf(type).isF64()) &&
+           "no coefficients for this type");
     if (auto vector = dyn_cast<VectorType>(type))
       bitsType = vector.clone(bitsType);
   }
@@ -44,30 +53,34 @@ public:
   Value mul(auto lhs, auto rhs) { return apply<arith::MulFOp>(lhs, rhs); }
   Value add(auto lhs, auto rhs) { return apply<arith::AddFOp>(lhs, rhs); }
 
-  Value polynomial(Value x, ArrayRef<double> single, ArrayRef<double> wide) {
-    ArrayRef<double> coefficients = isSingle ? single : wide;
+  /// Horner's scheme, on the coefficients for this type.
+  Value polynomial(Value x, ArrayRef<double> forF32, ArrayRef<double> forF64) {
+    ArrayRef<double> coefficients = isF32 ? forF32 : forF64;
     Value sum = get(coefficients.front());
     for (double coefficient : coefficients.drop_front())
       sum = fma(sum, x, coefficient);
     return sum;
   }
 
-  /// `limit` where `x` is beyond it. A NaN stays.
+  /// `limit` where the comparison `x beyond limit` holds, and else `x`, which
+  /// includes a NaN.
   Value clamp(Value x, arith::CmpFPredicate beyond, double limit) {
     Value bound = get(limit);
     return apply<arith::SelectOp>(arith::CmpFOp::create(b, beyond, x, bound),
                                   bound, x);
   }
 
-  /// `x` as a remainder and the nearest multiple of a constant.
-  struct Reduced {
+  /// `x = n * c + remainder`, where n is the integer nearest to x / c.
+  struct ReducedArgument {
     Value remainder;
-    /// The multiple plus `bias`, in the low bits of an integer.
+    /// An integer whose low bits are n + `bias`.
     Value count;
   };
-  /// The constant is the sum of `parts`, which the float type holds exactly.
-  Reduced reduce(Value x, ArrayRef<double> parts, int bias) {
-    // Adding this much leaves no bits for a fraction.
+  /// Cody-Waite reduction. c is the sum of `parts`, each exact in the float
+  /// type, so that the remainder is accurate although most bits of `x` cancel.
+  ReducedArgument reduce(Value x, ArrayRef<double> parts, int bias) {
+    assert(parts.size() >= 2 && "one part is not accurate enough");
+    // Adding this leaves no bits for a fraction, so it rounds to an integer.
     double shift = std::ldexp(1.5, getMantissaBits()) + bias;
     Value shifted = fma(x, 1 / (parts[0] + parts[1]), shift);
     Value multiple = add(shifted, -shift);
@@ -87,11 +100,11 @@ public:
     return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, low, get(0));
   }
 
-  int getMantissaBits() const { return isSingle ? 23 : 52; }
-  int getExponentBias() const { return isSingle ? 127 : 1023; }
-  int getSignBit() const { return isSingle ? 31 : 63; }
+  int getMantissaBits() const { return isF32 ? 23 : 52; }
+  int getExponentBias() const { return isF32 ? 127 : 1023; }
+  int getSignBit() const { return isF32 ? 31 : 63; }
 
-  bool isSingle;
+  bool isF32;
 
 private:
   static Value get(Value value) { return value; }
@@ -107,14 +120,15 @@ private:
 };
 } // namespace
 
-static Arithmetic::Reduced reduceByLn2(Arithmetic &a, Value x, int bias) {
-  return a.isSingle
+static FloatBuilder::ReducedArgument reduceByLn2(FloatBuilder &a, Value x,
+                                                 int bias) {
+  return a.isF32
              ? a.reduce(x, {0x1.62e43p-1, -0x1.05c61p-29}, bias)
              : a.reduce(x, {std::numbers::ln2, 0x1.abc9e3b39803fp-56}, bias);
 }
 
 /// (exp(r) - 1 - r) / r^2, for |r| up to ln(2) / 2.
-static Value emitExpTail(Arithmetic &a, Value r) {
+static Value emitExpTail(FloatBuilder &a, Value r) {
   return a.polynomial(
       r, {0.00139464485, 0.00836658292, 0.0416662805, 0.166665435, 0.5},
       {2.5114384869453492e-08, 2.7626320880888576e-07, 2.755722821665453e-06,
@@ -123,13 +137,16 @@ static Value emitExpTail(Arithmetic &a, Value r) {
        0.50000000000000056});
 }
 
+/// With x = n ln 2 + r, exp(x) is 2^n exp(r).
 Value emitExp(ImplicitLocOpBuilder &b, Value x) {
-  Arithmetic a(b, x.getType());
-  x = a.clamp(x, arith::CmpFPredicate::OLT, a.isSingle ? -105 : -747);
-  x = a.clamp(x, arith::CmpFPredicate::OGT, a.isSingle ? 89 : 710);
+  FloatBuilder a(b, x.getType());
+  // Beyond these limits the result is zero or infinity.
+  x = a.clamp(x, arith::CmpFPredicate::OLT, a.isF32 ? -105 : -747);
+  x = a.clamp(x, arith::CmpFPredicate::OGT, a.isF32 ? 89 : 710);
   auto [r, count] = reduceByLn2(a, x, 2 * a.getExponentBias());
   Value mantissa = a.fma(a.fma(emitExpTail(a, r), r, 1.0), r, 1.0);
-  // Scaling in two halves reaches denormals and infinity with one rounding.
+  // 2^n itself may be out of range, so scale by two halves of it. Only the
+  // second product rounds, even if the result is denormal.
   Value half = a.apply<arith::ShRUIOp>(count, 1);
   Value partly = a.mul(mantissa, a.fromExponent(half));
   return a.mul(partly, a.fromExponent(a.apply<arith::SubIOp>(count, half)));
@@ -137,9 +154,9 @@ Value emitExp(ImplicitLocOpBuilder &b, Value x) {
 
 /// With e = exp(2|x|) - 1, tanh |x| is e / (e + 2), which does not cancel.
 Value emitTanh(ImplicitLocOpBuilder &b, Value x) {
-  Arithmetic a(b, x.getType());
+  FloatBuilder a(b, x.getType());
   Value magnitude = a.clamp(a.apply<math::AbsFOp>(x), arith::CmpFPredicate::OGT,
-                            a.isSingle ? 10 : 20);
+                            a.isF32 ? 10 : 20);
   auto [r, count] =
       reduceByLn2(a, a.add(magnitude, magnitude), a.getExponentBias());
   Value tail = emitExpTail(a, r);
@@ -149,17 +166,18 @@ Value emitTanh(ImplicitLocOpBuilder &b, Value x) {
   return a.apply<math::CopySignOp>(a.apply<arith::DivFOp>(e, a.add(e, 2.0)), x);
 }
 
+/// With |x| = n pi/2 + r, sin |x| is sin r, cos r, -sin r or -cos r, by n
+/// mod 4. The cosine is the same, one quadrant on.
 Value emitSinOrCos(ImplicitLocOpBuilder &b, Value x, bool isCosine) {
-  Arithmetic a(b, x.getType());
+  FloatBuilder a(b, x.getType());
   Value magnitude = a.apply<math::AbsFOp>(x);
   auto [r, quadrant] =
-      a.isSingle
-          ? a.reduce(magnitude,
-                     {0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50}, 0)
-          : a.reduce(magnitude,
-                     {std::numbers::pi / 2, 0x1.1a62633145c07p-54,
-                      -0x1.f1976b7ed8fbcp-110},
-                     0);
+      a.isF32 ? a.reduce(magnitude,
+                         {0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50}, 0)
+              : a.reduce(magnitude,
+                         {std::numbers::pi / 2, 0x1.1a62633145c07p-54,
+                          -0x1.f1976b7ed8fbcp-110},
+                         0);
   Value square = a.mul(r, r);
   Value odd = a.polynomial(
       square, {-0.000195108383, 0.00833213143, -0.166666538},

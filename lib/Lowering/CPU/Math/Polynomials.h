@@ -1,4 +1,4 @@
-// The transcendentals that are worth emitting in place. Each takes a scalar or
+// The transcendental functions that are emitted inline. Each takes a scalar or
 // a vector of `f32` or `f64`, and needs fused multiply-add to be accurate.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_MATH_POLYNOMIALS_H
@@ -11,8 +11,8 @@ namespace mlir::tad::cpu {
 Value emitExp(ImplicitLocOpBuilder &b, Value x);
 Value emitTanh(ImplicitLocOpBuilder &b, Value x);
 
-/// Right for magnitudes up to `sinCosLimit`. The sine and cosine of one value
-/// differ only in their last few ops, so together they cost little more.
+/// Accurate for magnitudes up to `sinCosLimit`. The sine and cosine of one
+/// value differ only in their last few ops, so CSE shares most of the work.
 Value emitSinOrCos(ImplicitLocOpBuilder &b, Value x, bool isCosine);
 constexpr double sinCosLimit = 1e5;
 

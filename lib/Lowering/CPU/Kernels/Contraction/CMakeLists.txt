@@ -1,4 +1,5 @@
 target_sources(TensorADCpu PRIVATE
+  Blocking.cpp
   Contraction.cpp
   Dimensions.cpp
   Microkernel.cpp)

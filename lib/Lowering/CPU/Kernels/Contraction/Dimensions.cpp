@@ -1,78 +1,94 @@
 #include "Dimensions.h"
 
+#include "Lowering/CPU/Bodies.h"
+
 #include <cmath>
 
 namespace mlir::tad::cpu {
 
-Index countIterations(const LoopNest &nest, ArrayRef<unsigned> loops) {
-  Index count = 1;
-  for (unsigned loop : loops)
-    count = count * nest.loops[loop].size;
-  return count;
-}
-
-/// The time of one multiplication, where a full vector's takes 1 / lanes.
-static double getCost(const LoopNest &nest, const Roles &roles, int64_t lanes) {
-  const Access &out = nest.outputs[0];
+double getCostPerProduct(const LoopNest &nest, const ContractionDims &dims,
+                         const Target &target) {
+  const Access &out = *dims.out;
+  // How many products go into each element of `out`, and how many use each
+  // element of `rhs`.
   double depth = 1;
-  double reuse = 1;
+  double rhsUses = 1;
   for (auto [number, loop] : llvm::enumerate(nest.loops)) {
     if (!out.dependsOn(number))
       depth *= loop.size.estimate();
-    else if (!roles.rhs->dependsOn(number))
-      reuse *= loop.size.estimate();
+    else if (!dims.rhs->dependsOn(number))
+      rhsUses *= loop.size.estimate();
   }
-  double rows = countIterations(nest, roles.rows).estimate();
-  double columns = nest.loops[roles.column].size.estimate();
-  double vectors = std::ceil(columns / static_cast<double>(lanes));
-  // Fewer than eight sums do not keep the multipliers busy.
-  double cost = vectors / columns * std::max(1.0, 8 / (rows * vectors));
-  // A small tile loads more for each product.
+  double rows = nest.getTripCount(dims.m).estimate();
+  double columns = nest.loops[dims.n].size.estimate();
+  double vectors =
+      std::ceil(columns / static_cast<double>(target.getLanes(out.type)));
+  double cost =
+      vectors / columns * std::max(1.0, fmasInFlight / (rows * vectors));
+  // A tile of r x v accumulators takes r + v loads for r * v multiply-adds.
   cost *= 1 + (0.2 / rows) + (0.2 / vectors);
-  if (roles.rhs->strides[roles.column] != 1)
-    cost += 0.5 / reuse;
-  if (out.strides[roles.column] != 1)
-    cost += (out.strides[roles.rows.front()] == 1 ? 2 : 4) / depth;
+  // An `rhs` that is not contiguous along N is packed, once for all its uses.
+  if (dims.rhs->strides[dims.n] != 1)
+    cost += 0.5 / rhsUses;
+  // Such an `out` is transposed if it is contiguous along M, or else scattered.
+  if (out.strides[dims.n] != 1)
+    cost += (out.strides[dims.m.front()] == 1 ? 2 : 4) / depth;
   return cost;
 }
 
-static bool isOwnLoop(const LoopNest &nest, unsigned loop, const Access *own,
-                      const Access *other) {
-  return nest.outputs[0].dependsOn(loop) && own->dependsOn(loop) &&
+/// Whether `loop` indexes `out` and `factor`, but not the `other` factor.
+static bool isFreeLoopOf(unsigned loop, const Access *factor,
+                         const Access *other, const Access *out) {
+  return out->dependsOn(loop) && factor->dependsOn(loop) &&
          !other->dependsOn(loop);
 }
 
-static void extendRows(const LoopNest &nest, Roles &roles) {
-  const Access &out = nest.outputs[0];
+/// Adds to M each outer loop whose step in `out` is the extent of M so far, as
+/// the rows of an image continue its columns.
+static void extendM(const LoopNest &nest, ContractionDims &dims) {
+  const Access &out = *dims.out;
   for (unsigned loop : llvm::reverse(llvm::seq<unsigned>(nest.loops.size()))) {
-    const Loop &last = nest.loops[roles.rows.back()];
-    if (isOwnLoop(nest, loop, roles.lhs, roles.rhs) && last.size.isConstant() &&
-        !last.overlaps && !nest.loops[loop].overlaps &&
-        out.strides[loop] == out.strides[roles.rows.back()] * last.size)
-      roles.rows.push_back(loop);
+    const Loop &last = nest.loops[dims.m.back()];
+    if (isFreeLoopOf(loop, dims.lhs, dims.rhs, dims.out) &&
+        last.size.isConstant() && !last.overlaps &&
+        !nest.loops[loop].overlaps &&
+        out.strides[loop] == out.strides[dims.m.back()] * last.size)
+      dims.m.push_back(loop);
   }
 }
 
-std::optional<Roles> chooseRoles(const LoopNest &nest, MultiplyAdd body,
-                                 int64_t lanes) {
-  const Access *first = &nest.inputs[body.lhs];
-  const Access *second = &nest.inputs[body.rhs];
-  std::optional<Roles> best;
-  auto consider = [&](const Access *lhs, const Access *rhs, unsigned row,
-                      unsigned column) {
-    if (!isOwnLoop(nest, row, lhs, rhs) || !isOwnLoop(nest, column, rhs, lhs) ||
-        (nest.loops[row].overlaps && nest.loops[column].overlaps))
-      return;
-    Roles roles{lhs, rhs, {row}, column};
-    extendRows(nest, roles);
-    if (!best || getCost(nest, roles, lanes) < getCost(nest, *best, lanes))
-      best = roles;
-  };
+std::optional<ContractionDims> inferContractionDims(const LoopNest &nest,
+                                                    const Target &target) {
+  std::optional<MultiplyAdd> body = matchMultiplyAdd(*nest.body);
+  if (!body || !isa<Float32Type, Float64Type>(nest.outputs[0].type))
+    return std::nullopt;
+  const Access *out = &nest.outputs.front();
   auto loops = llvm::seq<unsigned>(nest.loops.size());
-  for (unsigned row : llvm::reverse(loops)) {
-    for (unsigned column : loops) {
-      consider(first, second, row, column);
-      consider(second, first, row, column);
+  SmallVector<unsigned> k = llvm::filter_to_vector(
+      loops, [&](unsigned loop) { return !out->dependsOn(loop); });
+  if (k.empty())
+    return std::nullopt;
+
+  std::optional<ContractionDims> best;
+  auto consider = [&](const Access *lhs, const Access *rhs, unsigned m,
+                      unsigned n) {
+    // If both loops overlapped, two accumulators of one tile could stand for
+    // the same element.
+    if (!isFreeLoopOf(m, lhs, rhs, out) || !isFreeLoopOf(n, rhs, lhs, out) ||
+        (nest.loops[m].overlaps && nest.loops[n].overlaps))
+      return;
+    ContractionDims dims{lhs, rhs, out, {m}, n, k, body->isNegated};
+    extendM(nest, dims);
+    if (!best || getCostPerProduct(nest, dims, target) <
+                     getCostPerProduct(nest, *best, target))
+      best = dims;
+  };
+  const Access *first = &nest.inputs[body->lhs];
+  const Access *second = &nest.inputs[body->rhs];
+  for (unsigned m : llvm::reverse(loops)) {
+    for (unsigned n : loops) {
+      consider(first, second, m, n);
+      consider(second, first, m, n);
     }
   }
   return best;

@@ -1,4 +1,5 @@
-// The innermost part of every contraction: a tile of sums held in registers.
+// The innermost part of a contraction, which keeps a tile of the result in
+// vector registers for the whole of the reduction.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_MICROKERNEL_H
 #define TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_MICROKERNEL_H
@@ -7,53 +8,61 @@
 
 namespace mlir::tad::cpu {
 
-/// What the code of a microkernel depends on.
-struct Tile {
+/// The variant of a microkernel. It has `rows` x `vectors` accumulators, each a
+/// vector of `lanes` columns.
+struct RegisterTile {
   int64_t rows;
   int64_t vectors;
   int64_t lanes;
-  /// Whether the last vector may be partly outside the output.
+  /// Whether the last vector of a row may reach past the last column.
   bool isMasked;
+  /// Whether the products are subtracted.
   bool isNegated;
-  /// Whether constant sizes and strides are built in. Otherwise they are
-  /// arguments, so that all small contractions share a few microkernels.
+  /// Whether constant sizes and strides are constants in the code. Otherwise
+  /// they are arguments, so that all small contractions share a few
+  /// microkernels.
   bool isSpecialized;
-  /// Whether `lhs` holds whole tiles, each with its rows adjacent. Its stride
-  /// is then that of a tile, divided by the rows.
-  bool isPacked;
+  /// Whether `lhs` is a sequence of column-major tiles. The tile that starts
+  /// with row r is then at r times the stride of `lhs`.
+  bool isLhsPacked;
 };
 
-/// One of the loops that a contraction sums over.
-struct Sum {
+/// One of the K loops.
+struct ReductionLoop {
   Index size, lhsStride, rhsStride;
 };
 
-/// One of the inner loops that are flattened into the rows.
-struct Digit {
+/// An inner M loop that has been collapsed with the loops around it.
+struct CollapsedLoop {
   int64_t size;
   Index lhsStride;
 };
 
-/// `out[r, c] += lhs[r, k...] * rhs[k..., c]`, for as many columns as fit in a
-/// tile. The stride of `lhs` is along rows, the others' along columns.
-struct Panel {
+/// A part of a contraction: `out[r, c] += lhs[r, k...] * rhs[k..., c]`.
+struct Matmul {
+  /// The stride of `lhs` is from row to row, and those of `rhs` and `out` are
+  /// from column to column.
   Address lhs, rhs, out;
   Index rows, columns, outRowStride;
-  SmallVector<Sum> sums;
-  /// Unless `accumulates` is true, the sums start from `initial`.
+  /// The outermost first.
+  SmallVector<ReductionLoop> reductions;
+  /// An `i1`. If it is false, `out` is not read, and every sum starts from the
+  /// scalar `initial`.
   Value accumulates, initial;
-  /// If there are digits, innermost first, `lhs` is read at row `firstRow + r`,
-  /// and its own stride is that of the loop around them.
-  SmallVector<Digit, 2> digits = {};
+  /// If M is several loops, these are all but the outermost, the innermost
+  /// first. Row r of `lhs` is then found by delinearizing `firstRow + r`, and
+  /// `lhs.stride` is that of the outermost loop.
+  SmallVector<CollapsedLoop, 2> collapsed = {};
   Index firstRow = 0;
 
-  /// `count` of the rows, from `first` on.
-  Panel sliceRows(const Index &first, const Index &count) const;
+  Matmul sliceRows(const Index &first, const Index &count) const;
+  Matmul sliceColumns(const Index &first, const Index &count) const;
 };
 
-/// Calls the microkernel for `tile`. The columns of `rhs` must be contiguous.
-void multiply(Emitter &b, KernelGenerator &kernels, const Tile &tile,
-              Panel panel);
+/// Calls the microkernel for `tile`, which loops over all rows of `panel`. The
+/// columns must fit in one tile, and be contiguous in `rhs`.
+void callMicrokernel(Emitter &b, KernelGenerator &kernels,
+                     const RegisterTile &tile, Matmul panel);
 
 } // namespace mlir::tad::cpu
 

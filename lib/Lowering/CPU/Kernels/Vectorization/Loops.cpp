@@ -1,12 +1,23 @@
-// The general kernel: maps, reductions, and any mixture of them.
+// Each operand is loaded, and each output stored, just inside the innermost
+// loop that its address depends on. The loops further in carry the outputs in
+// registers. The sums of the rows of a 100x20 matrix, with 8 lanes, become:
 //
-// Each operand is read, and each output written, just inside the last loop that
-// its address depends on. The loops further in carry the outputs in registers.
+//   scf.for %i = 0 to 100 {
+//     %acc = scf.for %j = 0 to 16 step 8 iter_args(%a = identity) {
+//       scf.yield %a + load x[%i, %j : %j + 8]
+//     }
+//     %all = select %mask, %acc + masked load x[%i, 16 : 20], %acc
+//     store out[%i] + (the sum of the lanes of %all), out[%i]
+//   }
+
+#include "Loops.h"
 
 #include "Lowering/CPU/Bodies.h"
-#include "Lowering/CPU/Kernels/KernelGenerator.h"
+
 #include "Schedule.h"
 #include "VectorBody.h"
+
+#include <cassert>
 
 namespace mlir::tad::cpu {
 namespace {
@@ -14,41 +25,46 @@ namespace {
 class LoopEmitter {
 public:
   LoopEmitter(Emitter &b, KernelGenerator &kernels, LoopNest &nest)
-      : b(b), nest(nest), plan(schedule(nest, kernels.getTarget())),
-        steps(nest, plan.vectorLoop), position(nest.loops.size()),
-        inputs(nest.inputs.size()), lanes{plan.width} {
+      : b(b), nest(nest), schedule(chooseSchedule(nest, kernels.getTarget())),
+        uniformity(nest, schedule.vectorLoop), position(nest.loops.size()),
+        inputs(nest.inputs.size()), lanes{schedule.width} {
+    // A splat can stand in for the load of an output only if that happens once
+    // for each element. Otherwise it is written to memory first.
     for (Access &output : nest.outputs) {
-      if (output.splat && isRevisited(output)) {
+      if (output.splat && isStoredRepeatedly(output)) {
         kernels.emitSerialCall(b, kernels.getFill(nest, output));
         output.splat = nullptr;
       }
     }
   }
 
-  /// Emits the loops from `level` inwards. `held` has the value of each output
-  /// that is in registers, and null for the others.
-  Values emitLevel(unsigned level, Values held) {
+  /// Emits the loops from `level` inwards. `accumulators` has the value of each
+  /// output that an outer level has loaded, and null for the others. Returns
+  /// their new values.
+  Values emitLevel(unsigned level, Values accumulators) {
     for (auto [number, input] : llvm::enumerate(nest.inputs))
       if (getLevel(input) == level)
         inputs[number] = read(input);
     for (auto [number, output] : llvm::enumerate(nest.outputs))
       if (getLevel(output) == level)
-        held[number] = open(number, level);
+        accumulators[number] = initAccumulator(number, level);
 
     if (level == nest.loops.size())
-      held = emitIteration(held);
-    else if (level == plan.vectorLoop)
-      held = emitVectorLoop(level, std::move(held));
+      accumulators = emitIteration(accumulators);
+    else if (level == schedule.vectorLoop)
+      accumulators = emitVectorLoop(level, std::move(accumulators));
     else
-      held = emitLoop(level, 0, nest.loops[level].size, 1, std::move(held));
+      accumulators = emitLoop(level, 0, nest.loops[level].size, 1,
+                              std::move(accumulators));
 
     for (auto [number, output] : llvm::enumerate(nest.outputs))
       if (getLevel(output) == level)
-        close(number, std::exchange(held[number], nullptr));
-    return held;
+        storeAccumulator(number, std::exchange(accumulators[number], nullptr));
+    return accumulators;
   }
 
 private:
+  /// The number of loops around the load or store of `access`.
   unsigned getLevel(const Access &access) const {
     unsigned level = nest.loops.size();
     while (level > 0 && !access.dependsOn(level - 1))
@@ -56,31 +72,37 @@ private:
     return level;
   }
 
+  /// Whether one vector covers all iterations of `loop`.
   bool isSingleStep(unsigned loop) const {
     std::optional<int64_t> size = nest.loops[loop].size.getConstant();
-    return loop == plan.vectorLoop && size && *size <= plan.width;
+    return loop == schedule.vectorLoop && size && *size <= schedule.width;
   }
 
-  bool isRevisited(const Access &output) const {
+  /// Whether a reduction loop runs around the load and store of `output`.
+  bool isStoredRepeatedly(const Access &output) const {
     return llvm::any_of(llvm::seq(getLevel(output)), [&](unsigned loop) {
       return !output.dependsOn(loop) && !isSingleStep(loop);
     });
   }
 
-  /// Whether the lanes hold parts of one element, to be combined at the end.
-  bool isAcrossLanes(const Access &output) const {
-    return plan.vectorLoop && !output.dependsOn(*plan.vectorLoop);
+  /// Whether the vectorized loop reduces `output`, so that each lane holds a
+  /// partial result of the same element.
+  bool isReducedAcrossLanes(const Access &output) const {
+    return schedule.vectorLoop && !output.dependsOn(*schedule.vectorLoop);
   }
 
   vector::CombiningKind getCombiner(unsigned number) const {
-    return matchCombiner(nest.getOutputArgument(number), number)
-        .value_or(vector::CombiningKind::ADD);
+    std::optional<vector::CombiningKind> kind =
+        matchCombiner(nest.getOutputArgument(number), number);
+    assert(kind && "only an associative reduction can run across lanes");
+    return *kind;
   }
 
+  /// Where `access` is now. It is a scalar if all lanes would share it.
   std::pair<Address, Lanes> locate(const Access &access) const {
-    if (!plan.vectorLoop || !access.dependsOn(*plan.vectorLoop))
+    if (!schedule.vectorLoop || !access.dependsOn(*schedule.vectorLoop))
       return {access.at(position), Lanes()};
-    return {access.at(position, access.strides[*plan.vectorLoop]), lanes};
+    return {access.at(position, access.strides[*schedule.vectorLoop]), lanes};
   }
 
   Value read(const Access &access) {
@@ -90,27 +112,28 @@ private:
     return b.load(address, active);
   }
 
-  Value getIdentityLanes(unsigned number) {
+  Value getIdentityVector(unsigned number) {
     return b.broadcast(
         b.constant(getIdentity(getCombiner(number), nest.outputs[number].type)),
         lanes.width);
   }
 
-  Value open(unsigned number, unsigned level) {
+  /// Returns null for an output that the body only writes.
+  Value initAccumulator(unsigned number, unsigned level) {
     const Access &output = nest.outputs[number];
-    if (isAcrossLanes(output))
-      return getIdentityLanes(number);
+    if (isReducedAcrossLanes(output))
+      return getIdentityVector(number);
     if (level == nest.loops.size() &&
         nest.getOutputArgument(number).use_empty())
       return nullptr;
     return b.broadcast(read(output), lanes.width);
   }
 
-  void close(unsigned number, Value value) {
+  void storeAccumulator(unsigned number, Value value) {
     const Access &output = nest.outputs[number];
-    if (isAcrossLanes(output)) {
+    if (isReducedAcrossLanes(output)) {
       vector::CombiningKind kind = getCombiner(number);
-      value = combineLanes(kind, value);
+      value = reduceLanes(kind, value);
       value =
           vector::makeArithReduction(b, b.getLoc(), kind, read(output), value);
     }
@@ -118,7 +141,10 @@ private:
     b.store(value, address, active);
   }
 
-  Value combineLanes(vector::CombiningKind kind, Value vector) {
+  /// A horizontal reduction, as a tree: it combines the halves of `vector`
+  /// until one lane is left.
+  Value reduceLanes(vector::CombiningKind kind, Value vector) {
+    assert(llvm::isPowerOf2_64(lanes.width) && "the vector cannot be halved");
     for (int64_t half = lanes.width / 2; half > 0; half /= 2) {
       auto getHalf = [&](int64_t first) -> Value {
         if (half == 1)
@@ -133,24 +159,27 @@ private:
     return vector;
   }
 
-  Values emitIteration(const Values &held) {
+  Values emitIteration(const Values &accumulators) {
     Values arguments = inputs;
-    arguments.append(held);
-    Values results = emitBody(b, nest, steps, position, arguments, lanes);
-    for (auto [output, result, old] : llvm::zip(nest.outputs, results, held))
-      if (lanes.mask && isAcrossLanes(output))
+    arguments.append(accumulators);
+    Values results = emitBody(b, nest, uniformity, position, arguments, lanes);
+    // A lane that is masked off keeps its partial result.
+    for (auto [output, result, old] :
+         llvm::zip(nest.outputs, results, accumulators))
+      if (lanes.mask && isReducedAcrossLanes(output))
         result = arith::SelectOp::create(b, lanes.mask, result, old);
     return results;
   }
 
-  /// A loop that carries those of `held` that are not null.
-  Values carry(const Index &from, const Index &to, int64_t step, Values held,
-               function_ref<Values(const Index &, Values)> body) {
+  /// An `scf.for` that carries those of `accumulators` that are not null.
+  Values emitFor(const Index &from, const Index &to, int64_t step,
+                 Values accumulators,
+                 function_ref<Values(const Index &, Values)> body) {
     auto pack = [](const Values &all) -> Values {
       return llvm::filter_to_vector(all, [](Value value) { return !!value; });
     };
     auto unpack = [&](ValueRange carried) {
-      Values all = held;
+      Values all = accumulators;
       for (auto next = carried.begin(); Value &value : all)
         if (value)
           value = *next++;
@@ -159,65 +188,75 @@ private:
     auto emitStep = [&](const Index &first, ValueRange carried) {
       return pack(body(first, unpack(carried)));
     };
-    return unpack(b.loop(from, to, step, pack(held), emitStep));
+    return unpack(b.loop(from, to, step, pack(accumulators), emitStep));
   }
 
   Values emitLoop(unsigned level, const Index &from, const Index &to,
-                  int64_t step, Values held, bool isMasked = false) {
-    return carry(from, to, step, std::move(held),
-                 [&](const Index &first, Values carried) {
-                   position[level] = first;
-                   if (isMasked)
-                     lanes = b.firstLanes(to - first, step);
-                   return emitLevel(level + 1, std::move(carried));
-                 });
+                  int64_t step, Values accumulators, bool isMasked = false) {
+    return emitFor(from, to, step, std::move(accumulators),
+                   [&](const Index &first, Values carried) {
+                     position[level] = first;
+                     if (isMasked)
+                       lanes = b.firstLanes(to - first, step);
+                     return emitLevel(level + 1, std::move(carried));
+                   });
   }
 
-  /// Sums floats a block at a time, so that a long sum does not lose its last
-  /// terms to rounding.
-  Values emitBlocks(unsigned level, const Index &end, Values held) {
-    int64_t block = 512 * plan.width;
-    auto sums =
-        llvm::filter_to_vector(llvm::seq(held.size()), [&](size_t number) {
+  /// Emits the unmasked part of the vectorized loop, up to `end`. A long sum of
+  /// floats is added up in blocks, each from zero: a single running total would
+  /// grow until further terms were lost to rounding.
+  Values emitWholeVectors(unsigned level, const Index &end,
+                          Values accumulators) {
+    int64_t block = 512 * schedule.width;
+    auto sums = llvm::filter_to_vector(
+        llvm::seq(accumulators.size()), [&](size_t number) {
           const Access &output = nest.outputs[number];
-          return held[number] && isAcrossLanes(output) &&
+          return accumulators[number] && isReducedAcrossLanes(output) &&
                  isa<FloatType>(output.type) &&
                  getCombiner(number) == vector::CombiningKind::ADD;
         });
     if (sums.empty() || end.getConstant().value_or(block + 1) <= block)
-      return emitLoop(level, 0, end, plan.width, std::move(held));
-    return carry(0, end, block, held, [&](const Index &first, Values totals) {
-      Values parts = totals;
-      for (size_t number : sums)
-        parts[number] = getIdentityLanes(number);
-      parts =
-          emitLoop(level, first, b.min(first + block, end), plan.width, parts);
-      for (size_t number : sums)
-        parts[number] = arith::AddFOp::create(b, totals[number], parts[number]);
-      return parts;
-    });
+      return emitLoop(level, 0, end, schedule.width, std::move(accumulators));
+    return emitFor(
+        0, end, block, accumulators, [&](const Index &first, Values totals) {
+          Values parts = totals;
+          for (size_t number : sums)
+            parts[number] = getIdentityVector(number);
+          parts = emitLoop(level, first, b.min(first + block, end),
+                           schedule.width, parts);
+          for (size_t number : sums)
+            parts[number] =
+                arith::AddFOp::create(b, totals[number], parts[number]);
+          return parts;
+        });
   }
 
-  Values emitVectorLoop(unsigned level, Values held) {
+  /// Emits the whole vectors of the vectorized loop, and then a masked tail.
+  Values emitVectorLoop(unsigned level, Values accumulators) {
     const Index &size = nest.loops[level].size;
-    Index whole =
-        plan.masksEveryStep ? 0 : b.divide(size, plan.width) * plan.width;
-    held = emitBlocks(level, whole, std::move(held));
+    Index whole = schedule.foldsTail
+                      ? 0
+                      : b.divide(size, schedule.width) * schedule.width;
+    accumulators = emitWholeVectors(level, whole, std::move(accumulators));
 
-    int64_t width = plan.width;
+    // A short tail takes a narrower vector, unless accumulators fix the width.
+    int64_t width = schedule.width;
     std::optional<int64_t> rest = (size - whole).getConstant();
-    if (rest && llvm::none_of(held, [](Value value) { return !!value; }))
+    if (rest &&
+        llvm::none_of(accumulators, [](Value value) { return !!value; }))
       width = std::clamp<int64_t>(
           static_cast<int64_t>(llvm::PowerOf2Ceil(*rest)), 2, width);
-    held = emitLoop(level, whole, size, width, std::move(held), true);
-    lanes = {plan.width};
-    return held;
+    accumulators =
+        emitLoop(level, whole, size, width, std::move(accumulators), true);
+    lanes = {schedule.width};
+    return accumulators;
   }
 
   Emitter &b;
   LoopNest &nest;
-  Schedule plan;
-  Steps steps;
+  Schedule schedule;
+  Uniformity uniformity;
+  // The state at the insertion point.
   Indices position;
   Values inputs;
   Lanes lanes;
@@ -225,7 +264,7 @@ private:
 
 } // namespace
 
-void emitLoops(Emitter &b, KernelGenerator &kernels, LoopNest nest) {
+void emitVectorizedLoops(Emitter &b, KernelGenerator &kernels, LoopNest nest) {
   LoopEmitter(b, kernels, nest).emitLevel(0, Values(nest.outputs.size()));
 }
 

@@ -1,14 +1,18 @@
 #include "Schedule.h"
 
 #include "Lowering/CPU/Bodies.h"
-#include "VectorBody.h"
+#include "Uniformity.h"
 
+#include <cassert>
 #include <cmath>
 
 namespace mlir::tad::cpu {
 
+/// The cost, in instructions, of a body that is too large to emit twice.
+constexpr int64_t largeBodyCost = 60;
+
 int64_t getLanes(const LoopNest &nest, const Target &target) {
-  // Indices and masks follow the floats, in as many registers as they need.
+  // Indices and masks do not count: they take as many registers as they need.
   int64_t lanes = target.getVectorBytes() / 4;
   auto fit = [&](Type type) { lanes = std::min(lanes, target.getLanes(type)); };
   for (const Access &output : nest.outputs)
@@ -21,46 +25,54 @@ int64_t getLanes(const LoopNest &nest, const Target &target) {
   return lanes;
 }
 
-/// Whether `loop` may run in lanes, which also moves it past other loops.
+/// Vectorizing `loop` interleaves its iterations, and moves it past other
+/// loops.
 static bool canVectorize(const LoopNest &nest, unsigned loop) {
   return !nest.isOrdered() || nest.isParallel(loop);
 }
 
-/// Instructions for one iteration, when `loop` runs in lanes.
+/// Estimates the instructions for each iteration of scalar code.
+static double getScalarCost(const LoopNest &nest) {
+  return static_cast<double>(getCost(*nest.body) + nest.inputs.size() +
+                             (2 * nest.outputs.size()) +
+                             nest.capturedTensors.size());
+}
+
+/// The same with `loop` vectorized.
 static double getVectorCost(const LoopNest &nest, unsigned loop,
                             int64_t lanes) {
   double size = nest.loops[loop].size.estimate();
   double width = std::min<double>(static_cast<double>(lanes), size);
+  // A broadcast, or a load in either direction, or else a gather or a scatter.
   auto getAccessCost = [&](std::optional<int64_t> stride) {
     return stride && std::abs(*stride) <= 1 ? 1 : 4 + (1.5 * width);
   };
   auto perStep = static_cast<double>(getCost(*nest.body));
-  double perRow = 1;
+  double perLoop = 1;
   for (const Access &input : nest.inputs)
     perStep += getAccessCost(input.strides[loop].getConstant());
   for (const Access &output : nest.outputs) {
     perStep += 2 * getAccessCost(output.strides[loop].getConstant());
     if (!output.dependsOn(loop))
-      perRow += 2 * std::log2(width);
+      perLoop += 2 * std::log2(width); // The horizontal reduction.
   }
-  Steps steps(nest, loop);
+  Uniformity uniformity(nest, loop);
   nest.body->walk([&](tensor::ExtractOp extract) {
-    perStep += getAccessCost(steps.getAddressStep(extract));
+    perStep += getAccessCost(uniformity.getAddressStride(extract));
   });
-  return ((perStep * std::ceil(size / width)) + perRow) / size;
+  return ((perStep * std::ceil(size / width)) + perLoop) / size;
 }
 
 static std::optional<unsigned> chooseVectorLoop(const LoopNest &nest,
                                                 int64_t lanes) {
   std::optional<unsigned> best;
-  auto bestCost = static_cast<double>(getCost(*nest.body) + nest.inputs.size() +
-                                      (2 * nest.outputs.size()) +
-                                      nest.capturedTensors.size());
+  double bestCost = getScalarCost(nest);
   for (unsigned loop : llvm::reverse(llvm::seq<unsigned>(nest.loops.size()))) {
     if (!canVectorize(nest, loop))
       continue;
     double cost = getVectorCost(nest, loop, lanes);
-    // An outer loop walks memory less well, so it has to win clearly.
+    // An outer loop has worse locality, which the cost leaves out, so it has to
+    // beat an inner one by a margin.
     if (cost < (best ? 0.8 : 1) * bestCost) {
       best = loop;
       bestCost = cost;
@@ -69,78 +81,95 @@ static std::optional<unsigned> chooseVectorLoop(const LoopNest &nest,
   return best;
 }
 
-/// How many registers each value of the body takes. Several hide the latency
-/// of an accumulator or a polynomial, but make more code.
-static int64_t getUnrolling(const LoopNest &nest, const Target &target,
-                            bool accumulates, bool isStatic) {
+/// How many registers each value of the body takes. Several hide the latency of
+/// an accumulator or of a polynomial, but make more code. `isStatic` says
+/// whether the size of the vectorized loop is a constant.
+static int64_t getInterleaveCount(const LoopNest &nest, const Target &target,
+                                  bool isStatic) {
   int64_t cost = getCost(*nest.body);
   auto outputs = static_cast<int64_t>(nest.outputs.size());
+  bool reduces = !nest.hasOnlyParallelLoops();
   if (!nest.capturedTensors.empty() || 4 * outputs > target.getNumRegisters())
     return 1;
-  if (accumulates && isStatic && cost <= 12 &&
+  if (reduces && isStatic && cost <= 12 &&
       8 * outputs <= target.getNumRegisters())
     return 4;
-  return cost <= 60 && (accumulates || (isStatic && cost >= 20)) ? 2 : 1;
+  bool isLatencyBound = reduces || (isStatic && cost >= 20);
+  return isLatencyBound && cost <= largeBodyCost ? 2 : 1;
 }
 
-Schedule schedule(LoopNest &nest, const Target &target) {
-  int64_t lanes = getLanes(nest, target);
-  std::optional<unsigned> chosen = chooseVectorLoop(nest, lanes);
-  if (!chosen)
-    return {};
+/// The lanes of each vector, for a vectorized loop of `size`.
+static int64_t chooseWidth(const LoopNest &nest, const Target &target,
+                           int64_t lanes, std::optional<int64_t> size) {
+  int64_t width = lanes * getInterleaveCount(nest, target, size.has_value());
+  if (!size)
+    return width;
+  // Interleave a short loop less if its tail would leave whole registers idle.
+  while (width > lanes && *size < 4 * width &&
+         (*size - 1) % width < width - lanes)
+    width /= 2;
+  return *size <= width ? static_cast<int64_t>(llvm::PowerOf2Ceil(*size))
+                        : width;
+}
 
-  SmallVector<unsigned> order;
-  SmallVector<unsigned> reductions;
-  double reducedSize = 1;
-  for (unsigned loop = 0; loop < nest.loops.size(); ++loop) {
-    if (loop == *chosen)
-      continue;
-    order.push_back(loop);
-    if (llvm::none_of(nest.outputs, [&](const Access &output) {
-          return output.dependsOn(loop);
-        })) {
-      reductions.push_back(loop);
-      reducedSize *= nest.loops[loop].size.estimate();
-    }
-  }
-  // Short reductions run innermost, in registers. Long ones would walk memory
-  // in too many streams, unless it is all in the cache.
-  bool isCached = 8 * product(nest.getSizes()).estimate() <= cacheBytes;
-  bool reducesLast = !nest.isOrdered() && (reducedSize <= 32 || isCached);
-  if (reducesLast) {
-    llvm::erase_if(order, [&](unsigned loop) {
-      return llvm::is_contained(reductions, loop);
+/// Permutes the loops, and returns the new number of the `vectorized` one. That
+/// goes innermost, except as below.
+static unsigned orderLoops(LoopNest &nest, unsigned vectorized,
+                           bool isSingleStep) {
+  SmallVector<unsigned> order =
+      llvm::filter_to_vector(llvm::seq<unsigned>(nest.loops.size()),
+                             [&](unsigned loop) { return loop != vectorized; });
+  auto isReduction = [&](unsigned loop) {
+    return llvm::none_of(nest.outputs, [&](const Access &output) {
+      return output.dependsOn(loop);
     });
+  };
+  SmallVector<unsigned> reductions = llvm::filter_to_vector(order, isReduction);
+  double reducedSize = 1;
+  for (unsigned loop : reductions)
+    reducedSize *= nest.loops[loop].size.estimate();
+
+  // Innermost, a reduction keeps its accumulators in registers. But a long one
+  // then reads more streams of memory than the prefetcher follows, which
+  // matters unless the operands are in the cache.
+  bool isCached = 8 * product(nest.getSizes()).estimate() <= cacheBytes;
+  bool sinksReductions = !nest.isOrdered() && (reducedSize <= 32 || isCached);
+  if (sinksReductions) {
+    llvm::erase_if(order, isReduction);
     order.append(reductions);
   }
 
-  std::optional<int64_t> size = nest.loops[*chosen].size.getConstant();
-  bool accumulates =
-      !llvm::all_of(llvm::seq<unsigned>(nest.loops.size()),
-                    [&](unsigned loop) { return nest.isParallel(loop); });
-  Schedule result;
-  result.width =
-      lanes * getUnrolling(nest, target, accumulates, size.has_value());
-  // A short loop would spend much of its work on lanes that are masked off.
-  while (size && result.width > lanes && *size < 4 * result.width &&
-         (*size - 1) % result.width < result.width - lanes)
-    result.width /= 2;
   unsigned position = order.size();
-  if (size && *size <= result.width) {
-    // One step is no loop at all, and hides no invariant from the others.
-    result.width = static_cast<int64_t>(llvm::PowerOf2Ceil(*size));
+  if (isSingleStep) {
+    // No loop is emitted for it. Outermost, it does not keep the loads and
+    // stores that depend on it inside the other loops.
     position = 0;
-  } else if (reducesLast && nest.isParallel(*chosen)) {
+  } else if (sinksReductions && nest.isParallel(vectorized)) {
     position -= reductions.size();
   }
-  order.insert(order.begin() + position, *chosen);
+  order.insert(order.begin() + position, vectorized);
   nest.reorder(order);
-  result.vectorLoop = position;
-  // That halves the code, but masks are free only in AVX-512.
-  result.masksEveryStep =
-      target.isa == Target::Isa::Avx512 && nest.capturedTensors.empty() &&
-      getCost(*nest.body) > 60 && (!size || *size % result.width != 0);
-  return result;
+  return position;
+}
+
+Schedule chooseSchedule(LoopNest &nest, const Target &target) {
+  assert(!nest.isEmpty() && "an empty nest has no cost for each iteration");
+  int64_t lanes = getLanes(nest, target);
+  std::optional<unsigned> loop = chooseVectorLoop(nest, lanes);
+  if (!loop)
+    return {};
+
+  std::optional<int64_t> size = nest.loops[*loop].size.getConstant();
+  Schedule schedule;
+  schedule.width = chooseWidth(nest, target, lanes, size);
+  schedule.vectorLoop =
+      orderLoops(nest, *loop, size && *size <= schedule.width);
+  // Folding the tail halves the code, but only AVX-512 masks at no cost.
+  schedule.foldsTail = target.isa == Target::Isa::Avx512 &&
+                       nest.capturedTensors.empty() &&
+                       getCost(*nest.body) > largeBodyCost &&
+                       (!size || *size % schedule.width != 0);
+  return schedule;
 }
 
 } // namespace mlir::tad::cpu

@@ -1,4 +1,5 @@
-// Chooses how a nest is vectorized.
+// The cost decisions of the general kernel: which loop is vectorized, how wide,
+// and in which order the loops run. Nothing here emits IR.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_SCHEDULE_H
 #define TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_SCHEDULE_H
@@ -6,22 +7,27 @@
 #include "Lowering/CPU/Kernels/LoopNest.h"
 #include "Lowering/CPU/Target.h"
 
+#include <optional>
+
 namespace mlir::tad::cpu {
 
 struct Schedule {
-  /// The loop whose iterations become lanes, if any does.
+  /// The vectorized loop, numbered in the new order. Without one, the code is
+  /// scalar.
   std::optional<unsigned> vectorLoop;
-  /// How many become lanes at once. Where that is several registers' worth,
-  /// LLVM splits each operation into independent chains.
+  /// The lanes of each vector, a power of two. A vector of several registers
+  /// interleaves the loop, since LLVM splits each op into independent ones.
   int64_t width = 1;
-  /// Whether one masked copy of the body serves for all steps.
-  bool masksEveryStep = false;
+  /// Whether every step is masked, in place of unmasked steps and a masked
+  /// tail. LLVM calls this tail folding.
+  bool foldsTail = false;
 };
 
-/// Puts the loops of `nest` in the order in which they are to run.
-Schedule schedule(LoopNest &nest, const Target &target);
+/// Chooses a schedule, and permutes the loops of `nest` to its order.
+Schedule chooseSchedule(LoopNest &nest, const Target &target);
 
-/// How many iterations of `nest` fill one register.
+/// How many iterations of `nest` fill one register, for the widest of its
+/// results and the floats in its body.
 int64_t getLanes(const LoopNest &nest, const Target &target);
 
 } // namespace mlir::tad::cpu

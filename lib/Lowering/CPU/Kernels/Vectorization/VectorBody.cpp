@@ -1,6 +1,5 @@
 #include "VectorBody.h"
 
-#include "Lowering/CPU/Bodies.h"
 #include "tensorad/Dialect/Calls.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -11,83 +10,17 @@
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <cassert>
+
 namespace mlir::tad::cpu {
-
-using Step = Steps::Step;
-
-Steps::Steps(const LoopNest &nest, std::optional<unsigned> loop,
-             ArrayRef<Value> trueInAllLanes)
-    : nest(nest), loop(loop) {
-  if (!loop)
-    return;
-  for (BlockArgument argument : nest.body->getArguments()) {
-    unsigned number = argument.getArgNumber();
-    if (number >= nest.inputs.size() || nest.inputs[number].dependsOn(*loop))
-      steps[argument] = std::nullopt;
-  }
-  nest.body->walk([&](Operation *op) {
-    for (OpResult result : op->getResults())
-      steps[result] =
-          llvm::is_contained(trueInAllLanes, result) ? 0 : compute(result);
-  });
-}
-
-Step Steps::getAddressStep(tensor::ExtractOp extract) const {
-  const Access &table = nest.capturedTensors.find(extract.getTensor())->second;
-  Index total;
-  for (auto [index, stride] : llvm::zip(extract.getIndices(), table.strides)) {
-    Step step = (*this)[index];
-    if (!step && stride != 0)
-      return std::nullopt;
-    total += stride * step.value_or(0);
-  }
-  return total.getConstant();
-}
-
-/// The step of a sum, difference or constant multiple of indices.
-static Step getLinearStep(Operation *op, const Steps &steps) {
-  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
-      !op->getResult(0).getType().isIndex())
-    return std::nullopt;
-  Step lhs = steps[op->getOperand(0)];
-  Step rhs = steps[op->getOperand(1)];
-  if (!lhs || !rhs)
-    return std::nullopt;
-  if (!isa<arith::MulIOp>(op))
-    return isa<arith::AddIOp>(op) ? *lhs + *rhs : *lhs - *rhs;
-  Step factor = getConstantIntValue(op->getOperand(1));
-  return factor ? (Index(*lhs) * *factor).getConstant() : std::nullopt;
-}
-
-Step Steps::compute(OpResult result) const {
-  auto isUniform = [&](Value value) { return (*this)[value] == 0; };
-  auto uniformIf = [](bool holds) { return holds ? Step(0) : std::nullopt; };
-  unsigned number = result.getResultNumber();
-  return TypeSwitch<Operation *, Step>(result.getOwner())
-      .Case([&](linalg::IndexOp op) {
-        return nest.linalgIndices[op.getDim()].strides[*loop].getConstant();
-      })
-      .Case([&](tensor::ExtractOp op) {
-        return uniformIf(getAddressStep(op) == 0);
-      })
-      .Case([&](scf::IfOp op) {
-        return uniformIf(isUniform(op.getCondition()) &&
-                         isUniform(op.thenYield().getOperand(number)) &&
-                         isUniform(op.elseYield().getOperand(number)));
-      })
-      .Default([&](Operation *op) {
-        return llvm::all_of(op->getOperands(), isUniform)
-                   ? 0
-                   : getLinearStep(op, *this);
-      });
-}
 
 namespace {
 class BodyEmitter {
 public:
-  BodyEmitter(Emitter &b, const LoopNest &nest, const Steps &steps,
+  BodyEmitter(Emitter &b, const LoopNest &nest, const Uniformity &uniformity,
               ArrayRef<Index> position, ArrayRef<Value> arguments, Lanes lanes)
-      : b(b), nest(nest), steps(steps), position(position), lanes(lanes) {
+      : b(b), nest(nest), uniformity(uniformity), position(position),
+        lanes(lanes) {
     for (auto [captured, value] : nest.capturedScalars)
       values.map(captured, value);
     values.map(nest.body->getArguments(), arguments);
@@ -101,30 +34,33 @@ public:
                                [&](Value value) { return getVector(value); });
   }
 
-  /// Whether each comparison of a loop's index with a bound holds in all lanes.
-  /// Null if there is none. The comparisons are put in `tests`.
-  Value emitBoundsTests(Values &tests) {
-    auto isKnown = [&](Value value) {
+  /// Finds the bounds tests of the body, `arith.cmpi ult` of a linear index and
+  /// a uniform bound, and appends them to `tests`. Returns a scalar that is
+  /// true if they all hold in every lane, or null if there are none.
+  Value emitInBoundsTest(Values &tests) {
+    auto isLinearIndex = [&](Value value) {
       return value.getType().isIndex() && values.contains(value) &&
-             steps[value];
+             !uniformity.isVarying(value);
     };
     Value holds;
     for (Operation &op : nest.body->without_terminator()) {
-      if (!llvm::all_of(op.getOperands(), isKnown))
+      if (!llvm::all_of(op.getOperands(), isLinearIndex))
         continue;
       if (isa<linalg::IndexOp, arith::ConstantOp, arith::AddIOp, arith::SubIOp>(
               op))
         emit(op);
       auto test = dyn_cast<arith::CmpIOp>(op);
       if (!test || test.getPredicate() != arith::CmpIPredicate::ult ||
-          steps[test.getLhs()] == 0 || steps[test.getRhs()] != 0)
+          uniformity.isUniform(test.getLhs()) ||
+          !uniformity.isUniform(test.getRhs()))
         continue;
       tests.push_back(test);
-      // Below a bound under 2^63, the lanes between the ends cannot wrap
-      // around.
+      // It is enough to test the first and the last lane. If the bound is under
+      // 2^63, those between them cannot have wrapped around.
       Index first = Index::of(values.lookup(test.getLhs()));
       Index bound = Index::of(values.lookup(test.getRhs()));
-      int64_t span = steps[test.getLhs()].value_or(0) * (lanes.width - 1);
+      int64_t span =
+          uniformity.getStride(test.getLhs()).value_or(0) * (lanes.width - 1);
       for (Value part :
            {b.compare(arith::CmpIPredicate::ult, first, bound),
             b.compare(arith::CmpIPredicate::ult, first + span, bound),
@@ -136,6 +72,7 @@ public:
 
 private:
   void emit(Block &block) {
+    // `emitInBoundsTest` has already emitted some of the index arithmetic.
     for (Operation &op : block.without_terminator())
       if (op.getNumResults() == 0 || !values.contains(op.getResult(0)))
         emit(op);
@@ -148,16 +85,17 @@ private:
         .Default([&](Operation *op) { emitElementwise(op); });
   }
 
+  /// All lanes of `value`, even if it is held as a scalar.
   Value getVector(Value value) {
     Value vector = b.broadcast(values.lookup(value), lanes.width);
-    int64_t step = steps[value].value_or(0);
-    if (step == 0)
+    int64_t laneStride = uniformity.getStride(value).value_or(0);
+    if (laneStride == 0)
       return vector;
-    return arith::AddIOp::create(b, vector,
-                                 b.iota(value.getType(), lanes.width, step));
+    return arith::AddIOp::create(
+        b, vector, b.iota(value.getType(), lanes.width, laneStride));
   }
 
-  Value getActive(Value condition) {
+  Value restrictToActive(Value condition) {
     return lanes.mask ? arith::AndIOp::create(b, lanes.mask, condition)
                       : condition;
   }
@@ -172,23 +110,25 @@ private:
   }
 
   void emit(linalg::IndexOp op) {
-    const Access &counter = nest.linalgIndices[op.getDim()];
-    values.map(op.getResult(), b.materialize(counter.at(position).offset));
+    const Access &index = nest.linalgIndices[op.getDim()];
+    values.map(op.getResult(), b.materialize(index.at(position).offset));
   }
 
   void emit(tensor::ExtractOp op) {
-    const Access &table = nest.capturedTensors.find(op.getTensor())->second;
-    values.map(op.getResult(), table.splat ? table.splat : read(table, op));
+    const Access &source = nest.getCapturedTensor(op.getTensor());
+    values.map(op.getResult(), source.splat ? source.splat : read(source, op));
   }
 
-  Value read(const Access &table, tensor::ExtractOp op) {
-    Step step = steps.getAddressStep(op);
-    Address address{table.type, table.pointer, table.offset, step.value_or(1)};
+  /// A scalar load, a vector load or a gather, by the stride of the address.
+  Value read(const Access &source, tensor::ExtractOp op) {
+    Uniformity::Stride laneStride = uniformity.getAddressStride(op);
+    Address address{source.type, source.pointer, source.offset,
+                    laneStride.value_or(1)};
     Value offsets;
-    for (auto [index, stride] : llvm::zip(op.getIndices(), table.strides)) {
+    for (auto [index, stride] : llvm::zip(op.getIndices(), source.strides)) {
       if (stride == 0)
         continue;
-      if (step || steps[index] == 0) {
+      if (laneStride || uniformity.isUniform(index)) {
         address.offset += Index::symbol(values.lookup(index)) * stride;
         continue;
       }
@@ -197,14 +137,14 @@ private:
       offsets = offsets ? arith::AddIOp::create(b, offsets, term) : term;
     }
     if (offsets)
-      return b.gather(table.type, b.advance(address), offsets, lanes);
-    return b.load(address, step == 0 ? Lanes() : lanes);
+      return b.gather(source.type, b.advance(address), offsets, lanes);
+    return b.load(address, laneStride == 0 ? Lanes() : lanes);
   }
 
   void emit(cf::AssertOp op) {
     Value holds = values.lookup(op.getArg());
-    if (steps[op.getArg()] != 0) {
-      Value fails = any(getActive(negate(holds)));
+    if (!uniformity.isUniform(op.getArg())) {
+      Value fails = any(restrictToActive(negate(holds)));
       holds = arith::XOrIOp::create(b, fails, b.constant(b.getBoolAttr(true)));
     }
     b.clone(*op)->setOperand(0, holds);
@@ -217,15 +157,16 @@ private:
     Values results;
     for (auto [result, yielded] : llvm::zip_equal(
              op.getResults(), region.front().getTerminator()->getOperands()))
-      results.push_back(steps[result] ? values.lookup(yielded)
-                                      : getVector(yielded));
+      results.push_back(uniformity.isVarying(result) ? getVector(yielded)
+                                                     : values.lookup(yielded));
     return results;
   }
 
-  /// Runs a branch for the lanes that take it. Uniform operations have no
-  /// mask, so a branch that could fail is skipped when there are none.
+  /// Emits `region` under the mask `condition`. Its uniform ops are scalar and
+  /// have no mask, so a region that could trap or read out of bounds is also
+  /// skipped when no lane takes it.
   Values emitPredicated(scf::IfOp op, Region &region, Value condition) {
-    llvm::SaveAndRestore restore(lanes.mask, getActive(condition));
+    llvm::SaveAndRestore restore(lanes.mask, restrictToActive(condition));
     bool cannotFail = llvm::all_of(region.getOps(), [](Operation &inner) {
       return isHarmless(&inner) && !isa<tensor::ExtractOp, scf::IfOp>(inner);
     });
@@ -242,7 +183,7 @@ private:
 
   void emit(scf::IfOp op) {
     Value condition = values.lookup(op.getCondition());
-    if (steps[op.getCondition()] == 0) {
+    if (uniformity.isUniform(op.getCondition())) {
       values.map(op.getResults(),
                  b.branch(
                      condition,
@@ -259,7 +200,7 @@ private:
   }
 
   void emitElementwise(Operation *op) {
-    if (steps[op->getResult(0)]) {
+    if (!uniformity.isVarying(op->getResult(0))) {
       b.clone(*op, values);
       return;
     }
@@ -278,27 +219,31 @@ private:
 
   Emitter &b;
   const LoopNest &nest;
-  const Steps &steps;
+  const Uniformity &uniformity;
   ArrayRef<Index> position;
   Lanes lanes;
+  /// Maps a varying value to a vector, and any other to its first lane.
   IRMapping values;
 };
 } // namespace
 
-Values emitBody(Emitter &b, const LoopNest &nest, const Steps &steps,
+Values emitBody(Emitter &b, const LoopNest &nest, const Uniformity &uniformity,
                 ArrayRef<Index> position, ArrayRef<Value> arguments,
                 Lanes lanes) {
-  BodyEmitter general(b, nest, steps, position, arguments, lanes);
+  assert(arguments.size() == nest.body->getNumArguments() &&
+         "expected a value for each block argument");
+  BodyEmitter general(b, nest, uniformity, position, arguments, lanes);
   Values tests;
-  Value isInterior = lanes.mask ? nullptr : general.emitBoundsTests(tests);
+  Value isInterior = lanes.mask ? nullptr : general.emitInBoundsTest(tests);
   if (!isInterior)
     return general.emitAll();
-  // Away from the border, a stencil needs no masks.
+  // Version the body: away from the border of a stencil or a padding, every
+  // bounds test is true, and the loads under them need no masks.
   return b.branch(
       isInterior,
       [&] {
-        return BodyEmitter(b, nest, steps.assuming(tests), position, arguments,
-                           lanes)
+        return BodyEmitter(b, nest, uniformity.assuming(tests), position,
+                           arguments, lanes)
             .emitAll(tests);
       },
       [&] { return general.emitAll(); });

@@ -4,39 +4,24 @@
 #define TENSORAD_LIB_LOWERING_CPU_KERNELS_VECTORIZATION_VECTORBODY_H
 
 #include "Lowering/CPU/Kernels/LoopNest.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "Uniformity.h"
 
 namespace mlir::tad::cpu {
 
-/// How each value of a body changes from one iteration of a loop to the next.
-/// A value that has a constant step is held as a scalar, that of the first
-/// lane; a step of zero makes it uniform. The others need vectors.
-class Steps {
-public:
-  using Step = std::optional<int64_t>;
-
-  /// Without a loop every value is uniform, and the code is scalar.
-  Steps(const LoopNest &nest, std::optional<unsigned> loop,
-        ArrayRef<Value> trueInAllLanes = {});
-  Steps assuming(ArrayRef<Value> trueInAllLanes) const {
-    return {nest, loop, trueInAllLanes};
-  }
-
-  Step operator[](Value value) const { return steps.lookup_or(value, 0); }
-  /// The step of the address that `extract` reads.
-  Step getAddressStep(tensor::ExtractOp extract) const;
-
-private:
-  Step compute(OpResult result) const;
-
-  const LoopNest &nest;
-  std::optional<unsigned> loop;
-  DenseMap<Value, Step> steps;
-};
-
-/// Returns what the body yields at `position`, a vector for each output.
-/// `arguments` are null where the body does not use them.
-Values emitBody(Emitter &b, const LoopNest &nest, const Steps &steps,
+/// Emits the body of `nest` for `lanes`, of which the first is the iteration at
+/// `position`. Returns what it yields, a vector for each output. `arguments`
+/// are the values of the block arguments, and may be null for unused ones.
+///
+/// Each op on varying values is widened, an `scf.if` on a varying condition is
+/// if-converted, and a `cf.assert` fails if it does in any active lane:
+///
+///   %y = scf.if %c { yield tensor.extract %t[%i] } else { yield %zero }
+///
+/// becomes
+///
+///   %x = scf.if (any lane of %c) { yield gather %t[%i], mask = %c } ...
+///   %y = arith.select %c, %x, %zero
+Values emitBody(Emitter &b, const LoopNest &nest, const Uniformity &uniformity,
                 ArrayRef<Index> position, ArrayRef<Value> arguments,
                 Lanes lanes);
 

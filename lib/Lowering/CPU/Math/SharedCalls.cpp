@@ -1,0 +1,44 @@
+#include "SharedCalls.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::tad::cpu {
+
+/// A function with no more of them than this keeps them inline.
+constexpr size_t maxInline = 48;
+
+void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols) {
+  DenseMap<std::pair<OperationName, Type>, func::FuncOp> callees;
+  for (func::FuncOp caller : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    SmallVector<Operation *> ops;
+    caller.walk([&](Operation *op) {
+      if (isa<math::ExpOp, math::TanhOp, math::SinOp, math::CosOp>(op) &&
+          isa<FloatType>(op->getResult(0).getType()))
+        ops.push_back(op);
+    });
+    if (ops.size() <= maxInline)
+      continue;
+    for (Operation *op : ops) {
+      Type type = op->getResult(0).getType();
+      ImplicitLocOpBuilder b(op->getLoc(), op->getContext());
+      func::FuncOp &callee = callees[{op->getName(), type}];
+      if (!callee) {
+        callee = func::FuncOp::create(b.getLoc(), op->getName().getStringRef(),
+                                      b.getFunctionType(type, type));
+        callee.setPrivate();
+        symbols.insert(callee);
+        b.setInsertionPointToEnd(callee.addEntryBlock());
+        Operation *inner = b.clone(*op);
+        inner->setOperands(callee.getArguments());
+        func::ReturnOp::create(b, inner->getResults());
+      }
+      b.setInsertionPoint(op);
+      op->replaceAllUsesWith(
+          func::CallOp::create(b, callee, op->getOperands()));
+      op->erase();
+    }
+  }
+}
+
+} // namespace mlir::tad::cpu
