@@ -75,8 +75,10 @@ int64_t Target::getNumRegisters() const {
 }
 
 int64_t Target::getLanes(Type element) const {
-  // Narrower types are widened to 32 bits for most arithmetic.
-  return getVectorBytes() / std::max<int64_t>(getByteSize(element), 4);
+  // Narrower types are widened to 32 bits for most arithmetic. The kernels need
+  // a power of two, even for the ten bytes of an `f80`.
+  auto bytes = static_cast<int64_t>(llvm::PowerOf2Ceil(getByteSize(element)));
+  return getVectorBytes() / std::max<int64_t>(bytes, 4);
 }
 
 int64_t getByteSize(Type type) {
