@@ -4,6 +4,7 @@
 // RUN: tensor-opt %s --tad-forward-ad | FileCheck %s --check-prefixes=REVERSE,BATCH --implicit-check-not=dual
 // RUN: tensor-opt %s --tad-forward-ad --tad-autograd | FileCheck %s --check-prefix=BATCH --implicit-check-not=tad.watch
 // RUN: tensor-opt %s --tad-forward-ad --tad-autograd --tad-vmap | FileCheck %s --check-prefix=NONE --implicit-check-not=level
+// RUN: tensor-opt %s --tad-remove-levels | FileCheck %s --check-prefix=NONE --implicit-check-not=level
 // RUN: tensor-opt %s --inline | FileCheck %s --check-prefix=INLINE
 // RUN: %expect %s
 

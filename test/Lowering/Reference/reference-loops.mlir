@@ -1,0 +1,78 @@
+// RUN: tensor-opt %s --split-input-file --tad-reference-loops \
+// RUN:   | FileCheck %s --implicit-check-not='tensor<' --implicit-check-not=linalg. \
+// RUN:       --implicit-check-not='bufferization.{{dealloc|clone}}'
+
+// Each op is a scalar loop. The argument is not written, and the temporary is freed.
+// CHECK-LABEL: func.func @temporary(%arg0: memref<8xf32>
+//       CHECK:   %[[TEMPORARY:.*]] = memref.alloc
+//       CHECK:   scf.for
+//       CHECK:     math.exp %{{.*}} : f32
+//       CHECK:     memref.store %{{.*}}, %[[TEMPORARY]]
+//       CHECK:   memref.load %[[TEMPORARY]]
+//       CHECK:   memref.dealloc
+func.func @temporary(%x: tensor<8xf32>, %i: index) -> f32 {
+  %y = math.exp %x : tensor<8xf32>
+  %a = tensor.extract %y[%i] : tensor<8xf32>
+  return %a : f32
+}
+
+// -----
+
+// CHECK-LABEL: func.func @donated
+//   CHECK-NOT:   memref.alloc
+//       CHECK:   memref.store %arg1, %arg0[%arg2]
+func.func @donated(%x: tensor<8xf32> {tad.donated}, %value: f32, %i: index) -> f32 {
+  %y = tensor.insert %value into %x[%i] : tensor<8xf32>
+  %c0 = arith.constant 0 : index
+  %a = tensor.extract %y[%c0] : tensor<8xf32>
+  return %a : f32
+}
+
+// -----
+
+// A large uniform constant is filled at run time.
+//   CHECK-NOT: memref.global
+// CHECK-LABEL: func.func @large_constant
+//       CHECK:   memref.alloc
+//       CHECK:   scf.for
+func.func @large_constant() -> tensor<1000000xf32> {
+  %ones = arith.constant dense<1.0> : tensor<1000000xf32>
+  return %ones : tensor<1000000xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @pad
+//       CHECK:   %[[PADDED:.*]] = memref.alloc() {{.*}} : memref<11xf32>
+//       CHECK:   memref.subview %[[PADDED]][1] [8] [1]
+func.func @pad(%x: tensor<8xf32>, %value: f32) -> tensor<11xf32> {
+  %y = tensor.pad %x low[1] high[2] {
+  ^bb0(%i: index):
+    tensor.yield %value : f32
+  } : tensor<8xf32> to tensor<11xf32>
+  return %y : tensor<11xf32>
+}
+
+// -----
+
+// The ops that `--tad-lower-to-linalg=for-kernels` leaves are lowered here.
+// CHECK-LABEL: func.func @chain_product
+//   CHECK-NOT:   tad.chain_mul
+//       CHECK:   arith.select
+func.func @chain_product(%x: f32, %y: f32) -> f32 {
+  %z = tad.chain_mul %x, %y : f32
+  return %z : f32
+}
+
+// -----
+
+// Without tensors, nothing is bufferized or freed.
+// CHECK-LABEL: func.func @buffers
+//       CHECK:   scf.for
+//       CHECK:     memref.store %arg0
+//   CHECK-NOT:   memref.dealloc
+func.func @buffers(%value: f32) {
+  %buffer = memref.alloc() : memref<8xf32>
+  linalg.fill ins(%value : f32) outs(%buffer : memref<8xf32>)
+  return
+}
