@@ -1,4 +1,4 @@
-tensorad_library(TensorADToLinalg LINK TensorADDialect)
+tensorad_library(TensorADToLinalg LINK TensorADWorkarounds)
 tensorad_library(TensorADBackEnd LINK TensorADToLinalg)
 
 add_subdirectory(ToLinalg)

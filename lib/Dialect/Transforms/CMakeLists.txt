@@ -3,6 +3,5 @@ target_sources(TensorADDialect PRIVATE
   Decompose.cpp
   DecomposeLoops.cpp
   DecomposePacking.cpp
-  EmptyTensors.cpp
   Simplify.cpp
   Windows.cpp)

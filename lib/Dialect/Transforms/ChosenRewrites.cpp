@@ -3,7 +3,7 @@
 // test/Dialect/Transforms/Chosen applies each one, and compares the numbers.
 
 #include "tensorad/Dialect/ChosenRewrites.h"
-#include "Dialect/Workarounds/RewriteGuards.h"
+#include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

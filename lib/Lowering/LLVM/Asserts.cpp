@@ -1,7 +1,7 @@
 // How compiled code fails, and which parallel loops an error would have to
 // leave.
 
-#include "Steps.h"
+#include "LoopsToLLVM.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Analysis/CallGraph.h"

@@ -1,7 +1,7 @@
 // Lowers `complex` arithmetic. Upstream's formulas for the elementary functions
 // cancel near the axes and near the unit circle, so those go to libm.
 
-#include "Steps.h"
+#include "LoopsToLLVM.h"
 
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

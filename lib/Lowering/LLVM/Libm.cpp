@@ -1,7 +1,7 @@
 // Lowers `math` ops to libm. Upstream's lowerings lose the accuracy of `expm1`
 // and `log1p`, and miss some ops and the narrow floats.
 
-#include "Steps.h"
+#include "LoopsToLLVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

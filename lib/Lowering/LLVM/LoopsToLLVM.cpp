@@ -2,8 +2,8 @@
 // Nothing is folded on the way: some of upstream's folds change values, and
 // LLVM does the same work later.
 
-#include "Lowering/Reference/Views.h"
-#include "Steps.h"
+#include "Dialect/Workarounds/MemRef.h"
+#include "LoopsToLLVM.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"

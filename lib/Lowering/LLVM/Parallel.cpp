@@ -1,6 +1,6 @@
 // Turns the `scf.parallel` loops that must stay on one thread into `scf.for`.
 
-#include "Steps.h"
+#include "LoopsToLLVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

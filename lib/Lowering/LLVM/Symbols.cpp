@@ -1,6 +1,6 @@
 // The names that lowered code links against, and keeping a user's off them.
 
-#include "Steps.h"
+#include "LoopsToLLVM.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,5 +1,4 @@
 target_sources(TensorADBackEnd PRIVATE
   Deallocations.cpp
   Ownership.cpp
-  Reference.cpp
-  Views.cpp)
+  Reference.cpp)

@@ -2,12 +2,12 @@
 // tested against it, so it optimizes nothing.
 
 #include "Deallocations.h"
-#include "Lowering/ToLinalg/UpstreamLimits.h"
-#include "Views.h"
+#include "Dialect/Workarounds/Bufferization.h"
+#include "Dialect/Workarounds/MemRef.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
-#include "Lowering/LLVM/Steps.h"
+#include "Lowering/LLVM/LoopsToLLVM.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/TensorToLinalg/TensorToLinalg.h"

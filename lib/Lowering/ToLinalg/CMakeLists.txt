@@ -1,11 +1,7 @@
 target_sources(TensorADToLinalg PRIVATE
-  Aliases.cpp
   Embedding.cpp
   IndexTensors.cpp
   Indexing.cpp
-  Resources.cpp
-  Rounding.cpp
-  ToLinalg.cpp
-  UpstreamLimits.cpp)
+  ToLinalg.cpp)
 
 add_subdirectory(Tosa)

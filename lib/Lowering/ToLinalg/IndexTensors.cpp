@@ -1,7 +1,7 @@
 // A device's `index` need not be as wide as its host's, so compilers such as
 // IREE refuse tensors of them between kernels.
 
-#include "UpstreamLimits.h"
+#include "Dialect/Workarounds/Bufferization.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -1,7 +1,7 @@
 #include "tensorad/Lowering/ToLinalg.h"
 #include "Embedding.h"
 #include "Indexing.h"
-#include "UpstreamLimits.h"
+#include "Dialect/Workarounds/Bufferization.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/FastMath.h"

@@ -1,7 +1,1 @@
-target_sources(TensorADToLinalg PRIVATE
-  Extrema.cpp
-  Folds.cpp
-  LowerTosa.cpp
-  Mends.cpp
-  Types.cpp
-  Unsigned.cpp)
+target_sources(TensorADToLinalg PRIVATE LowerTosa.cpp)

@@ -1,7 +1,7 @@
 // Upstream's passes fold every op that they meet, so its patterns are applied
 // here, with folding off.
 
-#include "Steps.h"
+#include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/ToLinalg.h"

@@ -1,4 +1,4 @@
-#include "RewriteGuards.h"
+#include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Shapes.h"

@@ -1,7 +1,7 @@
 // TOSA's integers are signed, but MLIR's ops accept unsigned types too, and
 // upstream lowers them as if they were signed.
 
-#include "Steps.h"
+#include "Dialect/Workarounds/Tosa.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

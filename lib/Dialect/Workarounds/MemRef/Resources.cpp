@@ -1,6 +1,6 @@
 // Constants whose elements are kept apart from the IR.
 
-#include "UpstreamLimits.h"
+#include "Dialect/Workarounds/Bufferization.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 

@@ -1,7 +1,7 @@
 // A TOSA op may state a result type with more or fewer static sizes than its
 // operands imply. Upstream's lowerings assume that it does not.
 
-#include "Steps.h"
+#include "Dialect/Workarounds/Tosa.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -1,6 +1,6 @@
 // Truncations that round in a direction of their own.
 
-#include "UpstreamLimits.h"
+#include "Dialect/Workarounds/Bufferization.h"
 #include "tensorad/Dialect/Builders.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -1,7 +1,7 @@
 // Ops that upstream lowers wrongly in some cases. Each is lowered here, or
 // restated in a form that upstream gets right.
 
-#include "Steps.h"
+#include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Slice.h"
 

@@ -1,7 +1,7 @@
 // Maxima and minima of many elements. Upstream starts them from the largest
 // finite float, which beats an infinity and takes a share of a tie.
 
-#include "Steps.h"
+#include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

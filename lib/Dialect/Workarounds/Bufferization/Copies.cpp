@@ -1,7 +1,7 @@
 // Copies that keep upstream's bufferization from giving one buffer to two
 // tensors, where it does not know that they would share it.
 
-#include "UpstreamLimits.h"
+#include "Dialect/Workarounds/Bufferization.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
 

@@ -1,4 +1,4 @@
-#include "UpstreamLimits.h"
+#include "Dialect/Workarounds/Bufferization.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/SparseRows.h"

@@ -1,4 +1,4 @@
-#include "Views.h"
+#include "Dialect/Workarounds/MemRef.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,7 +1,7 @@
 // Rewrites the vector ops that upstream lowers wrongly, or only after a fold,
 // into those that it lowers well.
 
-#include "Steps.h"
+#include "Lowering/LLVM/LoopsToLLVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,4 +1,4 @@
-#include "ReducingSlices.h"
+#include "Dialect/Workarounds/ReducingSlices.h"
 #include "tensorad/Dialect/Builders.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

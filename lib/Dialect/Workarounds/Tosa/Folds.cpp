@@ -2,7 +2,7 @@
 // Float arithmetic is left to `simplify`, after it is lowered: upstream takes
 // x * 0 for 0 and x + 0 for x, whatever x is.
 
-#include "Steps.h"
+#include "Dialect/Workarounds/Tosa.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

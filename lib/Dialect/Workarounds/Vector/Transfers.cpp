@@ -2,7 +2,7 @@
 // the mask of a transposed transfer, and loses the padding of a read that is
 // inserted into another vector. Its lowering of a row packs booleans into bits.
 
-#include "Steps.h"
+#include "Lowering/LLVM/LoopsToLLVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,7 +1,7 @@
 // Expands the arithmetic that upstream lowers wrongly at the ends of a type's
 // range, or not at all for some types.
 
-#include "Steps.h"
+#include "Lowering/LLVM/LoopsToLLVM.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,4 +1,4 @@
-#include "EmptyTensors.h"
+#include "Dialect/Workarounds/ZeroSizeTensors.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
