@@ -1,4 +1,5 @@
 #include "tensorad/Levels/Passes.h"
+#include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
@@ -47,7 +48,7 @@ static LogicalResult removeLevels(ModuleOp module,
   });
   if (validity.wasInterrupted())
     return failure();
-  shieldFromUpstream(module);
+  workarounds::prepareForFoldingAndCSE(module);
   LevelRemover remover(only);
   for (func::FuncOp function : functions)
     if (failed(remover.run(function)))
@@ -114,6 +115,8 @@ struct ListRewrites : tad::impl::ListRewritesPassBase<ListRewrites> {
     for (const std::string &name : getChosenRewriteNames())
       llvm::outs() << name << '\n';
     llvm::outs().flush();
+    if (failed(verifyChosenRewrites(getOperation().getLoc())))
+      signalPassFailure();
     markAllAnalysesPreserved();
   }
 };

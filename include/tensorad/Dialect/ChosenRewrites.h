@@ -17,6 +17,11 @@ bool mayFold(Operation *op);
 /// The name of each, such as "scf.if CombineIfs" or "arith.addi fold".
 SmallVector<std::string> getChosenRewriteNames();
 
+/// Reports at `loc` each name that matches no pattern of this MLIR, or several.
+/// `addChosenRewrites` passes over the former. Only the dialects that the
+/// context has registered are checked.
+LogicalResult verifyChosenRewrites(Location loc);
+
 } // namespace mlir::tad
 
 #endif // TENSORAD_DIALECT_CHOSENREWRITES_H

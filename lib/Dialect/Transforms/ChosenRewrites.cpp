@@ -1,6 +1,7 @@
 // Dozens of MLIR 22's canonicalizations and folds change what a program
 // computes, so none runs unless it is listed here.
-// test/Dialect/Transforms/Chosen applies each one, and compares the numbers.
+// test/Dialect/Transforms/Chosen applies each one, compares the numbers, and
+// fails for a name that matches no pattern or several.
 
 #include "tensorad/Dialect/ChosenRewrites.h"
 #include "Dialect/Workarounds/Canonicalization.h"
@@ -9,19 +10,25 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSet.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace mlir::tad;
+using namespace mlir::tad::workarounds;
 
 namespace {
 using Guard = bool (*)(Operation *);
+/// The name of a rewrite, such as "scf.if CombineIfs", and its guard or null.
+using NamedGuard = llvm::StringMapEntry<Guard>;
 
+/// Some rewrites that run, on each of some ops.
 struct Choice {
   StringRef dialect;
-  /// Separated by spaces. A pattern that has no one root is under "any".
+  /// Separated by spaces. "any" stands for a pattern that matches an interface.
   StringRef ops;
-  /// The classes of patterns; `canonicalize` for one that has none; or `fold`.
+  /// Separated by spaces: the exact name of a pattern's class, `canonicalize`
+  /// for the op's method of that name, or `fold`.
   StringRef rewrites;
   /// Where they are sound, if not everywhere.
   Guard guard = nullptr;
@@ -146,10 +153,10 @@ SmallVector<std::string> tad::getChosenRewriteNames() {
 }
 
 namespace {
-/// The fold of one op.
-struct Fold : RewritePattern {
-  // A driver folds before it tries any pattern.
-  Fold(OperationName op, MLIRContext *context)
+/// The fold of one op as a pattern, for a driver that does not fold by itself.
+struct FoldPattern : RewritePattern {
+  // The benefit puts it before every pattern, where a driver would fold.
+  FoldPattern(OperationName op, MLIRContext *context)
       : RewritePattern(op.getStringRef(), /*benefit=*/100, context) {}
 
   LogicalResult matchAndRewrite(Operation *op,
@@ -166,13 +173,13 @@ struct Fold : RewritePattern {
 };
 
 /// Applies a pattern where its guard holds.
-class Chosen : public RewritePattern {
+class GuardedPattern : public RewritePattern {
 public:
   using RewritePattern::MatchAnyOpTypeTag;
 
   /// `root` is the name of an op, or the tag for any op.
-  Chosen(auto root, std::unique_ptr<RewritePattern> inner,
-         const llvm::StringMapEntry<Guard> &choice, bool explain)
+  GuardedPattern(auto root, std::unique_ptr<RewritePattern> inner,
+                 const NamedGuard &choice, bool explain)
       : RewritePattern(root, inner->getBenefit(), inner->getContext()),
         inner(std::move(inner)), choice(choice), explain(explain) {}
 
@@ -194,12 +201,15 @@ private:
   }
 
   std::unique_ptr<RewritePattern> inner;
-  const llvm::StringMapEntry<Guard> &choice;
+  const NamedGuard &choice;
   bool explain;
 };
 } // namespace
 
-/// Such as `Outer` for `(anonymous namespace)::Outer<mlir::Inner>`.
+/// The name of the pattern's class: `Outer` for the debug name
+/// `(anonymous namespace)::Outer<mlir::Inner>`. The rest is left out because it
+/// depends on the compiler that built MLIR. An op's `canonicalize` method has
+/// no debug name.
 static StringRef getClassName(const RewritePattern &pattern) {
   StringRef name = pattern.getDebugName().split('<').first;
   return name.empty() ? "canonicalize" : name.substr(name.rfind(':') + 1);
@@ -207,7 +217,7 @@ static StringRef getClassName(const RewritePattern &pattern) {
 
 /// Whether all the rewrites of `dialect` run. Those of `shape` only compute
 /// sizes, and the back end compiles no op of it that they leave.
-static bool isChosenWhole(Dialect *dialect) {
+static bool runsAllRewrites(Dialect *dialect) {
   return isa<TadDialect>(dialect) || dialect->getNamespace() == "shape";
 }
 
@@ -215,7 +225,7 @@ bool tad::mayFold(Operation *op) {
   auto choice =
       getChoices().find((op->getName().getStringRef() + " fold").str());
   if (choice == getChoices().end())
-    return op->getDialect() && isChosenWhole(op->getDialect());
+    return op->getDialect() && runsAllRewrites(op->getDialect());
   return !choice->second || choice->second(op);
 }
 
@@ -225,45 +235,95 @@ static bool isListed(Dialect *dialect) {
   });
 }
 
+/// Upstream's `getRegisteredOperationsByDialect` misses some dialects.
+static auto getOps(Dialect *dialect) {
+  return llvm::make_filter_range(
+      dialect->getContext()->getRegisteredOperations(),
+      [=](RegisteredOperationName op) { return &op.getDialect() == dialect; });
+}
+
+/// Calls `visit` with each fold and pattern that `dialect` offers and the table
+/// lists. Nothing else in the project picks a pattern by its name.
+static void forEachListedRewrite(
+    Dialect *dialect,
+    function_ref<void(std::unique_ptr<RewritePattern>, const NamedGuard &)>
+        visit) {
+  auto visitIfListed = [&](std::unique_ptr<RewritePattern> pattern,
+                           StringRef rewrite) {
+    std::optional<OperationName> root = pattern->getRootKind();
+    std::string op = root ? root->getStringRef().str()
+                          : (dialect->getNamespace() + ".any").str();
+    auto choice = getChoices().find((op + " " + rewrite).str());
+    if (choice != getChoices().end())
+      visit(std::move(pattern), *choice);
+  };
+  MLIRContext *context = dialect->getContext();
+  RewritePatternSet offered(context);
+  dialect->getCanonicalizationPatterns(offered);
+  if (isa<linalg::LinalgDialect>(dialect))
+    linalg::populateEraseUnusedOperandsAndResultsPatterns(offered);
+  for (RegisteredOperationName op : getOps(dialect)) {
+    op.getCanonicalizationPatterns(offered, context);
+    visitIfListed(std::make_unique<FoldPattern>(op, context), "fold");
+  }
+  for (std::unique_ptr<RewritePattern> &pattern : offered.getNativePatterns()) {
+    StringRef rewrite = getClassName(*pattern);
+    visitIfListed(std::move(pattern), rewrite);
+  }
+}
+
 void tad::addChosenRewrites(RewritePatternSet &patterns, bool explain) {
   MLIRContext *context = patterns.getContext();
-  auto addIfChosen = [&](std::unique_ptr<RewritePattern> pattern,
-                         StringRef dialect, StringRef rewrite) {
+  auto addGuarded = [&](std::unique_ptr<RewritePattern> pattern,
+                        const NamedGuard &choice) {
     std::optional<OperationName> root = pattern->getRootKind();
-    auto choice = getChoices().find(((root ? root->getStringRef() : dialect) +
-                                     (root ? " " : ".any ") + rewrite)
-                                        .str());
-    if (choice == getChoices().end())
-      return;
-    patterns.add(
-        root ? std::make_unique<Chosen>(root->getStringRef(),
-                                        std::move(pattern), *choice, explain)
-             : std::make_unique<Chosen>(Chosen::MatchAnyOpTypeTag(),
-                                        std::move(pattern), *choice, explain));
+    patterns.add(root ? std::make_unique<GuardedPattern>(root->getStringRef(),
+                                                         std::move(pattern),
+                                                         choice, explain)
+                      : std::make_unique<GuardedPattern>(
+                            GuardedPattern::MatchAnyOpTypeTag(),
+                            std::move(pattern), choice, explain));
   };
   for (Dialect *dialect : context->getLoadedDialects()) {
-    bool isWhole = isChosenWhole(dialect);
-    if (!isWhole && !isListed(dialect))
+    if (isListed(dialect))
+      forEachListedRewrite(dialect, addGuarded);
+    if (!runsAllRewrites(dialect))
       continue;
-    StringRef name = dialect->getNamespace();
-    RewritePatternSet offered(context);
-    dialect->getCanonicalizationPatterns(offered);
-    if (isa<linalg::LinalgDialect>(dialect))
-      linalg::populateEraseUnusedOperandsAndResultsPatterns(offered);
-    // Upstream's `getRegisteredOperationsByDialect` misses some dialects.
-    for (RegisteredOperationName op : context->getRegisteredOperations()) {
-      if (&op.getDialect() != dialect)
-        continue;
-      op.getCanonicalizationPatterns(isWhole ? patterns : offered, context);
-      if (isWhole)
-        patterns.add<Fold>(op, context);
-      else
-        addIfChosen(std::make_unique<Fold>(op, context), name, "fold");
-    }
-    for (std::unique_ptr<RewritePattern> &pattern :
-         offered.getNativePatterns()) {
-      StringRef rewrite = getClassName(*pattern);
-      addIfChosen(std::move(pattern), name, rewrite);
+    for (RegisteredOperationName op : getOps(dialect)) {
+      op.getCanonicalizationPatterns(patterns, context);
+      patterns.add<FoldPattern>(op, context);
     }
   }
+}
+
+LogicalResult tad::verifyChosenRewrites(Location loc) {
+  // A running pass may not load dialects into its own context.
+  MLIRContext context(loc.getContext()->getDialectRegistry(),
+                      MLIRContext::Threading::DISABLED);
+  for (const Choice &choice : kChoices)
+    context.getOrLoadDialect(choice.dialect);
+  // The full names of the classes that each listed name matches.
+  llvm::StringMap<std::set<std::string>> matches;
+  auto record = [&](std::unique_ptr<RewritePattern> pattern,
+                    const NamedGuard &choice) {
+    matches[choice.first()].insert(pattern->getDebugName().str());
+  };
+  for (Dialect *dialect : context.getLoadedDialects())
+    if (isListed(dialect))
+      forEachListedRewrite(dialect, record);
+
+  LogicalResult result = success();
+  for (StringRef name : getChosenRewriteNames()) {
+    const std::set<std::string> &classes = matches[name];
+    if (classes.size() == 1 || !context.getLoadedDialect(name.split('.').first))
+      continue;
+    InFlightDiagnostic error = emitError(loc, "the chosen rewrite '")
+                               << name << "' matches ";
+    if (classes.empty())
+      error << "no pattern";
+    else
+      error << "several patterns: " << llvm::join(classes, ", ");
+    result = error;
+  }
+  return result;
 }

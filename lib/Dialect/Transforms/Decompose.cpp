@@ -1,6 +1,6 @@
 #include "tensorad/Dialect/Decompose.h"
+#include "Dialect/Utils/Generate.h"
 #include "tensorad/Dialect/Builders.h"
-#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
@@ -66,10 +66,10 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
 
 /// Where the element at `point` of a `tensor.gather`'s result, or of a
 /// `tensor.scatter`'s source, stands in a tensor of rank `rank`.
-static SmallVector<Value> locate(OpBuilder &builder, Location loc,
-                                 ValueRange point,
-                                 TypedValue<RankedTensorType> indices,
-                                 ArrayRef<int64_t> indexedDims, int64_t rank) {
+static SmallVector<Value>
+getIndexedPosition(OpBuilder &builder, Location loc, ValueRange point,
+                   TypedValue<RankedTensorType> indices,
+                   ArrayRef<int64_t> indexedDims, int64_t rank) {
   int64_t numLeading = indices.getType().getRank() - 1;
   bool keepsUnitDims = std::ssize(point) == numLeading + rank;
   auto window = point.drop_front(numLeading).begin();
@@ -107,15 +107,15 @@ LogicalResult tad::decompose(RewriterBase &rewriter, tensor::GatherOp op) {
   }
   Value empty = createEmpty(rewriter, loc, sizes, type.getElementType());
   rewriter.replaceOp(
-      op,
-      createGeneric(rewriter, loc, {}, indexInOrder(empty),
-                    [&](OpBuilder &b, Location loc, ValueRange) {
-                      return tensor::ExtractOp::create(
-                          b, loc, op.getSource(),
-                          locate(b, loc, createPoint(b, loc, type.getRank()),
-                                 op.getIndices(), op.getGatherDims(),
-                                 source.getRank()));
-                    }));
+      op, createGeneric(rewriter, loc, {}, indexInOrder(empty),
+                        [&](OpBuilder &b, Location loc, ValueRange) {
+                          return tensor::ExtractOp::create(
+                              b, loc, op.getSource(),
+                              getIndexedPosition(
+                                  b, loc, createPoint(b, loc, type.getRank()),
+                                  op.getIndices(), op.getGatherDims(),
+                                  source.getRank()));
+                        }));
   return success();
 }
 
@@ -124,10 +124,10 @@ LogicalResult tad::decompose(RewriterBase &rewriter, tensor::ScatterOp op) {
   auto write = [&](OpBuilder &b, Location loc, ValueRange point,
                    ValueRange dest) -> SmallVector<Value> {
     Value element = tensor::ExtractOp::create(b, loc, op.getSource(), point);
-    return {tensor::InsertOp::create(b, loc, element, dest[0],
-                                     locate(b, loc, point, op.getIndices(),
-                                            op.getScatterDims(),
-                                            op.getDestType().getRank()))};
+    return {tensor::InsertOp::create(
+        b, loc, element, dest[0],
+        getIndexedPosition(b, loc, point, op.getIndices(), op.getScatterDims(),
+                           op.getDestType().getRank()))};
   };
   rewriter.replaceOp(op, createLoopNest(rewriter, loc,
                                         getSizes(rewriter, loc, op.getSource()),
@@ -135,32 +135,13 @@ LogicalResult tad::decompose(RewriterBase &rewriter, tensor::ScatterOp op) {
   return success();
 }
 
-/// A tensor like `result` whose elements `body` computes from their positions.
-static Value generate(OpBuilder &builder, Value result, Block &body) {
-  Location loc = result.getLoc();
-  Value empty = createEmpty(builder, loc, getSizes(builder, loc, result),
-                            getElementTypeOrSelf(result));
-  Value generated = createGeneric(
-      builder, loc, {}, indexInOrder(empty),
-      [&](OpBuilder &b, Location loc, ValueRange) {
-        return inlineBlock(b, body,
-                           createPoint(b, loc, body.getNumArguments()))[0];
-      });
-  return castTo(builder, loc, generated, result.getType());
-}
-
 LogicalResult tad::decompose(RewriterBase &rewriter, tensor::GenerateOp op) {
-  rewriter.replaceOp(op, generate(rewriter, op, op.getBody().front()));
+  rewriter.replaceOp(op, createGenerated(rewriter, op, op.getBody().front()));
   return success();
 }
 
 LogicalResult tad::decompose(RewriterBase &rewriter, tensor::PadOp op) {
-  Value padding = generate(rewriter, op, op.getRegion().front());
-  SmallVector<OpFoldResult> strides(op.getType().getRank(),
-                                    rewriter.getIndexAttr(1));
-  rewriter.replaceOpWithNewOp<tensor::InsertSliceOp>(
-      op, op.getSource(), padding, op.getMixedLowPad(),
-      getSizes(rewriter, op.getLoc(), op.getSource()), strides);
+  replacePadWithInsertSlice(rewriter, op);
   return success();
 }
 
@@ -184,7 +165,8 @@ tad::getLoopSizes(linalg::LinalgOp op,
   SmallVector<OpFoldResult> sizes;
   for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges())) {
     OpFoldResult found = Builder(op.getContext()).getIndexAttr(size);
-    // Upstream's search passes over a map that has a window anywhere in it.
+    // `mapIterationSpaceDimToOperandDim` would skip every map that is not a
+    // projected permutation, such as a convolution's.
     AffineExpr index = getAffineDimExpr(loop, op.getContext());
     for (OpOperand &operand : op->getOpOperands()) {
       if (ShapedType::isStatic(size))
@@ -227,6 +209,7 @@ void tad::decomposeIntoLoops(RewriterBase &rewriter, linalg::LinalgOp op) {
     }
     for (Operation &scalar : op.getBlock()->without_terminator())
       b.clone(scalar, mapping);
+    // The clones of `linalg.index` give way to the induction variables.
     op->walk([&](linalg::IndexOp index) {
       if (index->getParentOfType<linalg::LinalgOp>() != op)
         return;

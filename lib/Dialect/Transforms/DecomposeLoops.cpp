@@ -70,7 +70,7 @@ static LogicalResult decomposeParallel(scf::ParallelOp loop,
   serialize(loop, loop.getInitVals(), rewriter,
             [&](OpBuilder &b, IRMapping &copies, ValueRange carried) {
               SmallVector<Value> next;
-              for (auto [region, running, term] : llvm::zip(
+              for (auto [region, running, term] : llvm::zip_equal(
                        reduce.getReductions(), carried, reduce.getOperands()))
                 next.push_back(tad::inlineBlock(
                     b, region.front(), {running, copies.lookupOrDefault(term)},
@@ -80,9 +80,11 @@ static LogicalResult decomposeParallel(scf::ParallelOp loop,
   return success();
 }
 
-/// Without results it becomes an `scf.parallel`, the last op that is built.
+/// `lowerAffine` makes a loop without results an `scf.parallel`, which is the
+/// last op that it builds.
 static LogicalResult decomposeAffineParallel(affine::AffineParallelOp loop,
                                              RewriterBase &rewriter) {
+  assert(loop.getNumResults() == 0 && "expected a loop without reductions");
   Operation *next = loop->getNextNode();
   if (failed(tad::lowerAffine(loop)))
     return failure();

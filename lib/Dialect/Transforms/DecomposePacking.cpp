@@ -19,7 +19,10 @@ static SmallVector<int64_t> getOuterOrder(auto op, ShapedType plain) {
   return llvm::to_vector(op.getOuterDimsPerm());
 }
 
-/// Upstream's reshapes need static tiles, and types that know the same sizes.
+/// Whether `linalg::lowerPack` or `lowerUnPack` applies. They need static
+/// tiles, and each outer size to be dynamic in both types or in neither.
+///
+/// Reproducer: Linalg/dynamic-pack.mlir
 static bool canReshape(auto op, ShapedType plain, ShapedType packed) {
   return ShapedType::isStaticShape(op.getStaticInnerTiles()) &&
          ShapedType::isStaticShape(
@@ -30,7 +33,7 @@ static bool canReshape(auto op, ShapedType plain, ShapedType packed) {
          });
 }
 
-/// Replaces `op` by a map in which `read` gives the element at each point.
+/// Replaces `op` by a `linalg.generic` in which `read` gives each element.
 static void
 replaceByGather(RewriterBase &rewriter, auto op,
                 function_ref<Value(OpBuilder &, ArrayRef<Value>)> read) {
@@ -86,7 +89,9 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
 
 LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
   RankedTensorType plain = op.getDestType();
-  // Upstream's shortcut for one tile takes every dimension to be tiled.
+  // Upstream's shortcut for a single tile, a plain slice, is turned off: it
+  // takes the tiled dimensions to be the last, whatever `inner_dims_pos` says.
+  // Reproducer: Linalg/unpack-one-tile.mlir
   if (canReshape(op, plain, op.getSourceType()))
     return linalg::lowerUnPack(rewriter, op,
                                /*lowerUnpadLikeWithExtractSlice=*/false);

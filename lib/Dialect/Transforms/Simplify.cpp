@@ -1,16 +1,11 @@
 #include "tensorad/Dialect/Simplify.h"
-#include "Dialect/Workarounds/ReducingSlices.h"
 #include "Dialect/Workarounds/Canonicalization.h"
-#include "Dialect/Workarounds/ZeroSizeTensors.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
-#include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
@@ -20,6 +15,8 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+/// Replaces a `tensor.dim` by the size at its origin, so that it does not keep
+/// its tensor alive.
 static LogicalResult traceDim(tensor::DimOp op, PatternRewriter &rewriter) {
   auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
   std::optional<int64_t> dim = op.getConstantIndex();
@@ -50,7 +47,7 @@ static LogicalResult inlineUniformInputs(linalg::GenericOp op,
 
 /// Replaces an op that writes one value everywhere by a fill.
 template <typename Op>
-static LogicalResult recogniseFill(Op op, PatternRewriter &rewriter) {
+static LogicalResult replaceWithFill(Op op, PatternRewriter &rewriter) {
   if (op->getNumResults() != 1 || !llvm::hasSingleElement(*op.getBlock()) ||
       !isWrittenOnce(op, *op.getDpsInitOperand(0)))
     return failure();
@@ -66,7 +63,9 @@ static LogicalResult recogniseFill(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Writing the one element of a tensor of rank 0 leaves nothing of the old one.
+/// An insertion into a tensor of rank 0 does not depend on its destination:
+///
+///   tensor.insert %x into %old[]  ->  tensor.from_elements %x
 static LogicalResult foldScalarInsert(tensor::InsertOp op,
                                       PatternRewriter &rewriter) {
   if (op.getType().getRank() != 0)
@@ -93,50 +92,8 @@ static LogicalResult eraseUnusedCheckpointResults(CheckpointOp op,
   return success();
 }
 
-/// Upstream folds these, when their operands are equal, to a constant of their
-/// type, which is invalid for a dynamic tensor. As scalars they are safe.
-static void shieldComparison(RewriterBase &rewriter, Operation *op) {
-  if (hasDynamicShape(op->getResult(0).getType()))
-    rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
-}
-
-/// Whoever computes with a size or an offset composes the maps that it comes
-/// from, which is unsound if they divide. Arithmetic is opaque to them.
-static void shieldDivision(RewriterBase &rewriter, affine::AffineApplyOp op) {
-  auto isSize = [](OpOperand &use) {
-    Operation *user = use.getOwner();
-    return !isa_and_present<affine::AffineDialect>(user->getDialect()) &&
-           !isa<tensor::ExtractOp, tensor::InsertOp>(user) &&
-           llvm::any_of(user->getResultTypes(), llvm::IsaPred<ShapedType>);
-  };
-  if (llvm::none_of(op->getUses(), isSize) || composesNoDivision(op))
-    return;
-  if (auto expanded = affine::expandAffineMap(rewriter, op.getLoc(),
-                                              op.getMap(), op.getOperands()))
-    rewriter.replaceUsesWithIf(op, expanded->front(), isSize);
-}
-
-/// A pad claims to be pure whatever its body does, so CSE would merge two.
-static void shieldPad(RewriterBase &rewriter, tensor::PadOp op) {
-  if (!llvm::all_of(op.getRegion().getOps(), [](Operation &inner) {
-        return isMemoryEffectFree(&inner);
-      }))
-    (void)decompose(rewriter, op);
-}
-
 void tad::shieldFromUpstream(Operation *root) {
-  IRRewriter rewriter(root->getContext());
-  root->walk([&](Operation *op) {
-    if (op == root)
-      return;
-    rewriter.setInsertionPoint(op);
-    if (isa<arith::CmpIOp, arith::XOrIOp>(op))
-      shieldComparison(rewriter, op);
-    else if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
-      shieldDivision(rewriter, apply);
-    else if (auto pad = dyn_cast<tensor::PadOp>(op))
-      shieldPad(rewriter, pad);
-  });
+  workarounds::prepareForFoldingAndCSE(root);
 }
 
 /// The values that an effect, a result of `root` or control flow depends on.
@@ -177,9 +134,14 @@ static DenseSet<Value> findLiveValues(Operation *root) {
   return live;
 }
 
-/// Makes each loop pass its dead carried values on unchanged. What computed
-/// them is then unused, and canonicalization drops the rest.
-static bool cutDeadCycles(Operation *root) {
+/// Makes each loop yield the initial value of what it carries in vain:
+///
+///   scf.for iter_args(%a = %x) { %b = math.cos %a; scf.yield %b }
+/// ->
+///   scf.for iter_args(%a = %x) { %b = math.cos %a; scf.yield %x }
+///
+/// `%b` is then unused, and canonicalization drops it and `%a`.
+static bool breakDeadCycles(Operation *root) {
   DenseSet<Value> live = findLiveValues(root);
   bool changed = false;
   root->walk([&](LoopLikeOpInterface loop) {
@@ -203,12 +165,12 @@ static FrozenRewritePatternSet collectPatterns(MLIRContext *context,
   addChosenRewrites(patterns, explain);
   patterns.add(traceDim, /*benefit=*/2);
   patterns.add(eraseUnusedCheckpointResults);
-  addEmptyTensorFolds(patterns);
-  addReducingSliceFolds(patterns);
+  workarounds::populateZeroSizeTensorPatterns(patterns);
+  workarounds::populateRankReducingSlicePatterns(patterns);
   patterns.add(foldScalarInsert);
   patterns.add(inlineUniformInputs);
-  patterns.add(recogniseFill<linalg::GenericOp>);
-  patterns.add(recogniseFill<linalg::BroadcastOp>);
+  patterns.add(replaceWithFill<linalg::GenericOp>);
+  patterns.add(replaceWithFill<linalg::BroadcastOp>);
   return patterns;
 }
 
@@ -229,7 +191,7 @@ void tad::simplify(Operation *root, bool explain) {
   config.setUseTopDownTraversal()
       .enableFolding(false)
       .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
-  shieldFromUpstream(root);
+  workarounds::prepareForFoldingAndCSE(root);
   // Each step can expose work for the others, but seldom more than twice.
   constexpr int kMaxRounds = 4;
   bool changed = true;
@@ -237,7 +199,7 @@ void tad::simplify(Operation *root, bool explain) {
     for (Region &region : root->getRegions())
       (void)applyPatternsGreedily(region, patterns, config);
     changed = mergeDuplicates(root);
-    changed |= cutDeadCycles(root);
+    changed |= breakDeadCycles(root);
   }
 }
 

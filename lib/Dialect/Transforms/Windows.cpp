@@ -1,3 +1,11 @@
+// Splits a sum or a product over long, overlapping windows into steps, so that
+// neighbouring windows share their partial results. For windows of 16:
+//
+//   y[i] = x[i] + x[i + 1] + ... + x[i + 15]
+// ->
+//   a[i] = x[i] + x[i + 1] + x[i + 2] + x[i + 3]
+//   y[i] = a[i] + a[i + 4] + a[i + 8] + a[i + 12]
+
 #include "tensorad/Dialect/Windows.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
@@ -31,40 +39,42 @@ std::optional<std::pair<Slide, Slide>> tad::matchSlides(AffineExpr index) {
   return std::pair(*first, *second);
 }
 
-/// The op that is all of the body, if it folds the first input into the output.
-/// A maximum is left alone: in steps, its derivative would weigh ties
+/// The op that is all of the body, if it combines the first input and the
+/// output. A maximum is left alone: in steps, its derivative would weigh ties
 /// unequally.
-static Operation *matchFold(linalg::LinalgOp op) {
+static Operation *matchCombiner(linalg::LinalgOp op) {
   Block &body = *op.getBlock();
   if (!op.hasPureTensorSemantics() || op.getNumDpsInputs() == 0 ||
       op.getNumDpsInits() != 1 || !llvm::hasNItems(body, 2))
     return nullptr;
-  Operation *fold = &body.front();
+  Operation *combiner = &body.front();
   SmallVector<Value> terms = {body.getArgument(0), body.getArguments().back()};
-  bool isFold =
-      isa<arith::AddFOp, arith::MulFOp, arith::AddIOp, arith::MulIOp>(fold) &&
-      body.back().getOperand(0) == fold->getResult(0) &&
-      std::is_permutation(terms.begin(), terms.end(), fold->operand_begin());
-  return isFold ? fold : nullptr;
+  bool isCombiner =
+      isa<arith::AddFOp, arith::MulFOp, arith::AddIOp, arith::MulIOp>(
+          combiner) &&
+      body.back().getOperand(0) == combiner->getResult(0) &&
+      std::is_permutation(terms.begin(), terms.end(),
+                          combiner->operand_begin());
+  return isCombiner ? combiner : nullptr;
 }
 
-static Value combine(OpBuilder &b, Operation *fold, ValueRange terms) {
+static Value combine(OpBuilder &b, Operation *combiner, ValueRange terms) {
   Value total = terms.front();
   for (Value term : terms.drop_front())
-    total = b.create(fold->getLoc(), fold->getName().getIdentifier(),
+    total = b.create(combiner->getLoc(), combiner->getName().getIdentifier(),
                      {total, term}, total.getType())
                 ->getResult(0);
   return total;
 }
 
-/// The folds of the first `positions` windows along `dim` of `image`. Windows
-/// of 4, 16, ... elements are each made of four shorter ones, and the digits of
-/// `size` say how many of each length are needed.
-static Value foldWindows(OpBuilder &b, Operation *fold, Value image,
-                         unsigned dim, int64_t positions, int64_t size,
-                         int64_t dilation) {
+/// The reductions of the first `positions` windows along `dim` of `image`.
+/// Windows of 4, 16, ... elements are each made of four shorter ones, and the
+/// digits of `size` say how many of each length are needed.
+static Value reduceWindows(OpBuilder &b, Operation *combiner, Value image,
+                           unsigned dim, int64_t positions, int64_t size,
+                           int64_t dilation) {
   constexpr int64_t radix = 4;
-  Location loc = fold->getLoc();
+  Location loc = combiner->getLoc();
   auto getLength = [&](Value tensor) {
     return cast<ShapedType>(tensor.getType()).getDimSize(dim);
   };
@@ -80,7 +90,7 @@ static Value foldWindows(OpBuilder &b, Operation *fold, Value image,
         indexInOrder(createEmpty(b, loc, getSizes(b, loc, terms[0].value),
                                  getElementTypeOrSelf(image))),
         [&](OpBuilder &b, Location, ValueRange elements) {
-          return combine(b, fold, elements.drop_back());
+          return combine(b, combiner, elements.drop_back());
         });
   };
 
@@ -124,15 +134,15 @@ static void dropLoop(RewriterBase &rewriter, linalg::LinalgOp op, Value image,
                         {{image, compressDims(maps.front(), dropped)},
                          indexBy(window, sizes.size(), others)},
                         output, [&](OpBuilder &b, Location, ValueRange e) {
-                          return combine(b, matchFold(op), {e[2], e[0]});
+                          return combine(b, matchCombiner(op), {e[2], e[0]});
                         }));
 }
 
 bool tad::shortenWindow(RewriterBase &rewriter, linalg::LinalgOp op) {
-  Operation *fold = matchFold(op);
+  Operation *combiner = matchCombiner(op);
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  if (!fold || !maps.back().isProjectedPermutation() ||
+  if (!combiner || !maps.back().isProjectedPermutation() ||
       llvm::is_contained(sizes, 0))
     return false;
   Value image = op->getOperand(0);
@@ -155,10 +165,10 @@ bool tad::shortenWindow(RewriterBase &rewriter, linalg::LinalgOp op) {
     int64_t positions = (position.step * (sizes[position.loop] - 1)) + 1;
     if (positions + (offset.step * (size - 1)) > length)
       continue;
-    dropLoop(
-        rewriter, op,
-        foldWindows(rewriter, fold, image, dim, positions, size, offset.step),
-        offset.loop);
+    dropLoop(rewriter, op,
+             reduceWindows(rewriter, combiner, image, dim, positions, size,
+                           offset.step),
+             offset.loop);
     return true;
   }
   return false;

@@ -23,8 +23,10 @@ SmallVector<AffineExpr> tad::getDivisors(ArrayRef<AffineExpr> exprs) {
   return divisors;
 }
 
-/// What a reduction starts from. Upstream has nothing for `assign`, and
-/// crashes.
+/// What a reduction starts from. Upstream has no identity for `assign`, and its
+/// lowering of the loop then crashes.
+///
+/// Reproducer: ControlFlow/affine-assign.mlir
 static Value createIdentity(OpBuilder &builder, Location loc,
                             arith::AtomicRMWKind kind, Type type) {
   if (kind != arith::AtomicRMWKind::assign)
@@ -86,6 +88,7 @@ LogicalResult tad::lowerAffine(Operation *op) {
   target.addLegalOp<AffineDelinearizeIndexOp, AffineLinearizeIndexOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
   // The folds of affine loops simplify their bounds wrongly.
+  // Reproducer: Canonicalization/affine-loop-bound.mlir
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
   config.allowPatternRollback = false;

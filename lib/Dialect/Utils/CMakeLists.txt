@@ -2,6 +2,8 @@ target_sources(TensorADDialect PRIVATE
   AffineLowering.cpp
   Builders.cpp
   FastMath.cpp
+  Generate.cpp
   GenericBuilderBase.cpp
+  Numbers.cpp
   SparseRows.cpp
   TripCounts.cpp)

@@ -1,5 +1,6 @@
-// How compiled code fails, and which parallel loops an error would have to
-// leave.
+// Lowers run-time errors and warnings, and finds the parallel loops in which an
+// error can occur. An error cannot leave an OpenMP region, so those stay
+// serial.
 
 #include "LoopsToLLVM.h"
 #include "tensorad/Dialect/Ops.h"
@@ -110,7 +111,7 @@ LogicalResult lowerAsserts(ModuleOp module, Symbols &symbols, bool hosted) {
   return failure(walked.wasInterrupted());
 }
 
-LogicalResult guardRecursion(ModuleOp module, Symbols &symbols) {
+LogicalResult insertStackChecks(ModuleOp module, Symbols &symbols) {
   const CallGraph graph(module);
   for (auto group = llvm::scc_begin(&graph); !group.isAtEnd(); ++group) {
     if (!group.hasCycle())
@@ -127,7 +128,7 @@ LogicalResult guardRecursion(ModuleOp module, Symbols &symbols) {
 
 namespace {
 /// Decides whether an op, or anything that it holds or calls, can fail.
-class Fallibility {
+class FailureAnalysis {
 public:
   bool canFail(Operation *root) {
     return root
@@ -159,10 +160,10 @@ private:
 } // namespace
 
 SmallVector<Operation *> findFallibleParallelLoops(ModuleOp module) {
-  Fallibility fallibility;
+  FailureAnalysis analysis;
   SmallVector<Operation *> loops;
   module.walk([&](scf::ParallelOp loop) {
-    if (fallibility.canFail(loop))
+    if (analysis.canFail(loop))
       loops.push_back(loop);
   });
   return loops;

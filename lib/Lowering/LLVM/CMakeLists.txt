@@ -4,4 +4,5 @@ target_sources(TensorADBackEnd PRIVATE
   Libm.cpp
   LoopsToLLVM.cpp
   Parallel.cpp
-  Symbols.cpp)
+  Symbols.cpp
+  Vectors.cpp)

@@ -1,18 +1,21 @@
 // Lowers `complex` arithmetic. Upstream's formulas for the elementary functions
 // cancel near the axes and near the unit circle, so those go to libm.
+//
+// Reproducer: Arith/complex-functions.mlir
 
+#include "Dialect/Utils/Numbers.h"
+#include "Dialect/Workarounds/Arith.h"
 #include "LoopsToLLVM.h"
 
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace mlir::tad {
 
-/// The functions that are called for the op whose name follows the `c`.
+/// The functions of libm that are called: `ccos` for `complex.cos`, and so on.
 static constexpr StringRef calledFunctions[] = {"ccos",  "cexp", "clog", "csin",
                                                 "csqrt", "ctan", "ctanh"};
 
@@ -20,8 +23,9 @@ bool isComplexLibmName(StringRef name) {
   return llvm::is_contained(calledFunctions, name);
 }
 
-/// The real part of log(1 + z), given `far`, that of the log of the rounded
-/// sum.
+/// The real part of log(1 + z), for z = x + iy. `far` is that of clog(1 + z),
+/// which loses its digits when 1 + x is rounded. For a small z this is
+/// log1p(2x + x^2 + y^2) / 2.
 static Value refineNearZero(ImplicitLocOpBuilder &b, Value x, Value y,
                             Value far) {
   Value half = arith::ConstantOp::create(b, b.getF64FloatAttr(0.5));
@@ -66,27 +70,6 @@ static LogicalResult callLibm(Operation *op, StringRef name, Symbols &symbols) {
   return success();
 }
 
-/// Upstream has no lowering. The real part lies first, as in memory.
-static void expandBitcast(complex::BitcastOp op) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value value = op.getOperand();
-  SmallVector<Value> parts{value};
-  if (isa<ComplexType>(value.getType()))
-    parts = {complex::ReOp::create(b, value), complex::ImOp::create(b, value)};
-  auto pair = dyn_cast<ComplexType>(op.getType());
-  Value lanes = vector::FromElementsOp::create(
-      b, VectorType::get(std::ssize(parts), parts[0].getType()), parts);
-  lanes =
-      vector::BitCastOp::create(b,
-                                pair ? VectorType::get(2, pair.getElementType())
-                                     : VectorType::get(1, op.getType()),
-                                lanes);
-  ValueRange cast = vector::ToElementsOp::create(b, lanes).getResults();
-  op.replaceAllUsesWith(
-      pair ? complex::CreateOp::create(b, pair, cast[0], cast[1]) : cast[0]);
-  op.erase();
-}
-
 LogicalResult lowerComplex(ModuleOp module, Symbols &symbols) {
   SmallVector<Operation *> others;
   WalkResult walked = module.walk([&](Operation *op) -> WalkResult {
@@ -98,7 +81,7 @@ LogicalResult lowerComplex(ModuleOp module, Symbols &symbols) {
     if (isComplexLibmName(name))
       return callLibm(op, name, symbols);
     if (auto bitcast = dyn_cast<complex::BitcastOp>(op))
-      expandBitcast(bitcast);
+      workarounds::expandComplexBitcast(bitcast);
     else
       others.push_back(op);
     return success();

@@ -1,6 +1,9 @@
 // Lowers `math` ops to libm. Upstream's lowerings lose the accuracy of `expm1`
 // and `log1p`, and miss some ops and the narrow floats.
+//
+// Reproducer: Arith/expm1.mlir
 
+#include "Dialect/Utils/Numbers.h"
 #include "LoopsToLLVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

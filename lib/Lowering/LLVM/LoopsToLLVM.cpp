@@ -1,9 +1,13 @@
 // From loops over buffers to the LLVM dialect, in time linear in the program.
 // Nothing is folded on the way: some of upstream's folds change values, and
 // LLVM does the same work later.
+//
+// Reproducer: Canonicalization/passes-fold.mlir
 
-#include "Dialect/Workarounds/MemRef.h"
 #include "LoopsToLLVM.h"
+#include "Dialect/Workarounds/Arith.h"
+#include "Dialect/Workarounds/MemRef.h"
+#include "Dialect/Workarounds/Vector.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -42,7 +46,13 @@ namespace mlir::tad {
 #define GEN_PASS_DEF_LOOPSTOLLVMPASS
 #include "tensorad/Lowering/BackEndPasses.h.inc"
 
-/// Any view frees its buffer, so taking it apart first only costs compile time.
+/// Freeing a view frees its buffer, so extracting the base first only costs
+/// compile time:
+///
+///   %base, ... = memref.extract_strided_metadata %view
+///   memref.dealloc %base
+/// ->
+///   memref.dealloc %view
 static LogicalResult freeThroughView(memref::DeallocOp op,
                                      PatternRewriter &rewriter) {
   auto parts = op.getMemref().getDefiningOp<memref::ExtractStridedMetadataOp>();
@@ -53,13 +63,14 @@ static LogicalResult freeThroughView(memref::DeallocOp op,
   return success();
 }
 
-/// What must be gone before views and vectors are expanded. That includes the
-/// program's affine maps, which upstream would compose with its own, wrongly.
+/// The patterns that run before upstream's for views and vectors. They lower
+/// the program's affine maps too: upstream would compose those with its own,
+/// and simplify their divisions wrongly.
 static RewritePatternSet getEarlyExpansions(MLIRContext *context) {
   RewritePatternSet patterns(context);
-  addArithmeticExpansions(patterns);
-  addTransferExpansions(patterns);
-  addVectorExpansions(patterns);
+  workarounds::populateArithExpansionPatterns(patterns);
+  workarounds::populateTransferUnrollingPatterns(patterns);
+  workarounds::populateVectorExpansionPatterns(patterns);
   memref::populateExpandOpsPatterns(patterns);
   memref::populateExpandReallocPatterns(patterns);
   affine::populateAffineExpandIndexOpsPatterns(patterns);
@@ -68,12 +79,12 @@ static RewritePatternSet getEarlyExpansions(MLIRContext *context) {
   return patterns;
 }
 
-/// The other ops that have no pattern to LLVM, as ops that have one.
+/// Expands the remaining ops that have no conversion to LLVM into ops that do.
 static RewritePatternSet getLateExpansions(MLIRContext *context) {
   RewritePatternSet patterns(context);
-  patterns.add(expandStridedCopy);
+  patterns.add(workarounds::expandStridedCopy);
   patterns.add(freeThroughView);
-  addLateVectorExpansions(patterns);
+  populateFoldFreeVectorPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateExpandF8E8M0Patterns(patterns);
   populateVectorToSCFConversionPatterns(
@@ -158,7 +169,8 @@ static LogicalResult convertToLLVM(ModuleOp module) {
   return success();
 }
 
-/// Reports the first op that was not lowered. A cast is only a symptom of one.
+/// Reports the first op that was not lowered. An unrealized cast is reported
+/// only if nothing else is left, since other ops are what cause them.
 static LogicalResult verifyLowered(ModuleOp module) {
   Operation *left = nullptr;
   module.getBody()->walk([&](Operation *op) {
@@ -194,17 +206,17 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
     Symbols symbols(module);
     if (failed(lowerComplex(module, symbols)))
       return failure();
-    splitCeilDivs(module);
-    expandVectorMasks(module);
+    workarounds::splitCeilDivs(module);
+    workarounds::expandVectorMasks(module);
     rewriteRoots(module, getEarlyExpansions(context));
     if (failed(lowerMathToLibm(module, symbols)))
       return failure();
-    expandViews(module);
+    workarounds::expandViews(module);
     rewriteRoots(module, getLateExpansions(context));
 
     bool needsOpenMP = serializeParallelLoops(module, threads != 1);
     if (failed(lowerAsserts(module, symbols, hosted)) ||
-        (hosted && failed(guardRecursion(module, symbols))) ||
+        (hosted && failed(insertStackChecks(module, symbols))) ||
         (needsOpenMP && failed(lowerToOpenMP(module))))
       return failure();
 

@@ -1,7 +1,7 @@
-// The steps of `--tad-loops-to-llvm`.
+// The lowerings that `--tad-loops-to-llvm` is made of.
 
-#ifndef TENSORAD_LIB_LOWERING_LLVM_STEPS_H
-#define TENSORAD_LIB_LOWERING_LLVM_STEPS_H
+#ifndef TENSORAD_LIB_LOWERING_LLVM_LOOPSTOLLVM_H
+#define TENSORAD_LIB_LOWERING_LLVM_LOOPSTOLLVM_H
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -29,13 +29,6 @@ private:
   SymbolTable table;
 };
 
-/// `value` as a constant of `type`, which is its own type or a vector of that.
-Value createSplat(ImplicitLocOpBuilder &b, Type type, TypedAttr value);
-
-/// Converts a float or a signed integer, or a vector of them, to `type`, whose
-/// elements are floats or wider integers.
-Value convertNumber(ImplicitLocOpBuilder &b, Value value, Type type);
-
 /// Whether lowering may call a function of libm with this name.
 bool isLibmName(StringRef name);
 bool isComplexLibmName(StringRef name);
@@ -43,30 +36,19 @@ bool isComplexLibmName(StringRef name);
 /// Rewrites the `complex` ops that compute, as `arith`, `math` and calls.
 LogicalResult lowerComplex(ModuleOp module, Symbols &symbols);
 
-/// Makes each `ceildiv` of an affine op safe for upstream's expansion.
-void splitCeilDivs(ModuleOp module);
-
-/// Makes each `vector.mask` an operand of the access under it, or applies it to
-/// the input of the reduction. Upstream lowers few of them, and fills the idle
-/// lanes of a maximum with a number that can win.
-void expandVectorMasks(ModuleOp module);
-
-/// Patterns that take the place of upstream's, and must run before them.
-void addArithmeticExpansions(RewritePatternSet &patterns);
-void addTransferExpansions(RewritePatternSet &patterns);
-void addVectorExpansions(RewritePatternSet &patterns);
-
-/// Patterns for ops that upstream's own patterns also create.
-void addLateVectorExpansions(RewritePatternSet &patterns);
+/// Lowers the vector ops whose upstream patterns rely on folding, which is off.
+/// Upstream's other patterns create such ops, so these must run with them.
+void populateFoldFreeVectorPatterns(RewritePatternSet &patterns);
 
 /// Rewrites the `math` ops that LLVM has no exact instruction for.
 LogicalResult lowerMathToLibm(ModuleOp module, Symbols &symbols);
 
-/// Rewrites each `cf.assert` into a conditional call.
+/// Rewrites each `cf.assert` into a conditional call: of the runtime if
+/// `hosted`, and else of `puts` and `abort`.
 LogicalResult lowerAsserts(ModuleOp module, Symbols &symbols, bool hosted);
 
 /// Makes each recursive function ask the runtime whether there is stack left.
-LogicalResult guardRecursion(ModuleOp module, Symbols &symbols);
+LogicalResult insertStackChecks(ModuleOp module, Symbols &symbols);
 
 /// Makes the LLVM dialect's calls of the C allocator go to the runtime.
 void redirectAllocator(ModuleOp module);
@@ -80,4 +62,4 @@ bool serializeParallelLoops(ModuleOp module, bool hasThreads);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_LOWERING_LLVM_STEPS_H
+#endif // TENSORAD_LIB_LOWERING_LLVM_LOOPSTOLLVM_H

@@ -1,35 +1,18 @@
 // Turns the `scf.parallel` loops that must stay on one thread into `scf.for`.
 
+#include "Dialect/Workarounds/ControlFlow.h"
 #include "LoopsToLLVM.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::tad {
 
-static bool isPlainSum(Region &reduction) {
-  Block &body = reduction.front();
-  Operation &sum = body.front();
-  Type type = body.getArgument(0).getType();
-  return isa<arith::AddFOp, arith::AddIOp>(sum) && type.isIntOrFloat() &&
-         llvm::is_contained({32U, 64U}, type.getIntOrFloatBitWidth()) &&
-         llvm::equal(sum.getOperands(), body.getArguments()) &&
-         sum.getNextNode() == &body.back() &&
-         body.back().getOperand(0) == sum.getResult(0);
-}
-
-/// Upstream's lowering to OpenMP fails on most reductions, starts others from a
-/// wrong value, and takes more of the stack each time that one is reached.
-static bool canReduceOnThreads(scf::ParallelOp loop) {
-  return loop.getNumResults() == 0 ||
-         (isa<FunctionOpInterface>(loop->getParentOp()) &&
-          loop->getBlock()->isEntryBlock() &&
-          llvm::all_of(loop.getBody()->back().getRegions(), isPlainSum));
-}
-
-/// Upstream's own rewrite crashes on a reduction that returns an argument.
-static void runOnOneThread(scf::ParallelOp loop) {
+/// Replaces `loop` by a nest of `scf.for` that carries its reductions.
+/// Upstream's pattern, outside a conversion that can roll back, crashes on a
+/// reduction that returns one of its arguments.
+///
+/// Reproducer: ControlFlow/reduce-to-argument.mlir
+static void convertToForLoops(scf::ParallelOp loop) {
   IRRewriter rewriter(loop);
   auto moveBody = [&](OpBuilder &b, Location, ValueRange indices,
                       ValueRange partials) {
@@ -62,10 +45,11 @@ bool serializeParallelLoops(ModuleOp module, bool hasThreads) {
     fallible.insert_range(findFallibleParallelLoops(module));
   bool isAnyLeft = false;
   for (scf::ParallelOp loop : loops) {
-    if (hasThreads && !fallible.contains(loop) && canReduceOnThreads(loop))
+    if (hasThreads && !fallible.contains(loop) &&
+        workarounds::canLowerToOpenMP(loop))
       isAnyLeft = true;
     else
-      runOnOneThread(loop);
+      convertToForLoops(loop);
   }
   return isAnyLeft;
 }

@@ -1,4 +1,5 @@
-// The names that lowered code links against, and keeping a user's off them.
+// Declares the external symbols that lowered code uses, and renames the user's
+// definitions that would capture them.
 
 #include "LoopsToLLVM.h"
 #include "tensorad/Lowering/BackEndPasses.h"

@@ -1,5 +1,6 @@
-// What is known of ownership before the program runs. A `bufferization.dealloc`
-// of several buffers compares all their pointers, in memory from the heap.
+// Resolves ownership statically where it can. A `bufferization.dealloc` of
+// several buffers is slow: its lowering allocates arrays of their pointers, and
+// compares every pair.
 
 #include "Deallocations.h"
 
@@ -15,7 +16,8 @@
 using namespace mlir;
 using bufferization::DeallocOp;
 
-/// Whether a buffer that starts at `origin` can be owned as no other one.
+/// Whether `origin` is known to be a different allocation from every other
+/// origin, as far as ownership goes.
 static bool isDistinct(Value origin) {
   if (auto argument = dyn_cast<BlockArgument>(origin))
     return isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
@@ -23,7 +25,12 @@ static bool isDistinct(Value origin) {
              bufferization::CloneOp, CallOpInterface>(origin.getDefiningOp());
 }
 
-/// Replaces `op` by one for each group of buffers that may alias.
+/// Replaces `op` by one for each group of buffers that may alias:
+///
+///   bufferization.dealloc (%a, %b) if (%p, %q) retain (%viewOfA)
+/// ->
+///   bufferization.dealloc (%a) if (%p) retain (%viewOfA)
+///   bufferization.dealloc (%b) if (%q)
 static void splitByOrigin(DeallocOp op, const BufferViewFlowAnalysis &flow) {
   llvm::EquivalenceClasses<const void *> classes;
   for (Value buffer : llvm::concat<Value>(op.getMemrefs(), op.getRetained())) {
@@ -65,9 +72,9 @@ static void splitByOrigin(DeallocOp op, const BufferViewFlowAnalysis &flow) {
   op.erase();
 }
 
-/// The conditions that may be true. A loop that updates a buffer in place only
-/// passes a false one round.
-static DenseSet<Value> findPossibleConditions(ModuleOp module) {
+/// The ownership flags that may be true at run time. One that a loop carries is
+/// always false if it starts so and the buffer is updated in place.
+static DenseSet<Value> findPossiblyTrueFlags(ModuleOp module) {
   DenseMap<Value, SmallVector<Value, 2>> dependents;
   DenseSet<Value> derived;
   auto derive = [&](ValueRange targets, ValueRange sources) {
@@ -94,9 +101,10 @@ static DenseSet<Value> findPossibleConditions(ModuleOp module) {
   return {possible.begin(), possible.end()};
 }
 
-/// Takes out of `op` the buffers that it never owns, and those that it surely
-/// owns and retains, and so does not free.
-static void dropUnfreed(DeallocOp op, const DenseSet<Value> &possible) {
+/// Removes from `op` the buffers that it never frees: those that are never
+/// owned, and one that is always owned and is the only one retained.
+static void dropBuffersNeverFreed(DeallocOp op,
+                                  const DenseSet<Value> &possible) {
   SmallVector<Value> buffers, conditions;
   for (auto [buffer, isOwned] :
        llvm::zip_equal(op.getMemrefs(), op.getConditions())) {
@@ -122,6 +130,6 @@ void tad::simplifyDeallocations(ModuleOp module) {
   BufferViewFlowAnalysis flow(module);
   for (DeallocOp op : ops)
     splitByOrigin(op, flow);
-  DenseSet<Value> possible = findPossibleConditions(module);
-  module.walk([&](DeallocOp op) { dropUnfreed(op, possible); });
+  DenseSet<Value> possible = findPossiblyTrueFlags(module);
+  module.walk([&](DeallocOp op) { dropBuffersNeverFreed(op, possible); });
 }

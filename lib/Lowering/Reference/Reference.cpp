@@ -4,10 +4,10 @@
 #include "Deallocations.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/MemRef.h"
+#include "Dialect/Workarounds/Vector.h"
+#include "Lowering/ToLinalg/FinishForUpstream.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/BackEndPasses.h"
-
-#include "Lowering/LLVM/LoopsToLLVM.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/TensorToLinalg/TensorToLinalg.h"
@@ -83,20 +83,6 @@ static void fillAtRunTime(arith::ConstantOp constant) {
   constant.erase();
 }
 
-/// Upstream takes a write at the origin to cover its tensor, whatever its mask,
-/// rank and order of dimensions, and then leaves the other elements undefined.
-static void keepUnwrittenElements(vector::TransferWriteOp write) {
-  auto type = dyn_cast<RankedTensorType>(write.getShapedType());
-  if (!type || !type.hasStaticShape() ||
-      !llvm::all_of(write.getIndices(),
-                    [](Value i) { return isZeroInteger(i); }) ||
-      (!write.getMask() && write.getPermutationMap().isIdentity()))
-    return;
-  OpBuilder b(write);
-  write.getBaseMutable().assign(bufferization::AllocTensorOp::create(
-      b, write.getLoc(), type, ValueRange(), write.getBase()));
-}
-
 static LogicalResult verifyBufferizable(Operation *op) {
   if (OpTrait::hasElementwiseMappableTraits(op) &&
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
@@ -118,7 +104,7 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
     else if (auto constant = dyn_cast<arith::ConstantOp>(op))
       fillAtRunTime(constant);
     else if (auto write = dyn_cast<vector::TransferWriteOp>(op))
-      keepUnwrittenElements(write);
+      workarounds::copyPartlyWrittenBase(write);
     else if (isa<memref::AllocOp, memref::DeallocOp>(op))
       op->setAttr(BufferizationDialect::kManualDeallocation,
                   UnitAttr::get(op->getContext()));
@@ -127,18 +113,6 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
     return success();
   });
   return failure(walked.wasInterrupted());
-}
-
-/// Upstream casts what a branch yields to the layout that it foresees for the
-/// result, which the other branch may then turn out not to have.
-static void castYields(scf::IfOp branch) {
-  for (Region &region : branch->getRegions())
-    for (auto yield : region.getOps<scf::YieldOp>())
-      for (auto [use, type] :
-           llvm::zip_equal(yield->getOpOperands(), branch.getResultTypes()))
-        if (OpBuilder builder(yield); use.get().getType() != type)
-          use.set(
-              memref::CastOp::create(builder, yield.getLoc(), type, use.get()));
 }
 
 static LogicalResult bufferize(ModuleOp module) {
@@ -150,8 +124,8 @@ static LogicalResult bufferize(ModuleOp module) {
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
-  module.walk(castYields);
-  expandAmbiguousSubviews(module);
+  module.walk(workarounds::castYieldsToResultTypes);
+  workarounds::expandAmbiguousSubviews(module);
   return success();
 }
 
@@ -206,7 +180,7 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
 
   LogicalResult lowerTensors(ModuleOp module) {
     // Bufferization and ownership would put further ops under a mask.
-    expandVectorMasks(module);
+    workarounds::expandVectorMasks(module);
     if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)))
       return failure();
     lowerPads(module);

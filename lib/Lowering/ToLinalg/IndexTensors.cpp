@@ -1,7 +1,4 @@
-// A device's `index` need not be as wide as its host's, so compilers such as
-// IREE refuse tensors of them between kernels.
-
-#include "Dialect/Workarounds/Bufferization.h"
+#include "IndexTensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -34,6 +31,7 @@ static void retypeElement(RewriterBase &rewriter, Value element) {
   rewriter.replaceAllUsesExcept(element, index, index);
 }
 
+/// Makes `tensor` and its views tensors of `i64`.
 static void retypeTensor(RewriterBase &rewriter, Value tensor) {
   tensor.setType(
       cast<ShapedType>(tensor.getType()).clone(rewriter.getI64Type()));
@@ -48,11 +46,8 @@ static void retypeTensor(RewriterBase &rewriter, Value tensor) {
   }
 }
 
-LogicalResult tad::storeIndicesAsIntegers(RewriterBase &rewriter,
-                                          Operation *op) {
-  auto generic = dyn_cast<linalg::GenericOp>(op);
-  if (!generic)
-    return success();
+void tad::storeIndicesAsIntegers(RewriterBase &rewriter,
+                                 linalg::GenericOp generic) {
   for (OpResult result : generic.getResults()) {
     OpOperand *init = generic.getTiedOpOperand(result);
     auto empty = init->get().getDefiningOp<tensor::EmptyOp>();
@@ -66,5 +61,4 @@ LogicalResult tad::storeIndicesAsIntegers(RewriterBase &rewriter,
     yielded->set(arith::IndexCastOp::create(
         rewriter, generic.getLoc(), rewriter.getI64Type(), yielded->get()));
   }
-  return success();
 }

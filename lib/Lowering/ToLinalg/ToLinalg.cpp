@@ -1,7 +1,13 @@
 #include "tensorad/Lowering/ToLinalg.h"
-#include "Embedding.h"
-#include "Indexing.h"
+#include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Bufferization.h"
+#include "Dialect/Workarounds/ControlFlow.h"
+#include "Dialect/Workarounds/Linalg.h"
+#include "Dialect/Workarounds/MemRef.h"
+#include "Embedding.h"
+#include "FinishForUpstream.h"
+#include "IndexTensors.h"
+#include "Indexing.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/FastMath.h"
@@ -124,29 +130,32 @@ static void lower(RewriterBase &rewriter, RecordOp op) {
                                           op.getAxis()));
 }
 
-static LogicalResult lowerElementwise(RewriterBase &rewriter, Operation *op) {
+static void lowerElementwise(RewriterBase &rewriter, Operation *op) {
   if (OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() &&
       isa<RankedTensorType>(op->getResult(0).getType()))
     rewriter.replaceOp(op, createElementwiseGeneric(rewriter, op));
-  return success();
 }
 
-using Visitor = function_ref<LogicalResult(RewriterBase &, Operation *)>;
-
-/// Calls `visit` at each op, in order, so that sizes are traced through ops
-/// that are already lowered.
-static LogicalResult visitInOrder(ModuleOp module, Visitor visit) {
+/// Calls `rewrite` at each op of its type, with the rewriter before the op. It
+/// goes in program order, so that sizes are traced through ops that are already
+/// lowered. A `rewrite` that returns a failure ends the walk.
+template <typename Result, typename Op>
+static Result rewriteEach(ModuleOp module,
+                          Result (*rewrite)(RewriterBase &, Op)) {
   IRRewriter rewriter(module.getContext());
-  return failure(module
-                     .walk([&](Operation *op) -> WalkResult {
-                       if (op == module)
-                         return success();
-                       rewriter.setInsertionPoint(op);
-                       return visit(rewriter, op);
-                     })
-                     .wasInterrupted());
+  auto visit = [&](Op op) {
+    rewriter.setInsertionPoint(op);
+    return rewrite(rewriter, op);
+  };
+  if constexpr (std::is_void_v<Result>)
+    module.getBody()->walk(visit);
+  else
+    return failure(module.getBody()
+                       ->walk([&](Op op) { return WalkResult(visit(op)); })
+                       .wasInterrupted());
 }
 
+/// Decomposes the ops that no stock pass lowers.
 static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
                                          Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
@@ -156,20 +165,28 @@ static LogicalResult decomposeUpstreamOp(RewriterBase &rewriter,
       .Default(success());
 }
 
-/// Upstream cannot bufferize these if they give tensors, and crashes on some
-/// affine reductions.
-static LogicalResult decomposeTensorLoop(RewriterBase &rewriter,
-                                         Operation *op) {
-  if (isa<affine::AffineParallelOp>(op) && op->getNumResults())
+/// Decomposes the loops that upstream cannot bufferize, and the reductions of
+/// `affine.parallel`, of which it cannot lower every kind.
+static LogicalResult decomposeUnsupportedLoop(RewriterBase &rewriter,
+                                              Operation *op) {
+  bool reduces = isa<affine::AffineParallelOp>(op) && op->getNumResults();
+  if (reduces || workarounds::isUnbufferizableControlFlow(op))
     return decomposeLoop(rewriter, op);
-  if (!isa<scf::ParallelOp, affine::AffineForOp, affine::AffineIfOp,
-           affine::AffineParallelOp>(op) ||
-      llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
-    return success();
-  return decomposeLoop(rewriter, op);
+  return success();
 }
 
-/// Leaves the ops that the tuned back end has a better way with.
+/// Gives each user a `tensor.empty` of its own. With shared ones, the analysis
+/// of One-Shot Bufferize takes very long on a large function.
+static void unshareEmpties(RewriterBase &rewriter, Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (auto empty = operand.get().getDefiningOp<tensor::EmptyOp>();
+        empty && !empty->hasOneUse() &&
+        !op->getParentOfType<linalg::LinalgOp>())
+      operand.set(rewriter.clone(*empty)->getResult(0));
+}
+
+/// Lowers every `tad` op but `scatter_add` and an unchecked `chain_mul`, for
+/// which the tuned back end has kernels.
 static LogicalResult lowerTadOp(RewriterBase &rewriter, Operation *op) {
   op->removeAttr(TadDialect::kCheckpointAttrName);
   auto product = dyn_cast<ChainMulOp>(op);
@@ -188,19 +205,44 @@ static LogicalResult lowerTadOp(RewriterBase &rewriter, Operation *op) {
       });
 }
 
-static LogicalResult lowerKernelOp(RewriterBase &rewriter, Operation *op) {
+/// Lowers the ops that `lowerTadOp` leaves.
+static void lowerKernelOp(RewriterBase &rewriter, Operation *op) {
   TypeSwitch<Operation *>(op).Case<ChainMulOp, ScatterAddOp>(
       [&](auto op) { lower(rewriter, op); });
+}
+
+/// The part of the lowering that every consumer of the IR needs.
+static LogicalResult lowerToLinalg(ModuleOp module) {
+  if (failed(rewriteEach(module, decomposeRowOp)) ||
+      failed(rewriteEach(module, decomposeUnsupportedLoop)))
+    return failure();
+  rewriteEach(module, workarounds::widenInductionVariable);
+  rewriteEach(module, workarounds::renumberSwitchCases);
+  rewriteEach(module, workarounds::convertShapeChangingForToWhile);
+  if (failed(rewriteEach(module, decomposeUpstreamOp)))
+    return failure();
+  rewriteEach(module, workarounds::convertDynamicExpandToReshape);
+  rewriteEach(module, workarounds::expandTensorBitcast);
+  rewriteEach(module, lowerElementwise);
+  rewriteEach(module, workarounds::expandRoundingMode);
+  if (failed(rewriteEach(module, lowerTadOp)))
+    return failure();
+  rewriteEach(module, unshareEmpties);
   return success();
 }
 
 void tad::finishForUpstream(ModuleOp module) {
-  for (Visitor step : std::initializer_list<Visitor>{
-           lowerKernelOp, unshareEmpties, switchByBranches, separateSuccessors,
-           gatherDynamicReshape, copyPartlyWrittenOuts, copyMutableGlobals,
-           copyRepeatingSlices, separateYields, storeIndicesAsIntegers,
-           gatherReversals})
-    (void)visitInOrder(module, step);
+  rewriteEach(module, lowerKernelOp);
+  rewriteEach(module, unshareEmpties);
+  rewriteEach(module, workarounds::lowerTensorSwitchToIf);
+  rewriteEach(module, workarounds::splitSharedSuccessor);
+  rewriteEach(module, workarounds::gatherDynamicReshape);
+  rewriteEach(module, workarounds::copyPartlyWrittenInits);
+  rewriteEach(module, workarounds::copyGlobalValue);
+  rewriteEach(module, workarounds::copyZeroStrideSlice);
+  rewriteEach(module, workarounds::copyAliasedYields);
+  rewriteEach(module, storeIndicesAsIntegers);
+  rewriteEach(module, workarounds::gatherReversedInput);
   eraseDeadOps(*module.getBody());
 }
 
@@ -209,19 +251,16 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   using Base::Base;
 
   void runOnOperation() override {
-    applyStrongZeros(getOperation(), strongZeros);
-    for (Visitor step : std::initializer_list<Visitor>{
-             decomposeRowOp, decomposeTensorLoop, widenCounter, renumberCases,
-             protectChangingShapes, decomposeUpstreamOp, avoidDynamicSplits,
-             expandBitcast, lowerElementwise, roundExplicitly, lowerTadOp,
-             unshareEmpties})
-      if (failed(visitInOrder(getOperation(), step)))
-        return signalPassFailure();
+    ModuleOp module = getOperation();
+    applyStrongZeros(module, strongZeros);
+    if (failed(lowerToLinalg(module)))
+      return signalPassFailure();
     if (!forKernels)
-      return finishForUpstream(getOperation());
-    // Another compiler may know what to do with these.
-    dropFastMath(getOperation());
-    if (failed(visitInOrder(getOperation(), inlineOddResources)))
+      return finishForUpstream(module);
+    // Fast-math flags and resources stay in the IR for another compiler, which
+    // may have a use for them.
+    dropFastMath(module);
+    if (failed(workarounds::inlineUnsupportedResources(module)))
       signalPassFailure();
   }
 };

@@ -1,92 +1,44 @@
-// Expands the arithmetic that upstream lowers wrongly at the ends of a type's
-// range, or not at all for some types.
+// Expansions of the arithmetic that upstream lowers wrongly at the ends of a
+// type's range, or not at all for some types.
 
-#include "Lowering/LLVM/LoopsToLLVM.h"
+#include "Dialect/Utils/Numbers.h"
+#include "Dialect/Workarounds/Arith.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/TypeUtilities.h"
 
-namespace mlir::tad {
-
+using namespace mlir;
+using namespace mlir::tad;
 using arith::CmpIPredicate;
-
-Value createSplat(ImplicitLocOpBuilder &b, Type type, TypedAttr value) {
-  if (auto vector = dyn_cast<VectorType>(type))
-    value = DenseElementsAttr::get(vector, Attribute(value));
-  return arith::ConstantOp::create(b, value);
-}
-
-Value convertNumber(ImplicitLocOpBuilder &b, Value value, Type type) {
-  Type from = getElementTypeOrSelf(value), to = getElementTypeOrSelf(type);
-  if (from == to)
-    return value;
-  if (!isa<FloatType>(to))
-    return arith::ExtSIOp::create(b, type, value);
-  if (!isa<FloatType>(from))
-    return arith::SIToFPOp::create(b, type, value);
-  if (from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth())
-    return arith::ExtFOp::create(b, type, value);
-  return arith::TruncFOp::create(b, type, value);
-}
 
 static Value createInteger(ImplicitLocOpBuilder &b, Type type, int64_t value) {
   return createSplat(b, type,
                      b.getIntegerAttr(getElementTypeOrSelf(type), value));
 }
 
-/// Upstream negates the dividend of a `ceildiv`, which overflows for the lowest
-/// index. A remainder is never that low.
-static AffineExpr splitCeilDivs(AffineExpr expr) {
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  if (!binary)
-    return expr;
-  AffineExpr lhs = splitCeilDivs(binary.getLHS());
-  AffineExpr rhs = splitCeilDivs(binary.getRHS());
-  if (expr.getKind() == AffineExprKind::CeilDiv)
-    return lhs.floorDiv(rhs) + (lhs % rhs).ceilDiv(rhs);
-  if (lhs == binary.getLHS() && rhs == binary.getRHS())
-    return expr;
-  return getAffineBinaryOpExpr(expr.getKind(), lhs, rhs);
-}
-
-void splitCeilDivs(ModuleOp module) {
-  auto split = [](ArrayRef<AffineExpr> exprs) {
-    return llvm::map_to_vector(exprs,
-                               [](AffineExpr e) { return splitCeilDivs(e); });
-  };
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](AffineMapAttr attr) {
-    AffineMap map = attr.getValue();
-    return AffineMapAttr::get(
-        AffineMap::get(map.getNumDims(), map.getNumSymbols(),
-                       split(map.getResults()), map.getContext()));
-  });
-  replacer.addReplacement([&](IntegerSetAttr attr) {
-    IntegerSet set = attr.getValue();
-    return IntegerSetAttr::get(
-        IntegerSet::get(set.getNumDims(), set.getNumSymbols(),
-                        split(set.getConstraints()), set.getEqFlags()));
-  });
-  module.walk([&](Operation *op) {
-    if (isa_and_present<affine::AffineDialect>(op->getDialect()))
-      replacer.replaceElementsIn(op);
-  });
-}
-
-/// The lowerings of `index.ceildivs` and `index.floordivs` overflow.
+/// The lowerings of `index.ceildivs` and `index.floordivs` negate the dividend,
+/// which overflows near the lowest index. Those of `arith` do not:
+///
+///   index.ceildivs %a, %b  ->  arith.ceildivsi %a, %b : index
+///
+/// Reproducer: Arith/index-division.mlir
 template <typename IndexOp, typename ArithOp>
 static LogicalResult divideAsArith(IndexOp op, PatternRewriter &rewriter) {
   rewriter.replaceOpWithNewOp<ArithOp>(op, op.getLhs(), op.getRhs());
   return success();
 }
 
-/// Upstream's lowering takes no `index`.
+/// On `index`, the lowering of `arith.addui_extended` makes invalid IR.
+///
+///   %sum, %carry = arith.addui_extended %a, %b
+/// ->
+///   %sum = arith.addi %a, %b
+///   %carry = arith.cmpi ult, %sum, %a
+///
+/// Reproducer: Arith/index-carry.mlir
 static LogicalResult expandCarry(arith::AddUIExtendedOp op,
                                  PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
@@ -96,8 +48,14 @@ static LogicalResult expandCarry(arith::AddUIExtendedOp op,
   return success();
 }
 
-/// Squares and multiplies. Upstream's pass takes no `index`, and folds every
-/// other op of the module.
+/// Only `--convert-math-to-funcs` lowers `math.ipowi`. It skips `index`, and
+/// folds every other op of the module. This squares and multiplies:
+///
+///   math.ipowi %base, %exponent
+/// ->
+///   scf.while (%product = 1, %square = %base, %bits = %exponent)
+///
+/// Reproducer: Arith/index-power.mlir
 static LogicalResult expandIntegerPower(math::IPowIOp op,
                                         PatternRewriter &rewriter) {
   Type type = op.getType();
@@ -143,10 +101,16 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   return success();
 }
 
-/// An `f8E8M0FNU` is the exponent of an `f32`, but for its lowest value,
-/// 2^-127, which upstream turns into 0.
-static LogicalResult extendExponent(arith::ExtFOp op,
-                                    PatternRewriter &rewriter) {
+/// An `f8E8M0FNU` is the exponent of an `f32`, and upstream extends it by a
+/// shift:
+///
+///   arith.bitcast (arith.shli %exponent, 23) : i32 to f32
+///
+/// That turns its lowest value, 2^-127, into 0, since as an `f32` it is
+/// subnormal.
+///
+/// Reproducer: Arith/lowest-exponent.mlir
+static LogicalResult extendF8E8M0(arith::ExtFOp op, PatternRewriter &rewriter) {
   if (!isa<Float8E8M0FNUType>(getElementTypeOrSelf(op.getIn())))
     return failure();
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
@@ -172,12 +136,10 @@ static LogicalResult extendExponent(arith::ExtFOp op,
   return success();
 }
 
-void addArithmeticExpansions(RewritePatternSet &patterns) {
+void workarounds::populateArithExpansionPatterns(RewritePatternSet &patterns) {
   patterns.add(divideAsArith<index::CeilDivSOp, arith::CeilDivSIOp>);
   patterns.add(divideAsArith<index::FloorDivSOp, arith::FloorDivSIOp>);
   patterns.add(expandCarry);
   patterns.add(expandIntegerPower);
-  patterns.add(extendExponent, /*benefit=*/2);
+  patterns.add(extendF8E8M0, /*benefit=*/2);
 }
-
-} // namespace mlir::tad

@@ -1,6 +1,15 @@
-// Truncations that round in a direction of their own.
+// A truncation with a rounding mode is lowered to a constrained intrinsic. To
+// LLVM that mode is only a promise about the processor's, so the result is
+// still rounded to the nearest. The expansion corrects that result:
+//
+//   arith.truncf %x toward_zero : f64 to f32
+// ->
+//   %nearest = arith.truncf %x : f64 to f32
+//   arith.select (|%nearest| > |%x|), (the next float towards 0), %nearest
+//
+// Reproducer: Arith/rounding-mode.mlir
 
-#include "Dialect/Workarounds/Bufferization.h"
+#include "Dialect/Workarounds/Arith.h"
 #include "tensorad/Dialect/Builders.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -12,15 +21,15 @@ using namespace mlir::tad;
 using arith::CmpFPredicate;
 using arith::RoundingMode;
 
-LogicalResult tad::roundExplicitly(RewriterBase &rewriter, Operation *op) {
-  auto truncation = dyn_cast<arith::TruncFOp>(op);
-  if (!truncation || !truncation.getRoundingmode())
-    return success();
-  Value x = truncation.getIn();
-  Type narrow = truncation.getType(), wide = x.getType();
+void workarounds::expandRoundingMode(RewriterBase &rewriter,
+                                     arith::TruncFOp op) {
+  if (!op.getRoundingmode())
+    return;
+  Value x = op.getIn();
+  Type narrow = op.getType(), wide = x.getType();
   unsigned width = getElementTypeOrSelf(narrow).getIntOrFloatBitWidth();
   if (width < 16)
-    return success();
+    return;
   Type integer = withElement(narrow, rewriter.getIntegerType(width));
 
   ImplicitLocOpBuilder b(op->getLoc(), op);
@@ -42,6 +51,7 @@ LogicalResult tad::roundExplicitly(RewriterBase &rewriter, Operation *op) {
   auto choose = [&](Value condition, Value other, Value otherwise) -> Value {
     return arith::SelectOp::create(b, condition, other, otherwise);
   };
+  // The neighbours of `x` in the narrow type, away from 0 and towards it.
   Value outer =
       choose(compare(CmpFPredicate::OLT, got, exact), stepOutwards(1), nearest);
   Value inner = choose(compare(CmpFPredicate::OGT, got, exact),
@@ -66,6 +76,5 @@ LogicalResult tad::roundExplicitly(RewriterBase &rewriter, Operation *op) {
                 arith::SubFOp::create(b, magnitudeOf(outer), exact));
     return choose(isTie, outer, nearest);
   };
-  rewriter.replaceOp(op, round(*truncation.getRoundingmode()));
-  return success();
+  rewriter.replaceOp(op, round(*op.getRoundingmode()));
 }

@@ -1,5 +1,17 @@
-#include "Dialect/Workarounds/ZeroSizeTensors.h"
-#include "tensorad/Dialect/Decompose.h"
+// Upstream's verifier refuses even an empty slice of a dimension of size 0:
+//
+//   tensor.extract_slice %x[0] [0] [1] : tensor<0xf64> to tensor<0xf64>
+//   error: offset 0 is out-of-bounds: 0 >= 0
+//
+// Derivative rules build such slices, and so do the lowerings of other ops on
+// tensors without elements. The patterns here remove all of them before the
+// verifier runs: a result becomes a `tensor.empty`, and a write its
+// destination.
+//
+// Reproducer: Canonicalization/zero-size-slice.mlir
+
+#include "Dialect/Utils/Generate.h"
+#include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
@@ -10,7 +22,7 @@ using namespace mlir;
 using namespace mlir::tad;
 
 template <typename Op>
-static LogicalResult foldEmptyResult(Op op, PatternRewriter &rewriter) {
+static LogicalResult foldZeroSizeResult(Op op, PatternRewriter &rewriter) {
   // The type of a collapse hides a 0 that it merges with a dynamic size.
   if (!hasNoElements(isa<tensor::CollapseShapeOp>(*op) ? op->getOperand(0)
                                                        : op->getResult(0)))
@@ -21,15 +33,15 @@ static LogicalResult foldEmptyResult(Op op, PatternRewriter &rewriter) {
 }
 
 template <typename Op>
-static LogicalResult foldEmptyWrite(Op op, PatternRewriter &rewriter) {
+static LogicalResult foldZeroSizeWrite(Op op, PatternRewriter &rewriter) {
   if (!hasNoElements(op->getOperand(0)) && !hasNoElements(op.getDest()))
     return failure();
   rewriter.replaceOp(op, op.getDest());
   return success();
 }
 
-static LogicalResult dropEmptyParts(tensor::ConcatOp op,
-                                    PatternRewriter &rewriter) {
+static LogicalResult dropZeroSizeInputs(tensor::ConcatOp op,
+                                        PatternRewriter &rewriter) {
   SmallVector<Value> parts =
       llvm::filter_to_vector(op.getInputs(), [&](Value part) {
         return cast<ShapedType>(part.getType()).getDimSize(op.getDim()) != 0;
@@ -40,18 +52,21 @@ static LogicalResult dropEmptyParts(tensor::ConcatOp op,
   return success();
 }
 
-static LogicalResult foldPadOfNothing(tensor::PadOp op,
-                                      PatternRewriter &rewriter) {
-  return hasNoElements(op.getSource()) ? decompose(rewriter, op) : failure();
+static LogicalResult foldPadOfZeroSize(tensor::PadOp op,
+                                       PatternRewriter &rewriter) {
+  if (!hasNoElements(op.getSource()))
+    return failure();
+  replacePadWithInsertSlice(rewriter, op);
+  return success();
 }
 
 namespace {
-struct FoldEmptyLoops : OpInterfaceRewritePattern<linalg::LinalgOp> {
+struct FoldZeroTripLinalgOp : OpInterfaceRewritePattern<linalg::LinalgOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
 
   LogicalResult matchAndRewrite(linalg::LinalgOp op,
                                 PatternRewriter &rewriter) const override {
-    auto emptiesALoop = [&](OpOperand &operand) {
+    auto hasZeroTripLoop = [&](OpOperand &operand) {
       for (auto [dim, size] : llvm::enumerate(op.getShape(&operand)))
         if (size == 0 &&
             isa<AffineDimExpr>(
@@ -59,7 +74,7 @@ struct FoldEmptyLoops : OpInterfaceRewritePattern<linalg::LinalgOp> {
           return true;
       return false;
     };
-    if (llvm::none_of(op->getOpOperands(), emptiesALoop) ||
+    if (llvm::none_of(op->getOpOperands(), hasZeroTripLoop) ||
         !op.hasPureTensorSemantics())
       return failure();
     rewriter.replaceOp(op, op.getDpsInits());
@@ -68,16 +83,16 @@ struct FoldEmptyLoops : OpInterfaceRewritePattern<linalg::LinalgOp> {
 };
 } // namespace
 
-void tad::addEmptyTensorFolds(RewritePatternSet &patterns) {
-  // Upstream's own patterns would build slices of these.
-  constexpr int kFirst = 2;
-  patterns.add(foldEmptyResult<tensor::ExtractSliceOp>, kFirst);
-  patterns.add(foldEmptyResult<tensor::ConcatOp>, kFirst);
-  patterns.add(foldEmptyResult<tensor::CollapseShapeOp>, kFirst);
-  patterns.add(foldEmptyResult<tensor::ExpandShapeOp>, kFirst);
-  patterns.add(foldEmptyWrite<tensor::InsertSliceOp>, kFirst);
-  patterns.add(foldEmptyWrite<ScatterAddOp>, kFirst);
-  patterns.add(dropEmptyParts, kFirst);
-  patterns.add(foldPadOfNothing, kFirst);
-  patterns.add<FoldEmptyLoops>(patterns.getContext(), kFirst);
+void workarounds::populateZeroSizeTensorPatterns(RewritePatternSet &patterns) {
+  // These go ahead of upstream's patterns, which would build such slices.
+  constexpr int kBenefit = 2;
+  patterns.add(foldZeroSizeResult<tensor::ExtractSliceOp>, kBenefit);
+  patterns.add(foldZeroSizeResult<tensor::ConcatOp>, kBenefit);
+  patterns.add(foldZeroSizeResult<tensor::CollapseShapeOp>, kBenefit);
+  patterns.add(foldZeroSizeResult<tensor::ExpandShapeOp>, kBenefit);
+  patterns.add(foldZeroSizeWrite<tensor::InsertSliceOp>, kBenefit);
+  patterns.add(foldZeroSizeWrite<ScatterAddOp>, kBenefit);
+  patterns.add(dropZeroSizeInputs, kBenefit);
+  patterns.add(foldPadOfZeroSize, kBenefit);
+  patterns.add<FoldZeroTripLinalgOp>(patterns.getContext(), kBenefit);
 }

@@ -1,10 +1,17 @@
-// Constants whose elements are kept apart from the IR.
+// The lowering of a global crashes on a `dense_resource` of one element, and
+// the translation to LLVM IR refuses one whose elements are not signless
+// integers or floats of whole bytes. Those become ordinary constants:
+//
+//   dense_resource<one> : tensor<f64>  ->  dense<2.5> : tensor<f64>
+//
+// Reproducer: MemRef/resources.mlir
 
-#include "Dialect/Workarounds/Bufferization.h"
+#include "Dialect/Workarounds/MemRef.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
+using namespace mlir::tad;
 
 /// The bits of one number, which is half of a complex one.
 static unsigned getNumberWidth(Type element) {
@@ -41,11 +48,17 @@ static LogicalResult inlineResource(Operation *op, StringAttr name,
   return success();
 }
 
-LogicalResult tad::inlineOddResources(RewriterBase &, Operation *op) {
+static LogicalResult inlineResourcesOf(Operation *op) {
   for (NamedAttribute attribute : op->getAttrDictionary())
     if (auto resource =
             dyn_cast<DenseResourceElementsAttr>(attribute.getValue());
         resource && failed(inlineResource(op, attribute.getName(), resource)))
       return failure();
   return success();
+}
+
+LogicalResult workarounds::inlineUnsupportedResources(ModuleOp module) {
+  WalkResult walked = module.getBody()->walk(
+      [](Operation *op) { return WalkResult(inlineResourcesOf(op)); });
+  return failure(walked.wasInterrupted());
 }

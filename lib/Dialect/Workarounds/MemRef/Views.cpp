@@ -1,40 +1,19 @@
+// Views of buffers, lowered in place of `--expand-strided-metadata`:
+//
+//   %view = memref.subview, memref.expand_shape or memref.collapse_shape %x
+// ->
+//   %base, %offset, %sizes, %strides = memref.extract_strided_metadata %x
+//   (arith ops that compute the offset, sizes and strides of the view)
+//   %view = memref.reinterpret_cast %base
+
 #include "Dialect/Workarounds/MemRef.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-namespace mlir::tad {
-
-LogicalResult expandStridedCopy(memref::CopyOp copy,
-                                PatternRewriter &rewriter) {
-  auto isContiguous = [](Type type) {
-    auto ranked = dyn_cast<MemRefType>(type);
-    return ranked && (ranked.getLayout().isIdentity() ||
-                      (ranked.hasStaticShape() && ranked.getNumElements() > 0 &&
-                       memref::isStaticShapeAndContiguousRowMajor(ranked)));
-  };
-  if (llvm::all_of(copy->getOperandTypes(), isContiguous) ||
-      !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<MemRefType>))
-    return failure();
-  Location loc = copy.getLoc();
-  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
-      rewriter, loc, memref::getMixedSizes(rewriter, loc, copy.getSource()));
-  SmallVector<Value> zeros(sizes.size(),
-                           arith::ConstantIndexOp::create(rewriter, loc, 0));
-  SmallVector<Value> ones(sizes.size(),
-                          arith::ConstantIndexOp::create(rewriter, loc, 1));
-  scf::buildLoopNest(
-      rewriter, loc, zeros, sizes, ones,
-      [&](OpBuilder &b, Location, ValueRange at) {
-        Value element = memref::LoadOp::create(b, loc, copy.getSource(), at);
-        memref::StoreOp::create(b, loc, element, copy.getTarget(), at);
-      });
-  rewriter.eraseOp(copy);
-  return success();
-}
+using namespace mlir;
+using namespace mlir::tad;
 
 namespace {
 /// Where the elements of a view lie in its buffer.
@@ -49,6 +28,7 @@ static SmallVector<Value> materialize(ImplicitLocOpBuilder &b,
   return getValueOrCreateConstantIndexOp(b, b.getLoc(), values);
 }
 
+/// Judges by the sizes alone, where `getDroppedDims` looks at the strides too.
 static auto findDroppedDims(memref::SubViewOp op) {
   return computeRankReductionMask(op.getStaticSizes(), op.getType().getShape())
       .value_or(llvm::SmallDenseSet<unsigned>());
@@ -107,9 +87,9 @@ static Layout getLayout(ImplicitLocOpBuilder &b, memref::CollapseShapeOp op,
   return view;
 }
 
-/// `values`, with the numbers that a type states in place of those it knows.
-static SmallVector<OpFoldResult> asStated(Builder &b, ArrayRef<int64_t> stated,
-                                          ValueRange values) {
+/// `values`, with an attribute in place of each that is static in `stated`.
+static SmallVector<OpFoldResult>
+preferStatic(Builder &b, ArrayRef<int64_t> stated, ValueRange values) {
   SmallVector<OpFoldResult> mixed;
   for (auto [number, value] : llvm::zip_equal(stated, values))
     mixed.push_back(ShapedType::isDynamic(number)
@@ -125,22 +105,31 @@ static void expandView(Op op) {
   if (!from.isStrided() || !to.isStrided())
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  auto held = memref::ExtractStridedMetadataOp::create(b, op.getViewSource());
+  auto metadata =
+      memref::ExtractStridedMetadataOp::create(b, op.getViewSource());
   auto [fromStrides, fromOffset] = from.getStridesAndOffset();
-  Layout view =
-      getLayout(b, op,
-                {materialize(b, asStated(b, fromOffset, held.getOffset()))[0],
-                 materialize(b, asStated(b, from.getShape(), held.getSizes())),
-                 materialize(b, asStated(b, fromStrides, held.getStrides()))});
+  Layout view = getLayout(
+      b, op,
+      {materialize(b, preferStatic(b, fromOffset, metadata.getOffset()))[0],
+       materialize(b, preferStatic(b, from.getShape(), metadata.getSizes())),
+       materialize(b, preferStatic(b, fromStrides, metadata.getStrides()))});
   auto [strides, offset] = to.getStridesAndOffset();
   op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
-      b, to, held.getBaseBuffer(), asStated(b, offset, view.offset)[0],
-      asStated(b, to.getShape(), view.sizes),
-      asStated(b, strides, view.strides)));
+      b, to, metadata.getBaseBuffer(), preferStatic(b, offset, view.offset)[0],
+      preferStatic(b, to.getShape(), view.sizes),
+      preferStatic(b, strides, view.strides)));
   op.erase();
 }
 
-void expandAmbiguousSubviews(ModuleOp module) {
+/// `SubViewOp::getDroppedDims` tells dimensions of size 1 apart by their
+/// strides. Where those are dynamic it picks the wrong one, and the fold of a
+/// `memref.dim` of this view crashes:
+///
+///   memref.subview %x[0, 0, 0] [1, %n, 1] [1, 1, 1]
+///       : memref<?x?x?xf64, strided<[?, ?, ?]>> to memref<1x?xf64, ...>
+///
+/// Reproducer: MemRef/ambiguous-subview.mlir
+void workarounds::expandAmbiguousSubviews(ModuleOp module) {
   module.walk([](memref::SubViewOp op) {
     if (!findDroppedDims(op).empty() &&
         llvm::is_contained(op.getType().getShape(), 1))
@@ -148,12 +137,17 @@ void expandAmbiguousSubviews(ModuleOp module) {
   });
 }
 
-void expandViews(ModuleOp module) {
+/// Upstream crashes on an expansion into two dynamic sizes. It also gives a
+/// collapse the stride of the last dimension that is not statically 1. Here
+/// that is 1, but must be 4 when there is one column:
+///
+///   memref.collapse_shape %x [[0, 1]] : memref<?x?xf64, strided<[4, 1]>>
+///
+/// Reproducer: MemRef/dynamic-views.mlir
+void workarounds::expandViews(ModuleOp module) {
   module.walk([](Operation *op) {
     llvm::TypeSwitch<Operation *>(op)
         .Case<memref::CollapseShapeOp, memref::ExpandShapeOp,
               memref::SubViewOp>([](auto view) { expandView(view); });
   });
 }
-
-} // namespace mlir::tad

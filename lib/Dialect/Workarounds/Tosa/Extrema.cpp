@@ -1,5 +1,13 @@
-// Maxima and minima of many elements. Upstream starts them from the largest
-// finite float, which beats an infinity and takes a share of a tie.
+// Upstream starts a maximum of many elements from the lowest finite float:
+//
+//   tosa.reduce_max %x : tensor<2xf16>
+// ->
+//   linalg.reduce {arith.maximumf} ins(%x) outs(linalg.fill -65504)
+//
+// That value beats -inf, and takes a share of the gradient when it ties with an
+// element. The lowerings here start from the identity of the reduction.
+//
+// Reproducer: Tosa/extrema.mlir
 
 #include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -10,6 +18,7 @@
 
 using namespace mlir;
 using namespace mlir::tad;
+using namespace mlir::tad::workarounds;
 using arith::AtomicRMWKind;
 
 template <typename Op>
@@ -24,7 +33,7 @@ static AtomicRMWKind getKind(Op op) {
   return isMin ? AtomicRMWKind::minimumf : AtomicRMWKind::maximumf;
 }
 
-/// The value that every element replaces: a NaN, where NaNs are ignored.
+/// The identity of the reduction, which is a NaN if NaNs are ignored.
 template <typename Op>
 static Value createIdentity(OpBuilder &builder, Op op) {
   Type element = getSignless(getElementTypeOrSelf(op.getInput()));
@@ -34,10 +43,11 @@ static Value createIdentity(OpBuilder &builder, Op op) {
                                  onlyFinite);
 }
 
+/// Replaces `op` by `bits`, a signless tensor, cast to the type of the result.
 static void replaceWithBits(RewriterBase &rewriter, Operation *op, Value bits) {
   replaceWithCast(rewriter, op,
-                  relabel(rewriter, op->getLoc(), bits,
-                          getElementTypeOrSelf(op->getResult(0))));
+                  castSignedness(rewriter, op->getLoc(), bits,
+                                 getElementTypeOrSelf(op->getResult(0))));
 }
 
 /// Combines the first of `inputs` into `output`.
@@ -161,7 +171,7 @@ static LogicalResult lowerMaxPool(tosa::MaxPool2dOp op,
   return success();
 }
 
-void tad::addTosaExtremaLowerings(RewritePatternSet &patterns) {
+void workarounds::populateTosaExtremaPatterns(RewritePatternSet &patterns) {
   patterns.add(lowerReduction<tosa::ReduceMaxOp>);
   patterns.add(lowerReduction<tosa::ReduceMinOp>);
   patterns.add(lowerArgMax);

@@ -1,6 +1,13 @@
-// The folds of TOSA ops that run. They are what makes a zero point constant.
-// Float arithmetic is left to `simplify`, after it is lowered: upstream takes
-// x * 0 for 0 and x + 0 for x, whatever x is.
+// The folds of TOSA ops that run. Some must, since they make zero points
+// constant, but others change values:
+//
+//   tosa.mul %x, 0.0             ->  0.0, even for an infinite %x
+//   tosa.cast true : i1 to f32   ->  -1.0
+//   tosa.mul 100, 100 : i8, i32  ->  16
+//
+// Float arithmetic is left to `simplify`, after it is lowered.
+//
+// Reproducer: Tosa/folds.mlir
 
 #include "Dialect/Workarounds/Tosa.h"
 
@@ -10,8 +17,9 @@
 
 using namespace mlir;
 using namespace mlir::tad;
+using namespace mlir::tad::workarounds;
 
-static bool hasTrustedFold(Operation *op) {
+static bool hasSoundFold(Operation *op) {
   if (isa<tosa::ConcatOp, tosa::PadOp, tosa::ReduceAllOp, tosa::ReduceAnyOp,
           tosa::ReduceMaxOp, tosa::ReduceMinOp, tosa::ReduceProductOp,
           tosa::ReduceSumOp, tosa::ReshapeOp, tosa::ResizeOp, tosa::ReverseOp,
@@ -33,10 +41,10 @@ static bool hasTrustedFold(Operation *op) {
   return from == to && to.isInteger();
 }
 
-/// The constant that the fold is shown for `operand`. Folds crash on a
-/// `dense_resource` or a quantized type, and that of `reshape` takes a size of
-/// -1 literally.
-static Attribute getVisibleConstant(OpOperand &operand) {
+/// The constant value of `operand`, or null if the fold must not see it. Folds
+/// crash on a `dense_resource` or a quantized type, and that of `reshape` takes
+/// a size of -1 literally.
+static Attribute getConstantForFold(OpOperand &operand) {
   DenseElementsAttr constant;
   if (!matchPattern(operand.get(), m_Constant(&constant)) ||
       constant.getType() != operand.get().getType() ||
@@ -58,7 +66,7 @@ static void foldScalarOperand(OpBuilder &builder, OpOperand &operand) {
                                number)));
 }
 
-void tad::foldTosa(RewriterBase &rewriter, Operation *op) {
+void workarounds::foldTosaIfSound(RewriterBase &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
   for (OpOperand &operand : op->getOpOperands())
     foldScalarOperand(rewriter, operand);
@@ -68,13 +76,13 @@ void tad::foldTosa(RewriterBase &rewriter, Operation *op) {
     return replaceWithCast(rewriter, op, op->getOperand(0));
 
   auto isUnranked = llvm::IsaPred<UnrankedTensorType>;
-  if (!hasTrustedFold(op) || llvm::any_of(op->getOperandTypes(), isUnranked) ||
+  if (!hasSoundFold(op) || llvm::any_of(op->getOperandTypes(), isUnranked) ||
       llvm::any_of(op->getResultTypes(), isUnranked))
     return;
   SmallVector<OpFoldResult> results;
   // A fold in place gives no result.
   if (failed(
-          op->fold(llvm::map_to_vector(op->getOpOperands(), getVisibleConstant),
+          op->fold(llvm::map_to_vector(op->getOpOperands(), getConstantForFold),
                    results)) ||
       results.empty())
     return;

@@ -1,5 +1,5 @@
 // Ops that upstream lowers wrongly in some cases. Each is lowered here, or
-// restated in a form that upstream gets right.
+// rewritten in a form that upstream gets right.
 
 #include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -7,20 +7,62 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tad;
+using namespace mlir::tad::workarounds;
 
-static SmallVector<int64_t> getConstantShape(Value shape) {
-  return llvm::to_vector(shape.getDefiningOp<tosa::ConstShapeOp>()
-                             .getValues()
-                             .getValues<int64_t>());
+/// A condition may have any rank, but the lowering reads it with no indices,
+/// which is invalid:
+///
+///   tensor.extract %condition[] : tensor<1xi1>
+///
+/// Reproducer: Tosa/condition-rank.mlir
+void workarounds::reshapeTosaConditions(Operation *root) {
+  auto dropRank = [](Operation *user) {
+    OpBuilder builder(user);
+    Value condition = user->getOperand(0);
+    if (isa<RankedTensorType>(condition.getType()))
+      user->setOperand(0,
+                       createReshape(builder, user->getLoc(), condition, {}));
+  };
+  root->walk([&](tosa::IfOp op) { dropRank(op); });
+  root->walk([&](tosa::WhileOp op) {
+    dropRank(op.getCondGraph().front().getTerminator());
+  });
 }
 
-/// Upstream takes a size of -1, which means the rest, to be dynamic.
+/// A 1x1 kernel is decomposed into a `tosa.mul` and a `tosa.add` that ignore
+/// `acc_type`. Integers are widened first, and then padded with a narrow value:
+///
+///   error: 'tosa.pad' op expect input and output to have same element type
+///
+/// Reproducer: Tosa/depthwise.mlir
+bool workarounds::canDecomposeDepthwise(tosa::DepthwiseConv2DOp op) {
+  Type element = getElementTypeOrSelf(op.getInput());
+  if (element.isInteger())
+    return llvm::all_of(op.getPad(), [](int64_t pad) { return pad == 0; });
+  return element.getIntOrFloatBitWidth() >=
+         op.getAccType().getIntOrFloatBitWidth();
+}
+
+static SmallVector<int64_t> getConstantShape(Value shape) {
+  auto constant = shape.getDefiningOp<tosa::ConstShapeOp>();
+  assert(constant && "shapes that are not constant have been refused");
+  return llvm::to_vector(constant.getValues().getValues<int64_t>());
+}
+
+/// A size of -1 means the rest of the dimension. Upstream always makes it a
+/// dynamic size, which is invalid if the result type is static.
+///
+///   tosa.slice %x, start = [1], size = [-1] : tensor<3xf32>
+/// ->
+///   tensor.extract_slice %x[1] [2] [1]
+///
+/// Reproducer: Tosa/slice-rest.mlir
 static LogicalResult lowerSlice(tosa::SliceOp op, PatternRewriter &rewriter) {
   Location loc = op.getLoc();
   Slice slice(rewriter, getSizes(rewriter, loc, op.getInput1()));
@@ -36,7 +78,14 @@ static LogicalResult lowerSlice(tosa::SliceOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Upstream's last step is a `tosa.reshape`, which has one dynamic size.
+/// Upstream ends with a `tosa.reshape`, which allows only one dynamic size. A
+/// `tensor.collapse_shape` allows any number:
+///
+///   tosa.tile %x, [3, 2] : tensor<?x?xf32>
+/// ->
+///   tensor.collapse_shape (broadcast %x to 3x?x2x?) [[0, 1], [2, 3]]
+///
+/// Reproducer: Tosa/dynamic-tile.mlir
 static LogicalResult lowerTile(tosa::TileOp op, PatternRewriter &rewriter) {
   Location loc = op.getLoc();
   SmallVector<OpFoldResult> sizes;
@@ -57,32 +106,11 @@ static LogicalResult lowerTile(tosa::TileOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// exp(-x) overflows long before the slope of 1 / (1 + exp(-x)) underflows.
-/// Each side of 0 has a form of the whole function, so there is no kink.
-static LogicalResult lowerSigmoid(tosa::SigmoidOp op,
-                                  PatternRewriter &rewriter) {
-  Type element = op.getType().getElementType();
-  if (!isa<FloatType>(element))
-    return failure();
-  auto sigmoid = [&](OpBuilder &b, Location loc, ValueRange x) {
-    Value one = createScalar(b, loc, element, 1);
-    Value isNegative =
-        arith::CmpFOp::create(b, loc, arith::CmpFPredicate::OLT, x[0],
-                              createScalar(b, loc, element, 0));
-    Value small = math::ExpOp::create(
-        b, loc,
-        arith::SelectOp::create(b, loc, isNegative, x[0],
-                                arith::NegFOp::create(b, loc, x[0])));
-    Value top = arith::SelectOp::create(b, loc, isNegative, small, one);
-    return arith::DivFOp::create(b, loc, top, createSum(b, loc, small, one));
-  };
-  replaceWithCast(
-      rewriter, op,
-      createMap(rewriter, op.getLoc(), op.getInput(), element, sigmoid));
-  return success();
-}
-
-/// Between two floats of one width, upstream truncates.
+/// Between two floats of one width, upstream emits an invalid `arith.truncf`.
+///
+///   tosa.cast f16 to bf16  ->  tosa.cast f16 to f32, tosa.cast f32 to bf16
+///
+/// Reproducer: Tosa/same-width-cast.mlir
 static LogicalResult castThroughF32(tosa::CastOp op,
                                     PatternRewriter &rewriter) {
   TensorType from = op.getInput().getType(), to = op.getType();
@@ -95,7 +123,12 @@ static LogicalResult castThroughF32(tosa::CastOp op,
   return success();
 }
 
-/// `acc_type` cannot name `f64`, which only `f64` can accumulate.
+/// The verifier does not allow `acc_type = f64`, and with any other the
+/// lowering of an op on `f64` is invalid. The lowering itself accepts `f64`.
+///
+///   tosa.avg_pool2d {acc_type = f32}  ->  tosa.avg_pool2d {acc_type = f64}
+///
+/// Reproducer: Tosa/f64-accumulator.mlir
 template <typename Op>
 static LogicalResult accumulateInF64(Op op, PatternRewriter &rewriter) {
   if (!getElementTypeOrSelf(op.getType()).isF64())
@@ -109,14 +142,21 @@ static bool isConstant(Value value) {
   return matchPattern(value, m_Constant(&constant));
 }
 
-/// `value`, in a form that upstream does not take for a constant.
-static Value hide(OpBuilder &builder, Value value) {
+/// `value` behind a cast to its own type, which `m_Constant` does not match.
+static Value makeOpaque(OpBuilder &builder, Value value) {
   return tensor::CastOp::create(builder, value.getLoc(), value.getType(),
                                 value);
 }
 
-/// The operands from `First` on are parameters of one element. Upstream needs
-/// them all constant, or else none constant and all of the result's rank.
+/// The operands from `First` on are zero points or a shift, of one element
+/// each. Unless all are constant, the lowering indexes each as it does the
+/// result, and crashes on a constant or on another rank. So each is reshaped:
+///
+///   tosa.negate %x, %zp, %zero : tensor<1x2xi8>, tensor<1xi8>, tensor<1xi8>
+/// ->
+///   tosa.negate %x, %a, %b : tensor<1x2xi8>, tensor<1x1xi8>, tensor<1x1xi8>
+///
+/// Reproducer: Tosa/run-time-parameters.mlir
 template <typename Op, unsigned First>
 static LogicalResult broadcastParameters(Op op, PatternRewriter &rewriter) {
   if (llvm::all_of(op->getOperands().drop_front(First), isConstant))
@@ -125,16 +165,21 @@ static LogicalResult broadcastParameters(Op op, PatternRewriter &rewriter) {
                                  rewriter.getIndexAttr(1));
   rewriter.modifyOpInPlace(op, [&] {
     for (OpOperand &parameter : op->getOpOperands().drop_front(First))
-      parameter.set(hide(rewriter, createReshape(rewriter, op.getLoc(),
-                                                 parameter.get(), ones)));
+      parameter.set(makeOpaque(rewriter, createReshape(rewriter, op.getLoc(),
+                                                       parameter.get(), ones)));
   });
   return success();
 }
 
-/// Upstream needs both or neither of the multiplier and the shift constant,
-/// and it extends the sign of any signless zero point that is not.
-static LogicalResult mendRescale(tosa::RescaleOp op,
-                                 PatternRewriter &rewriter) {
+/// The lowering sign-extends a zero point that is not constant, even with
+/// `input_unsigned`, so that is zero-extended first. And if only the multiplier
+/// is constant, it loses its values, so both it and the shift are made opaque:
+///
+///   arith.constant dense<> : tensor<0xi32>
+///
+/// Reproducer: Tosa/rescale.mlir
+static LogicalResult normalizeRescale(tosa::RescaleOp op,
+                                      PatternRewriter &rewriter) {
   auto extend = [&](OpOperand &zeroPoint, bool isUnsigned) {
     Type element = getElementTypeOrSelf(zeroPoint.get());
     if (!isUnsigned || isConstant(zeroPoint.get()) ||
@@ -151,14 +196,22 @@ static LogicalResult mendRescale(tosa::RescaleOp op,
     extend(op.getOutputZpMutable(), op.getOutputUnsigned());
     if (isConstant(op.getMultiplier()) == isConstant(op.getShift()))
       return;
-    op.getMultiplierMutable().assign(hide(rewriter, op.getMultiplier()));
-    op.getShiftMutable().assign(hide(rewriter, op.getShift()));
+    op.getMultiplierMutable().assign(makeOpaque(rewriter, op.getMultiplier()));
+    op.getShiftMutable().assign(makeOpaque(rewriter, op.getShift()));
   });
   return success();
 }
 
-/// Upstream rounds a negative position in an image of integers towards zero,
-/// and so extrapolates. Repeating the first row or column moves it up to zero.
+/// In an image of integers, the lowering finds the source pixel with
+/// `arith.divsi`. That rounds a negative position up to 0 and leaves a negative
+/// weight, so the edge is extrapolated. Repeating the first row or column lets
+/// the offset be positive:
+///
+///   tosa.resize [10, 50], scale = 4 / 2, offset = -1
+/// ->
+///   tosa.resize [10, 10, 50], scale = 4 / 2, offset = 3
+///
+/// Reproducer: Tosa/resize.mlir
 static LogicalResult avoidNegativePositions(tosa::ResizeOp op,
                                             PatternRewriter &rewriter) {
   if (onlyMovesElements(op) || !op.getType().getElementType().isInteger())
@@ -184,10 +237,9 @@ static LogicalResult avoidNegativePositions(tosa::ResizeOp op,
   return success();
 }
 
-void tad::addTosaMends(RewritePatternSet &patterns) {
+void workarounds::populateTosaLoweringPatterns(RewritePatternSet &patterns) {
   patterns.add(lowerSlice);
   patterns.add(lowerTile);
-  patterns.add(lowerSigmoid);
   patterns.add(castThroughF32);
   patterns.add(accumulateInF64<tosa::AvgPool2dOp>);
   patterns.add(accumulateInF64<tosa::Conv2DOp>);
@@ -195,6 +247,6 @@ void tad::addTosaMends(RewritePatternSet &patterns) {
   patterns.add(accumulateInF64<tosa::DepthwiseConv2DOp>);
   patterns.add(broadcastParameters<tosa::MulOp, 2>);
   patterns.add(broadcastParameters<tosa::NegateOp, 1>);
-  patterns.add(mendRescale);
+  patterns.add(normalizeRescale);
   patterns.add(avoidNegativePositions);
 }

@@ -1,5 +1,13 @@
-// A TOSA op may state a result type with more or fewer static sizes than its
-// operands imply. Upstream's lowerings assume that it does not.
+// A TOSA op may have a result type with more or fewer static sizes than its
+// operands imply. Upstream's lowerings assume that it does not, and then fail
+// or make invalid IR. The difference moves into a cast:
+//
+//   %y = tosa.transpose %x : (tensor<1x2xf32>) -> tensor<?x?xf32>
+// ->
+//   %t = tosa.transpose %x : (tensor<1x2xf32>) -> tensor<2x1xf32>
+//   %y = tensor.cast %t : tensor<2x1xf32> to tensor<?x?xf32>
+//
+// Reproducer: Tosa/result-types.mlir
 
 #include "Dialect/Workarounds/Tosa.h"
 
@@ -7,6 +15,7 @@
 
 using namespace mlir;
 using namespace mlir::tad;
+using namespace mlir::tad::workarounds;
 
 static bool isUnranked(Type type) { return isa<UnrankedTensorType>(type); }
 
@@ -38,7 +47,7 @@ static SmallVector<ShapedTypeComponents> inferShapes(Operation *op) {
   return shapes;
 }
 
-void tad::inferTosaSizes(RewriterBase &rewriter, Operation *op) {
+void workarounds::inferTosaResultTypes(RewriterBase &rewriter, Operation *op) {
   for (OpOperand &operand : op->getOpOperands())
     if (auto cast = operand.get().getDefiningOp<tensor::CastOp>();
         cast && isUnranked(cast.getType()))
@@ -67,34 +76,4 @@ void tad::inferTosaSizes(RewriterBase &rewriter, Operation *op) {
     auto cast = tensor::CastOp::create(rewriter, op->getLoc(), stated, result);
     result.replaceAllUsesExcept(cast, cast);
   }
-}
-
-bool tad::onlyMovesElements(Operation *op) {
-  if (auto resize = dyn_cast<tosa::ResizeOp>(op))
-    return resize.getMode() == tosa::ResizeMode::NEAREST_NEIGHBOR;
-  return isa<tosa::ConcatOp, tosa::GatherOp, tosa::PadOp, tosa::ReshapeOp,
-             tosa::ReverseOp, tosa::SliceOp, tosa::TileOp, tosa::TransposeOp>(
-      op);
-}
-
-LogicalResult tad::checkTosaTypes(Operation *op) {
-  for (Value operand : op->getOperands())
-    if (isa<tosa::shapeType>(operand.getType()) &&
-        !operand.getDefiningOp<tosa::ConstShapeOp>())
-      return op->emitOpError("needs its shapes to be constants");
-  SmallVector<Type> types(op->getOperandTypes());
-  llvm::append_range(types, op->getResultTypes());
-  for (Type type : llvm::make_filter_range(types, llvm::IsaPred<TensorType>)) {
-    if (isUnranked(type))
-      return op->emitOpError("needs ranked tensors, but has ") << type;
-    if (!onlyMovesElements(op) && !getElementTypeOrSelf(type).isIntOrFloat())
-      return op->emitOpError("needs integers or floats, but has ") << type;
-  }
-  // Upstream reads a multiple of -1 as the size of the input.
-  SmallVector<int64_t> multiples;
-  if (auto tile = dyn_cast<tosa::TileOp>(op);
-      tile && succeeded(tile.getConstantMultiples(multiples)) &&
-      llvm::is_contained(multiples, -1))
-    return op->emitOpError("needs every multiple to be known");
-  return success();
 }

@@ -1,5 +1,13 @@
-// TOSA's integers are signed, but MLIR's ops accept unsigned types too, and
-// upstream lowers them as if they were signed.
+// TOSA's integers are signed, but MLIR's ops accept unsigned types too.
+// Upstream refuses to lower some of those ops, and takes others for signed:
+//
+//   tosa.cast %x : (tensor<2xui8>) -> tensor<2xi32>  ->  arith.extsi
+//
+// It also orders booleans as signed, so that true is below false. Here each op
+// is rewritten on signless integers. One that compares them gets its operands
+// with their top bits flipped, which maps the unsigned order to the signed one.
+//
+// Reproducer: Tosa/unsigned.mlir
 
 #include "Dialect/Workarounds/Tosa.h"
 
@@ -12,27 +20,38 @@
 
 using namespace mlir;
 using namespace mlir::tad;
+using namespace mlir::tad::workarounds;
 
 static bool isUnsigned(Type type) {
   return getElementTypeOrSelf(type).isUnsignedInteger();
 }
 
-bool tad::hasUnsignedOrder(Value tensor) {
+bool workarounds::onlyMovesElements(Operation *op) {
+  if (auto resize = dyn_cast<tosa::ResizeOp>(op))
+    return resize.getMode() == tosa::ResizeMode::NEAREST_NEIGHBOR;
+  return isa<tosa::ConcatOp, tosa::GatherOp, tosa::PadOp, tosa::ReshapeOp,
+             tosa::ReverseOp, tosa::SliceOp, tosa::TileOp, tosa::TransposeOp>(
+      op);
+}
+
+bool workarounds::hasUnsignedOrder(Value tensor) {
   return isUnsigned(tensor.getType()) ||
          getElementTypeOrSelf(tensor).isInteger(1);
 }
 
-Type tad::getSignless(Type element) {
+Type workarounds::getSignless(Type element) {
   if (!element.isUnsignedInteger())
     return element;
   return IntegerType::get(element.getContext(),
                           element.getIntOrFloatBitWidth());
 }
 
-Value tad::relabel(OpBuilder &builder, Location loc, Value tensor,
-                   Type element) {
+Value workarounds::castSignedness(OpBuilder &builder, Location loc,
+                                  Value tensor, Type element) {
   if (getElementTypeOrSelf(tensor) == element)
     return tensor;
+  assert(getSignless(getElementTypeOrSelf(tensor)) == getSignless(element) &&
+         "expected types that differ only in signedness");
   DenseElementsAttr constant;
   if (matchPattern(tensor, m_Constant(&constant)))
     return arith::ConstantOp::create(builder, loc, constant.bitcast(element));
@@ -43,9 +62,10 @@ Value tad::relabel(OpBuilder &builder, Location loc, Value tensor,
       });
 }
 
-Value tad::makeSignless(OpBuilder &builder, Location loc, Value tensor) {
-  return relabel(builder, loc, tensor,
-                 getSignless(getElementTypeOrSelf(tensor)));
+Value workarounds::makeSignless(OpBuilder &builder, Location loc,
+                                Value tensor) {
+  return castSignedness(builder, loc, tensor,
+                        getSignless(getElementTypeOrSelf(tensor)));
 }
 
 static APInt flipTopBit(const APInt &value) {
@@ -93,8 +113,8 @@ static Value convert(OpBuilder &builder, Location loc, Value tensor,
                                 isUnsigned(from) || from.isInteger(1));
   };
   Value bits = makeSignless(builder, loc, tensor);
-  return relabel(builder, loc, createMap(builder, loc, bits, to, convertOne),
-                 element);
+  return castSignedness(builder, loc,
+                        createMap(builder, loc, bits, to, convertOne), element);
 }
 
 static bool compares(Operation *op) {
@@ -119,8 +139,10 @@ static bool ignoresSign(Operation *op) {
              tosa::SubOp>(op);
 }
 
-/// Runs `op` on the bits of its operands, whose top ones are flipped if `flip`.
-static void runOnBits(RewriterBase &rewriter, Operation *op, bool flip) {
+/// Replaces `op` by the same op on signless integers. With `flip`, it sees them
+/// with their top bits flipped.
+static void rewriteOnSignless(RewriterBase &rewriter, Operation *op,
+                              bool flip) {
   Location loc = op->getLoc();
   Value result = op->getResult(0);
   Type element = getElementTypeOrSelf(result);
@@ -145,17 +167,18 @@ static void runOnBits(RewriterBase &rewriter, Operation *op, bool flip) {
   }
   if (flip && picksByOrder(op))
     bits = flipTopBits(rewriter, loc, bits);
-  rewriter.replaceOp(op, relabel(rewriter, loc, bits, element));
+  rewriter.replaceOp(op, castSignedness(rewriter, loc, bits, element));
 }
 
-LogicalResult tad::removeUnsigned(RewriterBase &rewriter, Operation *op) {
+LogicalResult workarounds::convertTosaToSignless(RewriterBase &rewriter,
+                                                 Operation *op) {
   rewriter.setInsertionPoint(op);
   if ((compares(op) || picksByOrder(op)) &&
       hasUnsignedOrder(op->getOperand(0))) {
-    runOnBits(rewriter, op, /*flip=*/true);
+    rewriteOnSignless(rewriter, op, /*flip=*/true);
     return success();
   }
-  // The lowerings of the ops named here read the sign for themselves.
+  // The lowerings of the ops named here handle unsigned types themselves.
   if (onlyMovesElements(op) ||
       isa<tosa::ArgMaxOp, tosa::ConstOp, tosa::MaxPool2dOp, tosa::ReduceMaxOp,
           tosa::ReduceMinOp, tosa::RescaleOp>(op) ||
@@ -173,7 +196,7 @@ LogicalResult tad::removeUnsigned(RewriterBase &rewriter, Operation *op) {
                     convert(rewriter, op->getLoc(), op->getOperand(0),
                             getElementTypeOrSelf(op->getResult(0))));
   else if (ignoresSign(op))
-    runOnBits(rewriter, op, /*flip=*/false);
+    rewriteOnSignless(rewriter, op, /*flip=*/false);
   else
     return op->emitOpError("is not defined on unsigned integers; cast them to "
                            "a wider signless type first");

@@ -1,27 +1,47 @@
-// Unrolls vector transfers into rows or elements. Upstream's unrolling misreads
-// the mask of a transposed transfer, and loses the padding of a read that is
-// inserted into another vector. Its lowering of a row packs booleans into bits.
+// Unrolls vector transfers into rows or elements, in place of upstream:
+//
+//   %v = vector.transfer_read %x[%i, %j], %pad : vector<2x4xf64>
+// -> for each row r:
+//   %row = scf.if (%i + r < rows) { vector.transfer_read %x[%i + r, %j] }
+//          else { vector.broadcast %pad }
+//   %v = vector.insert %row, %v[r]
+//
+// Upstream's unrolling reads the mask of a transposed transfer in the vector's
+// order of dimensions, though it is in the buffer's.
+//
+// Reproducer: Vector/transposed-mask.mlir
+//
+// If the only user of a read is a `vector.insert`, it unrolls straight into the
+// destination, so rows that are out of bounds do not get the padding.
+//
+// Reproducer: Vector/inserted-read.mlir
+//
+// It loads a row of `i1` as packed bits, though a buffer has a byte for each.
+//
+// Reproducer: Vector/boolean-transfer.mlir
 
-#include "Lowering/LLVM/LoopsToLLVM.h"
+#include "Dialect/Workarounds/Vector.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
-namespace mlir::tad {
+#include <utility>
+
+using namespace mlir;
+using namespace mlir::tad;
 
 namespace {
 /// A row of a transfer, or one element.
 struct Part {
-  /// In the vector.
+  /// Where it is in the vector.
   SmallVector<int64_t> position;
-  /// In the buffer.
+  /// Where it is in the buffer.
   SmallVector<Value> indices;
   /// Whether it is transferred. Null if it always is.
   Value condition;
-  /// Null for an element.
+  /// The type, map, bounds and mask of a row's transfer. Null for an element.
   VectorType rowType;
   AffineMapAttr rowMap;
   ArrayAttr rowInBounds;
@@ -29,8 +49,9 @@ struct Part {
 };
 } // namespace
 
-/// Whether upstream's lowering of one dimension is right for the last one.
-static bool hasRows(VectorTransferOpInterface op) {
+/// Whether upstream lowers a transfer of one row of `op` correctly. If not,
+/// each element is transferred by itself.
+static bool canTransferRows(VectorTransferOpInterface op) {
   Type element = op.getVectorType().getElementType();
   unsigned bits = element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 8;
   // A mask lists the dimensions in the buffer's order.
@@ -40,8 +61,9 @@ static bool hasRows(VectorTransferOpInterface op) {
           map.getResults().back().isFunctionOfDim(map.getNumDims() - 1));
 }
 
-static Part locate(ImplicitLocOpBuilder &b, VectorTransferOpInterface op,
-                   ArrayRef<int64_t> position) {
+/// The row or the element at `position` in the vector of `op`.
+static Part getPart(ImplicitLocOpBuilder &b, VectorTransferOpInterface op,
+                    ArrayRef<int64_t> position) {
   Part part;
   part.position.assign(position);
   part.indices = op.getIndices();
@@ -74,7 +96,7 @@ static Part locate(ImplicitLocOpBuilder &b, VectorTransferOpInterface op,
     part.rowMap = AffineMapAttr::get(map.getMinorSubMap(1));
     part.rowInBounds = b.getBoolArrayAttr(op.isDimInBounds(position.size()));
   } else if (maskPosition.empty()) {
-    maskPosition.push_back(0); // No mask has rank 0.
+    maskPosition.push_back(0); // A rank-0 transfer's mask has one lane.
   }
   if (Value mask = op.getMask()) {
     if (!maskPosition.empty())
@@ -95,13 +117,13 @@ static LogicalResult forEachPart(ImplicitLocOpBuilder &b,
   auto buffer = dyn_cast<MemRefType>(op.getShapedType());
   if (!buffer || buffer.getElementType() != type.getElementType())
     return failure();
-  bool byRows = hasRows(op);
+  bool byRows = canTransferRows(op);
   if ((byRows && type.getRank() == 1) ||
       llvm::is_contained(type.getScalableDims().drop_back(byRows), true))
     return failure();
   ArrayRef<int64_t> shape = type.getShape().drop_back(byRows);
   for (int64_t i : llvm::seq(ShapedType::getNumElements(shape)))
-    transfer(locate(b, op, delinearize(i, computeStrides(shape))));
+    transfer(getPart(b, op, delinearize(i, computeStrides(shape))));
   return success();
 }
 
@@ -163,9 +185,8 @@ static LogicalResult unrollWrite(vector::TransferWriteOp op,
   return success();
 }
 
-void addTransferExpansions(RewritePatternSet &patterns) {
+void workarounds::populateTransferUnrollingPatterns(
+    RewritePatternSet &patterns) {
   patterns.add(unrollRead);
   patterns.add(unrollWrite);
 }
-
-} // namespace mlir::tad

@@ -1,5 +1,8 @@
-// Upstream's passes fold every op that they meet, so its patterns are applied
-// here, with folding off.
+// Lowers TOSA with upstream's patterns, after the workarounds for them.
+// Upstream's passes would fold every op that they meet, so the patterns are
+// applied here, with folding off.
+//
+// Reproducer: Canonicalization/passes-fold.mlir
 
 #include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Ops.h"
@@ -12,6 +15,7 @@
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -48,19 +52,7 @@ static LogicalResult convert(Operation *root, const ConversionTarget &target,
 }
 
 static LogicalResult lowerControlFlow(func::FuncOp function) {
-  // A condition may have any rank, but upstream reads it with no indices.
-  auto dropRank = [](Operation *user) {
-    OpBuilder builder(user);
-    Value condition = user->getOperand(0);
-    if (isa<RankedTensorType>(condition.getType()))
-      user->setOperand(0,
-                       createReshape(builder, user->getLoc(), condition, {}));
-  };
-  function.walk([&](tosa::IfOp op) { dropRank(op); });
-  function.walk([&](tosa::WhileOp op) {
-    dropRank(op.getCondGraph().front().getTerminator());
-  });
-
+  workarounds::reshapeTosaConditions(function);
   ConversionTarget target(*function.getContext());
   target.addIllegalOp<tosa::IfOp, tosa::ScatterOp, tosa::WhileOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
@@ -69,21 +61,64 @@ static LogicalResult lowerControlFlow(func::FuncOp function) {
   return convert(function, target, std::move(patterns));
 }
 
-/// Upstream's product for a 1x1 kernel ignores the accumulator's type, and
-/// pads integers with the wrong one.
-static bool canBecomeProduct(tosa::DepthwiseConv2DOp op) {
-  Type element = getElementTypeOrSelf(op.getInput());
-  if (element.isInteger())
-    return llvm::all_of(op.getPad(), [](int64_t pad) { return pad == 0; });
-  return element.getIntOrFloatBitWidth() >=
-         op.getAccType().getIntOrFloatBitWidth();
+/// Reports the types and shapes that no lowering takes.
+static LogicalResult checkTypes(Operation *op) {
+  for (Value operand : op->getOperands())
+    if (isa<tosa::shapeType>(operand.getType()) &&
+        !operand.getDefiningOp<tosa::ConstShapeOp>())
+      return op->emitOpError("needs its shapes to be constants");
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  for (Type type : llvm::make_filter_range(types, llvm::IsaPred<TensorType>)) {
+    if (isa<UnrankedTensorType>(type))
+      return op->emitOpError("needs ranked tensors, but has ") << type;
+    if (!workarounds::onlyMovesElements(op) &&
+        !getElementTypeOrSelf(type).isIntOrFloat())
+      return op->emitOpError("needs integers or floats, but has ") << type;
+  }
+  // A multiple of -1 means that it is unknown, so nothing can be computed.
+  SmallVector<int64_t> multiples;
+  if (auto tile = dyn_cast<tosa::TileOp>(op);
+      tile && succeeded(tile.getConstantMultiples(multiples)) &&
+      llvm::is_contained(multiples, -1))
+    return op->emitOpError("needs every multiple to be known");
+  return success();
+}
+
+/// Upstream's 1 / (1 + exp(-x)) has a NaN for a derivative where exp(-x)
+/// overflows. This takes the exponential of no positive number:
+///
+///   x < 0 ? exp(x) / (exp(x) + 1) : 1 / (exp(-x) + 1)
+///
+/// Each side is the whole function, so derivatives at 0 are right too.
+static LogicalResult lowerSigmoid(tosa::SigmoidOp op,
+                                  PatternRewriter &rewriter) {
+  Type element = op.getType().getElementType();
+  if (!isa<FloatType>(element))
+    return failure();
+  auto sigmoid = [&](OpBuilder &b, Location loc, ValueRange x) {
+    Value one = createScalar(b, loc, element, 1);
+    Value isNegative =
+        arith::CmpFOp::create(b, loc, arith::CmpFPredicate::OLT, x[0],
+                              createScalar(b, loc, element, 0));
+    Value small = math::ExpOp::create(
+        b, loc,
+        arith::SelectOp::create(b, loc, isNegative, x[0],
+                                arith::NegFOp::create(b, loc, x[0])));
+    Value top = arith::SelectOp::create(b, loc, isNegative, small, one);
+    return arith::DivFOp::create(b, loc, top, createSum(b, loc, small, one));
+  };
+  workarounds::replaceWithCast(
+      rewriter, op,
+      createMap(rewriter, op.getLoc(), op.getInput(), element, sigmoid));
+  return success();
 }
 
 static void decomposeConvolutions(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.walk([&](tosa::TransposeConv2DOp op) { ops.push_back(op); });
   function.walk([&](tosa::DepthwiseConv2DOp op) {
-    if (canBecomeProduct(op))
+    if (workarounds::canDecomposeDepthwise(op))
       ops.push_back(op);
   });
   MLIRContext *context = function.getContext();
@@ -96,12 +131,13 @@ static void decomposeConvolutions(func::FuncOp function) {
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
-static LogicalResult lowerByUpstream(func::FuncOp function) {
+static LogicalResult applyUpstreamLowerings(func::FuncOp function) {
   ConversionTarget target(*function.getContext());
   target.addIllegalDialect<tosa::TosaDialect>();
   target.addLegalOp<tosa::ConstShapeOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  // Unsigned elements are only moved by now, so they keep their types.
+  // The ops that are left only move unsigned elements, so these keep their
+  // types.
   TypeConverter converter;
   converter.addConversion([](Type type) { return type; });
   RewritePatternSet patterns(function.getContext());
@@ -117,8 +153,8 @@ static LogicalResult lower(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   auto inferAndFold = [&] {
     for (Operation *op : getTosaOps(function)) {
-      inferTosaSizes(rewriter, op);
-      foldTosa(rewriter, op);
+      workarounds::inferTosaResultTypes(rewriter, op);
+      workarounds::foldTosaIfSound(rewriter, op);
     }
     eraseDeadOps(function);
   };
@@ -126,18 +162,20 @@ static LogicalResult lower(func::FuncOp function) {
     return failure();
   inferAndFold();
   for (Operation *op : getTosaOps(function))
-    if (failed(checkTosaTypes(op)) || failed(removeUnsigned(rewriter, op)))
+    if (failed(checkTypes(op)) ||
+        failed(workarounds::convertTosaToSignless(rewriter, op)))
       return failure();
   decomposeConvolutions(function);
   inferAndFold();
 
   RewritePatternSet patterns(function.getContext());
-  addTosaExtremaLowerings(patterns);
-  addTosaMends(patterns);
+  workarounds::populateTosaExtremaPatterns(patterns);
+  workarounds::populateTosaLoweringPatterns(patterns);
+  patterns.add(lowerSigmoid);
   walkAndApplyPatterns(function, std::move(patterns));
-  if (failed(lowerByUpstream(function)))
+  if (failed(applyUpstreamLowerings(function)))
     return failure();
-  // The shapes that the lowered ops took as operands.
+  // This erases the `const_shape` ops that the lowered ops took as operands.
   eraseDeadOps(function);
   return success();
 }
