@@ -1,1 +1,1 @@
-"""The chosen rewrites of upstream, against the oracle."""
+"""The chosen rewrites of upstream, and the workarounds for its bugs."""

@@ -1,0 +1,15 @@
+// The sizes of an `expand_shape` are paired with the wrong dimensions.
+//
+// Workaround: listsOnlyDynamicSizes
+// Tested by: Dialect/Transforms/Chosen/unsound-tensors.mlir
+
+// RUN: mlir-opt %s --canonicalize | FileCheck %s
+
+// CHECK: output_shape [2, 2]
+func.func @static_size_as_operand(%x: tensor<6xf64>) -> tensor<2x?xf64> {
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %loose = tensor.cast %x : tensor<6xf64> to tensor<?xf64>
+  %r = tensor.expand_shape %loose [[0, 1]] output_shape [%c2, %c3] : tensor<?xf64> into tensor<2x?xf64>
+  return %r : tensor<2x?xf64>
+}

@@ -1,0 +1,28 @@
+// A subview with dynamic strides is taken to drop the wrong dimension of size 1. The size that is
+// asked for is then a static one, and the fold crashes.
+//
+// Workaround: expandAmbiguousSubviews
+
+// RUN: split-file %s %t
+// RUN: mlir-opt %t/stock.mlir -o %t/parsed
+// RUN: not --crash mlir-opt %t/stock.mlir --canonicalize
+// RUN: %expect %t/ours.mlir
+
+//--- stock.mlir
+!any = memref<?x?x?xf64, strided<[?, ?, ?], offset: ?>>
+!row = memref<1x?xf64, strided<[?, ?], offset: ?>>
+
+func.func @size(%x: !any, %n: index) -> index {
+  %c1 = arith.constant 1 : index
+  %v = memref.subview %x[0, 0, 0] [1, %n, 1] [1, 1, 1] : !any to !row
+  %d = memref.dim %v, %c1 : !row
+  return %d : index
+}
+
+//--- ours.mlir
+// EXPECT: (arange(12.0).reshape(2, 3, 2), 3) == [[0, -2, -4]]
+func.func @negated_row(%x: tensor<?x?x?xf64>, %n: index) -> tensor<1x?xf64> {
+  %row = tensor.extract_slice %x[0, 0, 0] [1, %n, 1] [1, 1, 1] : tensor<?x?x?xf64> to tensor<1x?xf64>
+  %negated = arith.negf %row : tensor<1x?xf64>
+  return %negated : tensor<1x?xf64>
+}
