@@ -12,7 +12,7 @@
 
 func.func @main(%x: tensor<4096x64xf32>, %w: tensor<64x64xf32>) -> tensor<4096x64xf32> {
   %zeros = arith.constant dense<0.0> : tensor<4096x64xf32>
-  // CHECK: explain.mlir:[[#@LINE+1]]:{{[0-9]+}}: remark: tiled by 1024: 2 ops in one loop save 2.0 MiB
+  // CHECK: explain.mlir:[[#@LINE+1]]:{{[0-9]+}}: remark: tiled along d0 by 1024 of 4096: 2 ops have a working set of 2.0 MiB
   %h = linalg.matmul ins(%x, %w : tensor<4096x64xf32>, tensor<64x64xf32>)
                      outs(%zeros : tensor<4096x64xf32>) -> tensor<4096x64xf32>
   %y = math.tanh %h : tensor<4096x64xf32>

@@ -10,8 +10,8 @@ def multiply(p, x, y, loops, shape, init=None):
     return p.generic(names, [(x, lhs), (y, rhs)], [(init, out)], MULTIPLY_ADD)
 
 
-def strips(p):
-    """A layer and its gradient, on rows that divide into strips and on rows that do not."""
+def tiles(p):
+    """A layer and its gradient, on rows that divide into tiles and on rows that do not."""
     for n in (4096, 4099):
         x, w = p.input((n, 24), "f64"), p.input((24, 40), "f64")
         h = multiply(p, x, w, "ik kj ij", (n, 40))

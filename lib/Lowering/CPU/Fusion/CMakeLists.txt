@@ -1,13 +1,17 @@
 target_sources(TensorADCpu PRIVATE
+  BubbleUpSlices.cpp
+  CleanUp.cpp
   FoldTransposes.cpp
   Fuse.cpp
   FuseGenerics.cpp
   FuseStencils.cpp
+  FusionPass.cpp
   GenericBuilder.cpp
   Generics.cpp
   Prepare.cpp
   Rematerialize.cpp
-  Slicing.cpp)
+  Slicing.cpp
+  SplitAccumulators.cpp)
 
 add_subdirectory(Motion)
 add_subdirectory(Tiling)

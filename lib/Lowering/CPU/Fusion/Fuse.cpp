@@ -1,10 +1,8 @@
-#include "Steps.h"
-#include "tensorad/Dialect/Simplify.h"
-#include "tensorad/Lowering/CPU/Passes.h"
+// `--tad-cpu-fuse`: the order in which the passes of fusion run.
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "FusionPass.h"
+
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_CPUFUSEPASS
@@ -12,50 +10,50 @@ namespace mlir::tad {
 } // namespace mlir::tad
 
 namespace mlir::tad::cpu {
-
-/// The blocks of straight-line code, inner ones first.
-static SmallVector<Block *> getBlocks(ModuleOp module) {
-  SmallVector<Block *> blocks;
-  module.walk([&](Block *block) {
-    if (block->getParent()->hasOneBlock() &&
-        isa<func::FuncOp, scf::ForOp, scf::WhileOp, scf::IfOp,
-            scf::IndexSwitchOp, scf::ExecuteRegionOp>(block->getParentOp()) &&
-        !block->getParentOp()->getParentOfType<linalg::LinalgOp>())
-      blocks.push_back(block);
-  });
-  return blocks;
-}
-
 namespace {
+
 struct Fuse : impl::CpuFusePassBase<Fuse> {
   using Base::Base;
 
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    if (findUnsupportedTensor(module))
-      return;
-    narrowProducers(module);
-    foldCheapProducers(module);
-    hoistInvariants(module);
-    cleanUp(module);
-    absorbTransposes(module);
-    for (Block *block : getBlocks(module)) {
-      fuseStencils(*block);
-      eraseDeadOps(*block);
-      unchainSums(*block);
-      sinkSmallOps(*block);
-      sinkInsertions(*block);
-      fuseGroups(*block);
-    }
-    cleanUp(module);
-    for (Block *block : getBlocks(module))
-      runInStrips(*block, threads, Explainer(explain));
-    hoistLayouts(module);
-    cleanUp(module);
-    for (Block *block : getBlocks(module))
-      hoistInsertions(*block);
+    OpPassManager pipeline(ModuleOp::getOperationName());
+    auto add = [&](std::unique_ptr<Pass> pass) {
+      // Passes.td gives each of them this base class.
+      static_cast<FusionPass &>(*pass).leaveVerificationToParent();
+      pipeline.addPass(std::move(pass));
+    };
+
+    // Remove work, and the ops that stand between producers and consumers.
+    add(createCpuBubbleUpSlicesPass({explain}));
+    add(createCpuRematerializePass({explain}));
+    // Rematerialization splits off what does not vary along a broadcast, and
+    // that may not vary in the enclosing loop either.
+    add(createCpuHoistInvariantsPass({explain}));
+    // The next passes count users, so the dead ones have to go.
+    add(createCpuCleanUpPass());
+    add(createCpuFoldTransposesPass({explain}));
+    add(createCpuFuseStencilsPass({explain}));
+
+    // A generic fuses no further down than its first user, so first put off
+    // the users that can wait.
+    add(createCpuSplitAccumulatorsPass({explain}));
+    add(createCpuSinkSmallOpsPass({explain}));
+    add(createCpuSinkInsertSlicesPass({explain}));
+    add(createCpuFuseGenericsPass({explain}));
+    add(createCpuCleanUpPass());
+
+    // What could not share a loop nest may still share a loop over tiles.
+    add(createCpuTileAndFusePass({threads, explain}));
+    add(createCpuHoistTransposesPass({explain}));
+    add(createCpuCleanUpPass());
+
+    // Nothing else will fuse, so order the ops for bufferization.
+    add(createCpuHoistInsertSlicesPass({explain}));
+
+    if (failed(runPipeline(pipeline, getOperation())))
+      signalPassFailure();
   }
 };
-} // namespace
 
+} // namespace
 } // namespace mlir::tad::cpu

@@ -1,22 +1,45 @@
-// The gradient of a stencil is a stack of insertions that each cover nearly all
-// of a tensor, and would each take a pass over memory. This computes the top of
-// such a stack in one pass:
+// `--tad-cpu-fuse-stencils`: computes a chain of overlapping insertions in one
+// pass over memory.
 //
-//   top[i] = inside(i) ? source[i - offset] : below[i]
+// A stencil reads shifted slices of a tensor, so its gradient adds to shifted
+// slices, one after the other. Each step covers nearly all of the tensor:
 //
-// Cheap producers are computed again at each offset. Only loads are guarded, so
-// outside its slice a source is computed from zeros, and then not selected.
+//   %a = tensor.insert_slice %p into %zeros[0] [998] [1]
+//   %s = tensor.extract_slice %a[2] [998] [1]
+//   %t = linalg.generic ins(%s, %q) { arith.addf }
+//   %b = tensor.insert_slice %t into %a[2] [998] [1]
+//
+// An element of an insertion is
+//
+//   result[i] = inside(i - offset) ? source[i - offset] : dest[i]
+//
+// and an element of a slice is `source[i + offset]`. Substituting these, and
+// the bodies of cheap generics, from the last insertion backwards gives
+//
+//   %b = linalg.generic outs(at (i)) {
+//     %old = (i < 998) ? %p[i] : 0
+//     (i - 2 < 998) ? %old + %q[i - 2] : %old }
+//
+// with unsigned comparisons. Only the loads are guarded by branches. Outside
+// its slice a source is computed from zeros, and then not selected.
 
+#include "FusionPass.h"
 #include "GenericBuilder.h"
 #include "Generics.h"
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Kernels/Index.h"
-#include "Steps.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Simplify.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_CPUFUSESTENCILSPASS
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+} // namespace mlir::tad
 
 namespace mlir::tad::cpu {
 
@@ -41,40 +64,49 @@ static Index toIndex(OpFoldResult size) {
   return *getConstantIntValue(size);
 }
 
-/// Whether `op` takes a box at a known place, and keeps every dimension.
-static bool isShift(OffsetSizeAndStrideOpInterface op, RankedTensorType part) {
+/// Whether `op`, whose slice has `type`, only shifts indices by constants: it
+/// has static offsets and unit strides, and no dimension of size one.
+static bool isShift(OffsetSizeAndStrideOpInterface op, RankedTensorType type) {
   return op.hasUnitStride() && op.getOffsets().empty() &&
-         op.getStaticSizes() == part.getShape() &&
-         !llvm::is_contained(part.getShape(), 1);
+         op.getStaticSizes() == type.getShape() &&
+         !llvm::is_contained(type.getShape(), 1) && isKernelTensor(type);
 }
 
-static bool isShift(Operation *op) {
+static bool isShiftingExtract(Operation *op) {
   auto slice = dyn_cast_if_present<tensor::ExtractSliceOp>(op);
   return slice && isShift(slice, slice.getType());
 }
 
-static bool coversMost(Operation *op) {
+/// Whether `op` is an insertion that leaves only a thin border of a large
+/// tensor. Any other is cheaper in place than as a pass over the whole tensor.
+static bool isLargeInsertion(Operation *op) {
+  constexpr double minElements = 256;
+  constexpr double minCoverage = 0.75;
   auto insertion = dyn_cast_if_present<tensor::InsertSliceOp>(op);
-  if (!insertion || !isShift(insertion, insertion.getSourceType()))
+  if (!insertion || !isShift(insertion, insertion.getSourceType()) ||
+      !isKernelTensor(insertion.getDestType()))
     return false;
   OpBuilder b(op);
-  double part = 1;
+  double covered = 1;
   double whole = 1;
   for (auto [size, destSize] :
        llvm::zip_equal(insertion.getMixedSizes(),
                        getSizes(b, op->getLoc(), insertion.getDest()))) {
     Index outer = toIndex(destSize);
     std::optional<int64_t> border = (outer - toIndex(size)).getConstant();
-    part *= border ? outer.estimate() - static_cast<double>(*border) : 0;
+    covered *= border ? outer.estimate() - static_cast<double>(*border) : 0;
     whole *= outer.estimate();
   }
-  return whole >= 256 && part >= 0.75 * whole;
+  return whole >= minElements && covered >= minCoverage * whole;
 }
 
-static bool isCheap(Operation *op) {
+/// Whether `op` is a generic that is worth computing again at each offset, and
+/// that may run on the zeros outside a slice.
+static bool isCheapGeneric(Operation *op) {
+  constexpr int64_t maxCost = 6;
   auto generic = dyn_cast_if_present<linalg::GenericOp>(op);
-  return generic && isPointwise(generic) && isHarmless(op) &&
-         getCost(*generic.getBody()) <= 6 &&
+  return isPrepared(generic) && isPointwise(generic) && isHarmless(op) &&
+         getCost(*generic.getBody()) <= maxCost &&
          llvm::none_of(*generic.getBody(),
                        llvm::IsaPred<tensor::ExtractOp, scf::IfOp>) &&
          llvm::all_of(generic.getIndexingMapsArray(), [](AffineMap map) {
@@ -82,46 +114,61 @@ static bool isCheap(Operation *op) {
          });
 }
 
-/// The insertion that `op` writes over, perhaps with its sign changed.
-static Operation *getInsertionBelow(Operation *op) {
-  Operation *below = cast<tensor::InsertSliceOp>(op).getDest().getDefiningOp();
-  if (isCheap(below) && below->getNumOperands() == 2)
-    below = below->getOperand(0).getDefiningOp();
-  return coversMost(below) ? below : nullptr;
+/// If `op` is a large insertion into the result of another, returns that. A
+/// cheap unary op, such as a negation, may stand between the two.
+static Operation *getPreviousInsertion(Operation *op) {
+  if (!isLargeInsertion(op))
+    return nullptr;
+  Operation *previous =
+      cast<tensor::InsertSliceOp>(op).getDest().getDefiningOp();
+  if (isCheapGeneric(previous) && previous->getNumOperands() == 2)
+    previous = previous->getOperand(0).getDefiningOp();
+  return isLargeInsertion(previous) ? previous : nullptr;
 }
 
 namespace {
+/// Builds the generic that computes `last`, the end of a chain of insertions,
+/// from the operands of the ops that are `inlined`.
 class StencilBuilder final : public GenericBuilder {
 public:
-  StencilBuilder(OpBuilder &b, tensor::InsertSliceOp top, const OpSet &inlined)
-      : GenericBuilder(b, top.getLoc(),
-                       getSizes(b, top.getLoc(), top.getDest())),
-        top(top), inlined(inlined) {}
+  /// Each inlined op may be needed at several offsets, so without a limit the
+  /// body could grow exponentially.
+  static constexpr int64_t maxReads = 96;
 
-  /// Null if it would take too much work for each element.
+  StencilBuilder(OpBuilder &b, tensor::InsertSliceOp last, const OpSet &inlined)
+      : GenericBuilder(b, last.getLoc(),
+                       getSizes(b, last.getLoc(), last.getDest())),
+        last(last), inlined(inlined) {}
+
+  /// Null if an element would take more than `maxReads`.
   Value build() {
     AffineMap identity = outer.getMultiDimIdentityMap(sizes.size());
-    write(select(top, identity), identity, top.getResultType());
-    return work > mostWork ? Value() : finish().front();
+    write(readInsertion(last, identity), identity, last.getResultType());
+    return numReads > maxReads ? Value() : finish().front();
   }
 
-private:
-  static constexpr int64_t mostWork = 96;
+  /// The elements of other tensors that one element is computed from.
+  int64_t getNumReads() const { return numReads; }
 
+private:
+  /// `map`, plus `sign` times `offsets`.
   static AffineMap shift(AffineMap map, ArrayRef<int64_t> offsets, int sign) {
+    assert(llvm::none_of(offsets, ShapedType::isDynamic) &&
+           "expected static offsets");
     SmallVector<AffineExpr> position(map.getResults());
     for (auto [expr, offset] : llvm::zip_equal(position, offsets))
       expr = expr + (sign * offset);
     return AffineMap::get(map.getNumDims(), 0, position, map.getContext());
   }
 
-  /// Whether `map` lies in a box of the sizes `box`. Null if it always does.
-  Value isInside(AffineMap map, ArrayRef<OpFoldResult> box) {
+  /// Tests whether `map` is in bounds for `shape`. Null if it always is.
+  Value testBounds(AffineMap map, ArrayRef<OpFoldResult> shape) {
     Value inside;
-    for (auto [expr, size] : llvm::zip_equal(map.getResults(), box)) {
+    for (auto [expr, size] : llvm::zip_equal(map.getResults(), shape)) {
       auto loop = dyn_cast<AffineDimExpr>(expr);
       if (loop && toIndex(sizes[loop.getPosition()]) == toIndex(size))
         continue;
+      // Without a sign, a negative index is too large as well.
       Value holds = arith::CmpIOp::create(
           inner, loc, arith::CmpIPredicate::ult, getCoordinate(expr, inner),
           getValueOrCreateConstantIndexOp(outer, loc, size));
@@ -131,18 +178,19 @@ private:
     return inside;
   }
 
-  Value select(tensor::InsertSliceOp op, AffineMap map) {
-    AffineMap own = shift(map, op.getStaticOffsets(), -1);
-    Value element = read(op.getSource(), own);
-    Value inside = isInside(own, op.getMixedSizes());
+  Value readInsertion(tensor::InsertSliceOp op, AffineMap map) {
+    AffineMap sourceMap = shift(map, op.getStaticOffsets(), -1);
+    Value inserted = read(op.getSource(), sourceMap);
+    Value inside = testBounds(sourceMap, op.getMixedSizes());
     if (!inside)
-      return element;
-    Value below = read(op.getDest(), map);
-    return arith::SelectOp::create(inner, loc, inside, element, below);
+      return inserted;
+    Value old = read(op.getDest(), map);
+    return arith::SelectOp::create(inner, loc, inside, inserted, old);
   }
 
-  Value load(Value tensor, AffineMap map) {
-    Value inside = isInside(map, getSizes(outer, loc, tensor));
+  /// The element of `tensor` at `map`, or zero where that is out of bounds.
+  Value loadOrZero(Value tensor, AffineMap map) {
+    Value inside = testBounds(map, getSizes(outer, loc, tensor));
     if (!inside)
       return GenericBuilder::readTensor(tensor, map);
     SmallVector<Value> position = getCoordinates(map, inner);
@@ -160,49 +208,72 @@ private:
 
   Value readTensor(Value tensor, AffineMap map) override {
     Operation *op = tensor.getDefiningOp();
-    if (isShift(op))
+    if (isShiftingExtract(op))
       return read(
           op->getOperand(0),
           shift(map, cast<tensor::ExtractSliceOp>(op).getStaticOffsets(), 1));
-    if (++work > mostWork || !inlined.contains(op))
-      return load(tensor, map);
+    if (++numReads > maxReads || !inlined.contains(op))
+      return loadOrZero(tensor, map);
     if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op))
-      return select(insertion, map);
+      return readInsertion(insertion, map);
     auto generic = cast<linalg::GenericOp>(op);
     AffineMap written = generic.getIndexingMapsArray().back();
     return compute(generic, inversePermutation(written).compose(map)).front();
   }
 
-  tensor::InsertSliceOp top;
+  tensor::InsertSliceOp last;
   const OpSet &inlined;
-  int64_t work = 0;
+  int64_t numReads = 0;
 };
 } // namespace
 
-void fuseStencils(Block &block) {
-  // An op is inlined if nothing but the stacks needs it.
-  SetVector<Operation *> tops;
+static void fuseStencils(Block &block, Explainer explain) {
+  // Find the last insertion of each chain, and what to inline into them: the
+  // earlier insertions, and the cheap ops that nothing but the chains needs.
+  SetVector<Operation *> chainEnds;
   OpSet inlined;
   for (Operation &op : llvm::reverse(block)) {
-    if (Operation *below = coversMost(&op) ? getInsertionBelow(&op) : nullptr) {
+    if (Operation *previous = getPreviousInsertion(&op)) {
       if (!inlined.contains(&op))
-        tops.insert(&op);
-      inlined.insert(below);
-    } else if ((isCheap(&op) || isShift(&op)) &&
-               llvm::all_of(op.getUsers(), [&](Operation *user) {
-                 return inlined.contains(user) || tops.contains(user);
-               })) {
+        chainEnds.insert(&op);
+      inlined.insert(previous);
+    } else if (llvm::all_of(op.getUsers(),
+                            [&](Operation *user) {
+                              return inlined.contains(user) ||
+                                     chainEnds.contains(user);
+                            }) &&
+               (isCheapGeneric(&op) || isShiftingExtract(&op))) {
       inlined.insert(&op);
     }
   }
+
   IRRewriter rewriter(block.getParent()->getContext());
-  for (Operation *top : tops) {
-    rewriter.setInsertionPoint(top);
-    if (Value result =
-            StencilBuilder(rewriter, cast<tensor::InsertSliceOp>(top), inlined)
-                .build())
-      rewriter.replaceAllOpUsesWith(top, result);
+  for (Operation *last : chainEnds) {
+    rewriter.setInsertionPoint(last);
+    StencilBuilder builder(rewriter, cast<tensor::InsertSliceOp>(last),
+                           inlined);
+    Value result = builder.build();
+    explain(last->getLoc(),
+            "overlapping insertions {0}: an element is computed from {1} "
+            "others (at most {2})",
+            result ? "fused" : "not fused", builder.getNumReads(),
+            StencilBuilder::maxReads);
+    if (result)
+      rewriter.replaceAllOpUsesWith(last, result);
   }
+  // The chains are dead, and would count as users in the passes that follow.
+  eraseDeadOps(block);
 }
+
+namespace {
+struct FuseStencils : impl::CpuFuseStencilsPassBase<FuseStencils> {
+  using Base::Base;
+
+  void rewrite(ModuleOp module) override {
+    for (Block *block : getStraightLineBlocks(module))
+      fuseStencils(*block, Explainer(explain));
+  }
+};
+} // namespace
 
 } // namespace mlir::tad::cpu

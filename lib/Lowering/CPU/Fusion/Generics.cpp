@@ -60,7 +60,9 @@ SmallVector<int64_t> getStaticLoopSizes(linalg::LinalgOp op) {
   return sizes;
 }
 
-static bool runsInLanes(Operation *op, Region &body) {
+/// Whether `op`, which is in `body`, can run for several iterations at once, in
+/// the lanes of a vector.
+static bool isVectorizable(Operation *op, Region &body) {
   auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
   if (!llvm::all_of(op->getResultTypes(), isScalar))
     return false;
@@ -77,7 +79,7 @@ static bool runsInLanes(Operation *op, Region &body) {
 bool hasKernelForm(linalg::LinalgOp op) {
   Region &body = op->getRegion(0);
   auto check = [&](Operation *inner) {
-    return WalkResult(success(runsInLanes(inner, body)));
+    return WalkResult(success(isVectorizable(inner, body)));
   };
   return llvm::all_of(op.getDpsInitsMutable(),
                       [&](OpOperand &init) {
@@ -91,6 +93,7 @@ bool isContraction(linalg::GenericOp op) {
   if (!body)
     return false;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  // Whether a loop of the output reads the same elements of `input` throughout.
   auto isReused = [&](unsigned input) {
     return llvm::any_of(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
       return maps.back().isFunctionOfDim(loop) &&
@@ -142,9 +145,12 @@ double estimateElements(ArrayRef<int64_t> shape) {
 
 double estimateBytes(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
-  return type ? estimateElements(type.getShape()) *
-                    static_cast<double>(getByteSize(type.getElementType()))
-              : 0;
+  if (!type)
+    return 0;
+  // Complex numbers and the like are taken to be as wide as the widest scalar.
+  Type element = type.getElementType();
+  int64_t width = element.isIntOrIndexOrFloat() ? getByteSize(element) : 8;
+  return estimateElements(type.getShape()) * static_cast<double>(width);
 }
 
 bool isView(Operation *op) {
@@ -196,7 +202,9 @@ static SmallVector<ReassociationIndices> groupUnitDims(RankedTensorType type) {
 
 Value squeeze(OpBuilder &b, Location loc, Value tensor) {
   // Reshapes that only add and drop unit dimensions, or that undo each other,
-  // would hide a producer from its consumers.
+  // would hide a producer from its consumers, so look through them. With two
+  // dynamic sizes, equal types at both ends of other reshapes do not prove
+  // equal shapes.
   RankedTensorType squeezed = getSqueezedType(tensor.getType());
   bool isDecidedByType = squeezed.getNumDynamicDims() <= 1;
   for (Value source = tensor;
@@ -219,6 +227,9 @@ Value unsqueeze(OpBuilder &b, Location loc, Value tensor,
                 RankedTensorType type) {
   if (tensor.getType() == type)
     return tensor;
+  assert(cast<ShapedType>(tensor.getType()).getRank() ==
+             getSqueezedType(type).getRank() &&
+         "expected a tensor that lacks just the unit dimensions of the type");
   SmallVector<OpFoldResult> sizes = getSizes(b, loc, tensor);
   for (int64_t dim = 0; dim < type.getRank(); ++dim)
     if (type.getDimSize(dim) == 1)

@@ -1,4 +1,4 @@
-// Questions about tensors and `linalg.generic` ops that several steps ask.
+// Queries on tensors and `linalg.generic` ops, for fusion and bufferization.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H
 #define TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H
@@ -17,18 +17,21 @@ bool isLinear(AffineMap map);
 /// The trip count of each loop, or `ShapedType::kDynamic`.
 SmallVector<int64_t> getStaticLoopSizes(linalg::LinalgOp op);
 
-/// Whether `op` can be a kernel: its body holds only scalar arithmetic,
-/// branches, checks and reads of other tensors, and it writes linearly.
+/// Whether the body of `op` holds only scalar arithmetic, branches, run-time
+/// checks and reads of other tensors, and its output maps are linear. Any other
+/// op cannot be vectorized.
 bool hasKernelForm(linalg::LinalgOp op);
 
 /// Whether `op` is a matrix product or a convolution, in which each operand is
 /// reused along a loop of the output.
 bool isContraction(linalg::GenericOp op);
 
-/// Whether `op` writes each element of its one result once, and checks nothing.
+/// Whether `op` writes each element of its one result once, and has no run-time
+/// check.
 bool isPointwise(linalg::GenericOp op);
 
-/// Whether the results of `op` depend on the order of its loops.
+/// Whether the results of `op` depend on the order of its iterations, because
+/// it updates an element repeatedly, and not by an associative operation.
 bool isOrdered(linalg::GenericOp op);
 
 /// Whether the elements of the tensor in `use` matter, and not only its shape.
@@ -37,11 +40,12 @@ bool readsElements(OpOperand &use);
 /// Whether `tensor` is uniform or undefined, so that it needs no buffer.
 bool hasNoMemory(Value tensor);
 
-/// Guesses, for choosing between equally correct codes.
+/// Estimates for cost models, which take a dynamic size to be `typicalSize`. A
+/// value that is no ranked tensor takes no bytes.
 double estimateElements(ArrayRef<int64_t> shape);
 double estimateBytes(Value value);
 
-/// Arithmetic on sizes, which gives an attribute where it can.
+/// Applies the binary `arith` op `Op` to indices, and folds it if it can.
 template <typename Op>
 OpFoldResult fold(ImplicitLocOpBuilder &b, OpFoldResult lhs, OpFoldResult rhs) {
   Value left = getValueOrCreateConstantIndexOp(b, b.getLoc(), lhs);
@@ -49,7 +53,8 @@ OpFoldResult fold(ImplicitLocOpBuilder &b, OpFoldResult lhs, OpFoldResult rhs) {
   return getAsOpFoldResult(b.createOrFold<Op>(left, right));
 }
 
-/// Whether `op` gives another name to elements of its first operand.
+/// Whether `op` is a slice, a reshape or a cast, and so needs no buffer of its
+/// own. `op` may be null.
 bool isView(Operation *op);
 
 /// The tensor that `tensor` is a view of, through any number of views.

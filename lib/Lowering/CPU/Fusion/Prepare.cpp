@@ -61,11 +61,6 @@ bool involvesTensors(Operation *root) {
   return root->walk(check).wasInterrupted();
 }
 
-void cleanUp(ModuleOp module) {
-  mergeDuplicates(module);
-  eraseDeadOps(*module.getBody());
-}
-
 /// Only casts tell signed and unsigned integers from signless ones.
 static void dropSigns(ModuleOp module) {
   AttrTypeReplacer replacer;
@@ -243,7 +238,7 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
     prepareAll<tensor::PadOp, tensor::GenerateOp, arith::SelectOp>();
     prepareAll<linalg::LinalgOp, tensor::ConcatOp, tensor::InsertSliceOp,
                tensor::ExtractOp>();
-    hoistInvariants(module);
+    hoistInvariants(module, Explainer(explain));
     cleanUp(module);
   }
 };

@@ -3,16 +3,16 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_SLICING_H
 #define TENSORAD_LIB_LOWERING_CPU_FUSION_SLICING_H
 
-#include "tensorad/Dialect/Slice.h"
-
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace mlir::tad::cpu {
 
-/// A copy of `op` on `parts` of its operands, in which each loop's index starts
-/// from its entry in `starts`.
-linalg::GenericOp cloneOnParts(OpBuilder &b, linalg::GenericOp op,
-                               ValueRange parts, ArrayRef<OpFoldResult> starts);
+/// Clones `op` with `slices` in place of its operands. Each loop of the clone
+/// starts from zero, and stands for the iterations of `op` from its entry in
+/// `loopOffsets` on, so that offset is added to each `linalg.index`.
+linalg::GenericOp cloneOnSlices(OpBuilder &b, linalg::GenericOp op,
+                                ValueRange slices,
+                                ArrayRef<OpFoldResult> loopOffsets);
 
 } // namespace mlir::tad::cpu
 

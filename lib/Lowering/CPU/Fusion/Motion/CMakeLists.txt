@@ -1,2 +1,6 @@
 target_sources(TensorADCpu PRIVATE
-  HoistInsertSlices.cpp)
+  HoistInsertSlices.cpp
+  HoistInvariants.cpp
+  HoistTransposes.cpp
+  SinkInsertSlices.cpp
+  SinkSmallOps.cpp)

@@ -1,135 +1,77 @@
-// Moves ops. On tensors any order gives the same values, but the order decides
-// what can fuse and what can be written in place.
+// `--tad-cpu-hoist-insert-slices`: moves each `tensor.insert_slice` up to the
+// kernel that computes its source, and its other operands above that kernel.
+//
+//   %e = linalg.generic ins(%x) { math.exp }
+//   %y = linalg.generic ins(%z) { math.sin }
+//   %j = arith.addi %i, %c1
+//   %t = tensor.insert_slice %e into %tape[%j] [8] [1]
+//
+// becomes
+//
+//   %j = arith.addi %i, %c1
+//   %e = linalg.generic ins(%x) { math.exp }
+//   %t = tensor.insert_slice %e into %tape[%j] [8] [1]
+//   %y = linalg.generic ins(%z) { math.sin }
+//
+// Bufferization then lets the kernel write straight into the slice of %tape,
+// where it would otherwise write a buffer and copy that.
 
-#include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Fusion/FusionPass.h"
 #include "Lowering/CPU/Fusion/Generics.h"
-#include "Lowering/CPU/Fusion/Steps.h"
-#include "tensorad/Dialect/Calls.h"
-#include "tensorad/Dialect/Shapes.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_CPUHOISTINSERTSLICESPASS
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+} // namespace mlir::tad
 
 namespace mlir::tad::cpu {
 
-/// Upstream takes these for safe anywhere, but their indices may be valid only
-/// where they stand.
-static bool mayReadOutOfBounds(Operation *root) {
-  auto check = [](Operation *op) {
-    auto extract = dyn_cast<tensor::ExtractOp>(op);
-    return WalkResult(
-        failure(extract ? !extract.getIndices().empty()
-                        : isa<tensor::ExtractSliceOp, tensor::InsertOp,
-                              tensor::InsertSliceOp>(op)));
-  };
-  return root->walk(check).wasInterrupted();
-}
-
-void hoistInvariants(ModuleOp module) {
-  module.walk([](LoopLikeOpInterface loop) {
-    if (!isa<scf::ForOp, scf::WhileOp>(*loop))
-      return;
-    std::optional<APInt> trips = loop.getStaticTripCount();
-    bool runs = trips && !trips->isZero();
-    // A check that stays in the loop may be all that makes a kernel safe.
-    bool isChecked = false;
-    loop->walk([&](cf::AssertOp) { isChecked = true; });
-    hoistIf(loop, [&](Operation *op) {
-      if (isa<scf::ExecuteRegionOp>(op))
-        return false;
-      if (runs && !isChecked)
-        return isPure(op);
-      bool isDynamic = llvm::any_of(op->getOperandTypes(), hasDynamicShape);
-      return isHarmless(op) && !mayReadOutOfBounds(op) &&
-             !(isChecked && isDynamic && !isa<tensor::DimOp>(op));
-    });
-  });
-}
-
-static SmallVector<tensor::InsertSliceOp> getInsertions(Block &block) {
-  return llvm::to_vector(block.getOps<tensor::InsertSliceOp>());
-}
-
-static void sinkToFirstUser(Operation *op) {
-  Block &block = *op->getBlock();
-  Operation *first = block.getTerminator();
-  for (Operation *user : op->getUsers()) {
-    user = block.findAncestorOpInBlock(*user);
-    if (user && user->isBeforeInBlock(first))
-      first = user;
-  }
-  op->moveBefore(first);
-}
-
-void sinkInsertions(Block &block) {
-  SmallVector<tensor::InsertSliceOp> insertions = getInsertions(block);
-  llvm::for_each(llvm::reverse(insertions), sinkToFirstUser);
-}
-
-void sinkSmallOps(Block &block) {
-  // For each op, the size of the largest tensor that a kernel read for it.
-  DenseMap<Operation *, double> reduced;
-  SmallVector<Operation *> small;
-  for (Operation &op : block.without_terminator()) {
-    double own = 0;
-    double inherited = 0;
-    for (Value value : llvm::concat<Value>(op.getOperands(), op.getResults())) {
-      own = std::max(own, estimateBytes(value));
-      inherited = std::max(inherited, reduced.lookup(value.getDefiningOp()));
-    }
-    bool isKernel = isa<linalg::GenericOp>(op);
-    if (inherited > 16 * own + 4096 && isPure(&op) &&
-        (isKernel || op.getNumRegions() == 0)) {
-      reduced[&op] = inherited;
-      small.push_back(&op);
-    } else if (isKernel) {
-      reduced[&op] = own;
-    }
-  }
-  llvm::for_each(llvm::reverse(small), sinkToFirstUser);
+/// Whether `op` is scalar arithmetic or makes a tensor that has no memory, so
+/// that it costs nothing to run earlier.
+static bool isFreeToMove(Operation *op) {
+  if (!isPure(op) || op->getNumRegions() > 0)
+    return false;
+  return isa<tensor::EmptyOp, tensor::SplatOp, tensor::DimOp>(op) ||
+         (isa_and_present<arith::ArithDialect, affine::AffineDialect>(
+              op->getDialect()) &&
+          llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>));
 }
 
 namespace {
-/// Finds the earliest place for an insertion.
-class Hoister {
+/// Moves one `tensor.insert_slice` as far up its block as it may go.
+class InsertSliceHoister {
 public:
-  explicit Hoister(tensor::InsertSliceOp op) : op(op), block(*op->getBlock()) {}
+  explicit InsertSliceHoister(tensor::InsertSliceOp op)
+      : op(op), block(*op->getBlock()) {}
 
-  void hoist() {
+  void hoist(Explainer explain) {
+    constexpr unsigned maxDepth = 4;
     stayAfter(op.getSource().getDefiningOp());
     for (Value operand : op->getOperands().drop_front())
-      bringAlong(operand, /*depth=*/4);
+      collectBackwardSlice(operand, maxDepth);
+    // A tensor without memory is not updated in place.
     if (!isa_and_present<tensor::EmptyOp, tensor::SplatOp>(
             op.getDest().getDefiningOp()))
       stayAfterReaders(op.getDest());
-    // An insertion must also follow the checks of its position.
+    // An op with an effect may be the check of the slice's bounds.
     Operation *next = op;
     while (next->getPrevNode() != barrier &&
            isMemoryEffectFree(next->getPrevNode()))
       next = next->getPrevNode();
-    if (next != op)
+    if (next != op) {
       op->moveBefore(next);
-
-    // Its operands go above the kernel, which needs them to find the slice.
-    Operation *kernel = op.getSource().getDefiningOp();
-    Operation *top = op;
-    while (isa_and_present<tensor::InsertSliceOp>(top->getPrevNode()))
-      top = top->getPrevNode();
-    top = kernel && top->getPrevNode() == kernel ? kernel : op.getOperation();
-    for (Operation *companion : companions) {
-      bool isReady = llvm::all_of(companion->getOperands(), [&](Value value) {
-        Operation *definition = value.getDefiningOp();
-        return !definition || definition->getBlock() != &block ||
-               definition->isBeforeInBlock(top);
-      });
-      Operation *place = isReady ? top : op.getOperation();
-      if (place->isBeforeInBlock(companion))
-        companion->moveBefore(place);
+      explain(
+          op.getLoc(),
+          "moved up towards its source: that may then be computed in place");
     }
+    hoistBackwardSlice();
   }
 
 private:
+  /// Keeps `op` below `other`, which may be null, or nested in another op.
   void stayAfter(Operation *other) {
     other = other ? block.findAncestorOpInBlock(*other) : nullptr;
     if (other && other->isBeforeInBlock(op) &&
@@ -137,24 +79,7 @@ private:
       barrier = other;
   }
 
-  /// Scalar arithmetic and tensors without memory cost nothing to move.
-  void bringAlong(Value value, unsigned depth) {
-    Operation *definition = value.getDefiningOp();
-    if (!definition || definition->getBlock() != &block)
-      return;
-    bool isFree =
-        isa_and_present<arith::ArithDialect, affine::AffineDialect>(
-            definition->getDialect()) ||
-        isa<tensor::EmptyOp, tensor::SplatOp, tensor::DimOp>(definition);
-    if (depth == 0 || !isFree || !isPure(definition)) {
-      stayAfter(definition);
-      return;
-    }
-    for (Value operand : definition->getOperands())
-      bringAlong(operand, depth - 1);
-    companions.insert(definition);
-  }
-
+  /// Above a reader of its destination, `op` could not update that in place.
   void stayAfterReaders(Value tensor) {
     for (Operation *user : tensor.getUsers()) {
       stayAfter(user);
@@ -163,16 +88,68 @@ private:
     }
   }
 
+  /// Collects the ops that compute `value` and can move along with `op`, up to
+  /// `depth` deep. `op` stays below the others.
+  void collectBackwardSlice(Value value, unsigned depth) {
+    Operation *definition = value.getDefiningOp();
+    if (!definition || definition->getBlock() != &block)
+      return;
+    if (depth == 0 || !isFreeToMove(definition)) {
+      stayAfter(definition);
+      return;
+    }
+    for (Value operand : definition->getOperands())
+      collectBackwardSlice(operand, depth - 1);
+    backwardSlice.insert(definition);
+  }
+
+  /// The op that computes the source, if only other insertions stand between it
+  /// and `op`. Otherwise `op`.
+  Operation *getAdjacentProducer() {
+    Operation *previous = op->getPrevNode();
+    while (isa_and_present<tensor::InsertSliceOp>(previous))
+      previous = previous->getPrevNode();
+    return previous && previous == op.getSource().getDefiningOp()
+               ? previous
+               : op.getOperation();
+  }
+
+  /// The producer needs the destination and the offsets to find its slice, so
+  /// they go above it where their own operands allow, and else above `op`.
+  void hoistBackwardSlice() {
+    Operation *top = getAdjacentProducer();
+    auto isAboveTop = [&](Value value) {
+      Operation *definition = value.getDefiningOp();
+      return !definition || definition->getBlock() != &block ||
+             definition->isBeforeInBlock(top);
+    };
+    for (Operation *needed : backwardSlice) {
+      Operation *place = llvm::all_of(needed->getOperands(), isAboveTop)
+                             ? top
+                             : op.getOperation();
+      if (place->isBeforeInBlock(needed))
+        needed->moveBefore(place);
+    }
+  }
+
   tensor::InsertSliceOp op;
   Block &block;
+  /// The last op of the block that `op` has to follow, or null.
   Operation *barrier = nullptr;
-  SetVector<Operation *> companions;
+  /// Definitions come before their uses.
+  SetVector<Operation *> backwardSlice;
+};
+
+struct HoistInsertSlices
+    : impl::CpuHoistInsertSlicesPassBase<HoistInsertSlices> {
+  using Base::Base;
+
+  void rewrite(ModuleOp module) override {
+    for (Block *block : getStraightLineBlocks(module))
+      for (auto op : llvm::to_vector(block->getOps<tensor::InsertSliceOp>()))
+        InsertSliceHoister(op).hoist(Explainer(explain));
+  }
 };
 } // namespace
-
-void hoistInsertions(Block &block) {
-  for (tensor::InsertSliceOp op : getInsertions(block))
-    Hoister(op).hoist();
-}
 
 } // namespace mlir::tad::cpu

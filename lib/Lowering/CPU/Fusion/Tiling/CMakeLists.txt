@@ -1,4 +1,5 @@
 target_sources(TensorADCpu PRIVATE
   TileAndFuse.cpp
   TileGroup.cpp
+  TileLoop.cpp
   TileableDims.cpp)

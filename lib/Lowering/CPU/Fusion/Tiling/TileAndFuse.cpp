@@ -1,230 +1,174 @@
-// Fusion across reductions and contractions. Kernels that share a dimension,
-// such as a batch, run in a loop over strips of it, so that what one writes is
-// still in the cache when the next reads it. Only what is needed after the loop
-// is kept whole, and sums over the dimension are carried from strip to strip.
+// `--tad-cpu-tile-and-fuse`: fusion across reductions and contractions.
+//
+// Kernels that cannot share a loop nest often share a dimension, such as a
+// batch. If each needs only the same rows of the others' results, they can run
+// in one loop over tiles of that dimension. What one writes is then still in
+// the cache when the next reads it.
+//
+//   %h = linalg.generic ins(%x at (i, k), %w at (k, j)) outs(%zeros at (i, j))
+//   %y = linalg.generic ins(%h at (i, j)) outs(at (i, j)) { math.tanh }
+//   %s = linalg.generic ins(%y at (i, j)) outs(%init at (j)) { arith.addf }
+//
+// becomes, if %y and %s have other users,
+//
+//   %y, %s = scf.for %i = 0 to 4096 step 512
+//       iter_args(%all = %empty, %sum = %init) {
+//     %xTile = tensor.extract_slice %x[%i, 0] [512, 64]
+//     %hTile = linalg.generic ins(%xTile, %w) outs(%zerosTile)
+//     %yTile = linalg.generic ins(%hTile) { math.tanh }
+//     %next = tensor.insert_slice %yTile into %all[%i, 0] [512, 64]
+//     %more = linalg.generic ins(%yTile) outs(%sum) { arith.addf }
+//     scf.yield %next, %more
+//   }
+//
+// %h never exists whole, and the sum is carried from tile to tile. The tiles do
+// not overlap, so nothing is computed twice.
+//
+// TileableDims finds how each op can be tiled, TileGroup chooses the ops of one
+// loop and its step, and TileLoop builds the loop.
 
-#include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Fusion/FusionPass.h"
 #include "Lowering/CPU/Fusion/Generics.h"
-#include "Lowering/CPU/Fusion/Slicing.h"
-#include "Lowering/CPU/Fusion/Steps.h"
 #include "Lowering/CPU/Target.h"
 #include "TileGroup.h"
-#include "tensorad/Dialect/Builders.h"
-#include "tensorad/Dialect/Shapes.h"
+#include "TileLoop.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+namespace mlir::tad {
+#define GEN_PASS_DEF_CPUTILEANDFUSEPASS
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+} // namespace mlir::tad
 
 namespace mlir::tad::cpu {
 namespace {
 
-class StripLoop {
-public:
-  StripLoop(const Band &band, int64_t height)
-      : band(band), height(height),
-        b(band.members.front().first->getLoc(),
-          band.members.back().first->getNextNode()) {}
+struct Tiling {
+  TileGroup group;
+  int64_t tileSize;
+  double savedTraffic;
+};
 
-  void emit();
+/// Tiles the ops of one block, for a cache of `cacheSize` bytes.
+class BlockTiler {
+public:
+  BlockTiler(Block &block, double cacheSize, Explainer explain)
+      : block(block), dims(block), cacheSize(cacheSize), explain(explain) {}
+
+  void run();
 
 private:
-  void moveDeferredOps();
-  std::pair<OpFoldResult, OpFoldResult> getRange(Value tensor, int64_t dim);
-  Slice getStrip(Value tensor, int64_t dim);
-  void emitMember(const Cut &cut);
+  bool isWorthTiling(linalg::GenericOp root) const;
+  std::optional<Tiling> evaluate(const TileableDim &root) const;
+  std::optional<Tiling> chooseTiling(linalg::GenericOp root) const;
 
-  const Band &band;
-  int64_t height;
-  ImplicitLocOpBuilder b;
-  /// The current strip's first row, and its number of rows.
-  OpFoldResult first, count;
-  DenseMap<std::pair<Value, int64_t>, Value> strips;
-  /// The latest state of each result that the loop carries.
-  llvm::MapVector<Value, Value> carried;
+  Block &block;
+  TileableDims dims;
+  double cacheSize;
+  Explainer explain;
+  DenseSet<Operation *> tiled;
 };
 
 } // namespace
 
-/// Puts what has to wait after the last member, and a copy of each view, so
-/// that it is the viewed tensor which leaves the loop.
-void StripLoop::moveDeferredOps() {
-  SmallVector<Operation *> later(band.deferred.getArrayRef());
-  llvm::append_range(later,
-                     llvm::make_filter_range(band.members.keys(), isView));
-  llvm::sort(later, std::mem_fn(&Operation::isBeforeInBlock));
-  SmallVector<Operation *> copies;
-  for (Operation *op : later) {
-    if (band.deferred.contains(op)) {
-      op->moveBefore(&*b.getInsertionPoint());
-      continue;
-    }
-    copies.push_back(b.clone(*op));
-    op->getResult(0).replaceUsesWithIf(
-        copies.back()->getResult(0),
-        [&](OpOperand &use) { return !band.members.contains(use.getOwner()); });
+/// A group starts from an op with a result that takes a real share of the
+/// cache.
+bool BlockTiler::isWorthTiling(linalg::GenericOp root) const {
+  double minBytes = cacheSize / 8;
+  double largest = 0;
+  for (Value result : root.getResults())
+    largest = std::max(largest, estimateBytes(result));
+  if (largest < minBytes)
+    explain(root.getLoc(),
+            "starts no loop over tiles: its result takes {0} (at least {1})",
+            Bytes{largest}, Bytes{minBytes});
+  return largest >= minBytes;
+}
+
+/// The tiling along `root`, if it pays.
+std::optional<Tiling> BlockTiler::evaluate(const TileableDim &root) const {
+  TileGroup group(dims, root, tiled);
+  if (!group.members.contains(root.op)) {
+    explain(root.op->getLoc(),
+            "not tiled along d{0}: no consumer can use its result tile by tile",
+            getLoop(root));
+    return std::nullopt;
   }
-  for (Operation *copy : llvm::reverse(copies))
-    if (copy->use_empty())
-      copy->erase();
-  b.setInsertionPointAfter(band.members.back().first);
-}
-
-std::pair<OpFoldResult, OpFoldResult> StripLoop::getRange(Value tensor,
-                                                          int64_t dim) {
-  if (ShapedType::isDynamic(band.rows))
-    return {first, count};
-  OpFoldResult scale = b.getIndexAttr(
-      cast<ShapedType>(tensor.getType()).getDimSize(dim) / band.rows);
-  return {fold<arith::MulIOp>(b, first, scale),
-          fold<arith::MulIOp>(b, count, scale)};
-}
-
-Slice StripLoop::getStrip(Value tensor, int64_t dim) {
-  Slice strip(b, getSizes(b, b.getLoc(), tensor));
-  std::tie(strip.offsets[dim], strip.sizes[dim]) = getRange(tensor, dim);
-  return strip;
-}
-
-void StripLoop::emitMember(const Cut &cut) {
-  Operation *op = cut.op;
-  b.setLoc(op->getLoc());
-  SmallVector<Value> parts(op->getOperands());
-  for (auto [part, dim] : llvm::zip_equal(parts, cut.operands)) {
-    if (dim == Cut::uncut)
-      continue;
-    Value &strip = strips[{part, dim}];
-    if (!strip)
-      strip = getStrip(part, dim).extract(b, b.getLoc(), part);
-    part = strip;
+  std::optional<int64_t> tileSize = group.chooseTileSize(cacheSize, explain);
+  if (!tileSize)
+    return std::nullopt;
+  double saved = group.getSavedTraffic();
+  if (saved <= cacheSize) {
+    explain(root.op->getLoc(),
+            "not tiled along d{0}: that saves {1} of memory traffic (more than "
+            "{2})",
+            getLoop(root), Bytes{saved}, Bytes{cacheSize});
+    return std::nullopt;
   }
-  for (auto [result, dim, init] :
-       llvm::zip_equal(op->getResults(), cut.results,
-                       MutableArrayRef(parts).take_back(op->getNumResults())))
-    if (dim == Cut::uncut)
-      init = carried[result];
-
-  Operation *copy = cloneOnShare(b, cut, parts, [&](Value tensor, int64_t dim) {
-    return getRange(tensor, dim);
-  });
-  for (auto [result, dim, part] :
-       llvm::zip_equal(op->getResults(), cut.results, copy->getResults())) {
-    strips[{result, dim}] = part;
-    if (auto *kept = carried.find(result); kept != carried.end())
-      kept->second =
-          dim == Cut::uncut
-              ? part
-              : getStrip(result, dim).insert(b, b.getLoc(), part, kept->second);
-  }
+  return Tiling{std::move(group), *tileSize, saved};
 }
 
-void StripLoop::emit() {
-  moveDeferredOps();
-  SmallVector<OpOperand *> laterUses;
-  for (Operation *op : band.members.keys()) {
-    for (OpResult result : op->getResults()) {
-      size_t before = laterUses.size();
-      for (OpOperand &use : result.getUses())
-        if (!band.members.contains(use.getOwner()))
-          laterUses.push_back(&use);
-      if (band.getDimension(result) == Cut::uncut)
-        carried[result] =
-            cast<linalg::GenericOp>(op).getTiedOpOperand(result)->get();
-      else if (laterUses.size() > before)
-        carried[result] = nullptr;
-    }
-  }
-  for (auto &[result, init] : carried)
-    if (!init)
-      init = createEmpty(b, b.getLoc(), getSizes(b, b.getLoc(), result),
-                         getElementTypeOrSelf(result));
-
-  bool isDynamic = ShapedType::isDynamic(band.rows);
-  Value zero = arith::ConstantIndexOp::create(b, 0);
-  Value step = arith::ConstantIndexOp::create(b, height);
-  Value end = getValueOrCreateConstantIndexOp(
-      b, b.getLoc(),
-      isDynamic
-          ? getSize(b, b.getLoc(), band.reference.first, band.reference.second)
-          : b.getIndexAttr(band.rows));
-  auto loop =
-      scf::ForOp::create(b, zero, end, step, llvm::to_vector(carried.values()));
-  b.setInsertionPointToStart(loop.getBody());
-  first = loop.getInductionVar();
-  count = b.getIndexAttr(height);
-  if (isDynamic || band.rows % height != 0)
-    count = fold<arith::MinSIOp>(b, fold<arith::SubIOp>(b, end, first), count);
-  llvm::copy(loop.getRegionIterArgs(), carried.values().begin());
-  for (const Cut *cut : band.members.values())
-    emitMember(*cut);
-  if (!carried.empty())
-    scf::YieldOp::create(b, llvm::to_vector(carried.values()));
-
-  // The members stay until they are found dead: a size may still need one.
-  for (OpOperand *use : laterUses)
-    use->set(loop.getResult(carried.find(use->get()) - carried.begin()));
+/// Of the tilings that start from `root`, the one that saves most.
+std::optional<Tiling> BlockTiler::chooseTiling(linalg::GenericOp root) const {
+  if (dims.get(root).empty())
+    explain(root.getLoc(), "not tiled: it makes run-time checks, or each loop "
+                           "indexes a window or needs all of a large operand");
+  std::optional<Tiling> best;
+  for (const TileableDim &dim : dims.get(root))
+    if (std::optional<Tiling> tiling = evaluate(dim);
+        tiling && (!best || tiling->savedTraffic > best->savedTraffic))
+      best = std::move(tiling);
+  return best;
 }
 
-void unchainSums(Block &block) {
-  for (auto op : llvm::to_vector(block.getOps<linalg::GenericOp>())) {
-    if (op.getNumResults() != 1)
-      continue;
-    Value init = op.getOutputs()[0];
-    auto before = getViewed(init).getDefiningOp<linalg::GenericOp>();
-    double bytes = estimateBytes(init);
-    if (!before || before->getBlock() != &block ||
-        matchCombiner(op.getRegionOutputArgs()[0], 0) !=
-            vector::CombiningKind::ADD ||
-        llvm::none_of(op.getInputs(), [&](Value input) {
-          return estimateBytes(input) >= std::max(16 * bytes, cacheBytes / 4.0);
-        }))
-      continue;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    SmallVector<OpFoldResult> sizes = getSizes(b, b.getLoc(), init);
-    Value zero = arith::ConstantOp::create(
-        b, getIdentity(vector::CombiningKind::ADD, getElementTypeOrSelf(init)));
-    op.setDpsInitOperand(0, tensor::SplatOp::create(b, zero, sizes));
-    b.setInsertionPointAfter(op);
-    Value own = op.getResult(0);
-    Value sum = createGeneric(
-        b, b.getLoc(), {indexInOrder(init), indexInOrder(own)},
-        indexInOrder(createEmpty(b, b.getLoc(), sizes, zero.getType())),
-        [](OpBuilder &b, Location loc, ValueRange terms) {
-          return createSum(b, loc, terms[0], terms[1]);
-        });
-    own.replaceAllUsesExcept(sum, sum.getDefiningOp());
-  }
+static void explainTiling(Explainer explain, const Tiling &tiling,
+                          double cacheSize) {
+  const TileGroup &group = tiling.group;
+  Operation *root = group.root->op;
+  explain(root->getLoc(),
+          "tiled along d{0} by {1} of {2}: {3} ops have a working set of {4}, "
+          "for a cache of {5}, and save {6} of memory traffic",
+          getLoop(*group.root), tiling.tileSize,
+          ShapedType::isDynamic(group.extent) ? "a dynamic size"
+                                              : std::to_string(group.extent),
+          group.members.size(), Bytes{group.getWorkingSet()}, Bytes{cacheSize},
+          Bytes{tiling.savedTraffic});
+  for (Operation *member : group.members.keys())
+    if (member != root && isa<linalg::GenericOp>(member))
+      explain(
+          member->getLoc(), {root->getLoc(), "the loop starts here"},
+          "tiled in the loop of an earlier op: it needs only the current tile");
 }
 
-void runInStrips(Block &block, int64_t threads, Explainer explain) {
-  // Each thread has a cache of its own, and gets a share of each kernel.
-  auto bytes = static_cast<double>(2 * cacheBytes * threads);
-  Cuts cuts(block);
-  DenseSet<Operation *> done;
-  for (linalg::GenericOp seed :
+void BlockTiler::run() {
+  for (linalg::GenericOp root :
        llvm::to_vector(block.getOps<linalg::GenericOp>())) {
-    if (done.contains(seed) || llvm::none_of(seed.getResults(), [&](Value v) {
-          return estimateBytes(v) >= bytes / 8;
-        }))
+    if (tiled.contains(root) || !isWorthTiling(root))
       continue;
-    std::optional<Band> best;
-    int64_t bestHeight = 0;
-    for (const Cut &cut : cuts.get(seed)) {
-      Band band(cuts, cut, done);
-      std::optional<int64_t> height = band.chooseHeight(bytes);
-      if (height && band.members.contains(seed) &&
-          band.getSavings() > (best ? best->getSavings() : bytes)) {
-        best = std::move(band);
-        bestHeight = *height;
-      }
-    }
-    if (!best)
+    std::optional<Tiling> tiling = chooseTiling(root);
+    if (!tiling)
       continue;
-    explain(seed.getLoc(),
-            "tiled by {0}: {1} ops in one loop save {2} of memory traffic",
-            bestHeight, best->members.size(), Bytes{best->getSavings()});
-    StripLoop(*best, bestHeight).emit();
-    done.insert_range(best->members.keys());
+    if (explain)
+      explainTiling(explain, *tiling, cacheSize);
+    buildTileLoop(tiling->group, tiling->tileSize);
+    tiled.insert_range(tiling->group.members.keys());
   }
+  // Only now, because `dims` refers to them. A size may still need one.
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (tiled.contains(&op) && op.use_empty())
+      op.erase();
 }
+
+namespace {
+struct TileAndFuse : impl::CpuTileAndFusePassBase<TileAndFuse> {
+  using Base::Base;
+
+  void rewrite(ModuleOp module) override {
+    // Each thread has a cache of its own, and gets a share of each kernel.
+    auto cacheSize =
+        static_cast<double>(2 * cacheBytes * std::max<int64_t>(threads, 1));
+    for (Block *block : getStraightLineBlocks(module))
+      BlockTiler(*block, cacheSize, Explainer(explain)).run();
+  }
+};
+} // namespace
 
 } // namespace mlir::tad::cpu

@@ -4,153 +4,200 @@
 #include "Lowering/CPU/Target.h"
 #include "tensorad/Dialect/Shapes.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace mlir::tad::cpu {
 
-int64_t Band::getDimension(Value value) const {
-  const Cut *cut = members.lookup(value.getDefiningOp());
-  return cut ? cut->results[cast<OpResult>(value).getResultNumber()]
-             : Cut::uncut;
-}
+static constexpr int64_t untiled = TileableDim::untiled;
 
-/// Whether the op of `cut` needs only the current strip of each member.
-bool Band::accepts(const Cut &cut) const {
-  bool isDynamic = ShapedType::isDynamic(rows);
-  if (isDynamic != ShapedType::isDynamic(cut.rows) ||
-      (!isDynamic && std::gcd(rows, cut.rows) < 2))
-    return false;
-  bool readsMember = false;
-  bool hasSameRows = !isDynamic;
+TileGroup::TileGroup(const TileableDims &dims, const TileableDim &root,
+                     const DenseSet<Operation *> &alreadyTiled)
+    : root(&root), extent(root.extent) {
+  assert(isa<linalg::GenericOp>(root.op) && "a group grows from a generic");
   for (auto [operand, dim] :
-       llvm::zip_equal(cut.op->getOperands(), cut.operands)) {
-    if (contains(operand) &&
-        (dim == Cut::uncut || dim != getDimension(operand)))
-      return false;
-    readsMember |= contains(operand);
-    // The op that connects two dynamic sizes may not have checked them yet.
-    hasSameRows = hasSameRows || (dim != Cut::uncut &&
-                                  haveSameSize(operand, dim, reference.first,
-                                               reference.second));
-  }
-  return readsMember || (hasSameRows && isa<linalg::GenericOp>(cut.op));
-}
-
-Band::Band(const Cuts &cuts, const Cut &seed,
-           const DenseSet<Operation *> &unavailable)
-    : rows(seed.rows) {
-  for (auto [operand, dim] :
-       llvm::zip_equal(seed.op->getOperands(), seed.operands))
-    if (dim != Cut::uncut)
-      reference = {operand, dim};
-
-  // The limit keeps the time linear in the length of the block.
-  unsigned remaining = 400;
-  for (Operation *op = seed.op; op->getNextNode() && remaining-- > 0;
-       op = op->getNextNode()) {
-    bool readsStrips = false;
-    bool readsAll = false;
-    op->walk([&](Operation *inner) {
-      for (Value operand : inner->getOperands()) {
-        readsAll |= deferred.contains(operand.getDefiningOp());
-        (inner == op ? readsStrips : readsAll) |= contains(operand);
-      }
-    });
-    const Cut *cut =
-        unavailable.contains(op) ? nullptr : cuts.get(op, seed.axis);
-    if (cut && !readsAll && accepts(*cut)) {
-      members[op] = cut;
-      rows = ShapedType::isDynamic(rows) ? rows : std::gcd(rows, cut->rows);
-    } else if (readsAll || readsStrips) {
-      // What follows a check may rely on it.
-      if (!isMemoryEffectFree(op))
-        break;
-      deferred.insert(op);
-    }
-  }
-
-  // An op gains nothing if it is on its own.
-  SmallVector<Operation *> lone;
-  for (Operation *op : members.keys())
-    if (llvm::none_of(op->getOperands(),
-                      [&](Value v) { return contains(v); }) &&
-        llvm::none_of(op->getUsers(),
-                      [&](Operation *user) { return members.contains(user); }))
-      lone.push_back(op);
-  members.remove_if([&](const auto &member) {
-    return llvm::is_contained(lone, member.first);
-  });
+       llvm::zip_equal(root.op->getOperands(), root.operandDims))
+    if (dim != untiled)
+      extentSource = {operand, dim};
+  grow(dims, alreadyTiled);
+  dropIsolatedMembers();
+  // An op after the last member is after the loop already.
   while (!deferred.empty() &&
          (members.empty() ||
           members.back().first->isBeforeInBlock(deferred.back())))
     deferred.pop_back();
 }
 
-double Band::getSavings() const {
-  double savings = 0;
+int64_t TileGroup::getTiledDim(Value value) const {
+  assert(computes(value) && "expected the result of a member");
+  return members.lookup(value.getDefiningOp())
+      ->resultDims[cast<OpResult>(value).getResultNumber()];
+}
+
+/// Whether the op of `candidate` divides into the same tiles as the members,
+/// and needs only the current tile of their results.
+bool TileGroup::canJoin(const TileableDim &candidate) const {
+  bool isDynamic = ShapedType::isDynamic(extent);
+  if (isDynamic != ShapedType::isDynamic(candidate.extent) ||
+      (!isDynamic && std::gcd(extent, candidate.extent) < 2))
+    return false;
+  bool readsMember = false;
+  bool hasSameExtent = !isDynamic;
+  for (auto [operand, dim] :
+       llvm::zip_equal(candidate.op->getOperands(), candidate.operandDims)) {
+    if (computes(operand) && (dim == untiled || dim != getTiledDim(operand)))
+      return false;
+    readsMember |= computes(operand);
+    // Two dynamic sizes on one axis need not be equal: the op that connects
+    // them may come later, after a check that would fail.
+    hasSameExtent =
+        hasSameExtent ||
+        (dim != untiled &&
+         haveSameSize(operand, dim, extentSource.first, extentSource.second));
+  }
+  // A generic may also join as the producer for a later member.
+  return readsMember || (hasSameExtent && isa<linalg::GenericOp>(candidate.op));
+}
+
+void TileGroup::grow(const TileableDims &dims,
+                     const DenseSet<Operation *> &alreadyTiled) {
+  // The limit keeps the time linear in the length of the block.
+  unsigned remaining = 400;
+  for (Operation *op = root->op; op->getNextNode() && remaining-- > 0;
+       op = op->getNextNode()) {
+    // An operand may be tiled, but a tensor that a region captures cannot be.
+    bool readsMember = false;
+    bool needsWholeResult = false;
+    op->walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands()) {
+        needsWholeResult |= deferred.contains(operand.getDefiningOp());
+        (inner == op ? readsMember : needsWholeResult) |= computes(operand);
+      }
+    });
+    const TileableDim *dim =
+        alreadyTiled.contains(op) ? nullptr : dims.get(op, root->axis);
+    if (dim && !needsWholeResult && canJoin(*dim)) {
+      members[op] = dim;
+      if (ShapedType::isStatic(extent))
+        extent = std::gcd(extent, dim->extent);
+    } else if (readsMember || needsWholeResult) {
+      // An effect keeps its place: it may be a check that guards later ops.
+      if (!isMemoryEffectFree(op))
+        return;
+      deferred.insert(op);
+    }
+  }
+}
+
+/// An op that neither reads nor feeds another member gains nothing from tiling.
+void TileGroup::dropIsolatedMembers() {
+  SmallVector<Operation *> isolated;
+  for (Operation *op : members.keys())
+    if (llvm::none_of(op->getOperands(),
+                      [&](Value operand) { return computes(operand); }) &&
+        llvm::none_of(op->getUsers(),
+                      [&](Operation *user) { return members.contains(user); }))
+      isolated.push_back(op);
+  members.remove_if([&](const auto &member) {
+    return llvm::is_contained(isolated, member.first);
+  });
+}
+
+double TileGroup::getSavedTraffic() const {
+  auto isMember = [&](Operation *user) { return members.contains(user); };
+  double saved = 0;
   for (Operation *op : members.keys()) {
     if (isView(op))
       continue;
     for (Value result : op->getResults()) {
-      auto isMember = [&](Operation *user) { return members.contains(user); };
+      // A read for each member that uses it, and the write if no other op does.
       auto passes = llvm::count_if(result.getUsers(), isMember) +
                     llvm::all_of(result.getUsers(), isMember);
-      savings += static_cast<double>(passes) * estimateBytes(result);
+      saved += static_cast<double>(passes) * estimateBytes(result);
     }
   }
-  return savings;
+  return saved;
 }
 
-/// The most that the members' tensors would take at once, without strips.
-double Band::getPeakBytes() const {
-  DenseSet<Value> live;
-  double bytes = 0;
+double TileGroup::getWorkingSet() const {
+  // A backward scan of liveness. Untiled operands do not shrink with the tile,
+  // and are left out.
+  DenseSet<Value> seen;
+  double live = 0;
   double peak = 0;
-  for (const auto &[op, cut] : llvm::reverse(members)) {
+  auto makeLive = [&](Value tensor) {
+    if (seen.insert(tensor).second)
+      live += estimateBytes(tensor);
+  };
+  for (const auto &[op, tileable] : llvm::reverse(members)) {
     if (isView(op))
       continue;
-    auto add = [&](Value tensor) {
-      if (live.insert(tensor).second)
-        bytes += estimateBytes(tensor);
-    };
     for (auto [operand, dim] :
-         llvm::zip_equal(op->getOpOperands(), cut->operands))
-      if (dim != Cut::uncut && readsElements(operand) &&
-          !hasNoMemory(operand.get()))
-        add(contains(getViewed(operand.get())) ? getViewed(operand.get())
-                                               : operand.get());
-    llvm::for_each(op->getResults(), add);
-    peak = std::max(peak, bytes);
+         llvm::zip_equal(op->getOpOperands(), tileable->operandDims)) {
+      Value tensor = operand.get();
+      if (dim != untiled && readsElements(operand) && !hasNoMemory(tensor))
+        makeLive(computes(getViewed(tensor)) ? getViewed(tensor) : tensor);
+    }
+    llvm::for_each(op->getResults(), makeLive);
+    peak = std::max(peak, live);
     for (Value result : op->getResults())
-      bytes -= estimateBytes(result);
+      live -= estimateBytes(result);
   }
   return peak;
 }
 
-std::optional<int64_t> Band::chooseHeight(double bytes) const {
-  bool isDynamic = ShapedType::isDynamic(rows);
-  double count = isDynamic ? typicalSize : static_cast<double>(rows);
-  double peak = getPeakBytes();
-  if (peak == 0 || (!isDynamic && peak < 2 * bytes))
-    return std::nullopt;
-  auto height = static_cast<int64_t>(std::max(1.0, count * bytes / peak));
-
-  for (const auto &[op, cut] : members) {
-    for (auto [result, dim] : llvm::zip_equal(op->getResults(), cut->results)) {
-      if (dim == Cut::uncut || estimateBytes(result) < peak / 16)
+/// The fewest contiguous elements in a tile of a result of `minBytes` or more.
+double TileGroup::getShortestRun(int64_t tileSize, double minBytes) const {
+  double shortest = INFINITY;
+  for (const auto &[op, tileable] : members) {
+    for (auto [result, dim] :
+         llvm::zip_equal(op->getResults(), tileable->resultDims)) {
+      if (dim == untiled || estimateBytes(result) < minBytes)
         continue;
       auto shape = cast<ShapedType>(result.getType()).getShape();
-      double run = estimateElements(shape.drop_front(dim)) / count;
-      if (run * static_cast<double>(height) < 32)
-        return std::nullopt;
+      double perStep =
+          estimateElements(shape.drop_front(dim)) / estimateElements(extent);
+      shortest = std::min(shortest, perStep * static_cast<double>(tileSize));
     }
   }
-  // If the strips are all alike, their shapes are static.
-  for (int64_t even = height + (height / 4); !isDynamic && 2 * even > height;
-       --even)
-    if (rows % even == 0)
-      return even;
-  return height > 16 ? height / 16 * 16 : height;
+  return shortest;
+}
+
+std::optional<int64_t> TileGroup::chooseTileSize(double cacheSize,
+                                                 Explainer explain) const {
+  assert(!members.empty() && "expected ops to tile");
+  constexpr double minRun = 32;
+  constexpr int64_t vectorLanes = 16;
+  Location loc = root->op->getLoc();
+  bool isDynamic = ShapedType::isDynamic(extent);
+  // A dynamic extent may be far over its estimate, so it is always tiled.
+  double workingSet = getWorkingSet();
+  if (workingSet == 0 || (!isDynamic && workingSet < 2 * cacheSize)) {
+    explain(loc,
+            "not tiled along d{0}: {1} ops have a working set of {2} (at least "
+            "{3})",
+            getLoop(*root), members.size(), Bytes{workingSet},
+            Bytes{2 * cacheSize});
+    return std::nullopt;
+  }
+  auto ideal = static_cast<int64_t>(
+      std::max(1.0, estimateElements(extent) * cacheSize / workingSet));
+
+  // Tiling an inner dimension leaves rows that are too short for vectors. That
+  // does not matter for a tensor that is a small share of the work.
+  if (double run = getShortestRun(ideal, workingSet / 16); run < minRun) {
+    explain(loc,
+            "not tiled along d{0}: a tile of {1} has {2:f0} contiguous "
+            "elements (at least {3:f0})",
+            getLoop(*root), ideal, run, minRun);
+    return std::nullopt;
+  }
+  // A divisor of the extent gives equal tiles, and so static shapes.
+  if (!isDynamic)
+    for (int64_t size = ideal + (ideal / 4); 2 * size > ideal; --size)
+      if (extent % size == 0)
+        return size;
+  return ideal > vectorLanes ? ideal / vectorLanes * vectorLanes : ideal;
 }
 
 } // namespace mlir::tad::cpu

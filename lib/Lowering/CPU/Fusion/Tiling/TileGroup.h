@@ -1,42 +1,59 @@
-// Ops that can run one after the other on a strip of rows, then on the next.
+// Chooses the ops that share a loop over tiles, and the size of the tiles.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEGROUP_H
 #define TENSORAD_LIB_LOWERING_CPU_FUSION_TILING_TILEGROUP_H
 
+#include "Lowering/CPU/Explain.h"
 #include "TileableDims.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::tad::cpu {
 
-struct Band {
-  /// Grows a band from `seed`, as far along the block as it can.
-  Band(const Cuts &cuts, const Cut &seed,
-       const DenseSet<Operation *> &unavailable);
+/// Ops of one block that can all run on one tile before any runs on the next,
+/// because each needs only the current tile of the others' results.
+struct TileGroup {
+  /// Grows a group from the generic of `root`, down the block and along the
+  /// axis of `root`. It takes no op that is in `alreadyTiled`.
+  TileGroup(const TileableDims &dims, const TileableDim &root,
+            const DenseSet<Operation *> &alreadyTiled);
 
-  bool contains(Value value) const {
+  /// Whether `value` is the result of a member.
+  bool computes(Value value) const {
     return members.contains(value.getDefiningOp());
   }
-  /// The dimension along which a member computes `value` in strips.
-  int64_t getDimension(Value value) const;
+  /// The dimension along which a member tiles its result `value`.
+  int64_t getTiledDim(Value value) const;
 
-  /// The rows of a strip whose tensors take about `bytes`. Nothing if the whole
-  /// band is not much larger, or a strip would be too thin for vectors.
-  std::optional<int64_t> chooseHeight(double bytes) const;
-  /// The bytes that would no longer pass through memory.
-  double getSavings() const;
+  /// The most bytes that the members' tensors take at once, without tiling.
+  double getWorkingSet() const;
+  /// The bytes that tiling keeps from going to or coming from memory.
+  double getSavedTraffic() const;
+  /// The tile size, out of `extent`, that gives a working set of about
+  /// `cacheSize` bytes. Nothing if tiling does not pay.
+  std::optional<int64_t> chooseTileSize(double cacheSize,
+                                        Explainer explain) const;
 
-  llvm::MapVector<Operation *, const Cut *> members;
-  /// The ops among the members that need all of some member's result.
+  /// The dimension from which the group has grown.
+  const TileableDim *root;
+  /// In the order of the block.
+  llvm::MapVector<Operation *, const TileableDim *> members;
+  /// The other ops between the first and the last member that need all of some
+  /// member's result. They have to move after the loop.
   SetVector<Operation *> deferred;
-  /// What all of the members' rows are multiples of, or else dynamic.
-  int64_t rows;
-  /// A tensor that has that many rows if they are dynamic, and the dimension.
-  std::pair<Value, int64_t> reference;
+  /// The range of the loop: the greatest common divisor of the members'
+  /// extents, or `ShapedType::kDynamic`.
+  int64_t extent;
+  /// A tensor and a dimension of it, whose size is `extent` if that is dynamic.
+  std::pair<Value, int64_t> extentSource;
 
 private:
-  bool accepts(const Cut &cut) const;
-  double getPeakBytes() const;
+  bool canJoin(const TileableDim &candidate) const;
+  void grow(const TileableDims &dims,
+            const DenseSet<Operation *> &alreadyTiled);
+  void dropIsolatedMembers();
+  double getShortestRun(int64_t tileSize, double minBytes) const;
 };
 
 } // namespace mlir::tad::cpu

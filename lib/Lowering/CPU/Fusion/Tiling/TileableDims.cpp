@@ -1,6 +1,7 @@
 #include "TileableDims.h"
 
 #include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Fusion/FusionPass.h"
 #include "Lowering/CPU/Fusion/Generics.h"
 #include "Lowering/CPU/Fusion/Slicing.h"
 #include "Lowering/CPU/Target.h"
@@ -10,78 +11,91 @@
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace mlir::tad::cpu {
 
-using CutList = SmallVector<Cut, 0>;
+using DimList = SmallVector<TileableDim, 0>;
+static constexpr int64_t untiled = TileableDim::untiled;
 
-/// Calls `visit` with each tensor that `cut` divides, and the dimension.
-static void forEachDivided(const Cut &cut,
-                           function_ref<void(Value, int64_t)> visit) {
-  for (auto [tensor, dim] : llvm::zip(cut.op->getOperands(), cut.operands))
-    if (dim != Cut::uncut)
+/// Calls `visit` with each tensor that `tileable` tiles, and its dimension.
+static void forEachTiledTensor(const TileableDim &tileable,
+                               function_ref<void(Value, int64_t)> visit) {
+  Operation *op = tileable.op;
+  for (auto [tensor, dim] :
+       llvm::zip_equal(op->getOperands(), tileable.operandDims))
+    if (dim != untiled)
       visit(tensor, dim);
-  for (auto [tensor, dim] : llvm::zip(cut.op->getResults(), cut.results))
-    if (dim != Cut::uncut)
+  for (auto [tensor, dim] :
+       llvm::zip_equal(op->getResults(), tileable.resultDims))
+    if (dim != untiled)
       visit(tensor, dim);
 }
 
-static void addCut(CutList &cuts, Operation *op, ArrayRef<int64_t> operands,
-                   ArrayRef<int64_t> results) {
-  Cut cut{op, llvm::to_vector<4>(operands), llvm::to_vector<4>(results), 0};
-  cut.operands.resize(op->getNumOperands(), Cut::uncut);
+/// Adds a dimension to `list` if its sizes are all dynamic, or are all static
+/// and divide into two parts or more. Operands past `operandDims` are untiled.
+static void addDim(DimList &list, Operation *op, ArrayRef<int64_t> operandDims,
+                   ArrayRef<int64_t> resultDims) {
+  TileableDim tileable{op, llvm::to_vector<4>(operandDims),
+                       llvm::to_vector<4>(resultDims), /*extent=*/0};
+  tileable.operandDims.resize(op->getNumOperands(), untiled);
   bool isDynamic = false;
   bool isEmpty = false;
-  forEachDivided(cut, [&](Value tensor, int64_t dim) {
+  forEachTiledTensor(tileable, [&](Value tensor, int64_t dim) {
     int64_t size = cast<ShapedType>(tensor.getType()).getDimSize(dim);
     isDynamic |= ShapedType::isDynamic(size);
     isEmpty |= size == 0;
-    cut.rows = std::gcd(cut.rows, std::max<int64_t>(size, 0));
+    tileable.extent = std::gcd(tileable.extent, std::max<int64_t>(size, 0));
   });
-  if (isEmpty || (isDynamic ? cut.rows != 0 : cut.rows < 2))
+  if (isEmpty || (isDynamic ? tileable.extent != 0 : tileable.extent < 2))
     return;
   if (isDynamic)
-    cut.rows = ShapedType::kDynamic;
-  cuts.push_back(std::move(cut));
+    tileable.extent = ShapedType::kDynamic;
+  list.push_back(std::move(tileable));
 }
 
-/// The dimension that `loop` alone indexes. Nothing if it has other uses.
-static std::optional<int64_t> findDimension(AffineMap map, unsigned loop) {
-  int64_t found = Cut::uncut;
+/// The result of `map` that is `loop`, or `untiled` if none depends on it.
+/// Nothing if a tile of the loop is no plain slice, as for a window or a
+/// diagonal.
+static std::optional<int64_t> findDimOfLoop(AffineMap map, unsigned loop) {
+  int64_t found = untiled;
   for (auto [dim, expr] : llvm::enumerate(map.getResults())) {
     if (!expr.isFunctionOfDim(loop))
       continue;
-    if (found != Cut::uncut || !isa<AffineDimExpr>(expr))
+    if (found != untiled || !isa<AffineDimExpr>(expr))
       return std::nullopt;
     found = static_cast<int64_t>(dim);
   }
   return found;
 }
 
-static void findCuts(CutList &cuts, linalg::GenericOp op) {
-  if (!op.hasPureTensorSemantics() || !hasKernelForm(op) ||
-      hasEffects(*op.getBody()))
+static void findDims(DimList &list, linalg::GenericOp op) {
+  if (!isPrepared(op) || hasEffects(*op.getBody()))
     return;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  // A contraction reads its weights again for each share.
-  double mostShared = isContraction(op) ? 0.625 * cacheBytes : INFINITY;
-  bool keepsOrder = isOrdered(op);
+  // A contraction reads its untiled operand, such as the weights, again for
+  // each tile, so that has to stay in the cache beside the tiles.
+  double maxUntiledBytes = isContraction(op) ? 0.625 * cacheBytes : INFINITY;
+  // Tiling a reduction loop moves it outwards, which reorders the reduction.
+  bool mayTileReduction = !isOrdered(op);
   for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
     SmallVector<int64_t> dims;
     for (auto [operand, map] : llvm::zip_equal(op->getOperands(), maps))
-      if (std::optional<int64_t> dim = findDimension(map, loop);
-          dim && (dim != Cut::uncut || estimateBytes(operand) <= mostShared))
+      if (std::optional<int64_t> dim = findDimOfLoop(map, loop);
+          dim && (dim != untiled || estimateBytes(operand) <= maxUntiledBytes))
         dims.push_back(*dim);
-    ArrayRef<int64_t> results = ArrayRef(dims).take_back(op.getNumResults());
-    if (dims.size() == maps.size() &&
-        !(keepsOrder && llvm::is_contained(results, Cut::uncut)))
-      addCut(cuts, op, dims, results);
+    if (dims.size() != maps.size())
+      continue;
+    ArrayRef<int64_t> resultDims = ArrayRef(dims).take_back(op.getNumResults());
+    if (mayTileReduction || !llvm::is_contained(resultDims, untiled))
+      addDim(list, op, dims, resultDims);
   }
 }
 
-/// A group of dimensions runs in step with its first that is not of size one.
-static void findCuts(CutList &cuts, Operation *op,
+/// Across a reshape, a tile of a merged dimension is a tile of the outermost of
+/// the dimensions that it merges, leaving aside those of size one.
+static void findDims(DimList &list, Operation *op,
                      ArrayRef<ReassociationIndices> groups,
                      RankedTensorType expanded) {
   for (auto [number, group] : llvm::enumerate(groups)) {
@@ -91,109 +105,126 @@ static void findCuts(CutList &cuts, Operation *op,
       continue;
     auto merged = static_cast<int64_t>(number);
     if (isa<tensor::ExpandShapeOp>(op))
-      addCut(cuts, op, merged, dims[0]);
+      addDim(list, op, merged, dims[0]);
     else
-      addCut(cuts, op, dims[0], merged);
+      addDim(list, op, dims[0], merged);
   }
 }
 
-/// Calls `visit` with each dimension that a slice takes all of, as numbered in
-/// the whole tensor and in the slice.
+/// Calls `visit` with each dimension of `whole` that `slice` has all of, and
+/// with its number in `slice`, which may have a lower rank.
 template <typename SliceOp>
-static void forEachWholeDim(SliceOp op, Value whole, Value part,
-                            function_ref<void(int64_t, int64_t)> visit) {
+static void forEachUnslicedDim(SliceOp op, Value whole, Value slice,
+                               function_ref<void(int64_t, int64_t)> visit) {
   llvm::SmallBitVector dropped = op.getDroppedDims();
-  int64_t own = 0;
+  int64_t sliceDim = 0;
   for (int64_t dim : llvm::seq<int64_t>(dropped.size())) {
     if (dropped[dim])
       continue;
     if (op.getStaticOffsets()[dim] == 0 && op.getStaticStrides()[dim] == 1 &&
-        haveSameSize(whole, dim, part, own))
-      visit(dim, own);
-    ++own;
+        haveSameSize(whole, dim, slice, sliceDim))
+      visit(dim, sliceDim);
+    ++sliceDim;
   }
 }
 
-static CutList findCuts(Operation *op) {
-  CutList cuts;
+static DimList findDims(Operation *op) {
+  DimList list;
+  if (op->getNumResults() == 1 && !isKernelTensor(op->getResult(0).getType()))
+    return list;
   TypeSwitch<Operation *>(op)
-      .Case([&](linalg::GenericOp generic) { findCuts(cuts, generic); })
+      .Case([&](linalg::GenericOp generic) { findDims(list, generic); })
       .Case([&](tensor::ExpandShapeOp reshape) {
-        findCuts(cuts, op, reshape.getReassociationIndices(),
+        findDims(list, op, reshape.getReassociationIndices(),
                  reshape.getResultType());
       })
       .Case([&](tensor::CollapseShapeOp reshape) {
-        findCuts(cuts, op, reshape.getReassociationIndices(),
+        findDims(list, op, reshape.getReassociationIndices(),
                  reshape.getSrcType());
       })
       .Case([&](tensor::ExtractSliceOp slice) {
-        forEachWholeDim(
-            slice, slice.getSource(), slice.getResult(),
-            [&](int64_t dim, int64_t own) { addCut(cuts, op, dim, own); });
+        forEachUnslicedDim(slice, slice.getSource(), slice.getResult(),
+                           [&](int64_t dim, int64_t sliceDim) {
+                             addDim(list, op, dim, sliceDim);
+                           });
       })
       .Case([&](tensor::InsertSliceOp slice) {
-        forEachWholeDim(slice, slice.getDest(), slice.getSource(),
-                        [&](int64_t dim, int64_t own) {
-                          addCut(cuts, op, {own, dim}, dim);
-                        });
+        forEachUnslicedDim(slice, slice.getDest(), slice.getSource(),
+                           [&](int64_t dim, int64_t sliceDim) {
+                             addDim(list, op, {sliceDim, dim}, dim);
+                           });
       });
-  return cuts;
+  return list;
 }
 
-Cuts::Cuts(Block &block) {
+TileableDims::TileableDims(Block &block) {
+  // Each dimension starts on an axis of its own, and is joined to the first one
+  // that tiles one of its tensors in the same way.
   llvm::IntEqClasses axes;
-  DenseMap<std::pair<Value, int64_t>, unsigned> firstCuts;
+  DenseMap<std::pair<Value, int64_t>, unsigned> firstAxis;
   unsigned count = 0;
   for (Operation &op : block) {
-    CutList found = findCuts(&op);
-    for (Cut &cut : found) {
-      cut.axis = count++;
+    DimList list = findDims(&op);
+    for (TileableDim &tileable : list) {
+      tileable.axis = count++;
       axes.grow(count);
-      forEachDivided(cut, [&](Value tensor, int64_t dim) {
-        // Unrelated ops share their zeros.
+      forEachTiledTensor(tileable, [&](Value tensor, int64_t dim) {
+        // After CSE, unrelated ops share their `tensor.empty` and their zeros.
         if (!hasNoMemory(tensor))
-          axes.join(
-              cut.axis,
-              firstCuts.try_emplace({tensor, dim}, cut.axis).first->second);
+          axes.join(tileable.axis,
+                    firstAxis.try_emplace({tensor, dim}, tileable.axis)
+                        .first->second);
       });
     }
-    if (!found.empty())
-      cuts[&op] = std::move(found);
+    if (!list.empty())
+      dimsOf[&op] = std::move(list);
   }
   axes.compress();
-  for (CutList &list : llvm::make_second_range(cuts))
-    for (Cut &cut : list)
-      cut.axis = axes[cut.axis];
+  for (DimList &list : llvm::make_second_range(dimsOf))
+    for (TileableDim &tileable : list)
+      tileable.axis = axes[tileable.axis];
 }
 
-ArrayRef<Cut> Cuts::get(Operation *op) const {
-  auto found = cuts.find(op);
-  return found == cuts.end() ? ArrayRef<Cut>() : found->second;
+ArrayRef<TileableDim> TileableDims::get(Operation *op) const {
+  auto found = dimsOf.find(op);
+  return found == dimsOf.end() ? ArrayRef<TileableDim>() : found->second;
 }
 
-const Cut *Cuts::get(Operation *op, unsigned axis) const {
-  auto along = llvm::make_filter_range(
-      get(op), [&](const Cut &cut) { return cut.axis == axis; });
-  return llvm::hasSingleElement(along) ? &*along.begin() : nullptr;
+const TileableDim *TileableDims::get(Operation *op, unsigned axis) const {
+  auto onAxis = llvm::make_filter_range(
+      get(op), [&](const TileableDim &dim) { return dim.axis == axis; });
+  return llvm::hasSingleElement(onAxis) ? &*onAxis.begin() : nullptr;
 }
 
-Operation *
-cloneOnShare(OpBuilder &b, const Cut &cut, ValueRange parts,
-             function_ref<std::pair<OpFoldResult, OpFoldResult>(Value, int64_t)>
-                 getRange) {
-  if (auto op = dyn_cast<linalg::GenericOp>(cut.op)) {
-    SmallVector<OpFoldResult> starts(op.getNumLoops(), b.getIndexAttr(0));
-    for (auto [operand, map, dim] : llvm::zip_equal(
-             op->getOperands(), op.getIndexingMapsArray(), cut.operands))
-      if (dim != Cut::uncut)
-        starts[map.getDimPosition(dim)] = getRange(operand, dim).first;
-    return cloneOnParts(b, op, parts, starts);
+unsigned getLoop(const TileableDim &tileable) {
+  auto op = cast<linalg::GenericOp>(tileable.op);
+  for (auto [map, dim] :
+       llvm::zip_equal(op.getIndexingMapsArray(), tileable.operandDims))
+    if (dim != untiled)
+      return map.getDimPosition(dim);
+  llvm_unreachable("each loop of a generic indexes an operand");
+}
+
+Operation *cloneOnTile(OpBuilder &b, const TileableDim &tileable,
+                       ValueRange operands,
+                       function_ref<TileRange(Value, int64_t)> getRange) {
+  assert(operands.size() == tileable.operandDims.size() &&
+         "expected a tile of each operand");
+  if (auto op = dyn_cast<linalg::GenericOp>(tileable.op)) {
+    SmallVector<OpFoldResult> offsets(op.getNumLoops(), b.getIndexAttr(0));
+    OpFoldResult &offset = offsets[getLoop(tileable)];
+    for (auto [operand, dim] :
+         llvm::zip_equal(op->getOperands(), tileable.operandDims))
+      if (dim != untiled)
+        offset = getRange(operand, dim).offset;
+    return cloneOnSlices(b, op, operands, offsets);
   }
 
-  Location loc = cut.op->getLoc();
-  Value result = cut.op->getResult(0);
-  int64_t dim = cut.results[0];
-  OpFoldResult size = getRange(result, dim).second;
+  // The other ops state their sizes, of which one becomes that of the tile.
+  Location loc = tileable.op->getLoc();
+  Value result = tileable.op->getResult(0);
+  int64_t dim = tileable.resultDims[0];
+  OpFoldResult size = getRange(result, dim).size;
   auto type = cast<RankedTensorType>(result.getType());
   SmallVector<int64_t> shape(type.getShape());
   shape[dim] = getConstantIntValue(size).value_or(ShapedType::kDynamic);
@@ -202,24 +233,25 @@ cloneOnShare(OpBuilder &b, const Cut &cut, ValueRange parts,
     sizes[position] = size;
     return sizes;
   };
-  return TypeSwitch<Operation *, Operation *>(cut.op)
+  return TypeSwitch<Operation *, Operation *>(tileable.op)
       .Case([&](tensor::ExpandShapeOp op) {
         return tensor::ExpandShapeOp::create(
-            b, loc, type, parts[0], op.getReassociationIndices(),
+            b, loc, type, operands[0], op.getReassociationIndices(),
             resize(op.getMixedOutputShape(), dim));
       })
       .Case([&](tensor::CollapseShapeOp op) {
-        return tensor::CollapseShapeOp::create(b, loc, type, parts[0],
+        return tensor::CollapseShapeOp::create(b, loc, type, operands[0],
                                                op.getReassociationIndices());
       })
       .Case([&](tensor::ExtractSliceOp op) {
         return tensor::ExtractSliceOp::create(
-            b, loc, type, parts[0], op.getMixedOffsets(),
-            resize(op.getMixedSizes(), cut.operands[0]), op.getMixedStrides());
+            b, loc, type, operands[0], op.getMixedOffsets(),
+            resize(op.getMixedSizes(), tileable.operandDims[0]),
+            op.getMixedStrides());
       })
       .Case([&](tensor::InsertSliceOp op) {
         return tensor::InsertSliceOp::create(
-            b, loc, parts[0], parts[1], op.getMixedOffsets(),
+            b, loc, operands[0], operands[1], op.getMixedOffsets(),
             resize(op.getMixedSizes(), dim), op.getMixedStrides());
       });
 }
