@@ -3,6 +3,6 @@ target_sources(TensorADDialect PRIVATE
   Calls.cpp
   Dependence.cpp
   Effects.cpp
-  MemoryDependence.cpp
-  Prover.cpp
-  Shapes.cpp)
+  MemoryDependence.cpp)
+
+add_subdirectory(Sizes)

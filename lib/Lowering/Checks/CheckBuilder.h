@@ -3,7 +3,7 @@
 #ifndef TENSORAD_LIB_LOWERING_CHECKS_CHECKBUILDER_H
 #define TENSORAD_LIB_LOWERING_CHECKS_CHECKBUILDER_H
 
-#include "Dialect/Analysis/Prover.h"
+#include "Dialect/Analysis/Sizes/Prover.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"

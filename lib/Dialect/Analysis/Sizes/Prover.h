@@ -1,9 +1,9 @@
 // Proves inequalities between indices, so that their checks can be left out.
 
-#ifndef TENSORAD_LIB_DIALECT_ANALYSIS_PROVER_H
-#define TENSORAD_LIB_DIALECT_ANALYSIS_PROVER_H
+#ifndef TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_PROVER_H
+#define TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_PROVER_H
 
-#include "Linear.h"
+#include "SymbolicExpr.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -74,4 +74,4 @@ private:
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_DIALECT_ANALYSIS_PROVER_H
+#endif // TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_PROVER_H

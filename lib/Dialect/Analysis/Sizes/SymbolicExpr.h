@@ -1,7 +1,7 @@
 // Linear expressions over the integers, which never overflow.
 
-#ifndef TENSORAD_LIB_DIALECT_ANALYSIS_LINEAR_H
-#define TENSORAD_LIB_DIALECT_ANALYSIS_LINEAR_H
+#ifndef TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_SYMBOLICEXPR_H
+#define TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_SYMBOLICEXPR_H
 
 #include "llvm/ADT/DynamicAPInt.h"
 
@@ -51,4 +51,4 @@ struct Linear {
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_DIALECT_ANALYSIS_LINEAR_H
+#endif // TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_SYMBOLICEXPR_H

@@ -1,0 +1,3 @@
+target_sources(TensorADDialect PRIVATE
+  Prover.cpp
+  SizeTracer.cpp)
