@@ -9,6 +9,9 @@ add_executable(arrays-test Arrays/ArraysTest.cpp)
 target_link_libraries(arrays-test PRIVATE TensorADArrays GTest::gtest_main)
 tensorad_executable(executable-test Execution/ExecutableTest.cpp
   LINK TensorADExecution GTest::gtest_main)
+tensorad_executable(sizes-test Dialect/Analysis/SizesTest.cpp
+  LINK TensorADDialect GTest::gtest_main)
+target_include_directories(sizes-test PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 if(TENSORAD_FUZZERS)
   add_subdirectory(Fuzz/Parsers)

@@ -1,4 +1,5 @@
 #include "tensorad/Dialect/Decompose.h"
+#include "Dialect/Analysis/Sizes/IndexingMaps.h"
 #include "Dialect/Utils/Generate.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
@@ -164,20 +165,12 @@ tad::getLoopSizes(linalg::LinalgOp op,
                   function_ref<SmallVector<OpFoldResult>(Value)> sizesOf) {
   SmallVector<OpFoldResult> sizes;
   for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges())) {
-    OpFoldResult found = Builder(op.getContext()).getIndexAttr(size);
-    // `mapIterationSpaceDimToOperandDim` would skip every map that is not a
-    // projected permutation, such as a convolution's.
-    AffineExpr index = getAffineDimExpr(loop, op.getContext());
-    for (OpOperand &operand : op->getOpOperands()) {
-      if (ShapedType::isStatic(size))
-        break;
-      if (auto dim =
-              op.getMatchingIndexingMap(&operand).getResultPosition(index)) {
-        found = sizesOf(operand.get())[*dim];
-        break;
-      }
-    }
-    sizes.push_back(found);
+    sizes.push_back(Builder(op.getContext()).getIndexAttr(size));
+    if (ShapedType::isStatic(size))
+      continue;
+    // Upstream's search passes over a map that has a window anywhere in it.
+    if (auto dims = getDimsOfLoop(op, loop); !dims.empty())
+      sizes.back() = sizesOf(dims[0].getTensor())[dims[0].dim];
   }
   return sizes;
 }

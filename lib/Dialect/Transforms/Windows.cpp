@@ -7,6 +7,7 @@
 //   y[i] = a[i] + a[i + 4] + a[i + 8] + a[i + 12]
 
 #include "tensorad/Dialect/Windows.h"
+#include "Dialect/Analysis/Sizes/IndexingMaps.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -15,28 +16,16 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-static std::optional<Slide> matchSlide(AffineExpr index) {
-  int64_t step = 1;
-  if (index.getKind() == AffineExprKind::Mul) {
-    auto product = cast<AffineBinaryOpExpr>(index);
-    auto factor = dyn_cast<AffineConstantExpr>(product.getRHS());
-    step = factor ? factor.getValue() : 0;
-    index = product.getLHS();
-  }
-  auto loop = dyn_cast<AffineDimExpr>(index);
-  if (!loop || step < 1)
-    return std::nullopt;
-  return Slide{loop.getPosition(), step};
-}
-
 std::optional<std::pair<Slide, Slide>> tad::matchSlides(AffineExpr index) {
-  if (index.getKind() != AffineExprKind::Add)
+  std::optional<SymbolicExpr> expr = evaluateIndex(index);
+  if (!expr || expr->getConstantTerm() != 0 || expr->getTerms().size() != 2)
     return std::nullopt;
-  auto first = matchSlide(cast<AffineBinaryOpExpr>(index).getLHS());
-  auto second = matchSlide(cast<AffineBinaryOpExpr>(index).getRHS());
-  if (!first || !second)
+  auto slides = llvm::map_to_vector<2>(expr->getTerms(), [](const auto &term) {
+    return Slide{unsigned(term.variables[0].dim), int64_t(term.coefficient)};
+  });
+  if (slides[0].step < 1 || slides[1].step < 1)
     return std::nullopt;
-  return std::pair(*first, *second);
+  return std::pair(slides[0], slides[1]);
 }
 
 /// The op that is all of the body, if it combines the first input and the

@@ -1,4 +1,5 @@
 #include "Bodies.h"
+#include "Dialect/Analysis/BitWidth.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -77,9 +78,8 @@ TypedAttr getIdentity(Kind kind, Type type) {
   if (auto real = dyn_cast<FloatType>(type))
     return FloatAttr::get(type,
                           getFloatIdentity(kind, real.getFloatSemantics()));
-  unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth
-                                 : type.getIntOrFloatBitWidth();
-  return IntegerAttr::get(type, getIntegerIdentity(kind, bits));
+  return IntegerAttr::get(type,
+                          getIntegerIdentity(kind, getStorageBitWidth(type)));
 }
 
 std::optional<MultiplyAdd> matchMultiplyAdd(Block &body) {

@@ -1,19 +1,29 @@
-// Checks of the sizes of arguments, made before differentiation drops the ops
-// that ask for them.
+// Checks the sizes of a function's arguments before differentiation, which may
+// drop the ops at which they disagree. The gradient by %x of
+//
+//   %sum = arith.addf %x, %y : tensor<?xf32>
+//
+// does not use %y, so it would accept a %y of any size. This puts
+//
+//   cf.assert (dim(%y, 0) == dim(%x, 0))
+//
+// before the op. It checks only sizes that are known on entry to the function,
+// since to ask for any other would keep a computation alive.
 
 #include "CheckBuilder.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_CHECKARGUMENTSPASS
+#include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Lowering/BackEndPasses.h.inc"
 
 namespace {
@@ -24,112 +34,102 @@ public:
   void check(Block &block);
 
 private:
-  /// The size, if asking for it keeps no computation alive, and else null.
-  Value findSizeOnEntry(Value tensor, int64_t dim);
-  /// The query, in the callee, of the argument that has the size of a result.
-  tensor::DimOp findSizeInCallee(OpResult result, int64_t dim);
-  void checkOperands(Operation *op);
+  /// `size` as a constant, an argument or a size of an argument, if it is one.
+  std::optional<SymbolicExpr> findSizeOnEntry(SymbolicExpr size);
+  /// The size of a result of `call`, if the callee takes it from an argument.
+  std::optional<SymbolicExpr> findSizeOfCall(func::CallOp call, Variable size);
 
   SymbolTableCollection symbols;
-  DenseMap<std::pair<OpOperand *, int64_t>, Value> returnedSizes;
-  unsigned depth = 0;
+  /// The results of `findSizeOnEntry`. An entry is empty while it is being
+  /// computed, which ends a recursion of calls.
+  DenseMap<Variable, std::optional<SymbolicExpr>> sizesOnEntry;
+  unsigned callDepth = 0;
 };
 } // namespace
 
-tensor::DimOp ArgumentChecker::findSizeInCallee(OpResult result, int64_t dim) {
-  constexpr unsigned kDeepestCall = 64;
-  auto call = cast<func::CallOp>(result.getOwner());
+std::optional<SymbolicExpr> ArgumentChecker::findSizeOfCall(func::CallOp call,
+                                                            Variable size) {
+  constexpr unsigned kMaxCallDepth = 64;
   auto callee =
       symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
-  if (!callee || !callee.getBody().hasOneBlock() || depth > kDeepestCall ||
+  if (!callee || !callee.getBody().hasOneBlock() || callDepth > kMaxCallDepth ||
       !isa<func::ReturnOp>(callee.front().back()))
-    return nullptr;
-  OpOperand &returned =
-      callee.front().back().getOpOperand(result.getResultNumber());
-  if (returnedSizes.try_emplace({&returned, dim}).second) {
-    llvm::SaveAndRestore deeper(depth, depth + 1);
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPoint(returned.getOwner());
-    Value length = findSizeOnEntry(returned.get(), dim);
-    returnedSizes[{&returned, dim}] = length;
-  }
-  Value length = returnedSizes.lookup({&returned, dim});
-  return length ? length.getDefiningOp<tensor::DimOp>() : nullptr;
+    return std::nullopt;
+  Value returned = callee.front().back().getOperand(
+      cast<OpResult>(size.value).getResultNumber());
+  llvm::SaveAndRestore deeper(callDepth, callDepth + 1);
+  std::optional<SymbolicExpr> inCallee =
+      findSizeOnEntry(SymbolicExpr::getSize(returned, size.dim));
+  if (!inCallee)
+    return std::nullopt;
+  return inCallee->substitute([&](Variable argument) {
+    Value operand =
+        call.getOperand(cast<BlockArgument>(argument.value).getArgNumber());
+    return argument.isSize() ? SymbolicExpr::getSize(operand, argument.dim)
+                             : SymbolicExpr::get(operand);
+  });
 }
 
-Value ArgumentChecker::findSizeOnEntry(Value tensor, int64_t dim) {
-  while (true) {
-    Value length = size(tensor, dim);
-    if (matchPattern(length, m_Constant()) || isa<BlockArgument>(length))
-      return length;
-    auto query = length.getDefiningOp<tensor::DimOp>();
-    std::optional<int64_t> queried =
-        query ? query.getConstantIndex() : std::nullopt;
-    if (!queried || !isa<RankedTensorType>(query.getSource().getType()) ||
-        uint64_t(*queried) >= uint64_t(query.getSource().getType().getRank()))
-      return nullptr;
-    auto result = dyn_cast<OpResult>(query.getSource());
-    if (!result)
-      return length;
-    dim = *queried;
-    if (auto backward = dyn_cast<BackwardOp>(result.getOwner())) {
-      tensor = backward.getWrt()[result.getResultNumber()];
-      continue;
+std::optional<SymbolicExpr>
+ArgumentChecker::findSizeOnEntry(SymbolicExpr size) {
+  // The results of calls and gradients that have this size.
+  SmallVector<Variable> visited;
+  std::optional<SymbolicExpr> found = size;
+  while (found) {
+    found = tracer.trace(*found);
+    std::optional<Variable> variable = found->getVariable();
+    if (found->isConstant() ||
+        (variable && isa<BlockArgument>(variable->value)))
+      break;
+    found.reset();
+    if (!variable || !variable->isSize())
+      break;
+    if (auto [cached, isNew] = sizesOnEntry.try_emplace(*variable); !isNew) {
+      found = cached->second;
+      break;
     }
-    query = isa<func::CallOp>(result.getOwner()) ? findSizeInCallee(result, dim)
-                                                 : nullptr;
-    if (!query)
-      return nullptr;
-    tensor = result.getOwner()->getOperand(
-        cast<BlockArgument>(query.getSource()).getArgNumber());
-    dim = query.getConstantIndex().value_or(0);
+    visited.push_back(*variable);
+    auto result = cast<OpResult>(variable->value);
+    if (auto backward = dyn_cast<BackwardOp>(result.getOwner()))
+      found = SymbolicExpr::getSize(backward.getWrt()[result.getResultNumber()],
+                                    variable->dim);
+    else if (auto call = dyn_cast<func::CallOp>(result.getOwner()))
+      found = findSizeOfCall(call, *variable);
   }
-}
-
-void ArgumentChecker::checkOperands(Operation *op) {
-  auto structured = dyn_cast<linalg::LinalgOp>(op);
-  DenseMap<AffineExpr, std::pair<Value, std::string>> firstUses;
-  for (OpOperand &operand : op->getOpOperands()) {
-    auto type = dyn_cast<RankedTensorType>(operand.get().getType());
-    if (!type)
-      continue;
-    AffineMap map = structured ? structured.getMatchingIndexingMap(&operand)
-                               : b.getMultiDimIdentityMap(type.getRank());
-    for (auto [dim, loop] : llvm::enumerate(map.getResults())) {
-      Value length = findSizeOnEntry(operand.get(), int64_t(dim));
-      if (!length || !isa<AffineDimExpr>(loop))
-        continue;
-      std::string use = llvm::formatv("dimension {0} of operand {1}", dim,
-                                      operand.getOperandNumber());
-      auto [first, isNew] = firstUses.try_emplace(loop, length, use);
-      if (!isNew)
-        requireEqual(length, first->second.first,
-                     use + " differs from " + first->second.second);
-    }
-  }
+  for (Variable variable : visited)
+    sizesOnEntry[variable] = found;
+  return found;
 }
 
 void ArgumentChecker::check(Block &block) {
+  auto sizeOnEntry = [&](Value tensor, int64_t dim) {
+    auto size = findSizeOnEntry(SymbolicExpr::getSize(tensor, dim));
+    return size ? index(tracer.materialize(b, b.getLoc(), *size)) : Value();
+  };
   for (Operation &op : block) {
     if (isa<CheckpointOp>(op))
       check(op.getRegion(0).front());
     if (llvm::none_of(op.getOperandTypes(), hasDynamicShape))
       continue;
-    current = &op;
-    b.setLoc(op.getLoc());
-    b.setInsertionPoint(&op);
-    if (auto cast = dyn_cast<tensor::CastOp>(op))
-      requireCastFits(cast, [&](Value tensor, int64_t dim) {
-        return findSizeOnEntry(tensor, dim);
+    startChecking(&op);
+    if (auto cast = dyn_cast<tensor::CastOp>(op)) {
+      requireCastFits(cast, sizeOnEntry);
+    } else if (isa<linalg::LinalgOp>(op) ||
+               op.hasTrait<OpTrait::Elementwise>()) {
+      SmallVector<IndexedDim, 8> dims = getIndexedDims(&op);
+      llvm::erase_if(dims, [&](IndexedDim dim) {
+        return !isa<RankedTensorType>(dim.getTensor().getType()) ||
+               !findSizeOnEntry(dim.getSize());
       });
-    else if (isa<linalg::LinalgOp>(op) || op.hasTrait<OpTrait::Elementwise>())
-      checkOperands(&op);
+      requireLoopSizesAgree(dims, sizeOnEntry, /*trustsProducers=*/false);
+    }
   }
 }
 
 namespace {
 struct CheckArguments : impl::CheckArgumentsPassBase<CheckArguments> {
   void runOnOperation() override {
+    // Without a derivative, `--tad-insert-checks` sees every op.
     WalkResult search = getOperation().walk([](Operation *op) {
       return WalkResult(failure(isa<WatchOp, MakeDualOp>(op)));
     });

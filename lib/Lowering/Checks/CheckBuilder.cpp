@@ -1,33 +1,54 @@
 #include "CheckBuilder.h"
+#include "Dialect/Analysis/BitWidth.h"
 #include "Hoist.h"
 #include "tensorad/Dialect/AffineLowering.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tad {
 
 using arith::CmpIPredicate;
 
-void CheckBuilder::require(Value condition, ArrayRef<Linear> forms,
+void CheckBuilder::startChecking(Operation *op) {
+  current = op;
+  b.setLoc(op->getLoc());
+  // The terminator of an `scf.forall` may hold nothing but insertions.
+  b.setInsertionPoint(isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp()
+                                                             : op);
+}
+
+Value CheckBuilder::size(Value tensor, int64_t dim) {
+  SymbolicExpr expr = SymbolicExpr::getSize(tensor, dim);
+  Value value = index(tracer.materialize(b, b.getLoc(), expr));
+  if (std::optional<Variable> variable = expr.getVariable())
+    prover.define(value, *variable);
+  return value;
+}
+
+void CheckBuilder::require(Value condition, ArrayRef<SymbolicExpr> nonNegative,
                            const Twine &message, Value unless) {
-  if (!forms.empty() && llvm::all_of(forms, [&](const Linear &form) {
-        return prover.isNonNegative(form, current);
+  assert(current && "no op is being checked");
+  if (!nonNegative.empty() &&
+      llvm::all_of(nonNegative, [&](const SymbolicExpr &expr) {
+        return prover.isNonNegative(expr, current);
       }))
     return;
+  // A check that is waived in some cases tells later proofs nothing.
   if (unless && !matchPattern(unless, m_Zero()))
     condition = b.createOrFold<arith::OrIOp>(condition, unless);
   else
-    for (const Linear &form : forms)
-      prover.assume(form, b.getInsertionBlock());
+    for (const SymbolicExpr &expr : nonNegative)
+      prover.assume(expr, b.getInsertionBlock());
   if (!matchPattern(condition, m_One()))
     hoistFromLinalg(b, cf::AssertOp::create(b, condition, message.str()));
 }
 
 void CheckBuilder::requireEqual(Value x, Value y, const Twine &message) {
-  Linear gap = prover.linearize(x) - prover.linearize(y);
-  require(compare(CmpIPredicate::eq, x, y), {gap, Linear() - gap},
+  SymbolicExpr gap = prover.linearize(x) - prover.linearize(y);
+  require(compare(CmpIPredicate::eq, x, y), {gap, gap * -1},
           "shapes disagree: " + message);
 }
 
@@ -39,16 +60,15 @@ void CheckBuilder::requireAtMost(Value x, Value y, const Twine &message) {
 void CheckBuilder::requireInRange(Value position, Value tensor, int64_t dim,
                                   const Twine &what, Value unless) {
   Value end = size(tensor, dim);
-  Linear form = prover.linearize(position);
+  SymbolicExpr expr = prover.linearize(position);
   require(compare(CmpIPredicate::ult, position, end),
-          {form, prover.linearize(end) - form - 1},
+          {expr, prover.linearize(end) - expr - 1},
           what + llvm::formatv(" is out of range in dimension {0} of {1}", dim,
                                tensor.getType()),
           unless);
 }
 
-void CheckBuilder::requireCastFits(tensor::CastOp op,
-                                   function_ref<Value(Value, int64_t)> sizeOf) {
+void CheckBuilder::requireCastFits(tensor::CastOp op, SizeFn sizeOf) {
   auto to = dyn_cast<RankedTensorType>(op.getType());
   if (!to || !isa<RankedTensorType>(op.getSource().getType()))
     return;
@@ -59,14 +79,35 @@ void CheckBuilder::requireCastFits(tensor::CastOp op,
                    llvm::formatv("dimension {0} does not fit {1}", dim, to));
 }
 
-void CheckBuilder::requireDivisible(Value dividend, Value divisor,
-                                    bool isSigned) {
+void CheckBuilder::requireLoopSizesAgree(ArrayRef<IndexedDim> dims,
+                                         SizeFn sizeOf, bool trustsProducers) {
+  llvm::SmallDenseMap<unsigned, IndexedDim, 8> firstDims;
+  for (IndexedDim dim : dims) {
+    if (!dim.getLoop())
+      continue;
+    auto [entry, isFirst] = firstDims.try_emplace(*dim.getLoop(), dim);
+    IndexedDim first = entry->second;
+    if (isFirst ||
+        (trustsProducers && tracer.areEqual(dim.getSize(), first.getSize())))
+      continue;
+    Value x = sizeOf(dim.getTensor(), dim.dim);
+    Value y = sizeOf(first.getTensor(), first.dim);
+    assert(x && y && "expected only sizes that can be checked");
+    requireEqual(x, y,
+                 llvm::formatv("dimension {0} of operand {1} differs from "
+                               "dimension {2} of operand {3}",
+                               dim.dim, dim.operand->getOperandNumber(),
+                               first.dim, first.operand->getOperandNumber()));
+  }
+}
+
+void CheckBuilder::requireValidDivision(Value dividend, Value divisor,
+                                        bool isSigned) {
   Type type = divisor.getType();
   if (!type.isIntOrIndex() ||
       prover.isNonNegative(prover.linearize(divisor) - 1, current))
     return;
-  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
-                                  : type.getIntOrFloatBitWidth();
+  unsigned width = getStorageBitWidth(type);
   auto differs = [&](Value value, const APInt &constant) {
     return compare(
         CmpIPredicate::ne, value,
@@ -92,8 +133,9 @@ void CheckBuilder::requirePositiveDivisors(AffineMap map, ValueRange operands) {
           "the divisor of an affine expression is not positive");
 }
 
-/// Whether a tensor of these sizes is not much larger than one that exists.
-static bool resemblesOneTensor(ArrayRef<OpFoldResult> sizes) {
+/// Whether `sizes` are distinct dimensions of one existing tensor, and
+/// constants with a small product. Their number of bytes then cannot wrap.
+static bool isBoundedByExistingTensor(ArrayRef<OpFoldResult> sizes) {
   constexpr double kLargestFactor = 0x1p16;
   double factor = 1;
   SmallVector<tensor::DimOp> queries;
@@ -116,25 +158,32 @@ static bool resemblesOneTensor(ArrayRef<OpFoldResult> sizes) {
 }
 
 void CheckBuilder::requireAddressable(ArrayRef<OpFoldResult> sizes) {
-  if (resemblesOneTensor(sizes))
+  if (isBoundedByExistingTensor(sizes))
     return;
   SmallVector<Value> lengths =
       getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes);
-  std::multiset<Linear> forms;
-  for (Value length : lengths)
-    forms.insert(prover.linearize(length));
-  if (!checkedSizes.emplace(std::move(forms), b.getInsertionBlock()).second)
+  std::multiset<size_t> shape;
+  for (Value length : lengths) {
+    SymbolicExpr expr = prover.linearize(length);
+    shape.insert(
+        sizeNumbers.try_emplace(expr, sizeNumbers.size()).first->second);
+  }
+  if (!checkedShapes.emplace(std::move(shape), b.getInsertionBlock()).second)
     return;
   for (Value length : lengths)
     requireAtMost(index(0), length, "the size of a tensor is negative");
-  // An empty tensor's other sizes count too: the prover relies on their bound.
+  // A size of 0 counts as 1, since the prover takes each size of a tensor to be
+  // below `kTooManyElements` even if the tensor is empty.
   requireSmallProduct(llvm::map_to_vector(lengths, [&](Value length) {
     return b.createOrFold<arith::MaxSIOp>(length, index(1));
   }));
+  for (Value length : lengths)
+    prover.assumeIsSize(prover.linearize(length), b.getInsertionBlock());
 }
 
 void CheckBuilder::requireSmallProduct(ValueRange factors,
                                        const Twine &message) {
+  // The product is taken in `f64`, where it cannot wrap.
   auto real = [&](double value) -> Value {
     return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
   };

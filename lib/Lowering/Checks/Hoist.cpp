@@ -10,33 +10,39 @@
 
 namespace mlir::tad {
 namespace {
+/// Copies the backward slice of one assertion out of a `linalg` op.
 class Hoister {
 public:
   Hoister(linalg::LinalgOp op, cf::AssertOp check)
       : op(op), check(check), usesLoop(op.getNumLoops()) {}
 
-  /// Finds what the check depends on. Fails if that cannot be computed apart.
+  /// Finds what the check depends on. Fails if that cannot be computed outside
+  /// the op.
   bool analyze();
   void rewrite(OpBuilder &b);
 
 private:
-  bool need(Value value);
+  bool addToSlice(Value value);
   Value rebuild(OpBuilder &b, Value value);
 
   linalg::LinalgOp op;
   cf::AssertOp check;
   /// The blocks of `scf.if` ops around the check, the innermost first.
   SmallVector<Block *> branches;
-  DenseSet<Value> needed;
+  /// The values of the body that the check depends on.
+  DenseSet<Value> slice;
   llvm::SmallBitVector usesLoop;
+  /// The counters of the new loops.
   SmallVector<Value> point;
   IRMapping rebuilt;
 };
 } // namespace
 
-bool Hoister::need(Value value) {
+/// Fails for a value that depends on an output, or on an op with effects or
+/// regions.
+bool Hoister::addToSlice(Value value) {
   if (!op->isAncestor(value.getParentBlock()->getParentOp()) ||
-      !needed.insert(value).second)
+      !slice.insert(value).second)
     return true;
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     OpOperand *operand = op.getMatchingOpOperand(argument);
@@ -50,7 +56,7 @@ bool Hoister::need(Value value) {
     usesLoop.set(index.getDim());
   return source->getNumRegions() == 0 && isMemoryEffectFree(source) &&
          llvm::all_of(source->getOperands(),
-                      [&](Value operand) { return need(operand); });
+                      [&](Value operand) { return addToSlice(operand); });
 }
 
 bool Hoister::analyze() {
@@ -68,13 +74,14 @@ bool Hoister::analyze() {
       return false;
     branches.push_back(block);
   }
-  return need(check.getArg()) && llvm::all_of(branches, [&](Block *block) {
-           return need(block->getParentOp()->getOperand(0));
+  return addToSlice(check.getArg()) &&
+         llvm::all_of(branches, [&](Block *block) {
+           return addToSlice(block->getParentOp()->getOperand(0));
          });
 }
 
 Value Hoister::rebuild(OpBuilder &b, Value value) {
-  if (!needed.contains(value) || rebuilt.contains(value))
+  if (!slice.contains(value) || rebuilt.contains(value))
     return rebuilt.lookupOrDefault(value);
   if (auto index = value.getDefiningOp<linalg::IndexOp>()) {
     rebuilt.map(value, point[index.getDim()]);
@@ -109,13 +116,14 @@ void Hoister::rewrite(OpBuilder &b) {
     b.setInsertionPointToStart(nest.getBody());
     return nest.getInductionVar();
   };
-  // Any one trip will do for the other loops, but there may be none.
-  Value isRun = one;
+  // The check is the same in each iteration of the other loops, so it runs once
+  // for them all, or not at all if one of them is empty.
+  Value onceOrNever = one;
   for (auto [loop, count] : llvm::enumerate(trips))
     if (!usesLoop[loop])
-      isRun = b.createOrFold<arith::MinSIOp>(loc, isRun, count);
-  if (!isOneInteger(isRun))
-    enterLoop(isRun);
+      onceOrNever = b.createOrFold<arith::MinSIOp>(loc, onceOrNever, count);
+  if (!isOneInteger(onceOrNever))
+    enterLoop(onceOrNever);
   point.assign(usesLoop.size(), zero);
   for (unsigned loop : usesLoop.set_bits())
     point[loop] = enterLoop(trips[loop]);

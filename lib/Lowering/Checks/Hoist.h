@@ -7,9 +7,17 @@
 
 namespace mlir::tad {
 
-/// If `check` is in the body of a `linalg` op, tries to replace it by a nest of
-/// loops before the op, over just the dimensions that it depends on. A lookup
-/// then checks each id once, and its kernel cannot fail, so it may be fused,
+/// If `check` is in the body of a `linalg` op, tries to move it into a nest of
+/// loops before the op, over just the dimensions that it depends on:
+///
+///   linalg.generic (i, j) { cf.assert ids[i] < n; table[ids[i], j] }
+///
+/// becomes
+///
+///   scf.for %i { cf.assert ids[%i] < n }
+///   linalg.generic (i, j) { table[ids[i], j] }
+///
+/// Each id is then checked once, and the op cannot fail, so it may be fused,
 /// vectorized and run on several threads.
 void hoistFromLinalg(OpBuilder &builder, cf::AssertOp check);
 

@@ -14,12 +14,16 @@ public:
   using CheckBuilder::CheckBuilder;
 
 protected:
+  /// Requires the operands to agree on each trip count, and each index that is
+  /// not a plain loop to stay within its dimension.
   void checkIndexing(linalg::LinalgOp op);
 
 private:
-  struct Use;
-  void checkAtCorners(const Use &use, ArrayRef<Value> counts, Value isEmpty);
-  void checkAtEachPoint(const Use &use, ArrayRef<Value> counts, Value isEmpty);
+  void checkAtCorners(IndexedDim dim, ArrayRef<int64_t> coefficients,
+                      ArrayRef<Value> tripCounts, Value isEmpty);
+  void checkAtEachPoint(IndexedDim dim, ArrayRef<Value> tripCounts,
+                        Value isEmpty);
+  void checkAtPoint(IndexedDim dim, ValueRange point, Value isEmpty);
 };
 
 } // namespace mlir::tad

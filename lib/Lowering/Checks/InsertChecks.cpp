@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -65,13 +66,14 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
     requireAtMost(index(0), count, "the size of a slice is negative");
     Value isEmpty = compare(CmpIPredicate::eq, count, index(0));
     if (isOneInteger(stride) && !isOneInteger(length)) {
-      // In this form, a proof need not know that the slice has elements.
+      // `0 <= offset && count <= size - offset` can be proved without knowing
+      // that the slice has a last element.
       Value room =
           b.createOrFold<arith::SubIOp>(size(whole, dim), index(offset));
       Value fits = arith::AndIOp::create(
           b, compare(CmpIPredicate::sge, index(offset), index(0)),
           compare(CmpIPredicate::sle, count, room));
-      Linear first = prover.linearize(index(offset));
+      SymbolicExpr first = prover.linearize(index(offset));
       require(fits,
               {first, prover.linearize(size(whole, dim)) - first -
                           prover.linearize(count)},
@@ -136,6 +138,7 @@ void Checker::checkNewTensor(Value tensor, ValueRange dynamicSizes) {
       cast<ShapedType>(tensor.getType()).getShape(), dynamicSizes, b));
 }
 
+/// Requires `lengths` to be valid sizes whose product is `count`.
 void Checker::requireProduct(ArrayRef<OpFoldResult> lengths, Value count,
                              const Twine &message) {
   Value product = index(1);
@@ -143,8 +146,8 @@ void Checker::requireProduct(ArrayRef<OpFoldResult> lengths, Value count,
     requireAtMost(index(0), index(length), "the size of a tensor is negative");
     product = multiply(product, index(length));
   }
-  // A product that is not proved right might only have wrapped around to it.
-  if (!(prover.linearize(product) == prover.linearize(count)))
+  // The product could equal `count` merely by wrapping around.
+  if (prover.linearize(product) != prover.linearize(count))
     requireAddressable(lengths);
   requireEqual(product, count, message);
 }
@@ -246,23 +249,19 @@ void Checker::checkOp(scf::ForOp op) {
   if (!op.getUnsignedCmp())
     requireAtMost(arith::ConstantOp::create(b, b.getOneAttr(type)),
                   op.getStep(), "the step of a loop is not positive");
-  // A narrower counter has been widened.
+  // `--tad-lower-to-linalg` has widened any narrower counter with such a step.
   if (isOneInteger(op.getStep()) || !(type.isIndex() || type.isInteger(64)))
     return;
-  Linear end = prover.linearize(op.getUpperBound());
-  Linear step = prover.linearize(op.getStep());
-  if (!prover.isNonNegative(Linear(INT64_MAX) - end - step, op) ||
+  SymbolicExpr end = prover.linearize(op.getUpperBound());
+  SymbolicExpr step = prover.linearize(op.getStep());
+  if (!prover.isNonNegative(INT64_MAX - end - step, op) ||
       (op.getUnsignedCmp() &&
        !(prover.isNonNegative(end, op) && prover.isNonNegative(step, op))))
     wrappingLoops.push_back(op);
 }
 
 void Checker::check(Operation *op) {
-  current = op;
-  b.setLoc(op->getLoc());
-  // Only insertions may stand in the terminator of an `scf.forall`.
-  b.setInsertionPoint(isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp()
-                                                             : op);
+  startChecking(op);
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](linalg::LinalgOp op) { checkIndexing(op); })
       .Case<tensor::CastOp, tensor::ConcatOp, tensor::ExpandShapeOp,
@@ -295,12 +294,12 @@ void Checker::check(Operation *op) {
       .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
             arith::FloorDivSIOp, mlir::index::DivSOp, mlir::index::RemSOp,
             mlir::index::CeilDivSOp, mlir::index::FloorDivSOp>([&](auto op) {
-        requireDivisible(op.getLhs(), op.getRhs(), /*isSigned=*/true);
+        requireValidDivision(op.getLhs(), op.getRhs(), /*isSigned=*/true);
       })
       .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp,
             mlir::index::DivUOp, mlir::index::RemUOp, mlir::index::CeilDivUOp>(
           [&](auto op) {
-            requireDivisible(op.getLhs(), op.getRhs(), /*isSigned=*/false);
+            requireValidDivision(op.getLhs(), op.getRhs(), /*isSigned=*/false);
           })
       .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
           [&](auto op) {
@@ -329,7 +328,8 @@ struct InsertChecks : impl::InsertChecksPassBase<InsertChecks> {
       checker.check(op);
     }
     checker.eraseUnused();
-    // The proofs took each counter to stay within its bounds.
+    // The proofs took each counter to stay within its bounds. A loop whose last
+    // step may wrap is rewritten to count its trips, which makes that true.
     llvm::for_each(checker.wrappingLoops, countTrips);
   }
 };

@@ -1,3 +1,7 @@
 target_sources(TensorADDialect PRIVATE
+  IndexingMaps.cpp
   Prover.cpp
-  SizeTracer.cpp)
+  ReifiedSize.cpp
+  Shapes.cpp
+  SizeTracer.cpp
+  SymbolicExpr.cpp)

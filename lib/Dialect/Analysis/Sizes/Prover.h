@@ -3,72 +3,96 @@
 #ifndef TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_PROVER_H
 #define TENSORAD_LIB_DIALECT_ANALYSIS_SIZES_PROVER_H
 
-#include "SymbolicExpr.h"
+#include "SizeTracer.h"
 
-#include "mlir/IR/Builders.h"
-
-#include <deque>
-#include <set>
+#include <unordered_map>
 
 namespace mlir::tad {
 
 /// No tensor has this many elements, nor a dimension of this size.
 constexpr int64_t kTooManyElements = int64_t(1) << 56;
 
-/// Replaces unknowns by their bounds until the sign shows. It knows loop
-/// bounds, `linalg.index`, clamps, and the conditions of enclosing branches.
-/// Upstream's value bounds know neither of the last two, solve a system for
-/// each query, and take integers not to wrap.
+/// Proves that a linear expression is not negative, by replacing its variables
+/// with their bounds until the sign is plain. For the counter `i` of a loop
+/// from 0 to `n`, `n - i - 1` becomes `n - (n - 1) - 1`, which is 0.
+///
+/// It knows loop bounds, `linalg.index`, clamps, and the conditions of
+/// enclosing branches. Upstream's value bounds know neither of the last two,
+/// solve a system for each query, and take integers not to wrap.
+///
+/// Queries must come in program order, and the ops that they have seen must
+/// stay as they are. The prover itself changes no IR.
 class Prover {
 public:
-  /// `builder` makes the ops with which sizes are traced; they end up unused.
-  explicit Prover(OpBuilder &builder) : builder(builder) {}
+  explicit Prover(SizeTracer &sizes) : sizes(sizes) {}
 
-  /// Exactly `value`, read as signed. Arithmetic that may wrap is an unknown.
-  Linear linearize(Value value);
+  /// A linear expression that equals `value` exactly, read as signed. The
+  /// result of arithmetic that may wrap is a variable of its own.
+  SymbolicExpr linearize(Value value) { return linearize(Variable{value}); }
 
-  /// Whether `form >= 0` holds whenever `op` runs.
-  bool isNonNegative(const Linear &form, Operation *op);
+  /// Whether `expr >= 0` holds whenever `op` runs. `expr` is a linear
+  /// combination of results of `linearize`.
+  bool isNonNegative(const SymbolicExpr &expr, Operation *op);
 
-  /// Records that `form >= 0` holds in the rest of `block`.
-  void assume(const Linear &form, Block *block) { known.emplace(form, block); }
+  /// Records that `expr >= 0` holds in the rest of `block`.
+  void assume(const SymbolicExpr &expr, Block *block) {
+    assumed[expr].insert(block);
+  }
+
+  /// Records that `expr` is between 0 and `kTooManyElements` in the rest of
+  /// `block`, if it is a variable.
+  void assumeIsSize(const SymbolicExpr &expr, Block *block);
+
+  /// Records that the new value `value` is `size`, however it was computed.
+  void define(Value value, Variable size);
 
 private:
-  using Integer = Linear::Integer;
+  using Integer = SymbolicExpr::Integer;
   struct Range {
-    Integer least, most;
+    Integer min, max;
   };
-  /// The unknown is on the right side of all of `forms`, or of one at least.
+  /// Lower or upper bounds, of which all hold or else at least one.
   struct Bounds {
-    SmallVector<Linear, 2> forms;
+    SmallVector<SymbolicExpr, 2> exprs;
     bool allHold = true;
   };
-  struct Unknown {
+  struct VariableInfo {
     Range range;
     Bounds lower, upper;
+    /// How many variables came before. Bounds mention only those.
+    unsigned number;
+    /// The blocks in which it has been checked to be a valid size.
+    SmallPtrSet<Block *, 1> isSizeIn = {};
   };
 
   static Range getRange(Type type);
-  Range getRange(const Linear &form) const;
-  Linear addUnknown(Range range, Bounds lower, Bounds upper);
-  Linear addUnknown(const Range &range) { return addUnknown(range, {}, {}); }
-  Linear getSizeOf(Value tensor, int64_t dim);
-  std::optional<Linear> evaluateWithoutWrapping(Operation *op);
-  bool cannotWrap(const Linear &form, Operation *op);
-  Linear compute(Value value);
-  Linear boundCounter(Value counter);
-  Linear boundResult(Operation *op);
+  /// The range where `op` runs, or everywhere if that is null.
+  Range getRange(const SymbolicExpr &expr, Operation *op) const;
+  SymbolicExpr addVariable(Variable variable, Range range, Bounds lower,
+                           Bounds upper);
+  SymbolicExpr addVariable(Variable variable, const Range &range) {
+    return addVariable(variable, range, {}, {});
+  }
+  SymbolicExpr linearize(Variable variable);
+  SymbolicExpr linearize(const SymbolicExpr &expr);
+  SymbolicExpr linearizeSize(Variable size);
+  SymbolicExpr linearizeValue(Value value);
+  std::optional<SymbolicExpr> evaluateWithoutWrapping(Operation *op);
+  bool isInRange(const SymbolicExpr &expr, const Range &range, Operation *op);
+  SymbolicExpr boundCounter(Value counter);
+  SymbolicExpr boundResult(Operation *op);
   void addFacts(Value condition, bool holds, Operation *branch,
-                SmallVectorImpl<Linear> &facts, int &budget);
-  bool prove(const Linear &form, int &budget) const;
+                SmallVectorImpl<SymbolicExpr> &facts, int &budget);
+  bool prove(const SymbolicExpr &expr, Operation *op, int &budget) const;
 
-  OpBuilder &builder;
-  std::deque<Unknown> unknowns;
-  /// Of a value, or with a dimension of the size of a tensor.
-  DenseMap<std::pair<Value, int64_t>, Linear> forms;
-  /// What the branch around each block implies is not negative.
-  DenseMap<Block *, SmallVector<Linear, 0>> guards;
-  std::set<std::pair<Linear, Block *>> known;
+  SizeTracer &sizes;
+  DenseMap<Variable, VariableInfo> variables;
+  DenseMap<Variable, SymbolicExpr> linearized;
+  /// For a block of an `scf.if`, what its condition shows not to be negative.
+  DenseMap<Block *, SmallVector<SymbolicExpr, 0>> guards;
+  std::unordered_map<SymbolicExpr, SmallPtrSet<Block *, 2>, SymbolicExpr::Hash>
+      assumed;
+  /// How deeply `linearize` has recursed.
   unsigned depth = 0;
 };
 

@@ -1,4 +1,6 @@
-#include "tensorad/Dialect/Shapes.h"
+#include "SizeTracer.h"
+#include "IndexingMaps.h"
+#include "ReifiedSize.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -6,136 +8,59 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tad;
 
-/// A tensor and one of its dimensions; an index and `kIsIndex`; or a null value
-/// and a constant.
-using Size = std::pair<Value, int64_t>;
-static constexpr int64_t kIsIndex = -1;
+//===----------------------------------------------------------------------===//
+// The sizes of one op
+//===----------------------------------------------------------------------===//
 
-static Size sizeOf(Value tensor, int64_t dim) {
-  auto type = dyn_cast<RankedTensorType>(tensor.getType());
-  if (type && !type.isDynamicDim(dim))
-    return {Value(), type.getDimSize(dim)};
-  return {tensor, dim};
+static SymbolicExpr sizeOf(Value tensor, int64_t dim) {
+  return SymbolicExpr::getSize(tensor, dim);
 }
 
-static Size sizeOf(OpFoldResult index) {
-  if (std::optional<int64_t> constant = getConstantIntValue(index))
-    return {Value(), *constant};
-  return {cast<Value>(index), kIsIndex};
-}
-
-namespace {
-/// Follows sizes to earlier ones that equal them.
-class SizeTracer {
-public:
-  Size findOrigin(Size size) {
-    for (SmallVector<Size> equal; !(equal = findEqual(size)).empty();)
-      size = equal.front();
-    return size;
-  }
-
-  /// Whether `origin` is among the earlier sizes that equal `size`.
-  bool leadsTo(Size size, Size origin) {
-    SmallVector<Size> pending = {size};
-    DenseSet<Size> seen;
-    while (!pending.empty()) {
-      Size next = pending.pop_back_val();
-      if (next == origin)
-        return true;
-      if (seen.insert(next).second)
-        llvm::append_range(pending, llvm::reverse(findEqual(next)));
-    }
-    return false;
-  }
-
-private:
-  SmallVector<Size> findEqual(Size size);
-  SmallVector<Size> findEqualAnew(Size size);
-  SmallVector<Size> findEqualInOperands(OpResult result, int64_t dim);
-  SmallVector<Size> findEqualInLoop(scf::ForOp loop, unsigned position,
-                                    int64_t dim);
-  SmallVector<Size> findEqualInLoop(scf::WhileOp loop, Value value,
-                                    int64_t dim);
-  SmallVector<Size> findEqualIfKept(Value init, Value argument, Value yielded,
-                                    int64_t dim);
-  SmallVector<Size> findEqualInBranches(OpResult result, int64_t dim);
-
-  /// Sizes of carried values: true while assumed to be kept by their loop,
-  /// false once that has failed.
-  DenseMap<Size, bool> isKept;
-  /// The answers for values of loops and branches, without which nests of them
-  /// would take exponential time. A failed assumption drops those after it.
-  llvm::MapVector<Size, SmallVector<Size>> known;
-};
-} // namespace
-
-SmallVector<Size> SizeTracer::findEqual(Size size) {
-  if (!size.first)
-    return {};
-  Operation *op = size.first.getDefiningOp();
+SizeTracer::Sizes SizeTracer::findEqual(Variable variable) {
+  Operation *op = variable.value.getDefiningOp();
   if (op && !isa<RegionBranchOpInterface>(op))
-    return findEqualAnew(size);
-  if (!known.contains(size)) {
-    SmallVector<Size> equal = findEqualAnew(size);
-    known[size] = std::move(equal);
+    return findEqualUncached(variable);
+  if (!equalInRegions.contains(variable)) {
+    Sizes equal = findEqualUncached(variable);
+    equalInRegions[variable] = std::move(equal);
   }
-  return known.lookup(size);
+  return equalInRegions.lookup(variable);
 }
 
-SmallVector<Size> SizeTracer::findEqualAnew(Size size) {
-  auto [value, dim] = size;
-  if (dim == kIsIndex) {
-    auto query = value.getDefiningOp<tensor::DimOp>();
-    if (query && query.getConstantIndex() &&
-        isa<RankedTensorType>(query.getSource().getType()) &&
-        uint64_t(*query.getConstantIndex()) <
-            uint64_t(query.getSource().getType().getRank()))
-      return {sizeOf(query.getSource(), *query.getConstantIndex())};
-    return {};
+SizeTracer::Sizes SizeTracer::findEqualUncached(Variable variable) {
+  auto [value, dim] = variable;
+  if (!variable.isSize()) {
+    auto size = SymbolicExpr::matchSize(value.getDefiningOp());
+    return size ? Sizes{*size} : Sizes();
   }
   auto type = dyn_cast<RankedTensorType>(value.getType());
   if (!type)
     return {};
   for (Operation *user : value.getUsers())
     if (auto note = dyn_cast<ShapeNoteOp>(user))
-      return {sizeOf(note.getSizes()[type.getDynamicDimIndex(dim)])};
+      return {SymbolicExpr::get(note.getSizes()[type.getDynamicDimIndex(dim)])};
 
   if (auto result = dyn_cast<OpResult>(value))
     return findEqualInOperands(result, dim);
   auto argument = cast<BlockArgument>(value);
-  if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
-    return findEqualInLoop(loop, argument.getArgNumber() - 1, dim);
-  if (auto loop = dyn_cast<scf::WhileOp>(argument.getOwner()->getParentOp()))
-    return findEqualInLoop(loop, argument, dim);
+  Operation *owner = argument.getOwner()->getParentOp();
+  if (isa_and_present<scf::ForOp>(owner))
+    return findEqualInFor(owner, argument.getArgNumber() - 1, dim);
+  if (isa_and_present<scf::WhileOp>(owner))
+    return findEqualInWhile(owner, argument, dim);
   return {};
 }
 
-static SmallVector<Size> findEqualInLinalg(linalg::LinalgOp op, OpResult result,
-                                           int64_t dim) {
-  OpOperand *init = op.getDpsInitOperand(result.getResultNumber());
-  SmallVector<Size> equal = {sizeOf(init->get(), dim)};
-  AffineExpr index = op.getMatchingIndexingMap(init).getResult(dim);
-  if (auto loop = dyn_cast<AffineDimExpr>(index)) {
-    SmallVector<std::pair<Value, unsigned>> others;
-    op.mapIterationSpaceDimToAllOperandDims(loop.getPosition(), others);
-    for (auto [operand, operandDim] : others)
-      equal.push_back(sizeOf(operand, operandDim));
-  }
-  return equal;
-}
-
-SmallVector<Size> SizeTracer::findEqualInOperands(OpResult result,
+SizeTracer::Sizes SizeTracer::findEqualInOperands(OpResult result,
                                                   int64_t dim) {
-  using Sizes = SmallVector<Size>;
   auto type = cast<RankedTensorType>(result.getType());
   auto dynamic = [&](ValueRange sizes) -> Sizes {
-    return {sizeOf(sizes[type.getDynamicDimIndex(dim)])};
+    return {SymbolicExpr::get(sizes[type.getDynamicDimIndex(dim)])};
   };
   auto same = [&](ValueRange operands) {
     Sizes equal;
@@ -164,58 +89,87 @@ SmallVector<Size> SizeTracer::findEqualInOperands(OpResult result,
       })
       .Case([&](tensor::CastOp op) { return same(op.getSource()); })
       .Case([&](tensor::ExpandShapeOp op) -> Sizes {
-        return {sizeOf(op.getMixedOutputShape()[dim])};
+        return {SymbolicExpr::get(op.getMixedOutputShape()[dim])};
       })
-      .Case([&](tensor::CollapseShapeOp op) {
+      .Case([&](tensor::CollapseShapeOp op) -> Sizes {
         ReassociationIndices group = op.getReassociationIndices()[dim];
-        return group.size() == 1 ? Sizes{sizeOf(op.getSrc(), group[0])}
-                                 : Sizes();
+        SymbolicExpr product = 1;
+        for (int64_t merged : group)
+          product = product * sizeOf(op.getSrc(), merged);
+        return {product.wrap()};
       })
       .Case([&](tensor::ExtractSliceOp op) -> Sizes {
-        int kept = -1;
-        llvm::SmallBitVector dims = op.getDroppedDims().flip();
-        for (int64_t i = 0; i <= dim; ++i)
-          kept = i == 0 ? dims.find_first() : dims.find_next(kept);
-        return {sizeOf(op.getMixedSizes()[kept])};
+        llvm::SmallBitVector kept = op.getDroppedDims().flip();
+        unsigned sourceDim = *std::next(kept.set_bits_begin(), dim);
+        return {SymbolicExpr::get(op.getMixedSizes()[sourceDim])};
       })
-      .Case([&](tensor::ConcatOp op) {
-        return int64_t(op.getDim()) == dim ? Sizes() : same(op.getInputs());
+      .Case([&](tensor::PadOp op) -> Sizes {
+        return {(sizeOf(op.getSource(), dim) +
+                 SymbolicExpr::get(op.getMixedLowPad()[dim]) +
+                 SymbolicExpr::get(op.getMixedHighPad()[dim]))
+                    .wrap()};
+      })
+      .Case([&](tensor::ConcatOp op) -> Sizes {
+        if (int64_t(op.getDim()) != dim)
+          return same(op.getInputs());
+        SymbolicExpr sum;
+        for (Value input : op.getInputs())
+          sum += sizeOf(input, dim);
+        return {sum.wrap()};
       })
       .Case([&](RecordOp op) {
         return op.getGrow() ? Sizes() : same(op.getTape());
       })
       .Case([&](scf::ForOp op) {
-        return findEqualInLoop(op, result.getResultNumber(), dim);
+        return findEqualInFor(op, result.getResultNumber(), dim);
       })
-      .Case([&](scf::WhileOp op) { return findEqualInLoop(op, result, dim); })
+      .Case([&](scf::WhileOp op) { return findEqualInWhile(op, result, dim); })
       .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp, CheckpointOp>(
           [&](auto) { return findEqualInBranches(result, dim); })
       .Case([&](linalg::LinalgOp op) {
-        return findEqualInLinalg(op, result, dim);
+        OpOperand *init = op.getDpsInitOperand(result.getResultNumber());
+        Sizes equal = same(init->get());
+        AffineExpr index = op.getMatchingIndexingMap(init).getResult(dim);
+        if (auto loop = dyn_cast<AffineDimExpr>(index))
+          for (IndexedDim other : getDimsOfLoop(op, loop.getPosition()))
+            if (other.operand != init || other.dim != dim)
+              equal.push_back(other.getSize());
+        return equal;
       })
       .Case([&](DestinationStyleOpInterface op) {
         return same(op.getTiedOpOperand(result)->get());
       })
       .Default([&](Operation *op) {
-        bool keepsShape = op->hasTrait<OpTrait::Elementwise>() ||
-                          op->hasTrait<OpTrait::SameOperandsAndResultType>();
-        return keepsShape ? same(op->getOperands()) : Sizes();
+        if (op->hasTrait<OpTrait::Elementwise>() ||
+            op->hasTrait<OpTrait::SameOperandsAndResultType>())
+          return same(op->getOperands());
+        ReifiedSize reified({result, dim});
+        auto size = reified ? reified.evaluate() : std::nullopt;
+        return size ? Sizes{*size} : Sizes();
       });
 }
 
-SmallVector<Size> SizeTracer::findEqualInLoop(scf::ForOp loop,
-                                              unsigned position, int64_t dim) {
-  // A loop that is being built has no yield to judge it by.
+//===----------------------------------------------------------------------===//
+// Loops and branches
+//===----------------------------------------------------------------------===//
+
+SizeTracer::Sizes SizeTracer::findEqualInFor(Operation *op, unsigned position,
+                                             int64_t dim) {
+  auto loop = cast<scf::ForOp>(op);
+  // A loop that is being built may not have its yield yet.
   if (!loop.getBody()->mightHaveTerminator() ||
       position >= loop.getYieldedValues().size())
     return {};
-  return findEqualIfKept(loop.getInitArgs()[position],
-                         loop.getRegionIterArg(position),
-                         loop.getYieldedValues()[position], dim);
+  return findEqualIfInvariant(loop.getInitArgs()[position],
+                              loop.getRegionIterArg(position),
+                              loop.getYieldedValues()[position], dim);
 }
 
-SmallVector<Size> SizeTracer::findEqualInLoop(scf::WhileOp loop, Value value,
-                                              int64_t dim) {
+/// `value` is a result of the loop or an argument of either region. It is
+/// traced only if the condition forwards it unchanged from the first region.
+SizeTracer::Sizes SizeTracer::findEqualInWhile(Operation *op, Value value,
+                                               int64_t dim) {
+  auto loop = cast<scf::WhileOp>(op);
   auto hasTerminator = [](Region &region) {
     return !region.empty() && region.front().mightHaveTerminator();
   };
@@ -234,145 +188,206 @@ SmallVector<Size> SizeTracer::findEqualInLoop(scf::WhileOp loop, Value value,
       argument.getArgNumber() >= loop.getYieldOp().getNumOperands())
     return {};
   unsigned position = argument.getArgNumber();
-  return findEqualIfKept(loop.getInits()[position], argument,
-                         loop.getYieldOp().getOperand(position), dim);
+  return findEqualIfInvariant(loop.getInits()[position], argument,
+                              loop.getYieldOp().getOperand(position), dim);
 }
 
-SmallVector<Size> SizeTracer::findEqualIfKept(Value init, Value argument,
-                                              Value yielded, int64_t dim) {
-  Size initial = sizeOf(init, dim), carried = {argument, dim};
-  auto [entry, isNew] = isKept.try_emplace(carried, true);
-  bool kept = entry->second;
+/// The size of `init`, if every iteration keeps it. The proof is by induction:
+/// assume that `argument` has that size, and show that `yielded` then has it.
+SizeTracer::Sizes SizeTracer::findEqualIfInvariant(Value init, Value argument,
+                                                   Value yielded, int64_t dim) {
+  SymbolicExpr initial = sizeOf(init, dim);
+  Variable carried = {argument, dim};
+  auto [entry, isNew] = isInvariant.try_emplace(carried, true);
+  bool holds = entry->second;
   if (isNew) {
-    size_t numCertain = known.size();
-    kept = leadsTo(sizeOf(yielded, dim), findOrigin(initial));
-    // Success may rest on assumptions that are still open, so it is not kept.
-    if (kept)
-      isKept.erase(carried);
+    size_t numCertain = equalInRegions.size();
+    ++numAssumptions;
+    holds = leadsTo(sizeOf(yielded, dim), findOrigin(initial));
+    --numAssumptions;
+    // A proof may rest on the assumption of an outer loop, so only a refutation
+    // is final.
+    if (holds)
+      isInvariant.erase(carried);
     else
-      isKept[carried] = false;
-    while (!kept && known.size() > numCertain)
-      known.pop_back();
+      isInvariant[carried] = false;
+    while (!holds && equalInRegions.size() > numCertain)
+      equalInRegions.pop_back();
   }
-  return kept ? SmallVector<Size>{initial} : SmallVector<Size>();
+  return holds ? Sizes{initial} : Sizes();
 }
 
-SmallVector<Size> SizeTracer::findEqualInBranches(OpResult result,
+/// The size that every region yields, if it is known outside the op.
+SizeTracer::Sizes SizeTracer::findEqualInBranches(OpResult result,
                                                   int64_t dim) {
   Operation *op = result.getOwner();
-  SmallVector<Size> yielded;
+  Sizes yielded;
   for (Region &region : op->getRegions()) {
     if (!region.hasOneBlock() || !region.front().mightHaveTerminator())
       return {};
     yielded.push_back(sizeOf(
         region.front().back().getOperand(result.getResultNumber()), dim));
   }
-  Size origin = findOrigin(yielded.front());
-  // A block that is being built has no op yet.
-  Operation *holder =
-      origin.first ? origin.first.getParentBlock()->getParentOp() : nullptr;
-  if (holder && op->isAncestor(holder))
-    return {};
-  for (Size other : llvm::drop_begin(yielded))
+  SymbolicExpr origin = findOrigin(yielded.front());
+  if (std::optional<Variable> variable = origin.getVariable()) {
+    // A block that is being built may have no parent yet.
+    Operation *parent = variable->value.getParentBlock()->getParentOp();
+    if (parent && op->isAncestor(parent))
+      return {};
+  }
+  for (const SymbolicExpr &other : llvm::drop_begin(yielded))
     if (!leadsTo(other, origin))
       return {};
   return {origin};
 }
 
-/// Whether the size is arithmetic on the sizes of the op's operands.
-static bool isComputed(Value tensor) {
-  return isa_and_nonnull<tensor::ConcatOp, tensor::PadOp,
-                         tensor::CollapseShapeOp, tensor::ReshapeOp>(
-      tensor.getDefiningOp());
-}
+//===----------------------------------------------------------------------===//
+// Chains of ops
+//===----------------------------------------------------------------------===//
 
-static OpFoldResult computeSize(OpBuilder &builder, Location loc, Value tensor,
-                                int64_t dim) {
-  if (auto reshape = tensor.getDefiningOp<tensor::ReshapeOp>()) {
-    Value position = builder.createOrFold<arith::ConstantIndexOp>(loc, dim);
-    return getValueOrCreateCastToIndexLike(
-        builder, loc, builder.getIndexType(),
-        builder.createOrFold<tensor::ExtractOp>(loc, reshape.getShape(),
-                                                position));
+SymbolicExpr SizeTracer::findOrigin(SymbolicExpr size) {
+  std::optional<Variable> start = size.getVariable();
+  for (auto variable = start; variable; variable = size.getVariable()) {
+    if (auto cached = origins.find(*variable); cached != origins.end()) {
+      size = cached->second;
+      break;
+    }
+    Sizes equal = findEqual(*variable);
+    if (equal.empty() || !(equal[0].isConstant() || equal[0].getVariable()))
+      break;
+    size = std::move(equal[0]);
   }
-  SmallVector<OpFoldResult> terms;
-  auto collapse = tensor.getDefiningOp<tensor::CollapseShapeOp>();
-  if (collapse) {
-    ReassociationIndices group = collapse.getReassociationIndices()[dim];
-    for (int64_t merged : group)
-      terms.push_back(getSize(builder, loc, collapse.getSrc(), merged));
-  } else if (auto pad = tensor.getDefiningOp<tensor::PadOp>()) {
-    terms = {getSize(builder, loc, pad.getSource(), dim),
-             pad.getMixedLowPad()[dim], pad.getMixedHighPad()[dim]};
-  } else {
-    for (Value input : tensor.getDefiningOp<tensor::ConcatOp>().getInputs())
-      terms.push_back(getSize(builder, loc, input, dim));
+  if (start && numAssumptions == 0)
+    origins.try_emplace(*start, size);
+  return size;
+}
+
+bool SizeTracer::leadsTo(const SymbolicExpr &size, const SymbolicExpr &origin) {
+  Sizes pending = {size};
+  DenseSet<Variable> seen;
+  while (!pending.empty()) {
+    SymbolicExpr next = pending.pop_back_val();
+    if (next == origin)
+      return true;
+    if (auto variable = next.getVariable();
+        variable && seen.insert(*variable).second) {
+      Sizes equal = findEqual(*variable);
+      std::move(equal.rbegin(), equal.rend(), std::back_inserter(pending));
+    }
   }
-  AffineExpr total = builder.getAffineSymbolExpr(0);
-  for (unsigned i = 1; i < terms.size(); ++i) {
-    AffineExpr term = builder.getAffineSymbolExpr(i);
-    total = collapse ? total * term : total + term;
+  return false;
+}
+
+bool SizeTracer::areEqual(const SymbolicExpr &lhs, const SymbolicExpr &rhs) {
+  SymbolicExpr lhsOrigin = findOrigin(lhs), rhsOrigin = findOrigin(rhs);
+  return lhsOrigin == rhsOrigin || leadsTo(lhs, rhsOrigin) ||
+         leadsTo(rhs, lhsOrigin);
+}
+
+/// The origin of `variable` or, if it is its own, the arithmetic that gives it.
+std::optional<SymbolicExpr> SizeTracer::findDefinition(Variable variable) {
+  if (SymbolicExpr origin = findOrigin(variable);
+      origin.getVariable() != variable)
+    return origin;
+  if (Sizes equal = findEqual(variable); !equal.empty())
+    return equal[0];
+  if (auto apply = variable.value.getDefiningOp<affine::AffineApplyOp>())
+    return SymbolicExpr::evaluate(
+        apply, [](Value operand) { return SymbolicExpr::get(operand); });
+  return std::nullopt;
+}
+
+/// Substitutes definitions into `root` for as long as the result is linear. The
+/// stack is explicit, since a chain of ops can be of any length.
+SymbolicExpr SizeTracer::expand(Variable root) {
+  // Bounds the cost of each step along a chain of concatenations.
+  constexpr size_t kMaxTerms = 256;
+  auto getExpansion = [&](Variable variable) {
+    return expansions.at(variable);
+  };
+  auto staysLinear = [&](const SymbolicExpr::Term &term) {
+    return llvm::count_if(term.variables, [&](Variable variable) {
+             return !expansions.at(variable).isConstant();
+           }) <= 1;
+  };
+  SmallVector<Variable> pending = {root};
+  while (!pending.empty()) {
+    Variable next = pending.back();
+    if (expansions.contains(next)) {
+      pending.pop_back();
+      continue;
+    }
+    SymbolicExpr expansion = next;
+    if (std::optional<SymbolicExpr> definition = findDefinition(next)) {
+      size_t numPending = pending.size();
+      for (const SymbolicExpr::Term &term : definition->getTerms())
+        for (Variable variable : term.variables)
+          if (!expansions.contains(variable))
+            pending.push_back(variable);
+      if (pending.size() > numPending)
+        continue;
+      if (llvm::all_of(definition->getTerms(), staysLinear))
+        expansion = definition->substitute(getExpansion).wrap();
+    }
+    expansions[next] =
+        expansion.getTerms().size() <= kMaxTerms ? expansion : next;
   }
-  return affine::makeComposedFoldedAffineApply(builder, loc, total, terms);
+  return getExpansion(root);
 }
 
-OpFoldResult tad::getSize(OpBuilder &builder, Location loc, Value tensor,
-                          int64_t dim) {
-  auto [value, position] = SizeTracer().findOrigin(sizeOf(tensor, dim));
-  if (!value)
-    return builder.getIndexAttr(position);
-  if (position == kIsIndex)
-    return value;
-  if (isComputed(value))
-    return computeSize(builder, loc, value, position);
-  return tensor::DimOp::create(builder, loc, value, position).getResult();
+SymbolicExpr SizeTracer::trace(const SymbolicExpr &size) {
+  assert((size.isConstant() || size.getVariable()) && "expected a plain size");
+  SymbolicExpr origin = findOrigin(size);
+  // An SSA value is better used as it is than computed again.
+  std::optional<Variable> variable = origin.getVariable();
+  return variable && variable->isSize() ? expand(*variable) : origin;
 }
 
-SmallVector<OpFoldResult> tad::getSizes(OpBuilder &builder, Location loc,
-                                        Value value) {
-  auto type = dyn_cast<RankedTensorType>(value.getType());
-  SmallVector<OpFoldResult> sizes;
-  for (int64_t dim = 0; type && dim < type.getRank(); ++dim) {
-    OpFoldResult size = getSize(builder, loc, value, dim);
-    if (type.isDynamicDim(dim))
-      size = getValueOrCreateConstantIndexOp(builder, loc, size);
-    sizes.push_back(size);
+bool SizeTracer::isTraceable(const SymbolicExpr &size) {
+  std::optional<Variable> variable = size.getVariable();
+  return !variable || findDefinition(*variable) || ReifiedSize(*variable);
+}
+
+/// Builds `expr` as one `affine.apply` of what `build` makes of its variables.
+static OpFoldResult
+createApply(OpBuilder &builder, Location loc, SymbolicExpr expr,
+            function_ref<OpFoldResult(const SymbolicExpr &)> build) {
+  AffineExpr sum = builder.getAffineConstantExpr(0);
+  SmallVector<OpFoldResult> operands;
+  for (const auto &[coefficient, variables] : expr.wrap().getTerms()) {
+    AffineExpr product = builder.getAffineConstantExpr(1);
+    for (Variable variable : variables) {
+      product = product * builder.getAffineSymbolExpr(operands.size());
+      operands.push_back(build(variable));
+    }
+    sum = sum + product * int64_t(coefficient);
   }
-  return sizes;
+  return affine::makeComposedFoldedAffineApply(
+      builder, loc, sum + int64_t(expr.getConstantTerm()), operands);
 }
 
-SmallVector<Value> tad::getDynamicSizes(OpBuilder &builder, Location loc,
-                                        Value value) {
-  return decomposeMixedValues(getSizes(builder, loc, value)).second;
-}
-
-bool tad::isSizeTraceable(Value tensor, int64_t dim) {
-  return isComputed(tensor) ||
-         SizeTracer().findOrigin(sizeOf(tensor, dim)) != Size(tensor, dim);
-}
-
-bool tad::haveSameSize(Value a, int64_t dimOfA, Value b, int64_t dimOfB) {
-  SizeTracer tracer;
-  Size first = sizeOf(a, dimOfA), second = sizeOf(b, dimOfB);
-  return tracer.leadsTo(first, tracer.findOrigin(second)) ||
-         tracer.leadsTo(second, tracer.findOrigin(first));
-}
-
-bool tad::hasDynamicShape(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && !tensor.hasStaticShape();
-}
-
-bool tad::hasNoElements(Value tensor) {
-  return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
-}
-
-bool tad::mayRepeatElements(OffsetSizeAndStrideOpInterface slice) {
-  return llvm::any_of(
-      llvm::zip_equal(slice.getMixedSizes(), slice.getMixedStrides()),
-      [](auto dim) {
-        auto [size, stride] = dim;
-        return !isOneInteger(size) &&
-               getConstantIntValue(stride).value_or(0) == 0;
-      });
+OpFoldResult SizeTracer::materialize(OpBuilder &builder, Location loc,
+                                     const SymbolicExpr &size, unsigned depth) {
+  // Sizes that are not linear are computed by recursion, up to this depth.
+  constexpr unsigned kMaxDepth = 16;
+  auto buildOperand = [&](const SymbolicExpr &operand) {
+    return materialize(builder, loc, operand, depth + 1);
+  };
+  SymbolicExpr traced = trace(size);
+  if (traced.isConstant())
+    return builder.getIndexAttr(int64_t(traced.getConstantTerm()));
+  std::optional<Variable> variable = traced.getVariable();
+  if (!variable)
+    return createApply(builder, loc, traced, buildOperand);
+  auto [value, dim] = *variable;
+  if (!variable->isSize())
+    return getValueOrCreateCastToIndexLike(builder, loc, builder.getIndexType(),
+                                           value);
+  if (depth < kMaxDepth) {
+    if (std::optional<SymbolicExpr> definition = findDefinition(*variable))
+      return createApply(builder, loc, *definition, buildOperand);
+    if (ReifiedSize reified(*variable); reified)
+      return reified.clone(builder, buildOperand);
+  }
+  return tensor::DimOp::create(builder, loc, value, dim).getResult();
 }

@@ -1,6 +1,7 @@
 // The conditions under which some of upstream's rewrites are sound. Each
 // comment shows what the rewrite does where its condition does not hold.
 
+#include "Dialect/Analysis/BitWidth.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Dependence.h"
@@ -55,9 +56,7 @@ bool workarounds::hasNoOverflowFlags(Operation *op) {
 }
 
 static unsigned getWidth(Value value) {
-  Type type = getElementTypeOrSelf(value);
-  return type.isIndex() ? IndexType::kInternalStorageBitWidth
-                        : type.getIntOrFloatBitWidth();
+  return getStorageBitWidth(getElementTypeOrSelf(value));
 }
 
 /// A cast to a narrow type and back is dropped, and with it the truncation.

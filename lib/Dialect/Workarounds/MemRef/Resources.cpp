@@ -6,6 +6,7 @@
 //
 // Reproducer: MemRef/resources.mlir
 
+#include "Dialect/Analysis/BitWidth.h"
 #include "Dialect/Workarounds/MemRef.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -17,8 +18,7 @@ using namespace mlir::tad;
 static unsigned getNumberWidth(Type element) {
   if (auto complex = dyn_cast<ComplexType>(element))
     element = complex.getElementType();
-  return element.isIndex() ? IndexType::kInternalStorageBitWidth
-                           : element.getIntOrFloatBitWidth();
+  return getStorageBitWidth(element);
 }
 
 static LogicalResult inlineResource(Operation *op, StringAttr name,

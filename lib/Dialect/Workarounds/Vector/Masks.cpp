@@ -10,6 +10,7 @@
 //
 // Reproducer: Vector/masked-reduction.mlir
 
+#include "Dialect/Analysis/BitWidth.h"
 #include "Dialect/Utils/Numbers.h"
 #include "Dialect/Workarounds/Vector.h"
 
@@ -26,8 +27,7 @@ using vector::CombiningKind;
 /// The value that leaves any other as it is.
 static TypedAttr getIdentity(CombiningKind kind, Type type) {
   using Limits = std::numeric_limits<double>;
-  unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth
-                                 : type.getIntOrFloatBitWidth();
+  unsigned bits = getStorageBitWidth(type);
   switch (kind) {
   case CombiningKind::ADD:
     if (isa<FloatType>(type))

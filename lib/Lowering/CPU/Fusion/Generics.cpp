@@ -14,35 +14,6 @@
 
 namespace mlir::tad::cpu {
 
-static bool addLinearForm(AffineExpr expr, int64_t scale,
-                          MutableArrayRef<int64_t> form) {
-  if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
-    form[loop.getPosition()] += scale;
-    return true;
-  }
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
-    form.back() += scale * constant.getValue();
-    return true;
-  }
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  if (expr.getKind() == AffineExprKind::Add)
-    return addLinearForm(binary.getLHS(), scale, form) &&
-           addLinearForm(binary.getRHS(), scale, form);
-  if (expr.getKind() != AffineExprKind::Mul)
-    return false;
-  auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS());
-  return factor &&
-         addLinearForm(binary.getLHS(), scale * factor.getValue(), form);
-}
-
-std::optional<SmallVector<int64_t>> getLinearForm(AffineExpr expr,
-                                                  unsigned numLoops) {
-  SmallVector<int64_t> form(numLoops + 1);
-  if (!addLinearForm(expr, 1, form))
-    return std::nullopt;
-  return form;
-}
-
 bool isLinear(AffineMap map) {
   return llvm::all_of(map.getResults(), [&](AffineExpr expr) {
     return getLinearForm(expr, map.getNumDims()).has_value();
@@ -50,13 +21,11 @@ bool isLinear(AffineMap map) {
 }
 
 SmallVector<int64_t> getStaticLoopSizes(linalg::LinalgOp op) {
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  SmallVector<int64_t> sizes(maps.front().getNumDims(), ShapedType::kDynamic);
-  for (auto [operand, map] : llvm::zip_equal(op->getOpOperands(), maps))
-    for (auto [expr, size] : llvm::zip(map.getResults(), op.getShape(&operand)))
-      if (auto loop = dyn_cast<AffineDimExpr>(expr);
-          loop && ShapedType::isStatic(size))
-        sizes[loop.getPosition()] = size;
+  SmallVector<int64_t> sizes(op.getNumLoops(), ShapedType::kDynamic);
+  for (IndexedDim dim : getIndexedDims(op))
+    if (int64_t size = op.getShape(dim.operand)[dim.dim];
+        dim.getLoop() && ShapedType::isStatic(size))
+      sizes[*dim.getLoop()] = size;
   return sizes;
 }
 

@@ -3,15 +3,14 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H
 #define TENSORAD_LIB_LOWERING_CPU_FUSION_GENERICS_H
 
+#include "Dialect/Analysis/Sizes/IndexingMaps.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace mlir::tad::cpu {
 
-/// The coefficient of each of `numLoops` loops in `expr`, then the constant.
-/// Nothing if it divides.
-std::optional<SmallVector<int64_t>> getLinearForm(AffineExpr expr,
-                                                  unsigned numLoops);
+/// Whether no result of `map` divides.
 bool isLinear(AffineMap map);
 
 /// The trip count of each loop, or `ShapedType::kDynamic`.

@@ -23,12 +23,13 @@ Value Emitter::materialize(const Index &index) {
   auto add = [&](Value term) {
     sum = sum ? arith::AddIOp::create(*this, sum, term) : term;
   };
-  for (const Index::Term &term : index.getTerms()) {
-    Value product = term.symbols.front();
-    for (Value symbol : llvm::drop_begin(term.symbols))
-      product = arith::MulIOp::create(*this, product, symbol);
-    if (term.factor != 1)
-      product = arith::MulIOp::create(*this, product, materialize(term.factor));
+  for (const auto &[coefficient, symbols] : index.getTerms()) {
+    Value product = symbols.front().value;
+    for (Variable symbol : llvm::drop_begin(symbols))
+      product = arith::MulIOp::create(*this, product, symbol.value);
+    if (coefficient != 1)
+      product = arith::MulIOp::create(*this, product,
+                                      materialize(int64_t(coefficient)));
     add(product);
   }
   if (!sum || index.getConstantTerm() != 0)

@@ -3,54 +3,60 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_INDEX_H
 #define TENSORAD_LIB_LOWERING_CPU_KERNELS_INDEX_H
 
-#include "mlir/IR/Value.h"
+#include "Dialect/Analysis/Sizes/SymbolicExpr.h"
 
 namespace mlir::tad::cpu {
 
-/// A polynomial over SSA values of type `index`. Arithmetic on it emits
-/// nothing, and equal polynomials compare equal however they were built, so
-/// dynamic shapes are reasoned about in the same way as static ones.
+/// A `SymbolicExpr` whose variables, its symbols, are SSA values of type
+/// `index`, and whose arithmetic wraps as theirs does. With it, dynamic shapes
+/// are reasoned about in the same way as static ones.
 class Index {
 public:
-  struct Term {
-    int64_t factor;
-    SmallVector<Value, 2> symbols;
-  };
-
-  Index(int64_t constant = 0) : constant(constant) {}
-  /// Looks through constants, sums and differences.
+  Index(int64_t constant = 0) : expr(constant) {}
+  /// Looks through constants, and through a few sums and differences.
   static Index of(Value value);
-
-  std::optional<int64_t> getConstant() const {
-    return terms.empty() ? std::optional(constant) : std::nullopt;
+  /// `value` itself, whatever computes it.
+  static Index symbol(Value value) {
+    assert(value && "expected a value");
+    return Index(SymbolicExpr(Variable{value}));
   }
-  bool isConstant() const { return terms.empty(); }
-  int64_t getConstantTerm() const { return constant; }
-  ArrayRef<Term> getTerms() const { return terms; }
-  /// The value that this is, if it is nothing more.
-  Value getSymbol() const;
 
-  /// A guess at the magnitude, for choosing between equally correct codes.
+  bool isConstant() const { return expr.isConstant(); }
+  std::optional<int64_t> getConstant() const {
+    return isConstant() ? std::optional(getConstantTerm()) : std::nullopt;
+  }
+  int64_t getConstantTerm() const { return int64_t(expr.getConstantTerm()); }
+  /// Each coefficient fits an `int64_t`.
+  ArrayRef<SymbolicExpr::Term> getTerms() const { return expr.getTerms(); }
+  /// The symbol, if this is nothing more, and else null.
+  Value getSymbol() const {
+    return expr.getVariable().value_or(Variable()).value;
+  }
+
+  /// A guess at the magnitude, for cost models.
   double estimate() const;
 
   Index substitute(function_ref<Index(Value)> replacement) const;
 
-  Index &operator+=(const Index &other);
-  friend Index operator+(Index lhs, const Index &rhs) { return lhs += rhs; }
-  friend Index operator-(const Index &lhs, const Index &rhs) {
-    return lhs + rhs * -1;
+  Index &operator+=(const Index &other) {
+    (expr += other.expr).wrap();
+    return *this;
   }
-  friend Index operator*(const Index &lhs, const Index &rhs);
-  friend bool operator==(const Index &lhs, const Index &rhs);
-
-  /// `value` itself, whatever computes it.
-  static Index symbol(Value value);
+  friend Index operator+(const Index &lhs, const Index &rhs) {
+    return Index(lhs.expr + rhs.expr);
+  }
+  friend Index operator-(const Index &lhs, const Index &rhs) {
+    return Index(lhs.expr - rhs.expr);
+  }
+  friend Index operator*(const Index &lhs, const Index &rhs) {
+    return Index(lhs.expr * rhs.expr);
+  }
+  friend bool operator==(const Index &, const Index &) = default;
 
 private:
-  void add(Term term);
+  explicit Index(SymbolicExpr exact) : expr(std::move(exact.wrap())) {}
 
-  int64_t constant;
-  SmallVector<Term, 0> terms;
+  SymbolicExpr expr;
 };
 
 using Indices = SmallVector<Index, 4>;

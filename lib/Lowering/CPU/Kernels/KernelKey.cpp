@@ -54,11 +54,11 @@ private:
   void add(const Index &index) {
     key.AddInteger(index.getConstantTerm());
     key.AddInteger(index.getTerms().size());
-    for (const Index::Term &term : index.getTerms()) {
-      key.AddInteger(term.factor);
-      key.AddInteger(term.symbols.size());
-      for (Value symbol : term.symbols)
-        add(symbol);
+    for (const auto &[coefficient, symbols] : index.getTerms()) {
+      key.AddInteger(int64_t(coefficient));
+      key.AddInteger(symbols.size());
+      for (Variable symbol : symbols)
+        add(symbol.value);
     }
   }
 
