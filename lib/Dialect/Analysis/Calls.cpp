@@ -76,6 +76,10 @@ bool tad::mayTrapOnDivisor(Operation *op) {
           divisor.isZero() || divisor.isAllOnes());
 }
 
+/// Upstream speculates a remainder whatever its divisor, though that traps on
+/// 0.
+///
+/// Reproducer: ControlFlow/speculation.mlir
 bool tad::isHarmless(Operation *op) {
   auto check = [](Operation *inner) {
     return WalkResult(failure(mayTrapOnDivisor(inner)));

@@ -11,7 +11,8 @@ using namespace mlir;
 using namespace mlir::tad;
 
 namespace {
-/// Writes the loops that find the distinct ids, on vectors of indices.
+/// Builds the loops that find the distinct ids of some updates: a radix sort of
+/// 1-D tensors of indices, and then a pass that drops repeats.
 class IdSorter {
 public:
   IdSorter(OpBuilder &builder, Location loc)
@@ -20,7 +21,8 @@ public:
   /// The ids of `updates` that are not negative, ascending and each once.
   Value createDistinctIds(ArrayRef<RowUpdate> updates, OpFoldResult rows) {
     Value keys = collect(updates);
-    // Upstream's verifier allows no slice of an empty tensor.
+    // Upstream's verifier allows no slice of a tensor of size 0.
+    // Reproducer: Canonicalization/zero-size-slice.mlir
     if (isZeroInteger(length))
       return keys;
     // A table of a known size needs a known number of digits.
@@ -146,12 +148,13 @@ private:
   OpBuilder &builder;
   Location loc;
   ArithBuilder arith;
-  /// Of each vector: the number of ids.
+  /// The number of ids, which is the size of each tensor of keys.
   OpFoldResult length;
 };
 } // namespace
 
-/// Erases the chain that ends in `value`, as far as nothing else uses it.
+/// Erases the op that gives `value` if it is dead, then the one that gives its
+/// destination, and so on.
 static void eraseUnusedChain(RewriterBase &rewriter, Value value) {
   while (value && value.use_empty() && value.getDefiningOp() &&
          isOpTriviallyDead(value.getDefiningOp())) {

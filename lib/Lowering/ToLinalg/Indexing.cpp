@@ -8,8 +8,8 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-/// `access` of the position that `point` and `indices` give, or `otherwise` if
-/// an index is negative.
+/// Calls `access` at the position that `coordinates` picks from `point` and
+/// `indices`. A negative index means no element, and then gives `otherwise`.
 static Value accessIfPresent(OpBuilder &builder, Location loc,
                              ArrayRef<int64_t> coordinates, ValueRange point,
                              ValueRange indices, Value otherwise,
@@ -129,8 +129,8 @@ void tad::lowerByWindows(RewriterBase &rewriter, ScatterAddOp op,
       op, createLoopNest(rewriter, loc, trips, op.getDest(), addSlice));
 }
 
-/// Adds a slice for each index. Element by element would be a transfer each in
-/// IREE, which also miscompiles such a `tensor.insert`.
+/// Adds a whole slice for each index. In a loop over single elements, IREE
+/// would make a transfer for each, and it miscompiles their `tensor.insert`.
 void tad::lower(RewriterBase &rewriter, ScatterAddOp op) {
   auto isCopied = [&](int64_t dim) {
     return llvm::count(op.getCoordinates(), dim) == 1 &&

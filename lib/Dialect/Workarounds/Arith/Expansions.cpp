@@ -101,8 +101,7 @@ static LogicalResult expandIntegerPower(math::IPowIOp op,
   return success();
 }
 
-/// An `f8E8M0FNU` is the exponent of an `f32`, and upstream extends it by a
-/// shift:
+/// An `f8E8M0FNU` is the exponent of an `f32`, and upstream shifts it there:
 ///
 ///   arith.bitcast (arith.shli %exponent, 23) : i32 to f32
 ///

@@ -13,6 +13,8 @@
 // Upstream's pass hoists every pure op, and calls an access to a tensor pure.
 // But an index may be in bounds only because the loop runs, or because a check
 // ahead of it in the loop has passed.
+//
+// Reproducer: ControlFlow/speculation.mlir
 
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Fusion/FusionPass.h"
