@@ -20,9 +20,9 @@ func.func @size(%x: !any, %n: index) -> index {
 }
 
 //--- ours.mlir
-// EXPECT: (arange(12.0).reshape(2, 3, 2), 3) == [[0, -2, -4]]
-func.func @negated_row(%x: tensor<?x?x?xf64>, %n: index) -> tensor<1x?xf64> {
-  %row = tensor.extract_slice %x[0, 0, 0] [1, %n, 1] [1, 1, 1] : tensor<?x?x?xf64> to tensor<1x?xf64>
-  %negated = arith.negf %row : tensor<1x?xf64>
-  return %negated : tensor<1x?xf64>
+// EXPECT: (arange(12.0).reshape(1, 3, 2, 2), 3) == [[[0, -1], [-4, -5], [-8, -9]]]
+func.func @negated_rows(%x: tensor<?x?x?x?xf64>, %n: index) -> tensor<1x?x2xf64> {
+  %rows = tensor.extract_slice %x[0, 0, 0, 0] [1, %n, 1, 2] [1, 1, 1, 1] : tensor<?x?x?x?xf64> to tensor<1x?x2xf64>
+  %negated = arith.negf %rows : tensor<1x?x2xf64>
+  return %negated : tensor<1x?x2xf64>
 }
