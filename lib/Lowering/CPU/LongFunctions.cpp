@@ -192,11 +192,17 @@ void Outliner::run(ArrayRef<Piece> pieces) {
   placeholder.getDefiningOp()->erase();
 }
 
-void splitLongFunctions(ModuleOp module, SymbolTable &symbols) {
-
-  for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
-    if (SmallVector<Piece> pieces = findPieces(function); !pieces.empty())
-      Outliner(function, symbols).run(pieces);
+void splitLongFunctions(ModuleOp module, SymbolTable &symbols,
+                        Explainer explain) {
+  for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    SmallVector<Piece> pieces = findPieces(function);
+    if (pieces.empty())
+      continue;
+    explain(function.getLoc(),
+            "split into {0} pieces: it has a block of {1} ops or more",
+            pieces.size(), minOpsToSplit);
+    Outliner(function, symbols).run(pieces);
+  }
 }
 
 } // namespace mlir::tad::cpu

@@ -4,6 +4,7 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H
 #define TENSORAD_LIB_LOWERING_CPU_LONGFUNCTIONS_H
 
+#include "Explain.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
@@ -24,7 +25,8 @@ namespace mlir::tad::cpu {
 ///   call @tad.piece.2(%frame)
 ///   ...
 ///   %v1000 = llvm.load %frame[7]
-void splitLongFunctions(ModuleOp module, SymbolTable &symbols);
+void splitLongFunctions(ModuleOp module, SymbolTable &symbols,
+                        Explainer explain);
 
 } // namespace mlir::tad::cpu
 

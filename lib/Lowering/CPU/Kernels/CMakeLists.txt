@@ -6,6 +6,7 @@ target_sources(TensorADCpu PRIVATE
   LoopNest.cpp
   MaskedStores.cpp
   Parallelize.cpp
+  Remarks.cpp
   Transpose.cpp)
 
 add_subdirectory(Contraction)

@@ -5,6 +5,7 @@
 #include "Lowering/CPU/Kernels/Vectorization/Loops.h"
 #include "MaskedStores.h"
 #include "Parallelize.h"
+#include "Remarks.h"
 #include "Transpose.h"
 #include "tensorad/Dialect/Calls.h"
 
@@ -44,30 +45,6 @@ static void foldOffsetsIntoPointers(Emitter &b, LoopNest &nest) {
   for (Access &index : nest.linalgIndices)
     if (!index.offset.isConstant())
       index.offset = Index::symbol(b.materialize(index.offset));
-}
-
-static StringRef getKind(const LoopNest &nest) {
-  if (isCopy(*nest.body))
-    return nest.inputs[0].splat ? "fill" : "copy";
-  if (matchMultiplyAdd(*nest.body))
-    return "contract";
-  return nest.hasOnlyParallelLoops() ? "map" : "reduce";
-}
-
-/// The kind, the size of each loop, and the type of the first result, as in
-/// `reduce_8xNxf32`. The name is for people: it need not be unique.
-static std::string getKernelName(const LoopNest &nest) {
-  std::string name;
-  llvm::raw_string_ostream os(name);
-  os << getKind(nest);
-  StringRef separator = "_";
-  for (const Loop &loop : nest.loops) {
-    std::optional<int64_t> size = loop.size.getConstant();
-    os << std::exchange(separator, "x") << (size ? std::to_string(*size) : "N");
-  }
-  if (!nest.outputs.empty())
-    os << separator << nest.outputs[0].type;
-  return name;
 }
 
 void KernelGenerator::emitCall(Emitter &b, LoopNest nest) {
@@ -115,8 +92,11 @@ void KernelGenerator::emitSerialCall(Emitter &b, LoopNest nest) {
         failed(emitTranspose(b, *this, nest)))
       emitVectorizedLoops(b, *this, nest);
   };
-  callOrDefine(b, getKernelName(nest), getKernelKey(nest),
-               arguments.getArrayRef(), emitBody);
+  KernelKey key = getKernelKey(nest);
+  if (auto known = functions.find(key); known != functions.end())
+    KernelExplainer(target, b.getLoc(), nest)(
+        "is not compiled again: it equals @{0}", known->second.getValue());
+  callOrDefine(b, getKernelName(nest), key, arguments.getArrayRef(), emitBody);
 }
 
 void KernelGenerator::callOrDefine(

@@ -2,6 +2,7 @@
 
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Kernels/Vectorization/Schedule.h"
+#include "Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <cassert>
@@ -67,6 +68,21 @@ static std::optional<unsigned> chooseLoop(const LoopNest &nest,
     }
   }
   return best;
+}
+
+/// As in `0.50 by loop 0, 0.26 by loop 1`.
+static std::string describeTimes(const LoopNest &nest, int64_t threads) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  llvm::interleaveComma(
+      llvm::seq<unsigned>(nest.loops.size()), os, [&](unsigned loop) {
+        if (canDivide(nest, loop))
+          os << llvm::formatv("{0:f2} by loop {1}",
+                              getRelativeTime(nest, loop, threads), loop);
+        else
+          os << llvm::formatv("loop {0} must run in order", loop);
+      });
+  return text;
 }
 
 namespace {
@@ -166,14 +182,31 @@ LogicalResult emitInParallel(Emitter &b, KernelGenerator &kernels,
   assert(target.threads > 1 && "there is only one thread");
   int64_t enough = getMinIterations(nest, target);
   Index iterations = product(nest.getSizes());
-  if (iterations.getConstant().value_or(enough) < enough)
+  KernelExplainer explain(target, b.getLoc(), nest);
+  if (iterations.getConstant().value_or(enough) < enough) {
+    explain(
+        "runs on one thread: it has {0} iterations, and threads pay from {1}",
+        describeSize(iterations), enough);
     return failure();
-  // A failed check cannot leave an OpenMP region.
-  if (hasEffects(*nest.body))
+  }
+  if (hasEffects(*nest.body)) {
+    explain("runs on one thread: its body holds a check, whose error could not "
+            "leave an OpenMP region");
     return failure();
+  }
   std::optional<unsigned> loop = chooseLoop(nest, target.threads);
-  if (!loop)
+  std::string times = explain ? describeTimes(nest, target.threads) : "";
+  if (!loop) {
+    explain(
+        "runs on one thread: no division takes under {0:f2} of the time ({1})",
+        maxRelativeTime, times);
     return failure();
+  }
+  explain("divides loop {0} between {1} threads{2}: it has {3} iterations, and "
+          "threads pay from {4}; the share of the time left is {5}",
+          *loop, target.threads,
+          iterations.isConstant() ? "" : " if it is large at run time",
+          describeSize(iterations), enough, times);
   b.branch(
       b.compare(arith::CmpIPredicate::sge, iterations, enough),
       [&] {

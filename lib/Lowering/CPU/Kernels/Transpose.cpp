@@ -1,6 +1,7 @@
 #include "Transpose.h"
 
 #include "Lowering/CPU/Bodies.h"
+#include "Remarks.h"
 
 #include <cassert>
 
@@ -93,6 +94,10 @@ LogicalResult emitTranspose(Emitter &b, KernelGenerator &kernels,
     tile /= 2;
   if (tile < 2)
     return failure();
+  KernelExplainer(kernels.getTarget(), b.getLoc(), nest)(
+      "transposes tiles of {0} x {0} in registers: its source is contiguous "
+      "along loop {1}, and its result along loop {2}",
+      tile, *column, *row);
 
   auto emitTiles = [&] {
     KernelKey key;

@@ -7,7 +7,8 @@
 
 namespace mlir::tad::cpu {
 
-/// Replaces every `tad.chain_mul` on scalars and vectors.
+/// Replaces every `tad.chain_mul` on scalars and vectors. The op does not
+/// verify on vectors, so this must run in the pass that vectorizes it.
 ///
 /// The exact lowering takes three instructions, and differs from `arith.mulf`
 /// only where that gives NaN (and in the sign of a zero). So a vector

@@ -157,9 +157,9 @@ struct Math : TargetPass<impl::CpuMathPassBase<Math>> {
 
   void runForTarget(ModuleOp module, Target target) override {
     SymbolTable symbols(module);
-    shareScalarTranscendentals(module, symbols);
-    splitLongFunctions(module, symbols);
-    // Bufferization has lowered those in kernels, if it had anything to do.
+    shareScalarTranscendentals(module, symbols, target.explain);
+    splitLongFunctions(module, symbols, target.explain);
+    // These are left only in a module that had nothing to bufferize.
     lowerChainProducts(module);
     module.walk([&](Operation *op) {
       if (!isa_and_present<math::MathDialect>(op->getDialect()) ||

@@ -8,7 +8,8 @@ namespace mlir::tad::cpu {
 /// A function with no more of them than this keeps them inline.
 constexpr size_t maxInline = 48;
 
-void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols) {
+void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols,
+                                Explainer explain) {
   DenseMap<std::pair<OperationName, Type>, func::FuncOp> callees;
   for (func::FuncOp caller : llvm::to_vector(module.getOps<func::FuncOp>())) {
     SmallVector<Operation *> ops;
@@ -19,6 +20,10 @@ void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols) {
     });
     if (ops.size() <= maxInline)
       continue;
+    explain(caller.getLoc(),
+            "calls one copy of each polynomial: it has {0} on scalars, and up "
+            "to {1} stay inline",
+            ops.size(), maxInline);
     for (Operation *op : ops) {
       Type type = op->getResult(0).getType();
       ImplicitLocOpBuilder b(op->getLoc(), op->getContext());

@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LIB_LOWERING_CPU_MATH_SHAREDCALLS_H
 #define TENSORAD_LIB_LOWERING_CPU_MATH_SHAREDCALLS_H
 
+#include "Lowering/CPU/Explain.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
@@ -13,7 +14,8 @@ namespace mlir::tad::cpu {
 /// function that holds only that op, so that it is expanded once:
 ///
 ///   %y = math.exp %x : f32    ->    %y = call @math.exp(%x) : (f32) -> f32
-void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols);
+void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols,
+                                Explainer explain);
 
 } // namespace mlir::tad::cpu
 

@@ -19,6 +19,10 @@ constexpr double minPanelsToPackRhs = 8;
 constexpr double minPanelsToPackLhs = 4;
 constexpr double minStepBytesToPackLhs = 512;
 
+static bool fitsStack(const Index &bytes) {
+  return bytes.isConstant() && bytes.estimate() <= maxPackedBytes;
+}
+
 Blocking::Blocking(const LoopNest &nest, ContractionDims inferred,
                    const Target &target)
     : dims(std::move(inferred)), lanes(target.getLanes(dims.out->type)),
@@ -58,6 +62,11 @@ Index Blocking::getPanelBytesPerStep() const {
   for (unsigned loop : llvm::drop_begin(dims.k))
     bytes = bytes * nest.loops[loop].size;
   return bytes;
+}
+
+double Blocking::getLhsStepBytes() const {
+  return dims.lhs->strides[dims.k.back()].estimate() *
+         static_cast<double>(elementBytes);
 }
 
 double Blocking::getRowsPerPanel() const {
@@ -147,12 +156,11 @@ RegisterTile Blocking::getTile(int64_t vectors, bool isMasked) const {
 /// another cache line and soon to another page. Packing avoids that, if enough
 /// panels share the cost of the copy.
 bool Blocking::shouldPackLhs() const {
-  const Access &lhs = *dims.lhs;
-  double stepBytes =
-      lhs.strides[dims.k.back()].estimate() * static_cast<double>(elementBytes);
+
   return dims.k.size() == 1 && dims.m.size() == 1 &&
-         lhs.strides[dims.m[0]] == 1 && stepBytes >= minStepBytesToPackLhs &&
-         isSpecialized && product(getInnerSizes()) == 1 &&
+         dims.lhs->strides[dims.m[0]] == 1 &&
+         getLhsStepBytes() >= minStepBytesToPackLhs && isSpecialized &&
+         product(getInnerSizes()) == 1 &&
          nest.loops[dims.n].size.estimate() >= minPanelsToPackLhs * widestPanel;
 }
 
@@ -192,12 +200,82 @@ void Blocking::chooseRhsPacking() {
   Index bytes = getPanelBytesPerStep() * blockDepth;
   // A parallel loop that allocates runs on one thread, so the heap is used only
   // where there is no choice.
-  bool fitsStack = bytes.isConstant() && bytes.estimate() <= maxPackedBytes;
   double rowStride = dims.rhs->strides[dims.k.back()].estimate();
   if (dims.rhs->strides[dims.n] != 1 ||
-      (fitsStack && getRowsPerPanel() >= minRowsToPackRhs &&
+      (fitsStack(bytes) && getRowsPerPanel() >= minRowsToPackRhs &&
        rowStride >= minPanelsToPackRhs * widestPanel))
-    packedRhs = {bytes, fitsStack};
+    packedRhs = {bytes, fitsStack(bytes)};
+}
+
+//===----------------------------------------------------------------------===//
+// Remarks
+//===----------------------------------------------------------------------===//
+
+void Blocking::explainLhsPacking(const KernelExplainer &explain) const {
+  if (dims.lhs->strides[dims.m[0]] != 1) {
+    explain("does not pack lhs: it is not column-major");
+    return;
+  }
+  if (!isSpecialized || dims.k.size() > 1 || dims.m.size() > 1 ||
+      product(getInnerSizes()) != 1) {
+    explain("does not pack lhs: it is not one large matrix");
+    return;
+  }
+  explain("{0} lhs: a step of K moves {1} in it, and it serves {2:f1} panels; "
+          "packing pays from {3} and {4:f0} panels",
+          packedLhs ? "packs" : "does not pack", Bytes{getLhsStepBytes()},
+          nest.loops[dims.n].size.estimate() / widestPanel,
+          Bytes{minStepBytesToPackLhs}, minPanelsToPackLhs);
+}
+
+void Blocking::explainRhsPacking(const KernelExplainer &explain) const {
+  if (dims.rhs->strides[dims.n] != 1) {
+    explain("packs rhs: its columns are {0} elements apart",
+            describeSize(dims.rhs->strides[dims.n]));
+    return;
+  }
+  if (Index bytes = getPanelBytesPerStep() * blockDepth; !fitsStack(bytes)) {
+    explain(
+        "does not pack rhs: a panel of {0} bytes might not fit on the stack",
+        describeSize(bytes));
+    return;
+  }
+  explain("{0} rhs: a panel serves {1:f0} rows, and its own rows are {2:f0} "
+          "elements apart; packing pays from {3:f0} rows and {4:f0} elements",
+          packedRhs ? "packs" : "does not pack", getRowsPerPanel(),
+          dims.rhs->strides[dims.k.back()].estimate(), minRowsToPackRhs,
+          minPanelsToPackRhs * widestPanel);
+}
+
+void Blocking::explainDecisions(const KernelExplainer &explain) const {
+  explain(
+      "is a contraction with M = {0}, N = {1} and K = {2}: along loop {3} as "
+      "N, a multiply-add costs {4:f3} vector instructions, and no other "
+      "choice less",
+      describeSize(nest.getTripCount(dims.m)),
+      describeSize(nest.loops[dims.n].size),
+      describeSize(nest.getTripCount(dims.k)), dims.n,
+      getCostPerProduct(nest, dims, target));
+  explain(
+      "has a register tile of {0} x {1}: {2} of the {3} registers accumulate "
+      "{4} lanes each",
+      getTileRows(), getPanelWidth(), getTileRows() * panelVectors,
+      target.getNumRegisters(), lanes);
+  if (!isSpecialized)
+    explain("shares its microkernel with other sizes: it has {0:f0} "
+            "multiply-adds, and one of its own pays from {1:f0}",
+            product(nest.getSizes()).estimate(), minProductsToSpecialize);
+  if (nest.loops[dims.k[0]].size != blockDepth)
+    explain("cuts loop {0} of K into blocks of {1}: a panel of {2} stays in "
+            "the cache",
+            dims.k[0], blockDepth,
+            Bytes{(getPanelBytesPerStep() * blockDepth).estimate()});
+  explainLhsPacking(explain);
+  explainRhsPacking(explain);
+  if (bufferedRows)
+    explain(
+        "computes {0} rows at a time in a buffer: its result is column-major",
+        *bufferedRows);
 }
 
 } // namespace mlir::tad::cpu

@@ -5,6 +5,7 @@
 #define TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_BLOCKING_H
 
 #include "Dimensions.h"
+#include "Lowering/CPU/Kernels/Remarks.h"
 #include "Microkernel.h"
 
 namespace mlir::tad::cpu {
@@ -28,6 +29,9 @@ public:
   /// Every other loop has the size one.
   Indices getOuterSizes() const { return getOtherSizes(/*indexRhs=*/true); }
   Indices getInnerSizes() const { return getOtherSizes(/*indexRhs=*/false); }
+
+  /// Emits a remark for each decision.
+  void explainDecisions(const KernelExplainer &explain) const;
 
   /// As inferred, but M has several loops only if collapsing them pays.
   ContractionDims dims;
@@ -72,11 +76,15 @@ private:
   void chooseBlockDepth();
   void chooseLhsPacking();
   void chooseRhsPacking();
+  void explainLhsPacking(const KernelExplainer &explain) const;
+  void explainRhsPacking(const KernelExplainer &explain) const;
 
   Indices getOtherSizes(bool indexRhs) const;
   bool isOutColumnMajor() const;
   /// The bytes of a panel of `rhs` for one iteration of the outermost K loop.
   Index getPanelBytesPerStep() const;
+  /// How far a step of the innermost K loop moves in `lhs`.
+  double getLhsStepBytes() const;
   /// How many rows are multiplied with each panel of `rhs`.
   double getRowsPerPanel() const;
 

@@ -10,6 +10,7 @@
 #include "Contraction.h"
 
 #include "Blocking.h"
+#include "Lowering/CPU/Bodies.h"
 #include "Microkernel.h"
 
 #include <cassert>
@@ -239,9 +240,16 @@ LogicalResult emitContraction(Emitter &b, KernelGenerator &kernels,
                               const LoopNest &nest) {
   const Target &target = kernels.getTarget();
   std::optional<ContractionDims> dims = inferContractionDims(nest, target);
-  if (!dims)
+  KernelExplainer explain(target, b.getLoc(), nest);
+  if (!dims) {
+    if (explain && matchMultiplyAdd(*nest.body))
+      explain("gets no register tile: that takes f32 or f64, a reduction, and "
+              "for each factor a loop that only it has");
     return failure();
+  }
   Blocking blocking(nest, std::move(*dims), target);
+  if (explain)
+    blocking.explainDecisions(explain);
   ContractionEmitter(b, kernels, nest, blocking).emit();
   return success();
 }

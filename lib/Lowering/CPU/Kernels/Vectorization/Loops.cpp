@@ -25,7 +25,8 @@ namespace {
 class LoopEmitter {
 public:
   LoopEmitter(Emitter &b, KernelGenerator &kernels, LoopNest &nest)
-      : b(b), nest(nest), schedule(chooseSchedule(nest, kernels.getTarget())),
+      : b(b), nest(nest),
+        schedule(chooseSchedule(nest, kernels.getTarget(), b.getLoc())),
         uniformity(nest, schedule.vectorLoop), position(nest.loops.size()),
         inputs(nest.inputs.size()), lanes{schedule.width} {
     // A splat can stand in for the load of an output only if that happens once

@@ -1,6 +1,7 @@
 #include "Schedule.h"
 
 #include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Kernels/Remarks.h"
 #include "Uniformity.h"
 
 #include <cassert>
@@ -81,6 +82,19 @@ static std::optional<unsigned> chooseVectorLoop(const LoopNest &nest,
   return best;
 }
 
+/// As in `4.00 if scalar, 3.10 along loop 0, 0.52 along loop 1`.
+static std::string describeCosts(const LoopNest &nest, int64_t lanes) {
+  std::string text = llvm::formatv("{0:f2} if scalar", getScalarCost(nest));
+  for (unsigned loop = 0; loop < nest.loops.size(); ++loop) {
+    if (canVectorize(nest, loop))
+      text += llvm::formatv(", {0:f2} along loop {1}",
+                            getVectorCost(nest, loop, lanes), loop);
+    else
+      text += llvm::formatv(", loop {0} must run in order", loop);
+  }
+  return text;
+}
+
 /// How many registers each value of the body takes. Several hide the latency of
 /// an accumulator or of a polynomial, but make more code. `isStatic` says
 /// whether the size of the vectorized loop is a constant.
@@ -152,12 +166,16 @@ static unsigned orderLoops(LoopNest &nest, unsigned vectorized,
   return position;
 }
 
-Schedule chooseSchedule(LoopNest &nest, const Target &target) {
+Schedule chooseSchedule(LoopNest &nest, const Target &target, Location loc) {
   assert(!nest.isEmpty() && "an empty nest has no cost for each iteration");
   int64_t lanes = getLanes(nest, target);
   std::optional<unsigned> loop = chooseVectorLoop(nest, lanes);
-  if (!loop)
+  KernelExplainer explain(target, loc, nest);
+  std::string costs = explain ? describeCosts(nest, lanes) : "";
+  if (!loop) {
+    explain("stays scalar: instructions for each iteration are {0}", costs);
     return {};
+  }
 
   std::optional<int64_t> size = nest.loops[*loop].size.getConstant();
   Schedule schedule;
@@ -169,6 +187,11 @@ Schedule chooseSchedule(LoopNest &nest, const Target &target) {
                        nest.capturedTensors.empty() &&
                        getCost(*nest.body) > largeBodyCost &&
                        (!size || *size % schedule.width != 0);
+  explain(
+      "vectorizes loop {0} with {1} lanes, of which a register holds {2}{3}: "
+      "instructions for each iteration are {4}",
+      *loop, schedule.width, lanes,
+      schedule.foldsTail ? ", and masks every step" : "", costs);
   return schedule;
 }
 

@@ -23,8 +23,9 @@ struct Schedule {
   bool foldsTail = false;
 };
 
-/// Chooses a schedule, and permutes the loops of `nest` to its order.
-Schedule chooseSchedule(LoopNest &nest, const Target &target);
+/// Chooses a schedule, and permutes the loops of `nest` to its order. Remarks
+/// go to `loc`.
+Schedule chooseSchedule(LoopNest &nest, const Target &target, Location loc);
 
 /// How many iterations of `nest` fill one register, for the widest of its
 /// results and the floats in its body.
