@@ -86,6 +86,7 @@ func.func private @callee(%x: !matrix) -> !matrix {
 // --tad-lower-to-linalg, the inliner, and the passes of the CPU: two ops in two functions
 // become one vectorized kernel, which calls SLEEF.
 // CHECK-LABEL: func.func @fused
+//   CHECK-NOT:   call @callee
 //       CHECK:   call @tad.kernel.map_64xf32
 //   CHECK-NOT:   call @
 //       CHECK:   return

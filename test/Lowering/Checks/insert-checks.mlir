@@ -82,3 +82,13 @@ func.func @wrapping(%from: index, %to: index) -> index {
   }
   return %last : index
 }
+
+// A divisor that is known to be positive needs no check.
+// CHECK-LABEL: func.func @positive_divisor
+//       CHECK:   arith.divsi
+func.func @positive_divisor(%a: i32, %b: i32) -> i32 {
+  %c1 = arith.constant 1 : i32
+  %positive = arith.maxsi %b, %c1 : i32
+  %q = arith.divsi %a, %positive : i32
+  return %q : i32
+}

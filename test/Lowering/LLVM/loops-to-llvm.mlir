@@ -130,3 +130,16 @@ func.func @fallible(%holds: i1, %from: index, %to: index, %step: index) {
   }
   return
 }
+
+// -----
+
+// Affine ops are lowered first, so their loops run on threads too.
+// CHECK-LABEL: llvm.func @affine_parallel
+//      HOSTED:   omp.parallel
+//       CHECK:   llvm.store
+func.func @affine_parallel(%buffer: memref<?xindex>, %n: index) {
+  affine.parallel (%i) = (0) to (symbol(%n)) {
+    affine.store %i, %buffer[%i] : memref<?xindex>
+  }
+  return
+}

@@ -76,3 +76,70 @@ func.func @buffers(%value: f32) {
   linalg.fill ins(%value : f32) outs(%buffer : memref<8xf32>)
   return
 }
+
+// -----
+
+// Beside tensors, a program's own buffers stay its own to free.
+// CHECK-LABEL: func.func @own_buffer
+//       CHECK:   %[[BUFFER:.*]] = memref.alloc
+//       CHECK:   memref.dealloc %[[BUFFER]]
+//   CHECK-NOT:   memref.dealloc
+func.func @own_buffer(%x: tensor<8xf32>, %i: index) {
+  %buffer = memref.alloc() : memref<8xf32>
+  %a = tensor.extract %x[%i] : tensor<8xf32>
+  memref.store %a, %buffer[%i] : memref<8xf32>
+  memref.dealloc %buffer : memref<8xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func.func @realloc
+//   CHECK-NOT:   memref.realloc
+//       CHECK:   memref.copy
+func.func @realloc(%x: tensor<8xf32>, %buffer: memref<8xf32>) -> memref<16xf32> {
+  %larger = memref.realloc %buffer : memref<8xf32> to memref<16xf32>
+  return %larger : memref<16xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @unranked_clone
+//       CHECK:   memref.alloc
+//       CHECK:   memref.copy
+func.func @unranked_clone(%buffer: memref<*xf32>) -> memref<*xf32> {
+  %copy = bufferization.clone %buffer : memref<*xf32> to memref<*xf32>
+  return %copy : memref<*xf32>
+}
+
+// -----
+
+// A slice that drops one dimension of size 1 and keeps another is no subview, since
+// upstream could not tell which.
+// CHECK-LABEL: func.func @ambiguous_slice
+//       CHECK:   memref.reinterpret_cast
+func.func @ambiguous_slice(%x: tensor<?x?x?xf32>, %n: index, %i: index) -> f32 {
+  %c0 = arith.constant 0 : index
+  %row = tensor.extract_slice %x[0, 0, 0][1, %n, 1][1, 1, 1] : tensor<?x?x?xf32> to tensor<1x?xf32>
+  %a = tensor.extract %row[%c0, %i] : tensor<1x?xf32>
+  return %a : f32
+}
+
+// -----
+
+// Both branches yield the layout of the result.
+// CHECK-LABEL: func.func @two_layouts
+//       CHECK:   scf.if {{.*}} -> (memref<?xf64, strided<[?], offset: ?>>
+//       CHECK:     memref.cast
+func.func @two_layouts(%first: i1, %rows: tensor<?x?xf64>, %i: index, %n: index, %x: f64) -> tensor<?xf64> {
+  %row = tensor.extract_slice %rows[%i, 0] [1, %n] [1, 1] : tensor<?x?xf64> to tensor<?xf64>
+  %y = scf.if %first -> tensor<?xf64> {
+    scf.yield %row : tensor<?xf64>
+  } else {
+    %point = tensor.splat %x : tensor<f64>
+    %one = tensor.expand_shape %point [] output_shape [1] : tensor<f64> into tensor<1xf64>
+    %some = tensor.cast %one : tensor<1xf64> to tensor<?xf64>
+    scf.yield %some : tensor<?xf64>
+  }
+  return %y : tensor<?xf64>
+}

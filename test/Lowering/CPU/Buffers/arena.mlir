@@ -64,3 +64,18 @@ func.func @dynamic(%x: tensor<?xf32>, %value: f32, %i: index, %j: index) -> f32 
   %b = math.sqrt %a : f32
   return %b : f32
 }
+
+// Two adjacent places that are free hold one temporary of twice the size.
+// CHECK-LABEL: func.func @merged
+//       CHECK:   %[[ARENA:.*]] = llvm.call @aligned_alloc
+//       CHECK:   call @tad.kernel.copy_4096xf32{{.*}}, %[[ARENA]])
+//       CHECK:   llvm.call @free(%[[ARENA]])
+func.func @merged(%x: !large, %y: tensor<4096xf32>, %value: f32, %i: index, %j: index) -> (f32, f32) {
+  %first = tensor.insert %value into %x[%i] : !large
+  %second = tensor.insert %value into %x[%j] : !large
+  %a = tensor.extract %first[%j] : !large
+  %b = tensor.extract %second[%i] : !large
+  %third = tensor.insert %a into %y[%i] : tensor<4096xf32>
+  %c = tensor.extract %third[%j] : tensor<4096xf32>
+  return %b, %c : f32, f32
+}

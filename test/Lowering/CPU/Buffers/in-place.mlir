@@ -166,3 +166,44 @@ func.func @equal_sizes(%x: tensor<?x?xf32>, %sums: tensor<?x?xf32> {tad.donated}
   } -> tensor<?x?xf32>
   return %y : tensor<?x?xf32>
 }
+
+// A slice that is taken out, changed and put back never moves.
+// CHECK-LABEL: func.func @put_back
+//       CHECK:   llvm.store
+func.func @put_back(%x: !vector {tad.donated}, %value: f32, %i: index) -> !vector {
+  %part = tensor.extract_slice %x[4][8][1] : !vector to tensor<8xf32>
+  %same = tensor.insert_slice %part into %x[4][8][1] : tensor<8xf32> into !vector
+  %y = tensor.insert %value into %same[%i] : !vector
+  return %y : !vector
+}
+
+func.func private @first(%x: tensor<8xf32>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %a = tensor.extract %x[%c0] : tensor<8xf32>
+  return %a : f32
+}
+
+// A contiguous slice is passed to a function where it is.
+// CHECK-LABEL: func.func @argument
+//       CHECK:   call @first
+func.func @argument(%x: !vector) -> f32 {
+  %part = tensor.extract_slice %x[4][8][1] : !vector to tensor<8xf32>
+  %a = call @first(%part) : (tensor<8xf32>) -> f32
+  return %a : f32
+}
+
+// Of a reduction over no elements, only the initial value is written.
+// CHECK-LABEL: func.func @no_iterations
+//       CHECK:   llvm.call @aligned_alloc
+//       CHECK:   call @tad.kernel.fill_64xf32
+func.func @no_iterations(%x: tensor<64x0xf32>) -> !vector {
+  %ones = arith.constant dense<1.0> : !vector
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
+                       iterator_types = ["parallel", "reduction"]}
+      ins(%x : tensor<64x0xf32>) outs(%ones : !vector) {
+  ^bb0(%a: f32, %old: f32):
+    %new = arith.addf %old, %a : f32
+    linalg.yield %new : f32
+  } -> !vector
+  return %y : !vector
+}

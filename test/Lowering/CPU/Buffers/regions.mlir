@@ -110,3 +110,20 @@ func.func @addresses(%x: !vector {tad.donated}, %i: index) -> !vector {
   %y = tensor.insert %b into %x[%i] : !vector
   return %y : !vector
 }
+
+// A small slice that outlives a branch is copied out first, so that the branch can write.
+// CHECK-LABEL: func.func @branch_and_slice
+//       CHECK:   llvm.call @aligned_alloc
+//       CHECK:   call @tad.kernel.copy_8xf32
+//       CHECK:   scf.if %arg0 {
+//       CHECK:     llvm.store
+func.func @branch_and_slice(%c: i1, %x: !vector {tad.donated}, %value: f32, %i: index) -> (!vector, tensor<8xf32>) {
+  %old = tensor.extract_slice %x[4][8][1] : !vector to tensor<8xf32>
+  %y = scf.if %c -> !vector {
+    %changed = tensor.insert %value into %x[%i] : !vector
+    scf.yield %changed : !vector
+  } else {
+    scf.yield %x : !vector
+  }
+  return %y, %old : !vector, tensor<8xf32>
+}

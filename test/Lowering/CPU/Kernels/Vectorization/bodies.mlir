@@ -117,3 +117,15 @@ func.func @idle_lanes(%x: tensor<5xi32>, %y: tensor<5xi32>) -> tensor<5xi32> {
   }
   return %z : tensor<5xi32>
 }
+
+// -----
+
+// Nor do they change a partial result.
+// CHECK-LABEL: func.func @idle_accumulators
+//       CHECK:   %[[IDENTITY:.*]] = arith.constant dense<1.000000e+00> : vector<8xf32>
+//       CHECK:   %[[PRODUCT:.*]] = arith.mulf
+//       CHECK:   arith.select %{{.*}}, %[[PRODUCT]], %[[IDENTITY]]
+func.func @idle_accumulators(%x: tensor<7xf32>, %start: tensor<f32>) -> tensor<f32> {
+  %y = linalg.reduce {arith.mulf} ins(%x : tensor<7xf32>) outs(%start : tensor<f32>) dimensions = [0]
+  return %y : tensor<f32>
+}

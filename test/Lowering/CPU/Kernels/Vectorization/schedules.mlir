@@ -28,9 +28,9 @@ func.func @tail(%x: tensor<19xf32>) -> tensor<19xf32> {
 
 // With AVX-512, a large body is emitted once, and every step is masked.
 // AVX512-LABEL: func.func @folded_tail
-//       AVX512:   scf.for
-//       AVX512:     llvm.intr.masked.load
-//       AVX512:     math.erf
+//   AVX512-NOT:   math.erf
+//       AVX512:   llvm.intr.masked.load
+//       AVX512:   math.erf
 //   AVX512-NOT:   math.erf
 // CHECK-LABEL: func.func @folded_tail
 // CHECK-COUNT-2: math.erf
