@@ -1,0 +1,1 @@
+"""Checks of the passes and pipelines as a whole."""
