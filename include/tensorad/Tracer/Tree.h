@@ -6,7 +6,7 @@
 #ifndef TENSORAD_TRACER_TREE_H
 #define TENSORAD_TRACER_TREE_H
 
-#include "tensorad/Tracer/Outline.h"
+#include "tensorad/Tracer/TreeDef.h"
 
 namespace tensorad {
 namespace detail {

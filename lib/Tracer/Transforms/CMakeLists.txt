@@ -1,11 +1,11 @@
 target_sources(TensorADTracer PRIVATE
   Autograd.cpp
-  Composition.cpp
   Control.cpp
   Custom.cpp
   Duals.cpp
   Jit.cpp
   Levels.cpp
-  Outline.cpp
+  Segmented.cpp
   Trace.cpp
-  Transforms.cpp)
+  Transforms.cpp
+  TreeDef.cpp)

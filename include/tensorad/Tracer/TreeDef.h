@@ -1,8 +1,8 @@
 // What a tree is apart from its tensors. Tensors are paired by position, which
 // is right only for trees that agree in this.
 
-#ifndef TENSORAD_TRACER_OUTLINE_H
-#define TENSORAD_TRACER_OUTLINE_H
+#ifndef TENSORAD_TRACER_TREEDEF_H
+#define TENSORAD_TRACER_TREEDEF_H
 
 #include "tensorad/Tracer/Walk.h"
 
@@ -178,4 +178,4 @@ void checkAlike(const Site &site, const char *what, const First &first,
 
 } // namespace tensorad::detail
 
-#endif // TENSORAD_TRACER_OUTLINE_H
+#endif // TENSORAD_TRACER_TREEDEF_H

@@ -1,6 +1,6 @@
 // Comparing trees in all but their tensors.
 
-#include "tensorad/Tracer/Outline.h"
+#include "tensorad/Tracer/TreeDef.h"
 #include "Tracer/Graph/Support.h"
 
 #include <algorithm>
