@@ -229,7 +229,7 @@ public:
 
   ShortList<Tensor *> tensors;
   ShortList<int64_t> key;
-  /// Whether a constant says more than how many tensors there are.
+  /// Whether there is a constant other than the size of a container.
   bool hasNumber = false;
   /// False if a constant is of a type whose bytes do not tell its value.
   bool isComparable = true;

@@ -24,7 +24,7 @@ public:
 
   /// Notes that the variables read so far in this trace are only arguments.
   static void beginBody();
-  /// Notes that the caller has given up this tensor of the arguments.
+  /// Notes that this argument was passed by `std::move`, so may be donated.
   void giveUp(Tensor &x) { givenUp.push_back(&x); }
   /// Finds or makes the trace, and returns the result that it kept. Null means
   /// that the function must be called as it is.
@@ -41,7 +41,7 @@ private:
   void runPending();
 
   Signature signature;
-  /// Whether each argument is a base whose elements are known.
+  /// Whether every argument is evaluated already, and is no view.
   bool areReady = false;
   ShortList<Tensor *> givenUp, results;
   std::shared_ptr<JitEntry> entry;

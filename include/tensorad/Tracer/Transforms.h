@@ -148,9 +148,9 @@ auto makeVjp(const Site &site, F &f, const Args &...primals) {
   auto linearization = linearize(site, flat, flat.inputs(), outputs);
   using Result = typename decltype(flat)::Result;
   auto pullback = [=, like = flat.argumentsWith(flat.inputs()),
-                   outline = Outline(flat.lastResult())]<typename T>(
+                   treeDef = TreeDef(flat.lastResult())]<typename T>(
                       const T &cotangent, Location at = {}) {
-    checkOutlines({site.name, at}, outline, Outline(cotangent),
+    checkTreeDefs({site.name, at}, treeDef, TreeDef(cotangent),
                   std::is_same_v<T, Result>);
     Leaves found = pullBack({site.name, at}, *linearization,
                             tree_leaves(detail::asTree(cotangent)));

@@ -6,6 +6,7 @@
 #ifndef TENSORAD_TRACER_TREE_H
 #define TENSORAD_TRACER_TREE_H
 
+#include "tensorad/Tracer/Outline.h"
 #include "tensorad/Tracer/TreeDef.h"
 
 namespace tensorad {
@@ -79,8 +80,8 @@ auto mapTrees(Location at, F &f, const T &tree, const Rest &...rest) {
 template <typename>
 using LeafOf = const Tensor &;
 
-/// A function of a tensor from each of some trees, which notes the line of the
-/// call that it is passed to.
+/// The function that `tree_map` applies. Converting to this records the line of
+/// the call.
 template <typename Result, typename... Rest>
 struct Mapper {
   template <typename F>

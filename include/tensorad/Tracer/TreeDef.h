@@ -1,5 +1,6 @@
-// What a tree is apart from its tensors. Tensors are paired by position, which
-// is right only for trees that agree in this.
+// The structure of a tree, which JAX calls its tree definition, and the
+// constants in it. The tensors of two trees are paired by position, which is
+// right only if their structures agree.
 
 #ifndef TENSORAD_TRACER_TREEDEF_H
 #define TENSORAD_TRACER_TREEDEF_H
@@ -24,7 +25,8 @@ struct AnyBase {
   operator Base() const;
 };
 
-/// Whether `T` has just these fields, and no base class or C array.
+/// Whether `T` has exactly one field for each of `I`, and no base class or C
+/// array, either of which would break a structured binding.
 template <typename T, size_t... I>
 constexpr bool hasPlainFields(std::index_sequence<I...>) {
 #pragma GCC diagnostic push
@@ -43,7 +45,7 @@ concept Record =
     std::is_class_v<T> && std::is_aggregate_v<T> &&
     hasPlainFields<T>(std::make_index_sequence<countFields<T>()>());
 
-/// Shows `visitor` the constants in the fields of `record`.
+/// Calls `visitor` on each constant in the fields of `record`.
 template <typename T, typename Visitor>
 void visitFields(const T &record, const Visitor &visitor) {
   detail::withFields(record, [&](const auto &...fields) {
@@ -51,7 +53,8 @@ void visitFields(const T &record, const Visitor &visitor) {
   });
 }
 
-/// Looks in constants for what may be tensors that `walk` does not visit.
+/// Sets `isFound` if a constant may hold or point to a tensor. `walk` does not
+/// visit such a tensor, so it would silently get no derivative.
 struct HiddenTensorFinder {
   template <typename T>
   void operator()(const T &constant) const {
@@ -81,11 +84,11 @@ struct HiddenTensorFinder {
   int hopsLeft = 4;
 };
 
-void spellNumber(std::string &text, long double number);
-void spellBytes(std::string &text, const void *bytes, size_t count);
+void printNumber(std::string &text, long double number);
+void printBytes(std::string &text, const void *bytes, size_t count);
 
 /// Writes constants as a text that is equal for equal values.
-struct Speller {
+struct ConstantPrinter {
   void operator()(Count) const {}
   void operator()(char letter) const { text += letter; }
   template <typename T>
@@ -93,17 +96,17 @@ struct Speller {
     if constexpr (Opaque<T>) {
       hasOpaque = true;
     } else if constexpr (Arithmetic<T>) {
-      spellNumber(text, static_cast<long double>(constant));
+      printNumber(text, static_cast<long double>(constant));
     } else if constexpr (std::is_same_v<T, std::string_view>) {
       text += constant;
     } else if constexpr (SmartPointer<T>) {
       (*this)(constant.get());
     } else if constexpr (Record<T>) {
-      // Its padding may differ.
+      // By fields, since the padding bytes of equal values may differ.
       detail::visitFields(constant, *this);
     } else if constexpr (std::is_trivially_copyable_v<T> &&
                          !std::is_empty_v<T>) {
-      spellBytes(text, static_cast<const void *>(&constant),
+      printBytes(text, static_cast<const void *>(&constant),
                  sizeof(constant)); // NOLINT
     }
   }
@@ -112,23 +115,25 @@ struct Speller {
   bool &hasOpaque;
 };
 
+/// The constants of a tree, as text that can be compared.
 struct Constants {
   template <typename T>
   explicit Constants(const T &tree) {
-    detail::walk(tree, [](Tensor &) {}, Speller{text, hasOpaque});
+    detail::walk(tree, [](Tensor &) {}, ConstantPrinter{text, hasOpaque});
   }
 
   std::string text;
   bool hasOpaque = false;
 };
 
-/// Where the tensors of a tree are.
-struct Outline {
+/// The structure of a tree: under which keys, and in which containers, its
+/// tensors are.
+struct TreeDef {
   struct Visitor {
     void operator()(Count) const {
-      std::vector<size_t> &starts = outline.starts;
-      if (starts.empty() || starts.back() != outline.numTensors)
-        starts.push_back(outline.numTensors);
+      std::vector<size_t> &starts = treeDef.starts;
+      if (starts.empty() || starts.back() != treeDef.numTensors)
+        starts.push_back(treeDef.numTensors);
     }
     template <typename T>
     void operator()(const T &) const {}
@@ -137,38 +142,39 @@ struct Outline {
       bool hasTensor = false;
       detail::walk(value, [&](Tensor &) { hasTensor = true; });
       if (hasTensor)
-        outline.keys.push_back(Constants(key).text);
+        treeDef.keys.push_back(Constants(key).text);
     }
 
-    Outline &outline;
+    TreeDef &treeDef;
   };
 
   template <typename T>
-  explicit Outline(const T &tree) {
+  explicit TreeDef(const T &tree) {
     detail::walk(tree, [&](Tensor &) { ++numTensors; }, Visitor{*this});
   }
 
   size_t numTensors = 0;
   /// The keys that lead to tensors.
   std::vector<std::string> keys;
-  /// The counts of tensors after which a container begins.
+  /// For each container, how many tensors come before it, without repeats.
   std::vector<size_t> starts;
 };
 
-void checkOutlines(const Site &site, const Outline &first,
-                   const Outline &second, bool haveOneType);
+void checkTreeDefs(const Site &site, const TreeDef &first,
+                   const TreeDef &second, bool haveOneType);
 void checkConstants(const Site &site, const char *what, const Constants &first,
                     const Constants &second);
 
-/// Throws if a tensor of `second` is not in the place of its fellow in `first`.
-/// It is for the caller to compare how many there are.
+/// Throws if the two trees differ in structure. The caller must still compare
+/// their counts of tensors.
 template <typename First, typename Second>
 void checkPaired(const Site &site, const First &first, const Second &second) {
-  checkOutlines(site, Outline(first), Outline(second),
+  checkTreeDefs(site, TreeDef(first), TreeDef(second),
                 std::is_same_v<First, Second>);
 }
 
-/// Throws unless these two, which are `what`, differ only in their tensors.
+/// Throws unless the two trees differ only in their tensors. The message calls
+/// them `what`.
 template <typename First, typename Second>
 void checkAlike(const Site &site, const char *what, const First &first,
                 const Second &second) {

@@ -14,27 +14,27 @@ void sortAddresses(std::vector<const void *> &items,
   std::ranges::sort(items, precedes);
 }
 
-void spellNumber(std::string &text, long double number) {
+void printNumber(std::string &text, long double number) {
   std::array<char, 64> digits{};
   char *first = digits.data();
   text.append(first, std::to_chars(first, first + digits.size(), number).ptr);
   text += ' ';
 }
 
-void spellBytes(std::string &text, const void *bytes, size_t count) {
+void printBytes(std::string &text, const void *bytes, size_t count) {
   for (size_t i = 0; i < count; ++i)
     text += join(static_cast<const unsigned char *>(bytes)[i], " ");
 }
 
-static std::string listKeys(const Outline &outline) {
+static std::string listKeys(const TreeDef &treeDef) {
   auto trim = [](const std::string &key) {
     return key.substr(0, key.size() - key.ends_with(' '));
   };
-  return join("{", mapEach(outline.keys, trim), "}");
+  return join("{", mapEach(treeDef.keys, trim), "}");
 }
 
 /// A derivative may be a plain list, and may leave out the integers.
-static bool haveMatchingKeys(const Outline &first, const Outline &second) {
+static bool haveMatchingKeys(const TreeDef &first, const TreeDef &second) {
   auto next = first.keys.begin();
   for (const std::string &key : second.keys) {
     next = std::find(next, first.keys.end(), key);
@@ -45,8 +45,8 @@ static bool haveMatchingKeys(const Outline &first, const Outline &second) {
   return true;
 }
 
-void checkOutlines(const Site &site, const Outline &first,
-                   const Outline &second, bool haveOneType) {
+void checkTreeDefs(const Site &site, const TreeDef &first,
+                   const TreeDef &second, bool haveOneType) {
   if (!haveMatchingKeys(first, second))
     fail(site, join("the trees have different keys: ", listKeys(first), " and ",
                     listKeys(second))
