@@ -1,3 +1,12 @@
 target_sources(TensorADTracer PRIVATE
   Bridge.cpp
-  Emitter.cpp)
+  ControlFlow.cpp
+  CustomCall.cpp
+  Dispatch.cpp
+  Elementwise.cpp
+  Emitter.cpp
+  Indexing.cpp
+  Levels.cpp
+  Linalg.cpp
+  Shapes.cpp
+  Syntax.cpp)

@@ -1,112 +1,62 @@
 #include "Emitter.h"
-#include "Tracer/Graph/Function.h"
+#include "Ops.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <atomic>
+#include <cassert>
 #include <utility>
 
 namespace tensorad::detail {
 
+/// No text has this byte otherwise, since `quote` escapes it.
 constexpr char locationMarker = '\1';
 
-Types typesOf(const Ssas &values) {
-  return mapEach(values, [](const Ssa &value) { return value.type; });
+static std::string formatLocation(Location at) {
+  return at.file ? join(" loc(", quote(at.file), ":", at.line, ":1)")
+                 : " loc(unknown)";
 }
 
-std::string declare(const Ssas &values) {
-  return values.empty() ? "" : join(values, " : ", typesOf(values));
-}
-
-Names loopNames(const Shape &loops) {
-  return mapEach(loops, [](int64_t loop) { return join("d", loop); });
-}
-
-static void appendHex(std::string &text, unsigned char byte) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
-  text += digits[byte / digits.size()];
-  text += digits[byte % digits.size()];
-}
-
-static void appendLocation(std::string &text, Location at) {
-  if (!at.file) {
-    text += " loc(unknown)";
-    return;
-  }
-  text += " loc(\"";
-  for (char c : std::string_view(at.file)) {
-    if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ')
-      appendHex(text += '\\', c);
-    else
-      text += c;
-  }
-  text += join("\":", at.line, ":1)");
-}
-
-std::string Listing::withLocations() const {
+std::string ModuleText::withLocations() const {
   std::string result;
   auto next = locations.begin();
   for (char c : text) {
     if (c == locationMarker)
-      appendLocation(result, *next++);
+      result += formatLocation(*next++);
     else
       result += c;
   }
+  assert(next == locations.end() && "expected a marker for each location");
   return result;
-}
-
-static std::string formatElement(DType dtype, long double value) {
-  alignas(double) unsigned char bytes[sizeof(double)];
-  writeElement(bytes, dtype, 0, value);
-  value = readElement(bytes, dtype, 0);
-  if (dtype == bool_)
-    return value != 0 ? "true" : "false";
-  if (!is_floating_point(dtype))
-    return join(static_cast<int64_t>(value));
-  std::string text;
-  if (!std::isfinite(value)) {
-    text = "0x";
-    for (size_t i = byteWidth(dtype); i-- > 0;)
-      appendHex(text, bytes[i]);
-    return text;
-  }
-  char digits[32];
-  text.assign(
-      digits,
-      std::to_chars(digits, std::end(digits), static_cast<double>(value)).ptr);
-  // MLIR needs a point.
-  if (text.find('.') == std::string::npos)
-    text.insert(std::min(text.find('e'), text.size()), ".0");
-  return text;
 }
 
 std::string Emitter::freshName() { return join("%", numNames++); }
 
-Ssas Emitter::freshValues(const Types &types) {
+SsaValues Emitter::freshValues(const Types &types) {
   return mapEach(types,
-                 [&](const Type &type) { return Ssa{freshName(), type}; });
+                 [&](const Type &type) { return SsaValue{freshName(), type}; });
 }
 
-void Emitter::startLine() { listing.text.append(2 * indent, ' '); }
+void Emitter::startLine() { current.text.append(2 * indent, ' '); }
 
-Ssas Emitter::startOp(const Types &results) {
-  Ssas values = freshValues(results);
+SsaValues Emitter::startOp(const Types &results) {
+  SsaValues values = freshValues(results);
   startLine();
   write(values, values.empty() ? "" : " = ");
   return values;
 }
 
 void Emitter::endOp() {
-  listing.text += locationMarker;
-  listing.text += '\n';
-  listing.locations.push_back(at);
+  current.text += locationMarker;
+  current.text += '\n';
+  current.locations.push_back(at);
 }
 
-void Emitter::region(const std::string &label, FunctionRef<void()> body) {
+void Emitter::region(const std::string &blockArguments,
+                     FunctionRef<void()> body) {
   write(" {\n");
-  if (!label.empty()) {
+  if (!blockArguments.empty()) {
     startLine();
-    write("^bb0(", label, "):\n");
+    write("^bb0(", blockArguments, "):\n");
   }
   ++indent;
   body();
@@ -115,62 +65,48 @@ void Emitter::region(const std::string &label, FunctionRef<void()> body) {
   write("}");
 }
 
-Ssas Emitter::expand(const Function &function, const Ssas &arguments) {
+SsaValues Emitter::inlineCall(const Function &function,
+                              const SsaValues &arguments) {
+  assert(arguments.size() >= function.parameters.size() && "too few arguments");
   checkStack(InOperation::outermost());
   Location outer = at;
-  std::vector<Ssas> values;
+  // The results of each instruction.
+  std::vector<SsaValues> values;
   values.reserve(function.body.size());
   auto valueAt = [&](size_t position) { return values[position].front(); };
-  for (const Function::Instruction &step : function.body) {
-    at = step.at.file ? step.at : outer;
-    if (!batches.empty() && !contains(step.type.shape, dynamicSize))
-      checkSizes(chain(batches, step.type.shape));
-    if (step.op)
-      values.push_back(
-          step.op->emit(*this, mapEach(step.inputs, valueAt), step.type));
-    else if (step.inputs.empty())
-      values.push_back({arguments[step.number]});
+  for (const Function::Instruction &instruction : function.body) {
+    const Type &type = instruction.type;
+    at = instruction.at.file ? instruction.at : outer;
+    // Only here is it known how large batching will make a value.
+    if (!batchSizes.empty() && !contains(type.shape, dynamicSize))
+      checkSizes(chain(batchSizes, type.shape));
+    if (instruction.op)
+      values.push_back(emitOperation(
+          *this, *instruction.op, mapEach(instruction.inputs, valueAt), type));
+    else if (instruction.isParameter())
+      values.push_back({arguments[instruction.number]});
     else
-      values.push_back({values[step.inputs.front()][step.number]});
+      values.push_back(
+          {values[instruction.inputs.front()][instruction.number]});
   }
   at = outer;
   return mapEach(function.results, valueAt);
 }
 
-Ssas Emitter::expandDifferentiated(const Function &function,
-                                   const Ssas &arguments) {
+SsaValues Emitter::inlineDifferentiated(const Function &function,
+                                        const SsaValues &arguments) {
   ++numOpenDerivatives;
-  Ssas results = expand(function, arguments);
+  SsaValues results = inlineCall(function, arguments);
   --numOpenDerivatives;
   return results;
 }
 
-Ssas Emitter::expandBatched(const Function &function, const Ssas &arguments,
-                            int64_t size) {
-  batches.push_back(size);
-  Ssas results = expand(function, arguments);
-  batches.pop_back();
+SsaValues Emitter::inlineBatched(const Function &function,
+                                 const SsaValues &arguments, int64_t size) {
+  batchSizes.push_back(size);
+  SsaValues results = inlineCall(function, arguments);
+  batchSizes.pop_back();
   return results;
-}
-
-Ssa Emitter::literal(const Type &type, const Buffer &data) {
-  if (type.rank() == 0) {
-    std::string text =
-        formatElement(type.dtype, readElement(data.data(), type.dtype, 0));
-    return {op("arith.constant dense<", text, "> : ", type), type, text};
-  }
-  if (type.numel() == 0)
-    return empty(type);
-  std::string text;
-  for (size_t i = 0, count = type.bytes(); i < count; ++i)
-    appendHex(text, static_cast<const unsigned char *>(data.data())[i]);
-  if (type.dtype != bool_)
-    return define(type, "arith.constant dense<\"0x", text, "\"> : ", type);
-  // Here a bool is a byte, and in MLIR's attributes a bit.
-  std::string wide = join(type);
-  wide.replace(wide.size() - 2, 1, "8");
-  std::string bytes = op("arith.constant dense<\"0x", text, "\"> : ", wide);
-  return define(type, "arith.trunci ", bytes, " : ", wide, " to ", type);
 }
 
 static std::string scalarConstant(DType dtype, const std::string &literal) {
@@ -183,129 +119,116 @@ std::string Emitter::constant(DType dtype, long double value) {
   return op(scalarConstant(dtype, formatElement(dtype, value)));
 }
 
-std::string Emitter::element(const Ssa &x) {
+std::string Emitter::element(const SsaValue &x) {
+  assert(x.type.rank() == 0 && "expected a tensor of rank 0");
   return x.literal.empty() ? op("tensor.extract ", x, "[] : ", x.type)
                            : op(scalarConstant(x.type.dtype, x.literal));
 }
 
-std::string Emitter::index(const Ssa &x, bool mayBeStatic) {
+SsaValue Emitter::fromElement(DType dtype, const std::string &element) {
+  return define({dtype}, "tensor.from_elements ", element, " : ", Type{dtype});
+}
+
+std::string Emitter::index(const SsaValue &x, bool mayBeStatic) {
   if (x.literal.empty())
     return op("arith.index_cast ", element(x), " : ", elementName(x.type.dtype),
               " to index");
   return mayBeStatic ? x.literal : op("arith.constant ", x.literal, " : index");
 }
 
-Ssa Emitter::empty(const Type &type) {
+SsaValue Emitter::empty(const Type &type) {
   return define(type, "tensor.empty() : ", type);
 }
 
-Ssa Emitter::fill(const Type &type, const std::string &element) {
+SsaValue Emitter::fill(const Type &type, const std::string &element) {
   return define(type, "linalg.fill ins(", element, " : ",
-                elementName(type.dtype), ") outs(", declare({empty(type)}),
+                elementName(type.dtype), ") outs(", withTypes({empty(type)}),
                 ") -> ", type);
 }
 
-Ssa Emitter::generic(int64_t numLoops, const std::vector<Access> &inputs,
-                     const Access &output,
-                     FunctionRef<std::string(const Names &)> body) {
-  Names loops = loopNames(sequence(numLoops)), maps, elements, parameters;
-  auto add = [&](const Access &access) {
-    maps.push_back(join("affine_map<(", loops, ") -> (", access.indices, ")>"));
-    elements.push_back(freshName());
-    parameters.push_back(
-        join(elements.back(), ": ", elementName(access.tensor.type.dtype)));
-  };
-  std::ranges::for_each(inputs, add);
-  add(output);
-  auto kindOf = [&](const std::string &loop) {
-    return std::ranges::count(output.indices, loop) ? "\"parallel\""
-                                                    : "\"reduction\"";
-  };
-
-  const Type &type = output.tensor.type;
-  Ssa result = startOp({type}).front();
-  write("linalg.generic {indexing_maps = [", maps, "], iterator_types = [",
-        mapEach(loops, kindOf), "]}");
-  if (!inputs.empty())
-    write(" ins(",
-          declare(mapEach(inputs, [](const Access &x) { return x.tensor; })),
-          ")");
-  write(" outs(", declare({output.tensor}), ")");
-  region(join(parameters), [&] {
-    statement("linalg.yield ", body(elements), " : ", elementName(type.dtype));
-  });
-  write(" -> ", type);
-  endOp();
-  return result;
-}
-
-std::pair<std::string, bool> Emitter::symbolFor(const void *key) {
-  size_t number = std::ranges::find(symbolKeys, key) - symbolKeys.begin();
-  bool isNew = number == symbolKeys.size();
+std::pair<std::string, bool>
+Emitter::getSymbol(const CustomFunction &function) {
+  size_t number =
+      std::ranges::find(customFunctions, &function) - customFunctions.begin();
+  bool isNew = number == customFunctions.size();
   if (isNew)
-    symbolKeys.push_back(key);
+    customFunctions.push_back(&function);
   return {join("@custom", number), isNew};
 }
 
 void Emitter::defineFunction(const std::string &heading,
                              const Types &parameters,
                              const std::vector<bool> &isDonated,
-                             bool passesScalars,
-                             FunctionRef<Ssas(const Ssas &)> body) {
-  Listing outer = std::exchange(listing, {});
+                             bool passesScalars, Body body) {
+  // This may interrupt another function, which goes on afterwards.
+  ModuleText outer = std::exchange(current, {});
   size_t outerIndent = std::exchange(indent, 0);
-  auto isScalar = [&](const Ssa &x) {
+  auto isScalar = [&](const SsaValue &x) {
     return passesScalars && x.type.rank() == 0;
   };
-  auto passedType = [&](const Ssa &x) {
+  auto passedType = [&](const SsaValue &x) {
     return isScalar(x) ? elementName(x.type.dtype) : join(x.type);
   };
-  Ssas arguments = freshValues(parameters);
-  Names resultTypes;
+  // The body comes first, since it gives the types of the results.
+  SsaValues arguments = freshValues(parameters);
+  Strings resultTypes;
   region("", [&] {
-    Ssas results = body(mapEach(arguments, [&](const Ssa &x) {
-      return isScalar(x) ? wrap(x.type.dtype, x.name) : x;
+    SsaValues results = body(mapEach(arguments, [&](const SsaValue &x) {
+      return isScalar(x) ? fromElement(x.type.dtype, x.name) : x;
     }));
     resultTypes = mapEach(results, passedType);
-    statement("return ",
-              mapEach(results,
-                      [&](const Ssa &y) {
-                        return isScalar(y) ? element(y) : y.name;
-                      }),
-              results.empty() ? "" : " : ", resultTypes);
+    Strings returned = mapEach(results, [&](const SsaValue &y) {
+      return isScalar(y) ? element(y) : y.name;
+    });
+    statement("return ", returned, results.empty() ? "" : " : ", resultTypes);
   });
   endOp();
 
-  Names declarations;
+  Strings declarations;
   for (size_t i = 0; i < arguments.size(); ++i)
     declarations.push_back(
         join(arguments[i], ": ", passedType(arguments[i]),
              i < isDonated.size() && isDonated[i] ? " {tad.donated}" : ""));
   module.text += join("func.func ", heading, "(", declarations, ") -> (",
-                      resultTypes, ")", listing.text);
-  module.locations = chain(std::move(module.locations), listing.locations);
-  listing = std::move(outer);
+                      resultTypes, ")", current.text);
+  module.locations = chain(std::move(module.locations), current.locations);
+  current = std::move(outer);
   indent = outerIndent;
 }
 
-void Emitter::defineHelper(const std::string &symbol, const Types &parameters,
-                           FunctionRef<Ssas(const Ssas &)> body) {
+void Emitter::definePrivate(const std::string &symbol, const Types &parameters,
+                            Body body) {
   ++numOpenDerivatives;
   defineFunction("private " + symbol, parameters, {}, /*passesScalars=*/false,
                  body);
   --numOpenDerivatives;
 }
 
-Listing Emitter::emit(const Function &function,
-                      const std::vector<bool> &isDonated, bool isExported) {
+constinit static std::atomic<int64_t> numEmittedModules = 0;
+int64_t getNumEmittedModules() { return numEmittedModules; }
+
+ModuleText Emitter::emitModule(const Function &function, Location at,
+                               const std::vector<bool> &isDonated,
+                               bool isExported) {
+  ++numEmittedModules;
   Emitter emitter;
-  emitter.at = InOperation::outermost().at;
-  emitter.numOpenDerivatives = isExported;
-  emitter.defineFunction("@main", function.parameters, isDonated, !isExported,
-                         [&](const Ssas &arguments) {
-                           return emitter.expand(function, arguments);
+  emitter.at = at;
+  emitter.numOpenDerivatives = isExported ? 1 : 0;
+  emitter.defineFunction("@main", function.parameters, isDonated,
+                         /*passesScalars=*/!isExported,
+                         [&](const SsaValues &arguments) {
+                           return emitter.inlineCall(function, arguments);
                          });
   return std::move(emitter.module);
+}
+
+ModuleText emitProgram(const Function &function, Location at,
+                       const std::vector<bool> &isDonated) {
+  return Emitter::emitModule(function, at, isDonated, /*isExported=*/false);
+}
+
+ModuleText emitForExport(const Function &function, Location at) {
+  return Emitter::emitModule(function, at, {}, /*isExported=*/true);
 }
 
 } // namespace tensorad::detail

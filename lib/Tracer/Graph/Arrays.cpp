@@ -31,10 +31,6 @@ size_t byteWidth(DType dtype) {
   return getElementInfo(dtype).storage.byteWidth;
 }
 
-const char *elementName(DType dtype) {
-  return getElementInfo(dtype).mlirName.data();
-}
-
 void append(std::string &text, DType dtype) {
   text += getElementInfo(dtype).numpyName;
 }

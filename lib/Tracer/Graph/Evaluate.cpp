@@ -23,22 +23,22 @@ static void commit(Node &node, Buffer data) {
 
 /// Whether `node` is pending, and needs no compiler once its input is ready.
 static bool isForHost(const Node &node) {
-  return !node.isReady() && node.op && node.op->kind >= Operation::Alias &&
-         node.op->kind <= Operation::Fill;
+  return !node.isReady() && node.op &&
+         (node.op->forwardsElements() || node.op->opcode == Opcode::Fill);
 }
 
 static void computeOnHost(Node &node) {
   if (node.isReady())
     return;
-  Operation::Kind kind = node.op->kind;
+  bool isFill = node.op->opcode == Opcode::Fill;
   const Node &input = *node.inputs.front();
-  if (kind != Operation::Fill && !input.isBorrowed) {
+  if (!isFill && !input.isBorrowed) {
     commit(node, input.data);
     return;
   }
   Buffer copy = Buffer::allocate(node.type);
   copyStrided(node.type.with(node.type.numel()), input.data.data(),
-              kind == Operation::Fill ? 0 : 1, copy.data(), 1);
+              isFill ? 0 : 1, copy.data(), 1);
   commit(node, std::move(copy));
 }
 
@@ -108,12 +108,12 @@ private:
       use.mayOverwrite = !use.isKept && !node.isBorrowed &&
                          node.data.memory.use_count() == 1 &&
                          !contains(node.type.shape, dynamicSize) &&
-                         node.type.bytes() >= leastDonatedBytes;
+                         node.type.bytes() >= minDonatedBytes;
       return;
     }
+    bool isCheap = node.isRecomputed || (node.op && node.op->isCheap());
     bool isWorthStoring = node.results.empty() && !node.isSparse &&
-                          (!node.op || node.op->kind == Operation::Costly ||
-                           node.depth > maxPendingDepth / 2);
+                          (!isCheap || node.depth > maxPendingDepth / 2);
     if (use.isWanted && isWorthStoring && !use.isOutput) {
       use.isOutput = true;
       outputs.push_back(value);
@@ -145,12 +145,11 @@ static void checkReadable(const Node &node) {
 
 /// Makes it an error to read `node`, which a failed program may have changed.
 static void markLost(Node &node, const Error &cause) {
-  auto emit = [cause = std::string(cause.what())](Emitter &, const Ssas &,
-                                                  const Type &type) -> Ssas {
-    misuse("this needs a tensor ", type.str(),
-           " whose memory was reused by a program that failed: ", cause);
-  };
-  node.op = std::make_shared<Operation>(Operation{emit});
+  std::string message =
+      join("this needs a tensor ", node.type.str(),
+           " whose memory was reused by a program that failed: ", cause.what());
+  node.op = std::make_shared<Operation>(
+      Operation{Opcode::Poison, MessageAttrs{std::move(message)}});
   node.inputs.clear();
   node.hasData = false;
 }
@@ -211,7 +210,8 @@ static void runProgram(const Values &roots,
     overwriting.emplace(donated);
 
   std::vector<Buffer> results;
-  Program program(*closure.function, isDonated, /*sparesOnFailure=*/true);
+  Program program(closure.function,
+                  {std::move(isDonated), /*onlyIfInfallible=*/true});
   try {
     program.run(
         mapEach(buffers, [](const Buffer &buffer) { return &buffer; }),

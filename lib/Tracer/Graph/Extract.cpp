@@ -44,38 +44,34 @@ std::vector<const Value *> postorder(const Values &roots, NodeFilter follows) {
 }
 
 static std::shared_ptr<const Operation> makeLiteral(Buffer data) {
-  auto emit = [data = std::move(data)](Emitter &e, const Ssas &,
-                                       const Type &type) {
-    return Ssas{e.literal(type, data)};
-  };
-  return std::make_shared<Operation>(Operation{emit});
+  return std::make_shared<Operation>(
+      Operation{Opcode::Literal, LiteralAttrs{std::move(data)}});
 }
 
-void Function::findTables() {
+void Function::findSparseGradients() {
   enum Use : uint8_t { Unused, ByRows, Whole };
   std::vector<Use> uses(body.size(), Unused);
   for (size_t result : results)
     uses[result] = Whole;
   for (size_t position = body.size(); position-- > 0;) {
     const Instruction &user = body[position];
-    if (user.op && user.op->kind == Operation::Detach)
+    if (user.op && user.op->opcode == Opcode::Detach)
       continue;
-    if (user.op && user.op->kind == Operation::Rename) {
+    if (user.op && user.op->opcode == Opcode::GradientAlias) {
       Use &use = uses[user.inputs.front()];
       use = std::max(use, uses[position]);
       continue;
     }
     for (size_t i = 0; i < user.inputs.size(); ++i) {
-      bool byRows =
-          user.op && user.op->readsOnlyRows && user.op->readsOnlyRows(i);
+      bool byRows = user.op && user.op->givesSparseGradient(i);
       Use &use = uses[user.inputs[i]];
       use = std::max(use, byRows ? ByRows : Whole);
     }
   }
-  isReadByRows.assign(parameters.size(), false);
+  hasSparseGradient.assign(parameters.size(), false);
   for (size_t i = 0; i < body.size(); ++i)
     if (body[i].isParameter())
-      isReadByRows[body[i].number] = uses[i] == ByRows;
+      hasSparseGradient[body[i].number] = uses[i] == ByRows;
 }
 
 namespace {
@@ -131,7 +127,7 @@ Closure extract(const Values &parameters, const Values &results,
     if (follows(node)) {
       body.push_back({node.op, mapEach(node.inputs, positionOf),
                       node.resultNumber, node.type, node.at});
-      function->weight += node.op ? node.op->weight : 0;
+      function->weight += node.op ? node.op->getWeight() : 0;
     } else if (node.isConstant) {
       body.push_back({makeLiteral(node.data), {}, 0, node.type, node.at});
     } else {
@@ -141,7 +137,7 @@ Closure extract(const Values &parameters, const Values &results,
     positions[&node] = body.size() - 1;
   }
   function->results = mapEach(results, positionOf);
-  function->findTables();
+  function->findSparseGradients();
   return {std::move(function), std::move(captures)};
 }
 
@@ -162,7 +158,7 @@ Closure bake(const Closure &closure, NodeFilter chosen) {
     function->parameters.push_back(capture->type);
     kept.push_back(capture);
   }
-  function->findTables();
+  function->findSparseGradients();
   return {std::move(function), std::move(kept)};
 }
 

@@ -26,20 +26,20 @@ struct Function {
   ~Function() { releaseFlat(body); }
 
   Types getResultTypes() const;
-  /// Sets `isReadByRows`.
-  void findTables();
+  /// Sets `hasSparseGradient`.
+  void findSparseGradients();
 
   Types parameters;
   std::vector<Instruction> body;
   std::vector<size_t> results;
   int64_t weight = 0;
   /// For each parameter, whether its gradient is sparse.
-  std::vector<bool> isReadByRows;
+  std::vector<bool> hasSparseGradient;
 };
 
 /// A function, and the values of its last parameters.
 struct Closure {
-  std::shared_ptr<const Function> function;
+  FunctionPtr function;
   Values captures;
 };
 
@@ -59,7 +59,7 @@ Closure bake(const Closure &closure, NodeFilter chosen);
 
 /// A stretch of a function's body, as a function of its own.
 struct Segment {
-  std::shared_ptr<const Function> function;
+  FunctionPtr function;
   /// Positions in that body. The function's captures are the last inputs.
   Shape inputs, outputs;
   size_t numCaptures = 0;

@@ -86,7 +86,7 @@ static void copyBorrowedInputs(Values &inputs) {
 }
 
 Value record(Operation op, Type type, Values inputs) {
-  bool isDetach = op.kind == Operation::Detach;
+  bool isDetach = op.opcode == Opcode::Detach;
   if (!isDetach) {
     for (Value &input : inputs)
       input = applyGradMode(std::move(input));
@@ -94,7 +94,7 @@ Value record(Operation op, Type type, Values inputs) {
   }
   bool hasDerivative = type.isFloat() && !isDetach;
   Value node = makeNode(std::move(type), std::move(inputs), hasDerivative);
-  node->depth += op.weight;
+  node->depth += op.getWeight();
   node->op = std::make_shared<Operation>(std::move(op));
   return node;
 }
@@ -111,20 +111,15 @@ Values recordMany(Operation op, const Types &types, Values inputs) {
   return results;
 }
 
-static Ssa emitFirst(Emitter &, const Ssas &x, const Type &) {
-  return x.front();
-}
-
 Value alias(Values inputs) {
   Type type = inputs.front()->type;
-  return record(std::move(type), std::move(inputs), emitFirst,
-                Operation::Alias);
+  return record({Opcode::Alias}, std::move(type), std::move(inputs));
 }
 
 Value rename(const Value &x) {
   if (!x->requiresGrad || isStopped(*x))
     return x;
-  Value result = record(x->type, {x}, emitFirst, Operation::Rename);
+  Value result = record({Opcode::GradientAlias}, x->type, {x});
   result->isSparse = x->isSparse;
   return result;
 }
@@ -134,13 +129,7 @@ Value detach(const Value &x) {
     return x;
   if (x->isReady() && !x->scope && !x->isSparse)
     return makeData(x->type, x->data);
-  auto emit = [](Emitter &e, const Ssas &operands, const Type &type) {
-    return e.mayBeDifferentiated()
-               ? Ssas{e.define(type, "tad.detach ", operands, " : ", type)}
-               : operands;
-  };
-  Value result = record(
-      {emit, Operation::Detach, 1, [](size_t) { return true; }}, x->type, {x});
+  Value result = record({Opcode::Detach}, x->type, {x});
   result->isSparse = x->isSparse;
   return result;
 }

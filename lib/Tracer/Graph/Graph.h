@@ -3,11 +3,10 @@
 #ifndef TENSORAD_LIB_TRACER_GRAPH_GRAPH_H
 #define TENSORAD_LIB_TRACER_GRAPH_GRAPH_H
 
-#include "Tracer/Emit/Emitter.h"
+#include "Operation.h"
 #include "tensorad/Runtime/Fork.h"
 
 #include <atomic>
-#include <functional>
 #include <mutex>
 
 namespace tensorad::detail {
@@ -16,31 +15,6 @@ struct Accumulator;
 struct Node;
 using Value = std::shared_ptr<Node>;
 using Values = std::vector<Value>;
-
-/// What a node does, apart from its inputs.
-struct Operation {
-  enum Kind : uint8_t {
-    Costly,
-    /// Not worth storing, unless it is read.
-    Cheap,
-    /// Cheap, and has the elements of its first input.
-    Alias,
-    /// An alias that is there only for a gradient to name it.
-    Rename,
-    /// An alias that has no derivative.
-    Detach,
-    /// Cheap, and repeats the one element of its input.
-    Fill,
-    /// Cheap, and a table of the values and rows that are its inputs.
-    SparseRows
-  };
-  std::function<Ssas(Emitter &, const Ssas &, const Type &)> emit;
-  Kind kind = Costly;
-  /// How many ops this stands for.
-  int64_t weight = 1;
-  /// Whether an input is only the table of sparse embeddings.
-  std::function<bool(size_t)> readsOnlyRows = nullptr;
-};
 
 /// The run of a transformed function, or of the body of a branch or a loop.
 struct Scope {
@@ -178,6 +152,8 @@ struct Node {
   bool isNumber = false;
   /// A number that is part of the structure.
   bool isConstant = false;
+  /// Not worth storing on the way to another value, though its op is costly.
+  bool isRecomputed = false;
   bool isBorrowed = false;
   bool followsBorrowed = false;
 };
@@ -192,18 +168,6 @@ bool isEager(const Node &value);
 /// Records an op. Its result is differentiated as its inputs are.
 Value record(Operation op, Type type, Values inputs);
 Values recordMany(Operation op, const Types &types, Values inputs);
-
-/// Records an op that `emit(emitter, operands, type)` writes.
-template <typename Emit>
-Value record(Type type, Values inputs, Emit emit,
-             Operation::Kind kind = Operation::Costly) {
-  auto emitOne = [emit = std::move(emit)](Emitter &emitter,
-                                          const Ssas &operands,
-                                          const Type &result) {
-    return Ssas{emit(emitter, operands, result)};
-  };
-  return record({std::move(emitOne), kind}, std::move(type), std::move(inputs));
-}
 
 /// A new node with the value of the first input.
 Value alias(Values inputs);

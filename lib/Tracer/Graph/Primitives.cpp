@@ -1,7 +1,7 @@
 #include "Primitives.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cassert>
 
 namespace tensorad::detail::prim {
 
@@ -18,85 +18,55 @@ Value constant(DType dtype, long double value) {
   return makeScalar(dtype, value, /*isConstant=*/true);
 }
 
-Value given(int64_t value) {
-  return makeScalar(i64, value, InOperation::depth() > 1);
+Value integerArgument(int64_t value) {
+  return makeScalar(i64, value, /*isConstant=*/InOperation::depth() > 1);
 }
 
 Value full(const Type &type, long double value) {
   return broadcast(constant(type.dtype, value), type.shape);
 }
 
-static Access inOrder(Ssa tensor) {
-  Names indices = loopNames(sequence(tensor.type.rank()));
-  return {std::move(tensor), std::move(indices)};
-}
-
 Value iota(const Shape &shape, int64_t axis) {
-  auto emit = [=](Emitter &e, const Ssas &, const Type &type) {
-    return e.generic(type.rank(), {}, inOrder(e.empty(type)),
-                     [&](const Names &) {
-                       return e.op("arith.index_cast ",
-                                   e.op("linalg.index ", axis, " : index"),
-                                   " : index to i64");
-                     });
-  };
-  return record({i64, shape}, {}, emit, Operation::Cheap);
+  assert(axis >= 0 && axis < std::ssize(shape) && "no such axis");
+  return record({Opcode::Iota, AxisAttrs{axis}}, {i64, shape}, {});
 }
 
-Value map(const char *op, Values operands, std::optional<DType> result) {
-  const Type &first = operands.front()->type;
-  Type type = first.with(result.value_or(first.dtype));
-  return record(std::move(type), std::move(operands),
-                [op](Emitter &e, const Ssas &x, const Type &type) {
-                  return e.define(type, op, " ", x, " : ", x.front().type);
-                });
+Value elementwise(Opcode opcode, Values operands) {
+  Type type = operands.front()->type;
+  assert(isDefinedFor(opcode, type.dtype) && "the op is not for this type");
+  assert(operands.size() <= 2 && operands.back()->type == type &&
+         "the operands must have one type");
+  if (isComparison(opcode))
+    type.dtype = bool_;
+  return record({opcode}, std::move(type), std::move(operands));
 }
 
 Value mayFail(Value x) {
-  auto emit = [](Emitter &e, const Ssas &x, const Type &) {
-    e.noteCheck();
-    return x[0];
-  };
   Type type = x->type;
-  return record(std::move(type), {std::move(x)}, emit, Operation::Cheap);
+  return record({Opcode::MayFail}, std::move(type), {std::move(x)});
 }
 
 Value require(Value x, Value condition, const char *message) {
-  auto emit = [text = join(InOperation::outermost().name, ": ", message)](
-                  Emitter &e, const Ssas &x, const Type &) {
-    e.noteCheck();
-    e.statement("cf.assert ", e.element(x[1]), ", \"", text, "\"");
-    return x[0];
-  };
+  assert(condition->type == Type{bool_} && "expected a scalar condition");
   Type type = x->type;
-  return record(std::move(type), {std::move(x), std::move(condition)}, emit);
+  std::string text = join(InOperation::outermost().name, ": ", message);
+  return record({Opcode::Assert, MessageAttrs{std::move(text)}},
+                std::move(type), {std::move(x), std::move(condition)});
 }
 
 Value negate(const Value &x) {
   if (x->type.dtype == bool_)
     misuse("cannot negate ", x->type.str(), "; use logical_not");
-  return x->type.isFloat() ? map("arith.negf", {x})
-                           : map("arith.subi", {full(x->type, 0), x});
+  return x->type.isFloat() ? elementwise(Opcode::Neg, {x})
+                           : elementwise(Opcode::Sub, {full(x->type, 0), x});
 }
 
 Value select(Value condition, Value a, Value b) {
   Type type = a->type;
-  return record(
-      std::move(type), {std::move(condition), std::move(a), std::move(b)},
-      [](Emitter &e, const Ssas &x, const Type &type) {
-        return e.define(type, "arith.select ", x, " : ", x[0].type, ", ", type);
-      });
-}
-
-static const char *findCast(DType from, DType to) {
-  bool widens = byteWidth(to) > byteWidth(from);
-  if (is_floating_point(from))
-    return choose(to, widens ? "arith.extf" : "arith.truncf", "arith.fptosi",
-                  "");
-  if (from == bool_)
-    return choose(to, "arith.uitofp", "arith.extui", "");
-  return choose(to, "arith.sitofp", widens ? "arith.extsi" : "arith.trunci",
-                "");
+  assert(b->type == type && condition->type == type.with(bool_) &&
+         "the operands must have one shape");
+  return record({Opcode::Select}, std::move(type),
+                {std::move(condition), std::move(a), std::move(b)});
 }
 
 Value cast(Value x, DType dtype) {
@@ -107,114 +77,75 @@ Value cast(Value x, DType dtype) {
     return makeScalar(dtype, readElement(x->data.data(), from, 0),
                       x->isConstant);
   if (dtype == bool_)
-    return map(choose(from, "arith.cmpf une,", "arith.cmpi ne,", ""),
-               {x, full(x->type, 0)}, bool_);
+    return elementwise(Opcode::NotEqual, {x, full(x->type, 0)});
+  // Between f16 and bf16, neither is a widening of the other.
   if (byteWidth(from) == 2 && byteWidth(dtype) == 2)
     return cast(cast(std::move(x), f32), dtype);
   Type type = x->type.with(dtype);
-  return record(std::move(type), {std::move(x)},
-                [op = findCast(from, dtype)](Emitter &e, const Ssas &x,
-                                             const Type &type) {
-                  return e.define(type, op, " ", declare(x), " to ", type);
-                });
+  return record({Opcode::Cast}, std::move(type), {std::move(x)});
 }
 
-Value rearrange(Value x, const Names &indices, const Shape &shape) {
-  auto emit = [=](Emitter &e, const Ssas &x, const Type &type) {
-    return e.generic(type.rank(), {{x[0], indices}}, inOrder(e.empty(type)),
-                     [](const Names &elements) { return elements[0]; });
-  };
+Value rearrange(Value x, IndexMap indices, const Shape &shape) {
+  assert(std::ssize(indices) == x->type.rank() && "expected an index an axis");
   Type type = x->type.with(shape);
-  return record(std::move(type), {std::move(x)}, emit, Operation::Cheap);
+  return record({Opcode::Rearrange, RearrangeAttrs{std::move(indices)}},
+                std::move(type), {std::move(x)});
 }
 
 Value broadcast(Value x, const Shape &shape) {
   const Shape &from = x->type.shape;
   if (from == shape)
     return x;
+  assert(from.size() <= shape.size() && "a broadcast cannot drop axes");
   if (x->isNumber || x->isConstant)
-    return record(
-        x->type.with(shape), {x},
-        [](Emitter &e, const Ssas &x, const Type &type) {
-          return e.fill(type, e.element(x[0]));
-        },
-        Operation::Fill);
-  Names indices;
-  size_t loop = shape.size() - from.size();
+    return record({Opcode::Fill}, x->type.with(shape), {x});
+  IndexMap indices;
+  int64_t loop = std::ssize(shape) - std::ssize(from);
   for (int64_t size : from) {
-    indices.push_back(size == shape[loop] ? join("d", loop) : "0");
+    assert((size == shape[loop] || size == 1) && "the shapes do not broadcast");
+    indices.push_back(size == shape[loop] ? AffineIndex::ofLoop(loop)
+                                          : AffineIndex());
     ++loop;
   }
-  return rearrange(std::move(x), indices, shape);
-}
-
-/// Goes by way of the coarsest shape that both refine.
-static Ssa emitReshape(Emitter &e, const Ssas &operands, const Type &type) {
-  Ssa x = operands[0];
-  if (type.numel() == 0)
-    return e.empty(type);
-  const Shape &from = operands[0].type.shape, &to = type.shape;
-  std::vector<Shape> merged, split;
-  Shape common;
-  size_t i = 0, j = 0;
-  while (i < from.size() && j < to.size()) {
-    merged.emplace_back(i);
-    split.emplace_back(j);
-    int64_t left = from[i++], right = to[j++];
-    while (left != right) {
-      if (left < right) {
-        merged.back().push_back(i);
-        left *= from[i++];
-      } else {
-        split.back().push_back(j);
-        right *= to[j++];
-      }
-    }
-    common.push_back(left);
-  }
-  // What is left are sizes of 1.
-  for (; i < from.size() && !common.empty(); ++i)
-    merged.back().push_back(i);
-  for (; j < to.size() && !common.empty(); ++j)
-    split.back().push_back(j);
-
-  if (common != from)
-    x = e.define(type.with(common), "tensor.collapse_shape ", x, " [", merged,
-                 "] : ", x.type, " into ", type.with(common));
-  if (common != to)
-    x = e.define(type, "tensor.expand_shape ", x, " [", split,
-                 "] output_shape ", to, " : ", x.type, " into ", type);
-  return x;
+  return rearrange(std::move(x), std::move(indices), shape);
 }
 
 Value reshape(Value x, const Shape &shape) {
   if (x->type.shape == shape)
     return x;
-  return record(x->type.with(shape), {x}, emitReshape, Operation::Alias);
+  return record({Opcode::Reshape}, x->type.with(shape), {x});
+}
+
+/// Loops over the axes of `x` in `order`: their sizes, and where they read `x`.
+static std::pair<Shape, IndexMap> loopOver(const Node &x, const Axes &order) {
+  assert(std::ssize(order) == x.type.rank() && "expected a permutation");
+  Shape sizes;
+  IndexMap indices(order.size());
+  for (int64_t axis : order) {
+    indices[axis] = AffineIndex::ofLoop(std::ssize(sizes));
+    sizes.push_back(x.type.shape[axis]);
+  }
+  return {std::move(sizes), std::move(indices)};
 }
 
 Value permute(Value x, const Axes &order) {
   if (std::ranges::is_sorted(order))
     return x;
-  Names indices(order.size());
-  Shape shape;
-  for (int64_t axis : order) {
-    indices[axis] = join("d", shape.size());
-    shape.push_back(x->type.shape[axis]);
-  }
-  return rearrange(std::move(x), indices, shape);
+  auto [shape, indices] = loopOver(*x, order);
+  return rearrange(std::move(x), std::move(indices), shape);
 }
 
 Value flip(Value x, const Axes &axes) {
   if (axes.empty() || x->type.numel() == 0)
     return x;
-  Names indices = loopNames(sequence(x->type.rank()));
+  IndexMap indices = indexByLoops(sequence(x->type.rank()));
   for (int64_t axis : axes)
-    indices[axis] = join(x->type.shape[axis] - 1, " - d", axis);
-  return rearrange(x, indices, x->type.shape);
+    indices[axis] = {.first = {axis, -1}, .offset = x->type.shape[axis] - 1};
+  return rearrange(x, std::move(indices), x->type.shape);
 }
 
 Value concatenate(Values parts, int64_t axis) {
+  assert(!parts.empty() && "nothing to concatenate");
   Type type = parts.front()->type;
   std::erase_if(parts,
                 [&](const Value &x) { return x->type.shape[axis] == 0; });
@@ -225,199 +156,93 @@ Value concatenate(Values parts, int64_t axis) {
     type.shape[axis] += x->type.shape[axis];
     checkSizes(type.shape);
   }
-  return record(std::move(type), std::move(parts),
-                [=](Emitter &e, const Ssas &x, const Type &type) {
-                  return e.define(type, "tensor.concat dim(", axis, ") ", x,
-                                  " : (", typesOf(x), ") -> ", type);
-                });
+  return record({Opcode::Concatenate, AxisAttrs{axis}}, std::move(type),
+                std::move(parts));
 }
 
 Value pad(Value x, const Shape &before, const Shape &after, Value filling) {
   Type type = x->type;
+  assert(std::ssize(before) == type.rank() && after.size() == before.size() &&
+         "expected two amounts for each axis");
   for (int64_t axis = 0; axis < type.rank(); ++axis)
     type.shape[axis] += before[axis] + after[axis];
   if (type == x->type)
     return x;
-  auto emit = [=](Emitter &e, const Ssas &x, const Type &type) {
-    std::string element = e.element(x[1]);
-    Ssa result = e.startOp({type}).front();
-    e.write("tensor.pad ", x[0], " low", before, " high", after);
-    Names position =
-        mapEach(type.shape, [&](int64_t) { return e.freshName() + ": index"; });
-    e.region(join(position), [&] {
-      e.statement("tensor.yield ", element, " : ", elementName(type.dtype));
-    });
-    e.write(" : ", x[0].type, " to ", type);
-    e.endOp();
-    return result;
-  };
-  return record(std::move(type), {std::move(x), std::move(filling)}, emit);
+  return record({Opcode::Pad, PadAttrs{before, after}}, std::move(type),
+                {std::move(x), std::move(filling)});
 }
 
-Box::Box(const Shape &whole) : offsets(whole.size()), sizes(whole) {
+SliceBounds::SliceBounds(const Shape &whole)
+    : offsets(whole.size()), sizes(whole) {
   strides.assign(whole.size(), 1);
 }
 
-/// Adds the box's offsets to `inputs`, and returns what writes it from those.
-static auto describeBox(const Box &box, Values &inputs) {
-  Shape positions;
-  for (const Value &offset : box.offsets) {
-    positions.push_back(offset ? std::ssize(inputs) : -1);
+/// Records a slicing op on `operands` and the offsets of `bounds`.
+static Value recordSlice(Opcode opcode, Type type, Values operands,
+                         const SliceBounds &bounds) {
+  assert(std::ssize(bounds.sizes) == operands.front()->type.rank() &&
+         "the bounds are for another rank");
+  SliceAttrs attributes{{}, bounds.sizes, bounds.strides};
+  for (const Value &offset : bounds.offsets) {
+    attributes.offsetOperands.push_back(offset ? std::ssize(operands)
+                                               : SliceAttrs::zeroOffset);
     if (offset)
-      inputs.push_back(offset);
+      operands.push_back(offset);
   }
-  return [=, rest = join(" ", box.sizes, " ", box.strides)](Emitter &e,
-                                                            const Ssas &x) {
-    auto offsetAt = [&](int64_t position) {
-      return position < 0 ? "0" : e.index(x[position], /*mayBeStatic=*/true);
-    };
-    return join("[", mapEach(positions, offsetAt), "]", rest);
-  };
+  return record({opcode, std::move(attributes)}, std::move(type),
+                std::move(operands));
 }
 
-Value slice(Value x, const Box &box, const Shape &shape) {
+Value extractSlice(Value x, const SliceBounds &bounds, const Shape &shape) {
   Type type = x->type.with(shape);
+  // A reshape to no elements reads nothing, whatever its operand has.
   if (type.numel() == 0)
     return reshape(std::move(x), shape);
-  Values inputs = {std::move(x)};
-  auto text = describeBox(box, inputs);
-  return record(
-      std::move(type), std::move(inputs),
-      [=](Emitter &e, const Ssas &x, const Type &type) {
-        return e.define(type, "tensor.extract_slice ", x[0], text(e, x), " : ",
-                        x[0].type, " to ", type);
-      },
-      Operation::Cheap);
+  return recordSlice(Opcode::ExtractSlice, std::move(type), {std::move(x)},
+                     bounds);
 }
 
-Value update(Value x, const Box &box, Value part) {
+Value insertSlice(Value x, const SliceBounds &bounds, Value part) {
   if (part->type.numel() == 0)
     return x;
   Type type = x->type;
-  Values inputs = {std::move(x), std::move(part)};
-  auto text = describeBox(box, inputs);
-  return record(std::move(type), std::move(inputs),
-                [=](Emitter &e, const Ssas &x, const Type &type) {
-                  return e.define(type, "tensor.insert_slice ", x[1], " into ",
-                                  x[0], text(e, x), " : ", x[1].type, " into ",
-                                  type);
-                });
+  return recordSlice(Opcode::InsertSlice, std::move(type),
+                     {std::move(x), std::move(part)}, bounds);
 }
 
-/// All that follows the tensor of a gather or a scatter: `x` holds the op's
-/// other operands, `count` of them, and then the indices.
-static std::string emitAddress(Emitter &e, const Ssas &x, size_t count,
-                               const std::string &attributes) {
-  Names indices;
-  Names types =
-      mapEach(part(x, 0, count), [](const Ssa &v) { return join(v.type); });
-  for (const Ssa &index : part(x, count)) {
-    std::string type = join(index.type);
-    type.replace(type.rfind('i'), std::string::npos, "index>");
-    indices.push_back(
-        e.op("arith.index_cast ", declare({index}), " to ", type));
-    types.push_back(type);
-  }
-  return join("[", indices, "]", attributes, " : (", types, ")");
-}
-
-static std::string describeAddressing(const Addressing &at) {
-  return join(" coordinates ", at.coordinates, " index_dims ", at.indexAxes);
-}
-
-Value gather(Value x, const Addressing &at, const Shape &shape) {
+Value gather(Value x, const GatherIndices &at, const Shape &shape) {
   Type type = x->type.with(shape);
-  return record(std::move(type), chain(Values{std::move(x)}, at.indices),
-                [attributes = describeAddressing(at)](Emitter &e, const Ssas &x,
-                                                      const Type &type) {
-                  return e.define(type, "tad.gather ", x[0],
-                                  emitAddress(e, x, 1, attributes), " -> ",
-                                  type);
-                });
+  return record({Opcode::Gather, GatherAttrs{at.coordinates, at.indexAxes}},
+                std::move(type), chain(Values{std::move(x)}, at.indices));
 }
 
-Value scatterAdd(Value x, const Addressing &at, Value values) {
+Value scatterAdd(Value x, const GatherIndices &at, Value values) {
   Type type = x->type;
-  return record(std::move(type),
-                chain(Values{std::move(values), std::move(x)}, at.indices),
-                [attributes = describeAddressing(at)](Emitter &e, const Ssas &x,
-                                                      const Type &type) {
-                  return e.define(type, "tad.scatter_add ", x[0], " into ",
-                                  x[1], emitAddress(e, x, 2, attributes),
-                                  " -> ", type);
-                });
+  return record({Opcode::ScatterAdd, GatherAttrs{at.coordinates, at.indexAxes}},
+                std::move(type),
+                chain(Values{std::move(values), std::move(x)}, at.indices));
 }
 
-Value fold(const char *op, long double identity,
-           const std::vector<Indexed> &operands, const Shape &loops,
-           int64_t resultRank) {
-  std::vector<Names> indices =
-      mapEach(operands, [](const Indexed &x) { return x.indices; });
-  auto emit = [=](Emitter &e, const Ssas &x, const Type &type) {
-    std::vector<Access> inputs;
-    Names seen;
-    for (size_t i = 0; i < x.size(); ++i) {
-      inputs.push_back({x[i], indices[i]});
-      seen = chain(std::move(seen), indices[i]);
-    }
-    // A pooling's window has no operand to give its loops their sizes.
-    Names window;
-    Shape windowSizes;
-    for (int64_t loop = resultRank; loop < std::ssize(loops); ++loop) {
-      if (std::ranges::count(seen, join("d", loop)) == 0) {
-        window.push_back(join("d", loop));
-        windowSizes.push_back(loops[loop]);
-      }
-    }
-    if (!window.empty())
-      inputs.push_back({e.empty(type.with(windowSizes)), window});
-
-    const char *element = elementName(type.dtype);
-    Ssa start = e.fill(type, e.constant(type.dtype, identity));
-    return e.generic(
-        std::ssize(loops), inputs, inOrder(start), [&](const Names &v) {
-          std::string term = v[0];
-          if (x.size() == 2)
-            term = e.op(
-                choose(type.dtype, "arith.mulf", "arith.muli", "arith.andi"),
-                " ", v[0], ", ", v[1], " : ", element);
-          return e.op(op, " ", v.back(), ", ", term, " : ", element);
-        });
-  };
-  return record(operands.front().value->type.with(part(loops, 0, resultRank)),
-                mapEach(operands, [](const Indexed &x) { return x.value; }),
-                emit);
+Value contract(Opcode combiner, const std::vector<Indexed> &operands,
+               const Shape &loopSizes, int64_t resultRank) {
+  assert((operands.size() == 1 || operands.size() == 2) &&
+         "expected one or two operands");
+  ContractAttrs attributes{
+      combiner, loopSizes,
+      mapEach(operands, [](const Indexed &x) { return x.indices; })};
+  return record(
+      {Opcode::Contract, std::move(attributes)},
+      operands.front().value->type.with(part(loopSizes, 0, resultRank)),
+      mapEach(operands, [](const Indexed &x) { return x.value; }));
 }
 
-Value reduce(const char *op, long double identity, Value x, const Axes &axes) {
+Value reduce(Opcode combiner, Value x, const Axes &axes) {
   if (axes.empty())
     return x;
-  Axes order = chain(otherAxes(axes, x->type.rank()), axes);
-  Names indices(order.size());
-  Shape loops;
-  for (int64_t axis : order) {
-    indices[axis] = join("d", loops.size());
-    loops.push_back(x->type.shape[axis]);
-  }
-  return fold(op, identity, {{std::move(x), indices}}, loops,
-              std::ssize(order) - std::ssize(axes));
-}
-
-const char *choose(DType dtype, const char *forFloat, const char *forInteger,
-                   const char *forBool) {
-  if (is_floating_point(dtype))
-    return forFloat;
-  return dtype == bool_ ? forBool : forInteger;
-}
-
-long double extreme(DType dtype, bool isGreatest) {
-  if (is_floating_point(dtype))
-    return isGreatest ? HUGE_VALL : -HUGE_VALL;
-  if (dtype == bool_)
-    return isGreatest;
-  long double bound =
-      std::ldexp(1.0L, static_cast<int>(8 * byteWidth(dtype)) - 1);
-  return isGreatest ? bound - 1 : -bound;
+  Axes kept = otherAxes(axes, x->type.rank());
+  auto [sizes, indices] = loopOver(*x, chain(kept, axes));
+  return contract(combiner, {{std::move(x), std::move(indices)}}, sizes,
+                  std::ssize(kept));
 }
 
 } // namespace tensorad::detail::prim

@@ -1,17 +1,20 @@
-// Compiled functions. Those of one structure share their code.
+// A function, compiled and ready to run.
 
 #ifndef TENSORAD_LIB_TRACER_GRAPH_PROGRAM_H
 #define TENSORAD_LIB_TRACER_GRAPH_PROGRAM_H
 
+#include "CodeCache.h"
 #include "Function.h"
-#include "Tracer/Emit/Bridge.h"
+
+#include <span>
 
 namespace tensorad::detail {
 
-/// Smaller buffers are not worth a second program that reuses them.
-constexpr size_t leastDonatedBytes = size_t{64} << 10;
+/// Donating an argument compiles a second version of a program, which a smaller
+/// buffer is not worth.
+constexpr size_t minDonatedBytes = size_t{64} << 10;
 
-/// Changes whenever a setting does.
+/// A number that changes whenever a setting does.
 int64_t settingsVersion();
 
 class Program {
@@ -19,33 +22,35 @@ public:
   using Arguments = std::span<const Buffer *const>;
   using Take = FunctionRef<void(size_t, Buffer &)>;
 
-  /// If `sparesOnFailure`, nothing is donated to code that has checks.
-  Program(const Function &function, const std::vector<bool> &isDonated,
-          bool sparesOnFailure = false);
+  /// A function that `isTooLong` is run in segments, and is donated nothing.
+  Program(const FunctionPtr &function, const Donation &donation);
 
-  bool overwritesArguments() const { return hasDonation; }
-  /// Gives each result to `take`.
+  bool overwritesArguments() const {
+    return stages.front().code->overwritesArguments;
+  }
+  /// Calls `take` on each result, with its position. Throws if the code fails.
   void run(Arguments arguments, Take take) const;
 
-  struct Shared;
-
 private:
-  /// The code of a function, or of a segment of one that is too long.
-  struct Piece {
-    explicit Piece(Listing listing);
+  /// The whole function, or one segment of it.
+  struct Stage {
+    Stage(FunctionPtr function, const Donation &donation);
     void run(Arguments arguments, Take take) const;
+    [[noreturn]] void throwFailure(const std::string &message) const;
 
-    std::shared_ptr<Shared> shared;
-    std::vector<Location> locations;
-    /// The slots that it reads, writes, and is the last to need.
-    Shape inputs, outputs, spent;
+    FunctionPtr function;
+    std::shared_ptr<const CompiledCode> code;
+    /// The location of those ops that have none of their own.
+    Location at;
+    /// The slots that a segment reads, writes, and is the last to read.
+    Shape inputs, outputs, lastUses;
   };
 
-  std::vector<Piece> pieces;
-  /// Segments pass their buffers in slots, one for each instruction.
+  std::vector<Stage> stages;
+  /// Segments pass buffers to each other in slots, one for each instruction of
+  /// the whole function. There are none if it is not split.
   size_t numSlots = 0;
-  Shape parameters, results;
-  bool hasDonation = false;
+  Shape parameterSlots, resultSlots;
 };
 
 } // namespace tensorad::detail

@@ -17,7 +17,7 @@ bool isTooLong(const Function &function) { return function.weight > mostUncut; }
 
 static bool looksLike(const Instruction &a, const Instruction &b) {
   return a.at.line == b.at.line && a.type == b.type &&
-         a.op->emit.target_type() == b.op->emit.target_type();
+         a.op->opcode == b.op->opcode;
 }
 
 /// The segment of each instruction. A cut comes before an op that looks like
@@ -40,7 +40,7 @@ static std::vector<size_t> assignSegments(const Function &function,
         weight = 0;
       }
       first = weight == 0 ? &step : first;
-      weight += step.op->weight;
+      weight += step.op->getWeight();
     }
     owners.push_back(count - 1);
   }
@@ -85,10 +85,10 @@ static Segment cutOut(const Function &whole, size_t numInputs,
     places[member] = function->body.size();
     Instruction &step = function->body.emplace_back(whole.body[member]);
     step.inputs = mapEach(step.inputs, placeOf);
-    function->weight += step.op && !isConstant(step) ? step.op->weight : 0;
+    function->weight += step.op && !isConstant(step) ? step.op->getWeight() : 0;
   }
   function->results = mapEach(outputs, placeOf);
-  function->findTables();
+  function->findSparseGradients();
   return {std::move(function), inputs, outputs, captures.size()};
 }
 

@@ -82,16 +82,6 @@ void append(std::string &text, const Shape &shape) {
   text += ']';
 }
 
-void append(std::string &text, const Type &type) {
-  text += "tensor<";
-  for (int64_t size : type.shape) {
-    text += size == dynamicSize ? "?" : std::to_string(size);
-    text += 'x';
-  }
-  text += elementName(type.dtype);
-  text += '>';
-}
-
 constexpr Site nowhere = {"tensorad", {{}, nullptr, 0}};
 constinit static thread_local Site outermostSite = nowhere;
 constinit static thread_local int operationDepth = 0;

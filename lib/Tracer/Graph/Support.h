@@ -22,8 +22,6 @@ bool contains(const Shape &list, int64_t item);
 /// The axes below `rank` that are not among `axes`.
 Axes otherAxes(const Axes &axes, int64_t rank);
 size_t byteWidth(DType dtype);
-/// The name in MLIR.
-const char *elementName(DType dtype);
 
 struct Type {
   DType dtype = f64;
@@ -66,8 +64,6 @@ void append(std::string &text, T number) {
 }
 void append(std::string &text, DType dtype);
 void append(std::string &text, const Shape &shape);
-/// As in `tensor<2x3xf32>`.
-void append(std::string &text, const Type &type);
 template <typename T>
 void append(std::string &text, const std::vector<T> &items) {
   std::string_view separator;

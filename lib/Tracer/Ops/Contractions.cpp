@@ -75,7 +75,7 @@ Term Contraction::fold(const std::vector<Term> &factors, const Shape &result) {
     return std::ranges::find(loops, label) - loops.begin();
   };
   std::vector<prim::Indexed> operands = mapEach(factors, [&](const Term &x) {
-    return prim::Indexed{x.value, loopNames(mapEach(x.labels, loopOf))};
+    return prim::Indexed{x.value, indexByLoops(mapEach(x.labels, loopOf))};
   });
   if (factors.size() == 1 && loops == result)
     return {factors[0].labels == result
@@ -83,10 +83,9 @@ Term Contraction::fold(const std::vector<Term> &factors, const Shape &result) {
                 : prim::rearrange(factors[0].value, operands[0].indices,
                                   sizesOf(result)),
             result};
-  const char *add =
-      prim::choose(dtype, "arith.addf", "arith.addi", "arith.ori");
-  return {prim::fold(add, 0, operands, sizesOf(loops), std::ssize(result)),
-          result};
+  return {
+      prim::contract(Opcode::Add, operands, sizesOf(loops), std::ssize(result)),
+      result};
 }
 
 Shape Contraction::findNeeded(size_t first, size_t second,
@@ -218,7 +217,7 @@ static Shape parseLabels(const std::string &text, std::optional<int64_t> rank,
 static Tensor contractBy(std::string text, const Leaves &operands) {
   std::erase(text, ' ');
   size_t arrow = text.find("->");
-  Names inputs(1);
+  std::vector<std::string> inputs(1);
   for (char c : text.substr(0, arrow))
     c == ',' ? inputs.emplace_back() : inputs.back() += c;
   if (inputs.size() != operands.size())

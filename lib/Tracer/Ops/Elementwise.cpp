@@ -28,8 +28,8 @@ using std::numbers::pi;
   Tensor name(Operand x) { return original(x); }
 #define BINARY_ALIAS(name, original)                                           \
   Tensor name(Operand a, Operand b) { return original(a, b); }
-#define MATH(name)                                                             \
-  UNARY(name) { return inMath("math." #name, x); }
+#define MATH(name, opcode)                                                     \
+  UNARY(name) { return inMath(Opcode::opcode, x); }
 // NOLINTEND(bugprone-macro-parentheses)
 
 static Values promote(const Leaves &operands, DType dtype) {
@@ -53,24 +53,23 @@ static DType workingType(const Leaves &operands, DType dtype) {
   return dtype;
 }
 
-static Tensor compute(const char *op, const Leaves &operands, DType dtype) {
+static Tensor compute(Opcode opcode, const Leaves &operands, DType dtype) {
   Values wide = promote(operands, workingType(operands, dtype));
-  return makeTensor(prim::cast(prim::map(op, std::move(wide)), dtype));
+  return makeTensor(
+      prim::cast(prim::elementwise(opcode, std::move(wide)), dtype));
 }
 
-/// Applies the op for the operands' common type, which is null if it has none.
-static Tensor combine(const Leaves &operands, const char *forFloat,
-                      const char *forInteger, const char *forBool) {
+/// Applies the op in the operands' common type.
+static Tensor combine(Opcode opcode, const Leaves &operands) {
   DType dtype = resultType(operands);
-  const char *op = prim::choose(dtype, forFloat, forInteger, forBool);
-  if (!op)
+  if (!isDefinedFor(opcode, dtype))
     misuse("this is not defined for ", dtype);
-  return compute(op, operands, dtype);
+  return compute(opcode, operands, dtype);
 }
 
-static Tensor inMath(const char *op, const Tensor &x) {
+static Tensor inMath(Opcode opcode, const Tensor &x) {
   return inFloat(x, [&](const Tensor &wide) {
-    return makeTensor(prim::map(op, {valueOf(wide)}));
+    return makeTensor(prim::elementwise(opcode, {valueOf(wide)}));
   });
 }
 
@@ -82,14 +81,14 @@ static Tensor inFloat(const Tensor &a, const Tensor &b, const Body &body) {
   return body(makeTensor(wide[0]), makeTensor(wide[1])).astype(dtype);
 }
 
-static Tensor inMath(const char *op, const Tensor &a, const Tensor &b) {
+static Tensor inMath(Opcode opcode, const Tensor &a, const Tensor &b) {
   return inFloat(a, b, [&](const Tensor &a, const Tensor &b) {
-    return combine({a, b}, op, nullptr, nullptr);
+    return combine(opcode, {a, b});
   });
 }
 
 Tensor detail::chainProduct(const Tensor &a, const Tensor &b) {
-  return combine({a, b}, "tad.chain_mul", nullptr, nullptr);
+  return combine(Opcode::ChainMul, {a, b});
 }
 
 /// Marks `result` as sparse if `any` or all of the operands are sparse like it.
@@ -112,21 +111,16 @@ UNARY(neg) {
       makeTensor(prim::negate(convert(x, {resultType({x}), x.shape()}))), {x});
 }
 BINARY(add) {
-  return keepSparse(combine({a, b}, "arith.addf", "arith.addi", "arith.ori"),
-                    {a, b}, /*any=*/false);
+  return keepSparse(combine(Opcode::Add, {a, b}), {a, b}, /*any=*/false);
 }
 BINARY(sub) {
-  return keepSparse(combine({a, b}, "arith.subf", "arith.subi", nullptr),
-                    {a, b},
+  return keepSparse(combine(Opcode::Sub, {a, b}), {a, b},
                     /*any=*/false);
 }
-BINARY(mul) {
-  return keepSparse(combine({a, b}, "arith.mulf", "arith.muli", "arith.andi"),
-                    {a, b});
-}
+BINARY(mul) { return keepSparse(combine(Opcode::Mul, {a, b}), {a, b}); }
 BINARY(div) {
   DType dtype = floatType(resultType({a, b}));
-  return keepSparse(compute("arith.divf", {a, b}, dtype), {a});
+  return keepSparse(compute(Opcode::Div, {a, b}, dtype), {a});
 }
 BINARY(fmod) {
   bool isSafe =
@@ -136,7 +130,7 @@ BINARY(fmod) {
     dividend = makeTensor(prim::mayFail(valueOf(a)));
     dividend.impl()->isWeak = implOf(a).isWeak;
   }
-  return combine({dividend, b}, "arith.remf", "arith.remsi", nullptr);
+  return combine(Opcode::Rem, {dividend, b});
 }
 BINARY(remainder) {
   Tensor rest = fmod(a, b);
@@ -146,14 +140,11 @@ BINARY(floor_divide) {
   Tensor multiple = a - remainder(a, b);
   if (multiple.is_floating_point())
     return where(b == 0 || isinf(a), floor(a / b), round(multiple / b));
-  return combine({multiple, b}, nullptr, "arith.divsi", nullptr);
+  return combine(Opcode::Div, {multiple, b});
 }
 UNARY(square) { return x * x; }
 UNARY(reciprocal) { return 1 / x; }
-UNARY(abs) {
-  return x.dtype() == bool_ ? fresh(x)
-                            : combine({x}, "math.absf", "math.absi", nullptr);
-}
+UNARY(abs) { return x.dtype() == bool_ ? fresh(x) : combine(Opcode::Abs, {x}); }
 UNARY(sign) {
   if (x.dtype() == bool_)
     return fresh(x);
@@ -193,47 +184,43 @@ BINARY(pow) {
     return square(x * x);
   if (known == 0.5)
     return sqrt(x);
-  return is_floating_point(dtype) ? inMath("math.powf", a, b)
+  return is_floating_point(dtype) ? inMath(Opcode::Pow, a, b)
                                   : integerPower(a, b);
 }
 
-BINARY(maximum) {
-  return combine({a, b}, "arith.maximumf", "arith.maxsi", "arith.ori");
-}
-BINARY(minimum) {
-  return combine({a, b}, "arith.minimumf", "arith.minsi", "arith.andi");
-}
-BINARY(fmax) {
-  return combine({a, b}, "arith.maxnumf", "arith.maxsi", "arith.ori");
-}
-BINARY(fmin) {
-  return combine({a, b}, "arith.minnumf", "arith.minsi", "arith.andi");
-}
+BINARY(maximum) { return combine(Opcode::Maximum, {a, b}); }
+BINARY(minimum) { return combine(Opcode::Minimum, {a, b}); }
+BINARY(fmax) { return combine(Opcode::MaxNum, {a, b}); }
+BINARY(fmin) { return combine(Opcode::MinNum, {a, b}); }
 BINARY(clamp_min) { return where(a < b, b, a); }
 BINARY(clamp_max) { return where(a > b, b, a); }
 
 // Rounding.
 
-static Tensor roundBy(const char *op, const Tensor &x) {
-  return x.is_floating_point() ? inMath(op, x) : fresh(x);
+static Tensor roundBy(Opcode opcode, const Tensor &x) {
+  return x.is_floating_point() ? inMath(opcode, x) : fresh(x);
 }
-UNARY(floor) { return roundBy("math.floor", x); }
-UNARY(ceil) { return roundBy("math.ceil", x); }
-UNARY(round) { return roundBy("math.roundeven", x); }
-UNARY(trunc) { return roundBy("math.trunc", x); }
+UNARY(floor) { return roundBy(Opcode::Floor, x); }
+UNARY(ceil) { return roundBy(Opcode::Ceil, x); }
+UNARY(round) { return roundBy(Opcode::RoundEven, x); }
+UNARY(trunc) { return roundBy(Opcode::Trunc, x); }
 UNARY(frac) { return x - trunc(x); }
 
 // Functions of floats.
 
 // clang-format off
-MATH(sqrt) MATH(rsqrt) MATH(cbrt) MATH(erf) MATH(erfc)
-MATH(exp) MATH(exp2) MATH(expm1) MATH(log) MATH(log2) MATH(log10) MATH(log1p)
-MATH(sin) MATH(cos) MATH(tan) MATH(asin) MATH(acos) MATH(atan)
-MATH(sinh) MATH(cosh) MATH(tanh) MATH(asinh) MATH(acosh) MATH(atanh)
+MATH(sqrt, Sqrt) MATH(rsqrt, Rsqrt) MATH(cbrt, Cbrt)
+MATH(erf, Erf) MATH(erfc, Erfc)
+MATH(exp, Exp) MATH(exp2, Exp2) MATH(expm1, Expm1)
+MATH(log, Log) MATH(log2, Log2) MATH(log10, Log10) MATH(log1p, Log1p)
+MATH(sin, Sin) MATH(cos, Cos) MATH(tan, Tan)
+MATH(asin, Asin) MATH(acos, Acos) MATH(atan, Atan)
+MATH(sinh, Sinh) MATH(cosh, Cosh) MATH(tanh, Tanh)
+MATH(asinh, Asinh) MATH(acosh, Acosh) MATH(atanh, Atanh)
 
-BINARY(atan2) { return inMath("math.atan2", a, b); }
+BINARY(atan2) { return inMath(Opcode::Atan2, a, b); }
 // clang-format on
-BINARY(copysign) { return inMath("math.copysign", a, b); }
+BINARY(copysign) { return inMath(Opcode::CopySign, a, b); }
 UNARY(deg2rad) { return x * (pi / 180); }
 UNARY(rad2deg) { return x * (180 / pi); }
 UNARY(logit) {
@@ -263,37 +250,27 @@ BINARY(xlogy) {
 
 // Comparisons and logic.
 
-static Tensor compare(const Tensor &a, const Tensor &b, const char *forFloat,
-                      const char *forInteger, const char *forBool) {
+static Tensor compare(Opcode opcode, const Tensor &a, const Tensor &b) {
   // A float is rounded first, so that `full(1, 0.1, f16) == 0.1`.
   DType dtype = resultType({a, b});
   if (!is_floating_point(dtype))
     dtype = workingType({a, b}, dtype);
-  const char *op = prim::choose(dtype, forFloat, forInteger, forBool);
-  return makeTensor(prim::map(op, promote({a, b}, dtype), bool_));
+  return makeTensor(prim::elementwise(opcode, promote({a, b}, dtype)));
 }
-// clang-format off
-BINARY(eq) { return compare(a, b, "arith.cmpf oeq,", "arith.cmpi eq,", "arith.cmpi eq,"); }
-BINARY(ne) { return compare(a, b, "arith.cmpf une,", "arith.cmpi ne,", "arith.cmpi ne,"); }
-BINARY(lt) { return compare(a, b, "arith.cmpf olt,", "arith.cmpi slt,", "arith.cmpi ult,"); }
-BINARY(le) { return compare(a, b, "arith.cmpf ole,", "arith.cmpi sle,", "arith.cmpi ule,"); }
-BINARY(gt) { return compare(a, b, "arith.cmpf ogt,", "arith.cmpi sgt,", "arith.cmpi ugt,"); }
-BINARY(ge) { return compare(a, b, "arith.cmpf oge,", "arith.cmpi sge,", "arith.cmpi uge,"); }
-// clang-format on
+BINARY(eq) { return compare(Opcode::Equal, a, b); }
+BINARY(ne) { return compare(Opcode::NotEqual, a, b); }
+BINARY(lt) { return compare(Opcode::Less, a, b); }
+BINARY(le) { return compare(Opcode::LessEqual, a, b); }
+BINARY(gt) { return compare(Opcode::Greater, a, b); }
+BINARY(ge) { return compare(Opcode::GreaterEqual, a, b); }
 UNARY(isnan) { return ne(x, x); }
 UNARY(isinf) { return abs(x) == HUGE_VAL; }
 UNARY(isfinite) { return abs(x) < HUGE_VAL; }
 UNARY(signbit) { return copysign(1, x) < 0; }
 
-BINARY(bitwise_and) {
-  return combine({a, b}, nullptr, "arith.andi", "arith.andi");
-}
-BINARY(bitwise_or) {
-  return combine({a, b}, nullptr, "arith.ori", "arith.ori");
-}
-BINARY(bitwise_xor) {
-  return combine({a, b}, nullptr, "arith.xori", "arith.xori");
-}
+BINARY(bitwise_and) { return combine(Opcode::And, {a, b}); }
+BINARY(bitwise_or) { return combine(Opcode::Or, {a, b}); }
+BINARY(bitwise_xor) { return combine(Opcode::Xor, {a, b}); }
 UNARY(bitwise_not) { return x.dtype() == bool_ ? x ^ true : x ^ -1; }
 UNARY(logical_not) { return ~x.astype(bool_); }
 BINARY(logical_and) { return a.astype(bool_) & b.astype(bool_); }
@@ -301,15 +278,15 @@ BINARY(logical_or) { return a.astype(bool_) | b.astype(bool_); }
 BINARY(logical_xor) { return a.astype(bool_) ^ b.astype(bool_); }
 
 /// In the IR, a shift by the type's width or more has no defined result.
-static Tensor shift(const char *op, const Tensor &a, const Tensor &b,
+static Tensor shift(Opcode opcode, const Tensor &a, const Tensor &b,
                     const Tensor &beyond) {
   Tensor fits = b >= 0 && b < 8 * byteWidth(resultType({a, b}));
   Tensor count = where(fits, b, 0).astype(resultType({a, b}));
-  return where(fits, combine({a, count}, nullptr, op, nullptr), beyond);
+  return where(fits, combine(opcode, {a, count}), beyond);
 }
-BINARY(left_shift) { return shift("arith.shli", a, b, Operand(0)); }
+BINARY(left_shift) { return shift(Opcode::ShiftLeft, a, b, Operand(0)); }
 BINARY(right_shift) {
-  return shift("arith.shrsi", a, b, -(a < 0).astype(resultType({a, b})));
+  return shift(Opcode::ShiftRight, a, b, -(a < 0).astype(resultType({a, b})));
 }
 
 // clang-format off

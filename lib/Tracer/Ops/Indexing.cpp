@@ -28,8 +28,9 @@ static Tensor sliceBy(const Tensor &x, int64_t axis, const Slice &range) {
   if (isBackwards)
     start -= (length - 1) * stride;
   bool startsAtZero = length == 0 || (!range.start && !isBackwards);
-  Tensor view = sliceView(x, axis, startsAtZero ? nullptr : prim::given(start),
-                          length, stride);
+  Tensor view =
+      sliceView(x, axis, startsAtZero ? nullptr : prim::integerArgument(start),
+                length, stride);
   return isBackwards ? reversedView(view, axis) : view;
 }
 
@@ -48,7 +49,7 @@ static Value startOf(const Tensor &x, int64_t axis, int64_t start,
     misuse(length == 1 ? join("index ", start)
                        : join("a length of ", length, " from ", start),
            " is out of range for axis ", axis, " of shape ", x.shape());
-  return prim::given(resolved);
+  return prim::integerArgument(resolved);
 }
 
 static Value startOf(const Tensor &x, int64_t axis, const Tensor &start,

@@ -35,7 +35,7 @@ public:
 private:
   Axes axes;
   Shape picked, shape;
-  prim::Addressing addressing;
+  prim::GatherIndices addressing;
 };
 
 } // namespace tensorad::detail

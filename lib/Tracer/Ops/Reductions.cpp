@@ -34,23 +34,16 @@ static DType totalType(const Tensor &x) {
 
 static Tensor total(const Tensor &x, const Axes &axes, bool isProduct) {
   DType dtype = totalType(x);
-  const char *op = isProduct
-                       ? prim::choose(dtype, "arith.mulf", "arith.muli", "")
-                       : prim::choose(dtype, "arith.addf", "arith.addi", "");
+  Opcode combiner = isProduct ? Opcode::Mul : Opcode::Add;
   Value wide = prim::cast(valueOf(x), accumulatorType(dtype));
-  return makeTensor(prim::cast(prim::reduce(op, isProduct, wide, axes), dtype));
+  return makeTensor(prim::cast(prim::reduce(combiner, wide, axes), dtype));
 }
 
 static Tensor extremum(const Tensor &x, const Axes &axes, bool isMax) {
   if (countAlong(x, axes) == 0)
     misuse("the axes ", axes, " of shape ", x.shape(), " have no elements");
-  DType dtype = x.dtype();
-  const char *op =
-      isMax
-          ? prim::choose(dtype, "arith.maximumf", "arith.maxsi", "arith.ori")
-          : prim::choose(dtype, "arith.minimumf", "arith.minsi", "arith.andi");
-  return makeTensor(
-      prim::reduce(op, prim::extreme(dtype, !isMax), valueOf(x), axes));
+  return makeTensor(prim::reduce(isMax ? Opcode::Maximum : Opcode::Minimum,
+                                 valueOf(x), axes));
 }
 
 /// The first position of the extremum or of a NaN, among the flattened axes.
@@ -66,7 +59,7 @@ static Tensor findExtremum(const Tensor &tensor, const Axes &axes, bool isMax) {
 }
 
 static Tensor logical(const Tensor &x, const Axes &axes, bool isAll) {
-  return makeTensor(prim::reduce(isAll ? "arith.andi" : "arith.ori", isAll,
+  return makeTensor(prim::reduce(isAll ? Opcode::Minimum : Opcode::Maximum,
                                  prim::cast(valueOf(x), bool_), axes));
 }
 

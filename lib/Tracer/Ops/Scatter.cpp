@@ -52,7 +52,7 @@ Selection::Selection(const Shape &whole, const Axes &axes,
       }
     }
     if (contains(axes, axis)) {
-      addressing.coordinates.push_back(prim::Addressing::indexed);
+      addressing.coordinates.push_back(GatherAttrs::indexed);
       addressing.indices.push_back(
           checked(positions[addressing.indices.size()], whole[axis], picked));
     } else {
@@ -106,24 +106,24 @@ Value Selection::write(const Tensor &x, const Tensor &values) const {
       findWriters(where(isOutside, rows.size(0), place).ravel(), rows.size(0));
   Value written = prim::gather(
       valueOf(asRows(given, addressing.indexAxes)),
-      {{valueOf(writers)}, {prim::Addressing::indexed, 1}, 0}, rows.shape());
+      {{valueOf(writers)}, {GatherAttrs::indexed, 1}, 0}, rows.shape());
   rows.copy_(where(writers.unsqueeze(1) >= 0, makeTensor(written), rows));
   return valueOf(result);
 }
 
 /// The addressing of PyTorch's `gather`, whose index has the rank of `x`.
-static prim::Addressing along(const Tensor &x, int64_t axis,
-                              const Tensor &index) {
+static prim::GatherIndices along(const Tensor &x, int64_t axis,
+                                 const Tensor &index) {
   bool fits = index.ndim() == x.ndim();
   for (int64_t i = 0; fits && i < x.ndim(); ++i)
     fits = i == axis || index.size(i) <= x.size(i);
   if (!fits)
     misuse("the index ", index.shape(), " does not suit shape ", x.shape(),
            " along axis ", axis);
-  prim::Addressing at{{checked(index, x.size(axis), index.shape())},
-                      sequence(x.ndim()),
-                      sequence(x.ndim())};
-  at.coordinates[axis] = prim::Addressing::indexed;
+  prim::GatherIndices at{{checked(index, x.size(axis), index.shape())},
+                         sequence(x.ndim()),
+                         sequence(x.ndim())};
+  at.coordinates[axis] = GatherAttrs::indexed;
   return at;
 }
 
@@ -163,7 +163,8 @@ Tensor scatter_add(const Tensor &x, int64_t axis, const Tensor &index,
                    Operand source, Location at) {
   return Op("scatter_add", at, x, index, source)(
       [&](const Tensor &x, const Tensor &index, const Tensor &source) {
-        prim::Addressing places = along(x, checkAxis(axis, x.shape()), index);
+        prim::GatherIndices places =
+            along(x, checkAxis(axis, x.shape()), index);
         return prim::scatterAdd(
             valueOf(x), places,
             convert(cornerOf(source, index), {x.dtype(), index.shape()}));

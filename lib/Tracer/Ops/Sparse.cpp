@@ -12,15 +12,8 @@ namespace tensorad {
 using namespace detail;
 
 static Value makeSparse(const Type &type, Value values, Value rows) {
-  auto emit = [](Emitter &e, const Ssas &x, const Type &type) {
-    const char *indices = "tensor<?xindex>";
-    std::string ids =
-        e.op("arith.index_cast ", declare({x[1]}), " to ", indices);
-    return e.define(type, "tad.sparse_rows ", x[0], " at ", ids, " : ",
-                    x[0].type, ", ", indices, " -> ", type);
-  };
-  Value table = record(type, {std::move(values), std::move(rows)}, emit,
-                       Operation::SparseRows);
+  Value table =
+      record({Opcode::SparseRows}, type, {std::move(values), std::move(rows)});
   table->isSparse = true;
   return table;
 }
@@ -33,17 +26,11 @@ static Type withRows(Type type, int64_t count) {
 /// The stored values of `table`, and then their rows.
 static Values unpackRows(const Value &table) {
   std::unique_lock lock(graphMutex());
-  if (table->op && table->op->kind == Operation::SparseRows)
+  if (table->op && table->op->opcode == Opcode::SparseRows)
     return table->inputs;
   lock.unlock();
   Types types = {{i64, dynamicSize}, withRows(table->type, dynamicSize)};
-  auto emit = [=](Emitter &e, const Ssas &x, const Type &) {
-    Ssas results = e.startOp(types);
-    e.write("tad.unpack_rows ", declare(x), " -> ", types);
-    e.endOp();
-    return results;
-  };
-  Values both = recordMany({emit}, types, {table});
+  Values both = recordMany({Opcode::UnpackRows}, types, {table});
   return {both[1], both[0]};
 }
 
@@ -74,7 +61,7 @@ static bool isSoleUpdate(const TensorImpl &leaf, const Value &sum) {
       thisThread().recordsTape || !isEager(*sum) || sum->isDifferentiated())
     return false;
   return old->isReady() && old->type == sum->type &&
-         old->type.bytes() >= leastDonatedBytes && sum->inputs.size() == 2 &&
+         old->type.bytes() >= minDonatedBytes && sum->inputs.size() == 2 &&
          sum->inputs[1]->isSparse &&
          sum->inputs[0]->data.memory == old->data.memory &&
          old->data.memory.use_count() == 2;
@@ -103,11 +90,11 @@ static Value replaceRows(const Value &table, const Value &rows,
   Value isReplaced = prim::cast(
       makeSparse(marks, makeData(withRows(marks, dynamicSize), ones), rows),
       bool_);
-  Value result = prim::select(prim::rearrange(isReplaced, {"d0"}, type.shape),
-                              makeSparse(type, values, rows), table);
+  Value result =
+      prim::select(prim::rearrange(isReplaced, indexByLoops(0), type.shape),
+                   makeSparse(type, values, rows), table);
   // Reading an early table must not store all those that came after it.
-  result->op = std::make_shared<Operation>(
-      Operation{result->op->emit, Operation::Cheap});
+  result->isRecomputed = true;
   return result;
 }
 
@@ -183,21 +170,15 @@ static Value lookUp(const Tensor &table, const Tensor &ids,
     misuse("the table ", typeOf(table).str(), " has no rows");
   int64_t rows = table.size(0);
   Tensor checked = checkPositions(ids, 0, rows, "id");
-  Names attributes;
-  if (std::optional<int64_t> padding = options.padding_idx) {
-    if (*padding < -rows || *padding >= rows)
-      misuse("padding_idx ", *padding, " is out of range for a table of shape ",
-             table.shape());
-    attributes.push_back(join("padding_idx = ", *padding));
-  }
-  if (options.scale_grad_by_freq)
-    attributes.emplace_back("scale_grad_by_freq");
-  auto emit = [=](Emitter &e, const Ssas &x, const Type &type) {
-    return Ssas{e.define(type, "tad.embedding ", x[0], "[", x[1], "] {",
-                         attributes, "} : ", typesOf(x), " -> ", type)};
-  };
-  auto readsOnlyRows = [isSparse = options.sparse](size_t) { return isSparse; };
-  return record({emit, Operation::Costly, 1, readsOnlyRows},
+  std::optional<int64_t> padding = options.padding_idx;
+  if (padding && (*padding < -rows || *padding >= rows))
+    misuse("padding_idx ", *padding, " is out of range for a table of shape ",
+           table.shape());
+  EmbeddingAttrs attributes{.hasPaddingIndex = padding.has_value(),
+                            .paddingIndex = padding.value_or(0),
+                            .scalesGradByFrequency = options.scale_grad_by_freq,
+                            .hasSparseGradient = options.sparse};
+  return record({Opcode::Embedding, attributes},
                 {table.dtype(), chain(ids.shape(), part(table.shape(), 1))},
                 {valueOf(table), valueOf(checked)});
 }

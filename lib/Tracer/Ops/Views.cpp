@@ -211,7 +211,7 @@ Tensor broadcast_to(const Tensor &x, const Shape &shape, Location at) {
 
 Tensor detail::sliceView(const Tensor &x, int64_t axis, const Value &start,
                          std::optional<int64_t> length, int64_t step) {
-  prim::Box box(x.shape());
+  prim::SliceBounds box(x.shape());
   box.offsets[axis] = start;
   box.sizes[axis] = length.value_or(1);
   box.strides[axis] = box.sizes[axis] > 1 ? step : 1;
@@ -229,13 +229,14 @@ Tensor detail::sliceView(const Tensor &x, int64_t axis, const Value &start,
       layout.strides.erase(layout.strides.begin() + axis);
     return true;
   };
-  return makeView(
-      x, {shape,
-          [=](const Value &whole) { return prim::slice(whole, box, shape); },
-          [=](const Value &whole, const Value &part) {
-            return prim::update(whole, box, part);
-          },
-          restride});
+  return makeView(x, {shape,
+                      [=](const Value &whole) {
+                        return prim::extractSlice(whole, box, shape);
+                      },
+                      [=](const Value &whole, const Value &part) {
+                        return prim::insertSlice(whole, box, part);
+                      },
+                      restride});
 }
 
 Tensor detail::reversedView(const Tensor &x, int64_t axis) {
@@ -257,14 +258,14 @@ static Tensor squareDiagonal(const Tensor &x) {
   Shape shape = part(whole, 0, last);
   auto read = [=](const Value &matrix) {
     return prim::rearrange(
-        matrix, loopNames(chain(sequence(last), Shape(last - 1))), shape);
+        matrix, indexByLoops(chain(sequence(last), Shape(last - 1))), shape);
   };
   auto write = [=](const Value &matrix, const Value &part) {
-    Value isOn = prim::map(
-        "arith.cmpi eq,",
-        {prim::iota(whole, last - 1), prim::iota(whole, last)}, bool_);
+    Value isOn = prim::elementwise(
+        Opcode::Equal, {prim::iota(whole, last - 1), prim::iota(whole, last)});
     return prim::select(
-        isOn, prim::rearrange(part, loopNames(sequence(last)), whole), matrix);
+        isOn, prim::rearrange(part, indexByLoops(sequence(last)), whole),
+        matrix);
   };
   return makeView(x, {shape, read, write, [=](Layout &layout) {
                         layout.strides[last - 1] += layout.strides[last];

@@ -15,7 +15,7 @@ public:
 
   Value pad(const Value &image, long double filling) const;
   /// Where the image is read, given the first loops over outputs and taps.
-  Names indices(int64_t firstOutput, int64_t firstTap) const;
+  IndexMap indices(int64_t firstOutput, int64_t firstTap) const;
 
   Shape sizes, outputs;
 
@@ -61,10 +61,10 @@ Value Window::pad(const Value &image, long double filling) const {
                    prim::constant(image->type.dtype, filling));
 }
 
-Names Window::indices(int64_t firstOutput, int64_t firstTap) const {
+IndexMap Window::indices(int64_t firstOutput, int64_t firstTap) const {
   return mapEach(sequence(std::ssize(sizes)), [&](int64_t i) {
-    return join("d", firstOutput + i, " * ", strides[i], " + d", firstTap + i,
-                " * ", dilations[i]);
+    return AffineIndex{{firstOutput + i, strides[i]},
+                       {firstTap + i, dilations[i]}};
   });
 }
 
@@ -100,13 +100,14 @@ static Tensor convolve(const Tensor &x, const Tensor &weight,
       image, chain(batch, group, channels, part(image->type.shape, 2)));
   Value taps = prim::reshape(prim::cast(valueOf(weight), wide),
                              chain(group, filters, channels, window.sizes));
-  Names ofImage = chain(loopNames(chain(sequence(filter), Shape(channel))),
-                        window.indices(filter + 1, channel + 1));
+  IndexMap ofImage =
+      chain(indexByLoops(chain(sequence(filter), Shape(channel))),
+            window.indices(filter + 1, channel + 1));
   Shape all = sequence(channel + 1 + rank);
-  Names ofTaps = loopNames(chain(part(all, 1, filter), part(all, channel)));
-  Value y = prim::fold(
-      prim::choose(dtype, "arith.addf", "arith.addi", "arith.ori"), 0,
-      {{image, ofImage}, {taps, ofTaps}},
+  IndexMap ofTaps =
+      indexByLoops(chain(part(all, 1, filter), part(all, channel)));
+  Value y = prim::contract(
+      Opcode::Add, {{image, ofImage}, {taps, ofTaps}},
       chain(batch, group, filters, window.outputs, channels, window.sizes),
       channel);
   return makeTensor(
@@ -134,13 +135,13 @@ static Tensor convolution(const char *name, Location at, int64_t rank,
           });
 }
 
-static Tensor pool(const Tensor &x, const Window &window, const char *op,
-                   long double identity) {
+static Tensor pool(const Tensor &x, const Window &window, Opcode combiner) {
+  long double identity = getIdentity(combiner, x.dtype());
   int64_t rank = x.ndim();
-  return makeTensor(prim::fold(
-      op, identity,
+  return makeTensor(prim::contract(
+      combiner,
       {{window.pad(valueOf(x), identity),
-        chain(loopNames({0, 1}), window.indices(2, rank))}},
+        chain(indexByLoops({0, 1}), window.indices(2, rank))}},
       chain(part(x.shape(), 0, 2), window.outputs, window.sizes), rank));
 }
 
@@ -151,14 +152,10 @@ static Tensor pooling(const char *name, Location at, int64_t rank, bool isMax,
     options.stride = sizes;
   auto ofImages = [&](const Tensor &images) {
     Window window(images.shape(), sizes, options);
-    DType dtype = images.dtype();
     if (isMax)
-      return pool(
-          images, window,
-          prim::choose(dtype, "arith.maximumf", "arith.maxsi", "arith.ori"),
-          prim::extreme(dtype, /*isGreatest=*/false));
+      return pool(images, window, Opcode::Maximum);
     return inFloat(images, [&](const Tensor &wide) {
-      return pool(wide, window, "arith.addf", 0) / product(window.sizes);
+      return pool(wide, window, Opcode::Add) / product(window.sizes);
     });
   };
   return Op(name, at, x).with(options)([&](const Tensor &x) {

@@ -7,6 +7,8 @@
 #include "Tracer/Graph/Graph.h"
 #include "tensorad/Tracer/Tree.h"
 
+#include <functional>
+
 namespace tensorad::detail {
 
 /// Where the elements of a view lie in its base.

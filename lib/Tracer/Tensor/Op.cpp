@@ -116,7 +116,8 @@ Shape broadcastShapes(const Leaves &operands) {
         *size = *own;
       if (*own == 1 || *own == *size)
         continue;
-      Names shapes = mapEach(operands, [](auto &x) { return join(x.shape()); });
+      std::vector<std::string> shapes =
+          mapEach(operands, [](auto &x) { return join(x.shape()); });
       misuse("the shapes ", part(shapes, 0, shapes.size() - 1), " and ",
              shapes.back(), " do not broadcast");
     }

@@ -34,10 +34,11 @@ static Value keepHistory(const Value &value, const Value &old,
                          const Value &cut) {
   enable_grad enabled;
   // The difference is 0 with those derivatives, or NaN.
-  Value change = prim::map("arith.subf", {old, cut});
+  Value change = prim::elementwise(Opcode::Sub, {old, cut});
   Value zero = prim::full(old->type, 0);
-  Value isZero = prim::map("arith.cmpf oeq,", {change, zero}, bool_);
-  return prim::map("arith.addf", {value, prim::select(isZero, change, zero)});
+  Value isZero = prim::elementwise(Opcode::Equal, {change, zero});
+  return prim::elementwise(Opcode::Add,
+                           {value, prim::select(isZero, change, zero)});
 }
 
 /// What `base` becomes when `value` is written to it, or else to an alias. A

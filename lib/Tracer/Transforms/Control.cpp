@@ -1,4 +1,4 @@
-// Branches and loops, as `scf` ops.
+// Traces the bodies of branches and loops, and records an op for each.
 
 #include "tensorad/Tracer/Control.h"
 #include "Levels.h"
@@ -9,17 +9,6 @@ static Value asCondition(const Tensor &x) {
   if (x.numel() != 1)
     misuse("the condition must have one element, but is ", typeOf(x).str());
   return prim::cast(prim::reshape(valueOf(x), {}), bool_);
-}
-
-static void emitYield(Emitter &e, const Ssas &values) {
-  e.statement("scf.yield ", declare(values));
-}
-
-/// As in `%a = %x, %b = %y`.
-static std::string initialize(const Ssas &names, const Ssas &values) {
-  return join(mapEach(sequence(std::ssize(names)), [&](int64_t i) {
-    return join(names[i], " = ", values[i]);
-  }));
 }
 
 Leaves branch(Operand condition, Body ifTrue, Body ifFalse,
@@ -34,25 +23,8 @@ Leaves branch(Operand condition, Body ifTrue, Body ifFalse,
   checkSameTypes(second.function->getResultTypes(),
                  "the results of the second branch", types, "the first's");
 
-  size_t split = first.operands.size();
-  auto emit = [=, a = first.function,
-               b = second.function](Emitter &e, const Ssas &x, const Type &) {
-    std::string chosen = e.element(x.back());
-    Ssas results = e.startOp(types);
-    e.write("scf.if ", chosen, " -> (", types, ")");
-    e.region("", [&] { emitYield(e, e.expand(*a, x)); });
-    e.write(" else");
-    e.region("", [&] { emitYield(e, e.expand(*b, part(x, split))); });
-    e.endOp();
-    return results;
-  };
-  auto readsOnlyRows = [rows = chain(first.function->isReadByRows,
-                                     second.function->isReadByRows)](size_t i) {
-    return i < rows.size() && rows[i];
-  };
-  int64_t weight = first.function->weight + second.function->weight + 1;
   return deliver(
-      recordMany({emit, Operation::Costly, weight, readsOnlyRows}, types,
+      recordMany({Opcode::If, IfAttrs{first.function, second.function}}, types,
                  chain(first.operands, second.operands, Values{test})));
 }
 
@@ -87,34 +59,11 @@ static Tensor asBound(const Tensor &x) {
 
 /// `call` has the counter as its last input.
 static Values recordFor(const Application &call, const Values &bounds) {
-  size_t numCarried = call.numInputs - 1;
   Types types = call.function->getResultTypes();
   if (types.empty())
     return {};
-  auto emit = [=, body = call.function](Emitter &e, const Ssas &x,
-                                        const Type &) {
-    Names range = mapEach(part(x, body->parameters.size()),
-                          [&](const Ssa &bound) { return e.index(bound); });
-    std::string counter = e.freshName();
-    Ssas state = e.freshValues(types), results = e.startOp(types);
-    e.write("scf.for ", counter, " = ", range[0], " to ", range[1], " step ",
-            range[2], " iter_args(", initialize(state, x), ") -> (", types,
-            ")");
-    e.region("", [&] {
-      std::string i = e.op("arith.index_cast ", counter, " : index to i64");
-      emitYield(e, e.expand(*body, chain(state, Ssas{e.wrap(i64, i)},
-                                         part(x, numCarried + 1))));
-    });
-    e.endOp();
-    return results;
-  };
-  auto readsOnlyRows = [=, body = call.function](size_t i) {
-    return i > numCarried && i < body->parameters.size() &&
-           body->isReadByRows[i];
-  };
-  return recordMany(
-      {emit, Operation::Costly, call.function->weight + 1, readsOnlyRows},
-      types, chain(call.operands, bounds));
+  return recordMany({Opcode::For, CallAttrs{call.function}}, types,
+                    chain(call.operands, bounds));
 }
 
 Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
@@ -141,7 +90,8 @@ Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
     return deliver(recordFor(call, {valueOf(bounds[0]), valueOf(bounds[1]),
                                     prim::constant(i64, *known)}));
 
-  // `scf.for` only counts upwards, so this one counts the trips.
+  // A `For` op only counts upwards. For any other step, count the trips, and
+  // compute the user's counter from that.
   auto trip = [&](Leaves x) {
     InOperation again(site);
     x.back() = bounds[0] + x.back() * bounds[2];
@@ -168,39 +118,15 @@ Leaves whileLoop(Location at, Body condition, Body body, const Leaves &state) {
   size_t count = state.size();
   Application test = trace(Scope::Loop, site, checked,
                            tensorsOf(part(next.operands, 0, count)));
-  Types types = next.function->getResultTypes();
-  auto emit = [=, before = test.function,
-               after = next.function](Emitter &e, const Ssas &x, const Type &) {
-    Ssas tested = e.freshValues(types), current = e.freshValues(types);
-    Ssas results = e.startOp(types);
-    e.write("scf.while (", initialize(tested, x), ") : (", types, ") -> (",
-            types, ")");
-    e.region("", [&] {
-      Ssas captures = part(x, after->parameters.size());
-      Ssa flag = e.expand(*before, chain(tested, captures)).front();
-      e.statement("scf.condition(", e.element(flag), ") ", declare(tested));
-    });
-    e.write(" do");
-    Names label =
-        mapEach(current, [](auto &v) { return join(v, ": ", v.type); });
-    e.region(join(label), [&] {
-      emitYield(e, e.expand(*after, chain(current, part(x, count))));
-    });
-    e.endOp();
-    return results;
-  };
-  auto readsOnlyRows = [=, after = next.function](size_t i) {
-    return i >= count && i < after->parameters.size() && after->isReadByRows[i];
-  };
-  int64_t weight = next.function->weight + test.function->weight + 1;
-  return deliver(recordMany({emit, Operation::Costly, weight, readsOnlyRows},
-                            types,
-                            chain(next.operands, part(test.operands, count))));
+  return deliver(
+      recordMany({Opcode::While, WhileAttrs{test.function, next.function}},
+                 next.function->getResultTypes(),
+                 chain(next.operands, part(test.operands, count))));
 }
 
 /// Entry `position` along the first axis.
-static prim::Box entryOf(const Shape &whole, const Value &position) {
-  prim::Box box(whole);
+static prim::SliceBounds entryOf(const Shape &whole, const Value &position) {
+  prim::SliceBounds box(whole);
   box.offsets[0] = position;
   box.sizes[0] = 1;
   return box;
@@ -226,7 +152,7 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
   auto itemsAt = [&](const Value &position) {
     return mapEach(lists, [&](const Value &list) {
       const Shape &shape = list->type.shape;
-      return prim::slice(list, entryOf(shape, position), part(shape, 1));
+      return prim::extractSlice(list, entryOf(shape, position), part(shape, 1));
     });
   };
   Value zero = prim::constant(i64, 0);
@@ -250,7 +176,8 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
     Values y =
         recordCall(step.on(chain(part(now, 0, numCarried), itemsAt(position))));
     for (size_t i = numCarried; i < y.size(); ++i)
-      y[i] = prim::update(now[i], entryOf(now[i]->type.shape, position), y[i]);
+      y[i] = prim::insertSlice(now[i], entryOf(now[i]->type.shape, position),
+                               y[i]);
     return tensorsOf(y);
   };
   Leaves inputs = tensorsOf(chain(carried, Values{zero}));

@@ -88,7 +88,7 @@ const Program &JitEntry::getProgram(const std::vector<bool> &isDonated) {
   // The lock blocks forks, so it cannot be held while code compiles or runs.
   lock.unlock();
   evaluate(closure.captures);
-  Program compiled(*closure.function, isDonated);
+  Program compiled(closure.function, {isDonated});
   lock.lock();
   const Program &program =
       programs.try_emplace(isDonated, std::move(compiled)).first->second;
@@ -231,7 +231,7 @@ static bool isWorthDonating(const Tensor &x) {
   const TensorImpl &impl = *x.impl();
   return x.impl().use_count() == 1 && impl.value.use_count() == 1 &&
          impl.value->data.memory.use_count() == 1 &&
-         impl.type.bytes() >= leastDonatedBytes;
+         impl.type.bytes() >= minDonatedBytes;
 }
 
 void JitCall::run() {

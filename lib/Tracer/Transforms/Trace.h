@@ -47,7 +47,7 @@ struct Application {
     return {{function, part(operands, numInputs)}, inputs};
   }
 
-  std::shared_ptr<const Function> function;
+  FunctionPtr function;
   Values operands;
   size_t numInputs;
 };

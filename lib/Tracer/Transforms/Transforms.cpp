@@ -2,6 +2,7 @@
 
 #include "tensorad/Tracer/Transforms.h"
 #include "Levels.h"
+#include "Tracer/Emit/ModuleText.h"
 #include "Tracer/Graph/Evaluate.h"
 
 #include <algorithm>
@@ -210,7 +211,7 @@ std::string toMlir(const Site &site, Body f, const Leaves &inputs) {
   evaluate(captures);
   Closure closed =
       bake({call.function, captures}, [](const Node &) { return true; });
-  return Emitter::emit(*closed.function, {}, /*isExported=*/true)
+  return emitForExport(*closed.function, InOperation::outermost().at)
       .withLocations();
 }
 

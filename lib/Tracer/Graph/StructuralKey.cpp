@@ -1,0 +1,108 @@
+#include "StructuralKey.h"
+#include "tensorad/Tracer/Walk.h"
+
+#include <type_traits>
+#include <unordered_map>
+
+namespace tensorad::detail {
+
+namespace {
+/// Writes values so that they could be read back: a list follows its length,
+/// and attributes follow their kind.
+class KeyEncoder {
+public:
+  void add(const Function &function) {
+    checkStack(InOperation::outermost());
+    add(function.parameters);
+    add(function.body.size());
+    for (const Function::Instruction &instruction : function.body)
+      add(instruction);
+    add(function.results);
+  }
+
+  std::string key;
+
+private:
+  void add(const Function::Instruction &instruction) {
+    // Naming every field makes a new one a compile error here.
+    [[maybe_unused]] const auto &[op, inputs, number, type, at] = instruction;
+    add(inputs);
+    add(number);
+    add(type);
+    add(op != nullptr);
+    if (!op)
+      return;
+    add(op->opcode);
+    add(op->attributes.index());
+    auto addAttributes = [&]<typename Attrs>(const Attrs &attributes) {
+      // By their bits: -0.0 is not 0.0, and a NaN is equal to itself.
+      if constexpr (std::is_same_v<Attrs, LiteralAttrs>)
+        key.append(static_cast<const char *>(attributes.data.data()),
+                   instruction.type.bytes());
+      else if constexpr (!std::is_empty_v<Attrs>)
+        add(attributes);
+    };
+    std::visit(addAttributes, op->attributes);
+  }
+
+  /// In LEB128: seven bits in each byte, and the eighth set if more follow.
+  template <typename T>
+    requires std::is_integral_v<T> || std::is_enum_v<T>
+  void add(T number) {
+    auto bits = static_cast<uint64_t>(number);
+    for (; bits >= 0x80; bits >>= 7)
+      key.push_back(static_cast<char>(bits | 0x80));
+    key.push_back(static_cast<char>(bits));
+  }
+
+  void add(const std::string &text) {
+    add(text.size());
+    key += text;
+  }
+
+  template <typename T>
+  void add(const std::vector<T> &items) {
+    add(items.size());
+    for (const T &item : items)
+      add(item);
+  }
+
+  /// Takes a struct apart by a structured binding, so no field can be left out.
+  /// One of a type that has no `add` is a compile error.
+  template <typename T>
+    requires std::is_aggregate_v<T>
+  void add(const T &record) {
+    static_assert(countFields<T>() > 0);
+    withFields(record, [&](const auto &...fields) { (add(fields), ...); });
+  }
+
+  /// Functions are numbered as they are met, and only the first use of one
+  /// spells it out. That ends a recursion through custom rules, keeps the key
+  /// linear in size, and tells one custom function from two equal ones.
+  template <typename T>
+  void add(const std::shared_ptr<const T> &function) {
+    if (!function)
+      return add(0);
+    auto [entry, isNew] =
+        numbers.try_emplace(function.get(), numbers.size() + 1);
+    add(entry->second);
+    if (isNew)
+      add(*function);
+  }
+
+  template <typename T>
+  void add(const std::weak_ptr<const T> &function) {
+    add(function.lock());
+  }
+
+  std::unordered_map<const void *, size_t> numbers;
+};
+} // namespace
+
+std::string getStructuralKey(const Function &function) {
+  KeyEncoder encoder;
+  encoder.add(function);
+  return std::move(encoder.key);
+}
+
+} // namespace tensorad::detail
