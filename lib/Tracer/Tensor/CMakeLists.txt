@@ -1,9 +1,9 @@
 target_sources(TensorADTracer PRIVATE
+  CaptureGuards.cpp
   Exchange.cpp
   Handle.cpp
   Op.cpp
   Print.cpp
-  Reads.cpp
   Tensor.cpp
   Wrapper.cpp
   Writes.cpp)
