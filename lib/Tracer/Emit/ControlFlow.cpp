@@ -33,7 +33,7 @@ SsaValues emitIf(Emitter &e, const IfAttrs &attrs, const SsaValues &x) {
   e.region("", [&] { emitYield(e, e.inlineCall(thenBranch, x)); });
   e.write(" else");
   e.region("", [&] {
-    SsaValues arguments = part(x, thenBranch.parameters.size());
+    SsaValues arguments = sublist(x, thenBranch.parameters.size());
     emitYield(e, e.inlineCall(*attrs.elseBranch, arguments));
   });
   e.endOp();
@@ -44,7 +44,7 @@ SsaValues emitFor(Emitter &e, const CallAttrs &attrs, const SsaValues &x) {
   const Function &body = *attrs.function;
   Types types = body.getResultTypes();
   Strings bounds =
-      mapEach(part(x, body.parameters.size()),
+      mapEach(sublist(x, body.parameters.size()),
               [&](const SsaValue &bound) { return e.index(bound); });
   assert(bounds.size() == 3 && "expected a start, a stop and a step");
   std::string counter = e.freshName();
@@ -54,7 +54,7 @@ SsaValues emitFor(Emitter &e, const CallAttrs &attrs, const SsaValues &x) {
           ")");
   e.region("", [&] {
     std::string i = e.op("arith.index_cast ", counter, " : index to i64");
-    SsaValues captures = part(x, state.size() + 1);
+    SsaValues captures = sublist(x, state.size() + 1);
     emitYield(e,
               e.inlineCall(body, chain(state, SsaValues{e.fromElement(i64, i)},
                                        captures)));
@@ -71,7 +71,7 @@ SsaValues emitWhile(Emitter &e, const WhileAttrs &attrs, const SsaValues &x) {
   e.write("scf.while (", formatInits(before, x), ") : (", types, ") -> (",
           types, ")");
   e.region("", [&] {
-    SsaValues captures = part(x, body.parameters.size());
+    SsaValues captures = sublist(x, body.parameters.size());
     SsaValue goesOn =
         e.inlineCall(*attrs.condition, chain(before, captures)).front();
     e.statement("scf.condition(", e.element(goesOn), ") ", withTypes(before));
@@ -80,7 +80,7 @@ SsaValues emitWhile(Emitter &e, const WhileAttrs &attrs, const SsaValues &x) {
   Strings blockArguments =
       mapEach(after, [](const SsaValue &v) { return join(v, ": ", v.type); });
   e.region(join(blockArguments), [&] {
-    emitYield(e, e.inlineCall(body, chain(after, part(x, after.size()))));
+    emitYield(e, e.inlineCall(body, chain(after, sublist(x, after.size()))));
   });
   e.endOp();
   return results;

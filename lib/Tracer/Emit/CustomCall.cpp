@@ -27,7 +27,7 @@ static SsaValues addIntegerZeros(Emitter &e, const SsaValues &floats,
 }
 
 static SsaValues capturesOf(const Part &which, const SsaValues &operands) {
-  return part(operands, which.firstCapture, which.numCaptures);
+  return sublist(operands, which.firstCapture, which.numCaptures);
 }
 
 /// Inlines `which` on the inputs among `operands`, `more`, and its captures.
@@ -35,7 +35,7 @@ static SsaValues inlinePart(Emitter &e, const CustomFunction &callee,
                             const Part &which, const SsaValues &operands,
                             const SsaValues &more = {}) {
   return e.inlineCall(*which.function,
-                      chain(part(operands, 0, callee.inputs.size()), more,
+                      chain(sublist(operands, 0, callee.inputs.size()), more,
                             capturesOf(which, operands)));
 }
 
@@ -45,9 +45,9 @@ static void defineJvp(Emitter &e, const CustomFunction &callee,
   size_t numResults = callee.outputs.size();
   Types parameters = chain(operands, callee.outputs, floatsOf(operands));
   e.definePrivate(name + "_jvp", parameters, [&](const SsaValues &x) {
-    SsaValues results = part(x, operands.size(), numResults);
+    SsaValues results = sublist(x, operands.size(), numResults);
     SsaValues tangents = addIntegerZeros(
-        e, part(x, operands.size() + numResults), callee.inputs);
+        e, sublist(x, operands.size() + numResults), callee.inputs);
     return floatsOf(
         inlinePart(e, callee, callee.jvp, x, chain(results, tangents)));
   });
@@ -61,18 +61,18 @@ static void defineVjp(Emitter &e, const CustomFunction &callee,
   e.definePrivate(name + "_forward", operands, [&](const SsaValues &x) {
     SsaValues results = chain(inlinePart(e, callee, callee.forward, x),
                               capturesOf(callee.backward, x));
-    residuals = part(typesOf(results), callee.outputs.size());
+    residuals = sublist(typesOf(results), callee.outputs.size());
     return results;
   });
   Types parameters = chain(residuals, floatsOf(callee.outputs));
   e.definePrivate(name + "_backward", parameters, [&](const SsaValues &x) {
     SsaValues cotangents =
-        addIntegerZeros(e, part(x, residuals.size()), callee.outputs);
+        addIntegerZeros(e, sublist(x, residuals.size()), callee.outputs);
     SsaValues gradients =
         e.inlineCall(*callee.backward.function,
-                     chain(cotangents, part(x, 0, residuals.size())));
+                     chain(cotangents, sublist(x, 0, residuals.size())));
     // The tracer has checked that no capture is being differentiated.
-    for (const Type &capture : part(operands, callee.inputs.size()))
+    for (const Type &capture : sublist(operands, callee.inputs.size()))
       gradients.push_back(e.zeros(capture));
     return floatsOf(gradients);
   });

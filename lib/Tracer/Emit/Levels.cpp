@@ -57,7 +57,7 @@ SsaValues emitJvp(Emitter &e, const JvpAttrs &attrs, SsaValues x) {
 ///   %g = tad.backward %y seeds %s wrt %w level 1
 SsaValues emitVjp(Emitter &e, const VjpAttrs &attrs, SsaValues x) {
   const Function &function = *attrs.function;
-  SsaValues seeds = part(x, function.parameters.size()), watched, gradients;
+  SsaValues seeds = sublist(x, function.parameters.size()), watched, gradients;
   assert(seeds.size() == attrs.seeded.size() &&
          "expected a seed for each seeded result");
   int64_t level = e.freshLevel();

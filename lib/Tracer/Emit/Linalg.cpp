@@ -34,7 +34,7 @@ static SsaValue emitGeneric(Emitter &e, int64_t numLoops,
   };
   for (const Access &input : inputs)
     addOperand(input.tensor, input.indices);
-  addOperand(init, part(loops, 0, type.rank()));
+  addOperand(init, sublist(loops, 0, type.rank()));
   Strings iterators(type.rank(), quote("parallel"));
   iterators.resize(numLoops, quote("reduction"));
 
@@ -70,7 +70,7 @@ SsaValue emitRearrange(Emitter &e, const RearrangeAttrs &attrs,
 /// The reduction loops that index no axis by themselves, as those over the
 /// window of a pooling.
 static Shape findWindowLoops(const ContractAttrs &attrs, int64_t resultRank) {
-  Shape reductions = part(sequence(std::ssize(attrs.loopSizes)), resultRank);
+  Shape reductions = sublist(sequence(std::ssize(attrs.loopSizes)), resultRank);
   return filter(reductions, [&](int64_t loop) {
     return std::ranges::none_of(attrs.indices, [&](const IndexMap &indices) {
       return std::ranges::count(indices, AffineIndex::ofLoop(loop)) > 0;

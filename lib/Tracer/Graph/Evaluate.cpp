@@ -2,6 +2,7 @@
 #include "Program.h"
 
 #include <algorithm>
+#include <cassert>
 #include <pthread.h>
 #include <ranges>
 #include <unordered_map>
@@ -10,7 +11,8 @@
 
 namespace tensorad::detail {
 
-static void commit(Node &node, Buffer data) {
+/// Gives `node` its data, and frees its inputs unless a derivative needs them.
+static void setData(Node &node, Buffer data) {
   if (node.isReady())
     return;
   node.data = std::move(data);
@@ -22,7 +24,7 @@ static void commit(Node &node, Buffer data) {
 }
 
 /// Whether `node` is pending, and needs no compiler once its input is ready.
-static bool isForHost(const Node &node) {
+static bool isComputedOnHost(const Node &node) {
   return !node.isReady() && node.op &&
          (node.op->forwardsElements() || node.op->opcode == Opcode::Fill);
 }
@@ -32,14 +34,15 @@ static void computeOnHost(Node &node) {
     return;
   bool isFill = node.op->opcode == Opcode::Fill;
   const Node &input = *node.inputs.front();
+  assert(input.isReady() && "the input must be computed first");
   if (!isFill && !input.isBorrowed) {
-    commit(node, input.data);
+    setData(node, input.data);
     return;
   }
   Buffer copy = Buffer::allocate(node.type);
   copyStrided(node.type.with(node.type.numel()), input.data.data(),
               isFill ? 0 : 1, copy.data(), 1);
-  commit(node, std::move(copy));
+  setData(node, std::move(copy));
 }
 
 static bool isPending(const Node &node) { return !node.isReady(); }
@@ -47,9 +50,9 @@ static bool isPending(const Node &node) { return !node.isReady(); }
 namespace {
 /// Decides what one evaluation stores, and which buffers it may overwrite. A
 /// node is wanted elsewhere if it has more references than this graph holds.
-class Plan {
+class EvaluationPlan {
 public:
-  explicit Plan(const Values &roots) : outputs(roots) {
+  explicit EvaluationPlan(const Values &roots) : outputs(roots) {
     std::vector<const Value *> order = postorder(roots, isPending);
     for (const Value *value : order)
       if (isPending(**value))
@@ -72,16 +75,18 @@ public:
 
 private:
   struct Use {
+    /// How many references to it this graph holds.
     long references = 0;
     bool isOutput = false;
-    /// Something outside will read it.
+    /// Something outside this graph may read it.
     bool isWanted = false;
-    /// Something outside will refer to it.
+    /// Something outside will still refer to it after the evaluation.
     bool isKept = false;
     bool mayOverwrite = false;
   };
 
-  /// The other results of ops that are done anyway.
+  /// The live results of multi-result ops that the roots do not need. The op
+  /// runs anyway, so storing them saves running it again.
   Values findSiblings(const std::vector<const Value *> &order) {
     Values siblings;
     for (const Value *value : order) {
@@ -99,6 +104,7 @@ private:
     return siblings;
   }
 
+  /// Must be called on the users of a node before the node itself.
   void decide(const Value &value) {
     const Node &node = *value;
     Use &use = uses[&node];
@@ -134,6 +140,7 @@ static void checkReadable(const Node &node) {
   if (!node.isAbstract)
     return;
   const Scope *scope = node.scope.get();
+  assert(scope && "only a scope has abstract values");
   while (scope->parent &&
          (scope->kind == Scope::Derivative || scope->kind == Scope::Checkpoint))
     scope = scope->parent;
@@ -144,7 +151,7 @@ static void checkReadable(const Node &node) {
 }
 
 /// Makes it an error to read `node`, which a failed program may have changed.
-static void markLost(Node &node, const Error &cause) {
+static void poison(Node &node, const Error &cause) {
   std::string message =
       join("this needs a tensor ", node.type.str(),
            " whose memory was reused by a program that failed: ", cause.what());
@@ -157,41 +164,42 @@ static void markLost(Node &node, const Error &cause) {
 namespace {
 /// While this lives, the holder of the graph's lock may compile and run a
 /// program that overwrites `donated`, and other threads may fork.
-class Overwriting {
+class DonationScope {
 public:
-  explicit Overwriting(std::vector<Node *> donated)
+  explicit DonationScope(std::vector<Node *> donated)
       : donated(std::move(donated)) {
     current = this;
     runtime::unblockForks();
   }
-  Overwriting(const Overwriting &) = delete;
-  Overwriting &operator=(const Overwriting &) = delete;
-  ~Overwriting() {
+  DonationScope(const DonationScope &) = delete;
+  DonationScope &operator=(const DonationScope &) = delete;
+  ~DonationScope() {
     runtime::blockForks();
     current = nullptr;
   }
 
-  /// In the child of a fork, the program will never end.
+  /// Runs in the child of a fork, where the thread that ran the program is
+  /// gone.
   static void abandon() {
     graphMutex().reset();
-    if (Overwriting *unfinished = std::exchange(current, nullptr))
+    if (DonationScope *unfinished = std::exchange(current, nullptr))
       for (Node *node : unfinished->donated)
-        markLost(*node, Error("another thread was running it at a fork"));
+        poison(*node, Error("another thread was running it at a fork"));
   }
 
 private:
-  constinit static inline Overwriting *current = nullptr;
+  constinit static inline DonationScope *current = nullptr;
   std::vector<Node *> donated;
 };
 } // namespace
 
 [[gnu::constructor]] static void registerForkHandler() {
-  pthread_atfork(nullptr, nullptr, Overwriting::abandon);
+  pthread_atfork(nullptr, nullptr, DonationScope::abandon);
 }
 
 static void runProgram(const Values &roots,
                        std::unique_lock<GraphMutex> &lock) {
-  Plan plan(roots);
+  EvaluationPlan plan(roots);
   Closure closure = extract({}, plan.outputs, isPending);
   std::vector<Buffer> buffers;
   std::vector<bool> isDonated;
@@ -203,11 +211,11 @@ static void runProgram(const Values &roots,
       donated.push_back(input.get());
   }
   // Nobody may start on this graph while its inputs are being overwritten.
-  std::optional<Overwriting> overwriting;
+  std::optional<DonationScope> donating;
   if (donated.empty())
     lock.unlock();
   else
-    overwriting.emplace(donated);
+    donating.emplace(donated);
 
   std::vector<Buffer> results;
   Program program(closure.function,
@@ -217,17 +225,18 @@ static void runProgram(const Values &roots,
         mapEach(buffers, [](const Buffer &buffer) { return &buffer; }),
         [&](size_t, Buffer &data) { results.push_back(std::move(data)); });
   } catch (const Error &error) {
-    overwriting.reset();
+    donating.reset();
     if (program.overwritesArguments())
       for (Node *node : donated)
-        markLost(*node, error);
+        poison(*node, error);
     throw;
   }
-  overwriting.reset();
+  donating.reset();
   if (!lock)
     lock.lock();
+  assert(results.size() == plan.outputs.size() && "a result is missing");
   for (size_t i = 0; i < results.size(); ++i)
-    commit(*plan.outputs[i], std::move(results[i]));
+    setData(*plan.outputs[i], std::move(results[i]));
 }
 
 void evaluate(Values roots) {
@@ -240,7 +249,7 @@ void evaluate(Values roots) {
   Values forHost, forProgram;
   std::unordered_set<const Node *> seen;
   for (Value &root : roots) {
-    for (; isForHost(*root); root = forHost.back()->inputs.front())
+    for (; isComputedOnHost(*root); root = forHost.back()->inputs.front())
       forHost.push_back(root);
     if (!root->isReady() && seen.insert(root.get()).second)
       forProgram.push_back(root);
@@ -258,8 +267,10 @@ Value snapshot(const Value &x) {
 }
 
 void shareValue(Node &node, const Node &computed) {
+  assert(computed.isReady() && computed.type == node.type &&
+         "expected the same value, computed");
   std::scoped_lock lock(graphMutex());
-  commit(node, computed.data);
+  setData(node, computed.data);
 }
 
 } // namespace tensorad::detail

@@ -7,8 +7,8 @@
 
 namespace tensorad::detail {
 
-/// Work is done unasked when this many ops wait in a row, so that a loop that
-/// never reads builds no ever longer program.
+/// A chain of this many pending ops is evaluated though nothing reads it, so
+/// that a loop that never reads does not build an ever longer program.
 constexpr int64_t maxPendingDepth = 128;
 
 /// Computes `roots` in one program, along with each value on the way that
@@ -18,7 +18,7 @@ void evaluate(Values roots);
 /// The present value of `x`, in memory that nobody borrows.
 Value snapshot(const Value &x);
 
-/// Gives `node` a value that was computed for another.
+/// Gives `node` the data of `computed`, which has the same value.
 void shareValue(Node &node, const Node &computed);
 
 } // namespace tensorad::detail

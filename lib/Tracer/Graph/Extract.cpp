@@ -1,8 +1,10 @@
-// Cutting functions out of the graph. Nothing here recurses.
+// Extracts functions from the graph. Nothing here recurses, since a graph may
+// be deeper than the stack.
 
 #include "Function.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 #include <map>
 #include <unordered_map>
@@ -49,6 +51,8 @@ static std::shared_ptr<const Operation> makeLiteral(Buffer data) {
 }
 
 void Function::findSparseGradients() {
+  // A gradient is the sum of those from each use, so is as dense as the
+  // densest.
   enum Use : uint8_t { Unused, ByRows, Whole };
   std::vector<Use> uses(body.size(), Unused);
   for (size_t result : results)
@@ -75,12 +79,14 @@ void Function::findSparseGradients() {
 }
 
 namespace {
-/// Each number is an argument of its own, so that a program's structure does
-/// not depend on which are equal. Only a very long program shares them.
+/// Each of the user's numbers is an argument of its own, so that a program's
+/// structure does not depend on which happen to be equal. Past `maxUnshared`,
+/// equal ones share an argument, to keep an unrolled loop from having
+/// thousands.
 class RepeatedNumbers {
 public:
   const Node *findEarlier(const Node &node) {
-    if (!node.isNumber || ++count <= mostUnshared)
+    if (!node.isNumber || ++count <= maxUnshared)
       return nullptr;
     uint64_t bits = 0;
     std::memcpy(&bits, node.data.data(), node.type.bytes());
@@ -89,7 +95,7 @@ public:
   }
 
 private:
-  static constexpr int mostUnshared = 256;
+  static constexpr int maxUnshared = 256;
   int count = 0;
   std::map<std::pair<DType, uint64_t>, const Node *> seen;
 };
@@ -141,20 +147,21 @@ Closure extract(const Values &parameters, const Values &results,
   return {std::move(function), std::move(captures)};
 }
 
-Closure bake(const Closure &closure, NodeFilter chosen) {
+Closure embedCaptures(const Closure &closure, NodeFilter chosen) {
   auto function = std::make_shared<Function>(*closure.function);
   size_t numInputs = function->parameters.size() - closure.captures.size();
   function->parameters.resize(numInputs);
   Values kept;
-  for (Function::Instruction &step : function->body) {
-    if (!step.isParameter() || step.number < numInputs)
+  for (Function::Instruction &instruction : function->body) {
+    if (!instruction.isParameter() || instruction.number < numInputs)
       continue;
-    const Value &capture = closure.captures[step.number - numInputs];
+    const Value &capture = closure.captures[instruction.number - numInputs];
     if (chosen(*capture)) {
-      step.op = makeLiteral(capture->data);
+      assert(capture->isReady() && "a constant needs its value");
+      instruction.op = makeLiteral(capture->data);
       continue;
     }
-    step.number = function->parameters.size();
+    instruction.number = function->parameters.size();
     function->parameters.push_back(capture->type);
     kept.push_back(capture);
   }
@@ -179,7 +186,9 @@ Closure extractPaths(const Values &results, NodeFilter carries,
     }
   }
 
-  // Masks and the like come along, or what they read would be computed twice.
+  // Also take the pending nodes with no derivative that depend on the path,
+  // such as masks. As captures, they would compute their part of the path
+  // again.
   auto mayBeInside = [&](const Node &node) {
     return onPath.contains(&node)
                ? isOnTheWay(node)

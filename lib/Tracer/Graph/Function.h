@@ -7,11 +7,14 @@
 
 namespace tensorad::detail {
 
-/// A graph with parameters, which holds no node and never changes.
+/// A piece of the graph as a list of instructions, each after its inputs. It
+/// refers to no node, and never changes once it is built.
 struct Function {
   struct Instruction {
-    /// Null for result `number` of the one input, or for that parameter.
+    /// If null, this is result `number` of its one input or, with no input,
+    /// parameter `number`.
     std::shared_ptr<const Operation> op;
+    /// Positions in the body.
     std::vector<size_t> inputs;
     size_t number;
     Type type;
@@ -23,7 +26,7 @@ struct Function {
   Function() = default;
   Function(const Function &) = default;
   Function &operator=(const Function &) = delete;
-  ~Function() { releaseFlat(body); }
+  ~Function() { destroyIteratively(body); }
 
   Types getResultTypes() const;
   /// Sets `hasSparseGradient`.
@@ -31,7 +34,9 @@ struct Function {
 
   Types parameters;
   std::vector<Instruction> body;
+  /// Positions in the body.
   std::vector<size_t> results;
+  /// The number of ops, counting those of nested functions.
   int64_t weight = 0;
   /// For each parameter, whether its gradient is sparse.
   std::vector<bool> hasSparseGradient;
@@ -49,18 +54,19 @@ using NodeFilter = FunctionRef<bool(const Node &)>;
 /// are visited if `follows` it. The graph must be locked.
 std::vector<const Value *> postorder(const Values &roots, NodeFilter follows);
 
-/// Cuts out the nodes that are `inside`, and captures their other inputs. The
-/// graph must be locked.
+/// The function from `parameters` to `results` of the nodes that are `inside`.
+/// Any other input of those is captured. The graph must be locked.
 Closure extract(const Values &parameters, const Values &results,
                 NodeFilter inside);
 
 /// Turns the captures that are `chosen`, which must be ready, into constants.
-Closure bake(const Closure &closure, NodeFilter chosen);
+Closure embedCaptures(const Closure &closure, NodeFilter chosen);
 
 /// A stretch of a function's body, as a function of its own.
 struct Segment {
   FunctionPtr function;
-  /// Positions in that body. The function's captures are the last inputs.
+  /// Positions in the whole function's body. The last `numCaptures` inputs are
+  /// captures of the whole function.
   Shape inputs, outputs;
   size_t numCaptures = 0;
 };
@@ -71,8 +77,9 @@ bool isTooLong(const Function &function);
 /// share their code. Its parameters from `numInputs` on are captures.
 std::vector<Segment> split(const Function &function, size_t numInputs);
 
-/// Cuts out the paths to `results` from those nodes that are entries, along
-/// nodes that carry a derivative. Sets `entries`, which are the parameters.
+/// Extracts the paths to `results` from the nodes for which `isEntry` holds,
+/// along nodes that carry a derivative. Those that it finds become the
+/// parameters, and are added to `entries`.
 Closure extractPaths(const Values &results, NodeFilter carries,
                      NodeFilter isEntry, Values &entries);
 

@@ -4,6 +4,7 @@
 #include "Evaluate.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace tensorad::detail {
 
@@ -16,7 +17,7 @@ GraphMutex &graphMutex() {
   return mutex;
 }
 
-Node::~Node() { releaseFlat(inputs); }
+Node::~Node() { destroyIteratively(inputs); }
 
 bool Node::carries(int level) const {
   return std::ranges::binary_search(levels, level);
@@ -45,7 +46,7 @@ void checkInScope(const Node &value) {
 
 bool isEager(const Node &value) { return !thisThread().scope && !value.scope; }
 
-/// Gives `node` what it takes over from an input.
+/// Propagates the scope, depth and derivative flags of `input` to its user.
 static void inherit(Node &node, const Node &input, bool hasDerivative) {
   checkInScope(input);
   if (input.scope && (!node.scope || node.scope->stamp < input.scope->stamp))
@@ -76,7 +77,8 @@ static Value makeNode(Type type, Values inputs, bool hasDerivative) {
   return node;
 }
 
-/// `backward` computes its graph again, by when borrowed memory may differ.
+/// `backward` runs the forward graph again, by when borrowed memory may have
+/// changed. So an op with a history takes a copy of it.
 static void copyBorrowedInputs(Values &inputs) {
   if (std::ranges::none_of(inputs, &Node::requiresGrad))
     return;
@@ -86,6 +88,7 @@ static void copyBorrowedInputs(Values &inputs) {
 }
 
 Value record(Operation op, Type type, Values inputs) {
+  assert(std::ranges::count(inputs, nullptr) == 0 && "an input is null");
   bool isDetach = op.opcode == Opcode::Detach;
   if (!isDetach) {
     for (Value &input : inputs)
@@ -100,24 +103,25 @@ Value record(Operation op, Type type, Values inputs) {
 }
 
 Values recordMany(Operation op, const Types &types, Values inputs) {
-  Value all = record(std::move(op), Type(), std::move(inputs));
+  Value tuple = record(std::move(op), Type(), std::move(inputs));
   Values results;
   for (const Type &type : types) {
-    Value result = makeNode(type, {all}, type.isFloat());
+    Value result = makeNode(type, {tuple}, type.isFloat());
     result->resultNumber = results.size();
-    all->results.push_back(result);
+    tuple->results.push_back(result);
     results.push_back(std::move(result));
   }
   return results;
 }
 
 Value alias(Values inputs) {
+  assert(!inputs.empty() && "nothing to alias");
   Type type = inputs.front()->type;
   return record({Opcode::Alias}, std::move(type), std::move(inputs));
 }
 
-Value rename(const Value &x) {
-  if (!x->requiresGrad || isStopped(*x))
+Value aliasForGradient(const Value &x) {
+  if (!x->requiresGrad || isUnderNoGrad(*x))
     return x;
   Value result = record({Opcode::GradientAlias}, x->type, {x});
   result->isSparse = x->isSparse;
@@ -134,14 +138,14 @@ Value detach(const Value &x) {
   return result;
 }
 
-bool isStopped(const Node &x) {
+bool isUnderNoGrad(const Node &x) {
   const ThreadState &state = thisThread();
   return (x.requiresGrad && !state.recordsTape) ||
          (x.isActive && state.stopsLevels);
 }
 
 Value applyGradMode(Value x) {
-  if (isStopped(*x))
+  if (isUnderNoGrad(*x))
     return detachKeepingLevels(x);
   return x;
 }

@@ -1,4 +1,4 @@
-// The lazy graph.
+// The lazy graph: nodes, the scopes of the open transformations, and recording.
 
 #ifndef TENSORAD_LIB_TRACER_GRAPH_GRAPH_H
 #define TENSORAD_LIB_TRACER_GRAPH_GRAPH_H
@@ -16,12 +16,14 @@ struct Node;
 using Value = std::shared_ptr<Node>;
 using Values = std::vector<Value>;
 
-/// The run of a transformed function, or of the body of a branch or a loop.
+/// One run of a transformed function, or of the body of a branch or a loop.
+/// The scopes of a thread nest.
 struct Scope {
   enum Kind : uint8_t {
     Derivative,
     Batch,
-    // The rest also hold what is computed in them from constants alone.
+    // A function of the kinds above holds only what depends on its parameters.
+    // One of those below holds every op that is recorded while it is open.
     Checkpoint,
     Custom,
     Branch,
@@ -31,12 +33,14 @@ struct Scope {
   };
   Kind kind;
   Site site;
+  /// When it was opened.
   uint64_t stamp;
   Scope *parent;
   std::atomic<bool> isOpen = true;
 };
 
 struct ThreadState {
+  /// The innermost open scope.
   Scope *scope = nullptr;
   /// False under `no_grad`.
   bool recordsTape = true;
@@ -49,7 +53,8 @@ inline ThreadState &thisThread() {
   return state;
 }
 
-/// Numbers that grow with time, to tell what was made inside a scope.
+/// A logical clock, which ticks when a scope opens. Whatever has a stamp below
+/// that of a scope was made before it.
 uint64_t nextStamp();
 uint64_t currentStamp();
 
@@ -57,8 +62,8 @@ uint64_t currentStamp();
 /// evaluation replaces the first two by the third.
 class GraphMutex {
 public:
-  /// The holder may let forks happen, while it runs a program. So unlike a
-  /// `ForkSafeMutex`, this does not block them while it waits for the holder.
+  /// Blocks forks, but only once the lock is held. The holder allows them while
+  /// it runs a program, which a waiter on a `ForkSafeMutex` would undo.
   void lock() {
     mutex.lock();
     runtime::blockForks();
@@ -75,10 +80,11 @@ private:
 };
 GraphMutex &graphMutex();
 
-/// For the destructor of what `items` may own more of. The outermost call lets
-/// go of the items of all the others, so that a long chain does not recurse.
+/// Destroys `items` without recursion, for the destructor of an object whose
+/// items may own more such objects. A nested call only hands its items to the
+/// outermost one, so that a long chain cannot overflow the stack.
 template <typename T>
-void releaseFlat(std::vector<T> &items) {
+void destroyIteratively(std::vector<T> &items) {
   constinit static thread_local std::vector<T> *orphans = nullptr;
   if (items.empty())
     return;
@@ -95,6 +101,7 @@ void releaseFlat(std::vector<T> &items) {
   orphans = nullptr;
 }
 
+/// A tensor value: data, an op on other nodes, or a parameter of a scope.
 struct Node {
   Node() = default;
   Node(const Node &) = delete;
@@ -113,6 +120,7 @@ struct Node {
   bool readsBorrowed() const {
     return isBorrowed || (followsBorrowed && !isReady());
   }
+  /// Whether this has a tangent at an explicit forward level.
   bool carries(int level) const;
 
   Type type;
@@ -125,8 +133,8 @@ struct Node {
   /// The length of the longest path of ops that are yet to be done.
   int64_t depth = 0;
 
-  /// An op with several results is a node that stands for all, and a node with
-  /// no op for each, which has that one as its input.
+  /// An op with several results is a tuple node, which lists them here. Each
+  /// result is a node with no op, whose one input is the tuple.
   std::vector<std::weak_ptr<Node>> results;
   size_t resultNumber = 0;
 
@@ -140,21 +148,24 @@ struct Node {
   std::weak_ptr<Accumulator> accumulator;
 
   bool isParameter = false;
-  /// Depends on a parameter that has no one value.
+  /// Depends on a parameter that stands for many values, so cannot be read.
   bool isAbstract = false;
   /// Depends on a parameter that may be differentiated.
   bool isActive = false;
   bool requiresGrad = false;
   bool isLeaf = false;
-  /// Zero but for some rows, and to be kept so.
+  /// Row-sparse: zero outside some rows, and never stored as a dense table.
   bool isSparse = false;
-  /// A C++ number of the user's, which may differ next time.
+  /// A C++ number of the user's. It may differ in the next step, so it is an
+  /// argument of the program.
   bool isNumber = false;
-  /// A number that is part of the structure.
+  /// A number that is compiled into the program.
   bool isConstant = false;
   /// Not worth storing on the way to another value, though its op is costly.
   bool isRecomputed = false;
+  /// Its data is memory that someone else owns, and may change.
   bool isBorrowed = false;
+  /// Depends on a borrowed node.
   bool followsBorrowed = false;
 };
 
@@ -167,18 +178,21 @@ bool isEager(const Node &value);
 
 /// Records an op. Its result is differentiated as its inputs are.
 Value record(Operation op, Type type, Values inputs);
+/// Records an op with several results.
 Values recordMany(Operation op, const Types &types, Values inputs);
 
 /// A new node with the value of the first input.
 Value alias(Values inputs);
-/// `x`, in a node of its own if a gradient could be asked for by either.
-Value rename(const Value &x);
+/// `x`, in a node of its own if it requires a gradient, so that the gradients
+/// by the two can be told apart.
+Value aliasForGradient(const Value &x);
 Value detach(const Value &x);
-/// `x` as a constant, but for the explicit forward levels of its own scope.
+/// `detach`, but keeps the tangents of the explicit forward levels that were
+/// entered in the scope of `x`.
 Value detachKeepingLevels(const Value &x);
 /// Whether `no_grad` applies to `x`.
-bool isStopped(const Node &x);
-/// `x`, or if it `isStopped`, `detachKeepingLevels` of it.
+bool isUnderNoGrad(const Node &x);
+/// `x` as an op must see it: detached, if `no_grad` applies to it.
 Value applyGradMode(Value x);
 
 } // namespace tensorad::detail

@@ -86,7 +86,8 @@ Value cast(Value x, DType dtype) {
 }
 
 Value rearrange(Value x, IndexMap indices, const Shape &shape) {
-  assert(std::ssize(indices) == x->type.rank() && "expected an index an axis");
+  assert(std::ssize(indices) == x->type.rank() &&
+         "expected an index for each axis");
   Type type = x->type.with(shape);
   return record({Opcode::Rearrange, RearrangeAttrs{std::move(indices)}},
                 std::move(type), {std::move(x)});
@@ -232,7 +233,7 @@ Value contract(Opcode combiner, const std::vector<Indexed> &operands,
       mapEach(operands, [](const Indexed &x) { return x.indices; })};
   return record(
       {Opcode::Contract, std::move(attributes)},
-      operands.front().value->type.with(part(loopSizes, 0, resultRank)),
+      operands.front().value->type.with(sublist(loopSizes, 0, resultRank)),
       mapEach(operands, [](const Indexed &x) { return x.value; }));
 }
 

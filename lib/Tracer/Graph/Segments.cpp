@@ -1,59 +1,68 @@
-// LLVM needs minutes for tens of thousands of ops. Such a function is an
-// unrolled loop, so cutting it gives a few short programs, each of which runs
-// many times.
+// Splits a long function into segments that are compiled apart.
+//
+// LLVM needs minutes for tens of thousands of ops. Such a function is nearly
+// always an unrolled loop. Cutting it at the same point of each trip gives
+// equal segments, so only a few short programs are compiled.
 
 #include "Function.h"
 
+#include <cassert>
 #include <unordered_map>
 
 namespace tensorad::detail {
 
 using Instruction = Function::Instruction;
 
-constexpr int64_t mostUncut = 8192, leastInSegment = 128, mostInSegment = 512;
+constexpr int64_t maxUnsplitWeight = 8192, minSegmentWeight = 128,
+                  maxSegmentWeight = 512;
 constexpr size_t noSegment = SIZE_MAX;
 
-bool isTooLong(const Function &function) { return function.weight > mostUncut; }
+bool isTooLong(const Function &function) {
+  return function.weight > maxUnsplitWeight;
+}
 
-static bool looksLike(const Instruction &a, const Instruction &b) {
+static bool isSameSourceOp(const Instruction &a, const Instruction &b) {
   return a.at.line == b.at.line && a.type == b.type &&
          a.op->opcode == b.op->opcode;
 }
 
-/// The segment of each instruction. A cut comes before an op that looks like
-/// the one after the last cut, which is likely the same point of a later trip.
+/// The segment of each instruction. Once a segment is long enough, it ends
+/// before an op with the line, type and opcode of its own first op, which is
+/// likely the same point of a later trip.
 static std::vector<size_t> assignSegments(const Function &function,
                                           size_t &count) {
   std::vector<size_t> owners;
   const Instruction *first = nullptr;
   int64_t weight = 0;
   count = 1;
-  for (const Instruction &step : function.body) {
-    if (!step.op) {
-      owners.push_back(step.isParameter() ? noSegment : owners[step.inputs[0]]);
+  for (const Instruction &instruction : function.body) {
+    if (!instruction.op) {
+      owners.push_back(instruction.isParameter()
+                           ? noSegment
+                           : owners[instruction.inputs[0]]);
       continue;
     }
-    if (!step.inputs.empty()) {
-      if (weight >= mostInSegment ||
-          (weight >= leastInSegment && looksLike(step, *first))) {
+    if (!instruction.inputs.empty()) {
+      if (weight >= maxSegmentWeight ||
+          (weight >= minSegmentWeight && isSameSourceOp(instruction, *first))) {
         ++count;
         weight = 0;
       }
-      first = weight == 0 ? &step : first;
-      weight += step.op->getWeight();
+      first = weight == 0 ? &instruction : first;
+      weight += instruction.op->getWeight();
     }
     owners.push_back(count - 1);
   }
   return owners;
 }
 
-/// Each segment that needs one of these has a copy.
-static bool isConstant(const Instruction &step) {
-  return step.op && step.inputs.empty();
+/// An op with no inputs is copied into each segment that uses it.
+static bool isConstant(const Instruction &instruction) {
+  return instruction.op && instruction.inputs.empty();
 }
 
-static Segment cutOut(const Function &whole, size_t numInputs,
-                      const Shape &members, const Shape &outputs) {
+static Segment extractSegment(const Function &whole, size_t numInputs,
+                              const Shape &members, const Shape &outputs) {
   constexpr size_t unplaced = SIZE_MAX;
   std::unordered_map<size_t, size_t> places;
   for (int64_t member : members)
@@ -83,9 +92,11 @@ static Segment cutOut(const Function &whole, size_t numInputs,
   auto placeOf = [&](size_t position) { return places[position]; };
   for (int64_t member : chain(std::move(constants), members)) {
     places[member] = function->body.size();
-    Instruction &step = function->body.emplace_back(whole.body[member]);
-    step.inputs = mapEach(step.inputs, placeOf);
-    function->weight += step.op && !isConstant(step) ? step.op->getWeight() : 0;
+    Instruction &instruction = function->body.emplace_back(whole.body[member]);
+    instruction.inputs = mapEach(instruction.inputs, placeOf);
+    function->weight += instruction.op && !isConstant(instruction)
+                            ? instruction.op->getWeight()
+                            : 0;
   }
   function->results = mapEach(outputs, placeOf);
   function->findSparseGradients();
@@ -94,6 +105,7 @@ static Segment cutOut(const Function &whole, size_t numInputs,
 
 std::vector<Segment> split(const Function &function, size_t numInputs) {
   const std::vector<Instruction> &body = function.body;
+  assert(numInputs <= function.parameters.size() && "too many inputs");
   size_t count = 0;
   std::vector<size_t> owners = assignSegments(function, count);
   std::vector<bool> isOutput(body.size());
@@ -112,7 +124,7 @@ std::vector<Segment> split(const Function &function, size_t numInputs) {
       outputs[owners[i]].push_back(i);
   }
   return mapEach(sequence(count), [&](int64_t i) {
-    return cutOut(function, numInputs, members[i], outputs[i]);
+    return extractSegment(function, numInputs, members[i], outputs[i]);
   });
 }
 

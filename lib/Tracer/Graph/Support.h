@@ -104,8 +104,8 @@ std::vector<T> filter(std::vector<T> items, const F &keeps) {
 
 /// `count` items from `first` on, or all of those.
 template <typename T>
-std::vector<T> part(const std::vector<T> &items, size_t first,
-                    std::optional<size_t> count = None) {
+std::vector<T> sublist(const std::vector<T> &items, size_t first,
+                       std::optional<size_t> count = None) {
   auto begin = items.begin() + first;
   return {begin, count ? begin + *count : items.end()};
 }

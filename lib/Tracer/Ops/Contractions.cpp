@@ -24,7 +24,7 @@ public:
   Tensor into(const Shape &result);
 
 private:
-  Term fold(const std::vector<Term> &factors, const Shape &result);
+  Term contract(const std::vector<Term> &factors, const Shape &result);
   /// The labels of these terms that the result or another term has.
   Shape findNeeded(size_t first, size_t second, const Shape &result) const;
   Shape sizesOf(const Shape &labels) const {
@@ -67,7 +67,8 @@ static void appendNew(Shape &labels, const Shape &more) {
       labels.push_back(label);
 }
 
-Term Contraction::fold(const std::vector<Term> &factors, const Shape &result) {
+Term Contraction::contract(const std::vector<Term> &factors,
+                           const Shape &result) {
   Shape loops = result;
   for (const Term &factor : factors)
     appendNew(loops, factor.labels);
@@ -98,7 +99,7 @@ Shape Contraction::findNeeded(size_t first, size_t second,
 
 Tensor Contraction::into(const Shape &result) {
   for (size_t i = 0; i < terms.size(); ++i)
-    terms[i] = fold({terms[i]}, findNeeded(i, i, result));
+    terms[i] = contract({terms[i]}, findNeeded(i, i, result));
   // Greedily, the pair whose product is smallest goes first.
   while (terms.size() > 2) {
     std::pair<size_t, size_t> best = {0, 1};
@@ -109,10 +110,10 @@ Tensor Contraction::into(const Shape &result) {
       for (size_t i = 0; i < j; ++i)
         best = cost({i, j}) < cost(best) ? std::pair(i, j) : best;
     auto [i, j] = best;
-    terms[i] = fold({terms[i], terms[j]}, findNeeded(i, j, result));
+    terms[i] = contract({terms[i], terms[j]}, findNeeded(i, j, result));
     terms.erase(terms.begin() + j);
   }
-  return makeTensor(prim::cast(fold(terms, result).value, dtype));
+  return makeTensor(prim::cast(contract(terms, result).value, dtype));
 }
 
 // The labels of batch axes are negative, counting from the last.

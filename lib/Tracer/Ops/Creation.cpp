@@ -18,7 +18,7 @@ Tensor detail::generate(const Type &type,
 void Literal::append(const Literal &row) {
   if (shape[0]++ == 0)
     shape = chain(shape, row.shape);
-  isRagged |= row.isRagged || part(shape, 1) != row.shape;
+  isRagged |= row.isRagged || sublist(shape, 1) != row.shape;
   isTyped |= row.isTyped;
   numbers.insert(numbers.end(), row.numbers.begin(), row.numbers.end());
   if (row.dtype)

@@ -37,8 +37,8 @@ static Values promote(const Leaves &operands, DType dtype) {
   return mapEach(operands, [&](const Tensor &x) { return convert(x, type); });
 }
 
-/// The type in which to compute a result of `dtype`, so that an operand of rank
-/// 0 that yields to that type does not lose its value first.
+/// The type in which to compute a result of `dtype`. It is wider if an operand
+/// of rank 0 would be rounded or wrapped by its conversion to `dtype`.
 static DType workingType(const Leaves &operands, DType dtype) {
   for (const Tensor &x : operands) {
     if (x.ndim() > 0 || x.dtype() == dtype)
@@ -144,10 +144,12 @@ BINARY(floor_divide) {
 }
 UNARY(square) { return x * x; }
 UNARY(reciprocal) { return 1 / x; }
-UNARY(abs) { return x.dtype() == bool_ ? fresh(x) : combine(Opcode::Abs, {x}); }
+UNARY(abs) {
+  return x.dtype() == bool_ ? unaliased(x) : combine(Opcode::Abs, {x});
+}
 UNARY(sign) {
   if (x.dtype() == bool_)
-    return fresh(x);
+    return unaliased(x);
   // `floor` keeps a zero or a NaN, and has no slope.
   return where(x > 0, 1, where(x < 0, -1, floor(x)));
 }
@@ -198,7 +200,7 @@ BINARY(clamp_max) { return where(a > b, b, a); }
 // Rounding.
 
 static Tensor roundBy(Opcode opcode, const Tensor &x) {
-  return x.is_floating_point() ? inMath(opcode, x) : fresh(x);
+  return x.is_floating_point() ? inMath(opcode, x) : unaliased(x);
 }
 UNARY(floor) { return roundBy(Opcode::Floor, x); }
 UNARY(ceil) { return roundBy(Opcode::Ceil, x); }
@@ -321,7 +323,7 @@ Tensor min(const Tensor &x, const Tensor &other, Location at) {
 Tensor clamp(const Tensor &x, Operand min, Operand max, Location at) {
   return Op("clamp", at, x, min,
             max)([](const Tensor &x, const Tensor &low, const Tensor &high) {
-    Tensor raised = low.defined() ? clamp_min(x, low) : fresh(x);
+    Tensor raised = low.defined() ? clamp_min(x, low) : unaliased(x);
     return high.defined() ? clamp_max(raised, high) : raised;
   });
 }
@@ -358,7 +360,7 @@ Tensor masked_fill(const Tensor &x, const Tensor &mask, Operand value,
 Tensor nan_to_num(const Tensor &x, double nan, Location at) {
   return Op("nan_to_num", at, x)([&](const Tensor &x) {
     if (!x.is_floating_point())
-      return fresh(x);
+      return unaliased(x);
     constexpr double greatest[] = {0x1.ffcp15, 0x1.fep127, 0x1.fffffep127,
                                    0x1.fffffffffffffp1023};
     double most = greatest[static_cast<int>(x.dtype()) - static_cast<int>(f16)];
@@ -396,7 +398,9 @@ Tensor astype(const Tensor &x, DType dtype, Location at) {
   });
 }
 
-Tensor clone(const Tensor &x, Location at) { return Op("clone", at, x)(fresh); }
+Tensor clone(const Tensor &x, Location at) {
+  return Op("clone", at, x)(unaliased);
+}
 
 Tensor copy(const Tensor &x, Location at) { return clone(x, at); }
 

@@ -153,10 +153,10 @@ Key::Key(const Tensor &x, const std::vector<Index> &items)
         break;
       }
       if (isMask(tensor) &&
-          tensor.shape() != part(view.shape(), axis, tensor.ndim()))
+          tensor.shape() != sublist(view.shape(), axis, tensor.ndim()))
         misuse("the mask ", tensor.shape(), " does not match shape ",
                x.shape());
-      tensors.emplace_back(axis, fresh(tensor));
+      tensors.emplace_back(axis, unaliased(tensor));
       axis += countAxes(item);
     }
   }
@@ -222,7 +222,7 @@ Tensor index_put(const Tensor &x, const std::vector<Index> &key, Operand value,
                  bool accumulate, Location at) {
   return Op("index_put", at, x,
             value)([&](const Tensor &x, const Tensor &value) {
-    Tensor result = fresh(x);
+    Tensor result = unaliased(x);
     Key parts(result, key);
     parts.assign(parts.view, value, accumulate);
     return result;
@@ -239,13 +239,13 @@ Tensor Tensor::operator[](std::initializer_list<Index> key) const {
 }
 
 void Tensor::operator=(Operand value) && { // NOLINT(misc-unconventional-*)
-  Tensor held = peel(*this);
+  Tensor held = innermostElem(*this);
   if (!held.defined() || !held.pointer->assign) {
     copy_(value);
     return;
   }
   // Only a wrapper knows what it must hold to stand for the value.
-  Tensor given = wrapper() ? peel(copy_(value)) : Tensor(value);
+  Tensor given = wrapper() ? innermostElem(copy_(value)) : Tensor(value);
   InOperation inside("index_put_", value.at);
   held.pointer->assign(unwrapAll(given));
 }

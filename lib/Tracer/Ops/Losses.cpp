@@ -23,10 +23,10 @@ static Tensor withClassesLast(const Tensor &scores, const Tensor &target) {
     Tensor moved = shape.size() > 2 ? scores.moveaxis(1, -1) : scores;
     if (target.is_floating_point()
             ? target.shape() == shape
-            : target.shape() == part(moved.shape(), 0, shape.size() - 1))
+            : target.shape() == sublist(moved.shape(), 0, shape.size() - 1))
       return moved;
     if (!target.is_floating_point() &&
-        target.shape() == part(shape, 0, shape.size() - 1))
+        target.shape() == sublist(shape, 0, shape.size() - 1))
       return scores;
   }
   misuse("the target ", typeOf(target).str(), " does not suit scores of shape ",

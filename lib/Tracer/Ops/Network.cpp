@@ -15,7 +15,8 @@ static Tensor activate(const char *name, const Operand &x,
 }
 
 /// `f(inputs)`, whose tangent is `rule` of the inputs, the result and the
-/// inputs' tangents. A stable form has kinks where its function has none.
+/// inputs' tangents. A numerically stable formula often has kinks, from `abs`
+/// or `max`, where the function is smooth, so it must not be differentiated.
 static Tensor withRule(const Leaves &inputs,
                        FunctionRef<Tensor(const Leaves &)> f,
                        FunctionRef<Tensor(const Leaves &)> rule) {
@@ -115,8 +116,8 @@ Tensor gelu_tanh(Operand x) {
   });
 }
 
-/// What to take from `x` so that its exponentials cannot overflow. It cancels
-/// out, so it is a constant.
+/// What to subtract from `x` so that its exponentials cannot overflow. It
+/// cancels out of the result, so needs no derivative.
 static Tensor shiftOf(const Tensor &x, const Axes &axes) {
   if (x.numel() == 0)
     return zeros_like(x.sum(axes, keepdims));
@@ -157,13 +158,13 @@ Tensor layer_norm(const Tensor &x, const Shape &shape, const Tensor &weight,
         if (tail.empty())
           tail = weight.defined() ? weight.shape() : Shape(x.size(-1));
         int64_t first = x.ndim() - std::ssize(tail);
-        if (first < 0 || part(x.shape(), first) != tail)
+        if (first < 0 || sublist(x.shape(), first) != tail)
           misuse("the shape ", x.shape(), " does not end in ", tail);
         for (const Tensor &each : {weight, bias})
           if (each.defined() && each.shape() != tail)
             misuse("a weight or bias has the shape ", each.shape(),
                    ", and not ", tail);
-        Axes axes = part(sequence(x.ndim()), first);
+        Axes axes = sublist(sequence(x.ndim()), first);
         Tensor y = inFloat(x, [&](const Tensor &x) {
           Tensor centred = x - x.mean(axes, keepdims);
           return centred * rsqrt(square(centred).mean(axes, keepdims) + eps);

@@ -20,7 +20,7 @@ static uint64_t mix(uint64_t bits) {
 
 namespace {
 /// A stretch of a generator's numbers.
-struct Draws {
+struct RandomStream {
   uint64_t bits(int64_t i) const {
     constexpr uint64_t goldenRatio = 0x9E3779B97F4A7C15;
     return mix(mix(start.seed) + ((start.position + i + 1) * goldenRatio));
@@ -43,12 +43,14 @@ constinit static runtime::ForkSafeMutex globalMutex;
 constinit static Generator globalGenerator;
 
 void manual_seed(uint64_t seed) {
-  leaveJit();
+  noteSideEffect();
   std::scoped_lock lock(globalMutex);
   globalGenerator = Generator(seed);
 }
 
-static Draws draw(const Randomness &source, const Shape &shape, int each = 1) {
+/// Takes `each` numbers for every element of `shape` from `source`.
+static RandomStream draw(const Randomness &source, const Shape &shape,
+                         int each = 1) {
   checkSizes(shape);
   if (source.seed)
     return {Generator(*source.seed)};
@@ -57,12 +59,12 @@ static Draws draw(const Randomness &source, const Shape &shape, int each = 1) {
       misuse(scope->site.name,
              " traces its function once, so would repeat these "
              "numbers; draw them outside, or give a seed");
-  leaveJit();
+  noteSideEffect();
   std::scoped_lock lock(globalMutex);
   Generator &generator = source.generator ? *source.generator : globalGenerator;
-  Draws draws{generator};
+  RandomStream stream{generator};
   generator.position += each * product(shape);
-  return draws;
+  return stream;
 }
 
 static DType checkFloat(OptionalDType dtype) {
@@ -75,20 +77,20 @@ Tensor rand(const Shape &shape, Randomness source, OptionalDType dtype,
             Location at) {
   InOperation inside("rand", at);
   DType type = checkFloat(dtype);
-  Draws draws = draw(source, shape);
+  RandomStream stream = draw(source, shape);
   return generate({type, shape},
-                  [&](int64_t i) { return draws.uniform(i, type); });
+                  [&](int64_t i) { return stream.uniform(i, type); });
 }
 
 Tensor randn(const Shape &shape, Randomness source, OptionalDType dtype,
              Location at) {
   InOperation inside("randn", at);
   DType type = checkFloat(dtype);
-  Draws draws = draw(source, shape, 2);
+  RandomStream stream = draw(source, shape, 2);
   // Box and Muller's transform.
   return generate({type, shape}, [&](int64_t i) {
-    return std::sqrt(-2 * std::log(1 - draws.uniform(2 * i))) *
-           std::cos(2 * std::numbers::pi * draws.uniform((2 * i) + 1));
+    return std::sqrt(-2 * std::log(1 - stream.uniform(2 * i))) *
+           std::cos(2 * std::numbers::pi * stream.uniform((2 * i) + 1));
   });
 }
 
@@ -123,21 +125,21 @@ Tensor randint(int64_t low, int64_t high, const Shape &shape, Randomness source,
   InOperation inside("randint", at);
   if (high <= low)
     misuse("there is no integer from ", low, " to below ", high);
-  Draws draws = draw(source, shape);
+  RandomStream stream = draw(source, shape);
   uint64_t count = static_cast<uint64_t>(high) - low;
   return generate({dtype, shape}, [&](int64_t i) {
-    return static_cast<int64_t>(low + draws.below(i, count));
+    return static_cast<int64_t>(low + stream.below(i, count));
   });
 }
 
 Tensor randperm(int64_t count, Randomness source, Location at) {
   InOperation inside("randperm", at);
-  Draws draws = draw(source, count);
+  RandomStream stream = draw(source, count);
   Buffer data = Buffer::allocate({i64, count});
   auto *order = static_cast<int64_t *>(data.data());
   std::iota(order, order + count, 0);
   for (int64_t i = 1; i < count; ++i)
-    std::swap(order[i], order[draws.below(i, i + 1)]);
+    std::swap(order[i], order[stream.below(i, i + 1)]);
   return makeTensor({i64, count}, std::move(data));
 }
 

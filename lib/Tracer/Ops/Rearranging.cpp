@@ -119,17 +119,17 @@ static Tensor repeatAlong(const Tensor &x, int64_t axis, int64_t count,
                           bool isWhole) {
   checkSizes(count);
   if (count == 1)
-    return fresh(x);
+    return unaliased(x);
   Shape spread = x.shape(), merged = spread;
   spread.insert(spread.begin() + axis + !isWhole, count);
   checkSizes(spread);
   merged[axis] *= count;
-  return fresh(x.unsqueeze(axis + !isWhole).expand(spread).reshape(merged));
+  return unaliased(x.unsqueeze(axis + !isWhole).expand(spread).reshape(merged));
 }
 
 Tensor tile(const Tensor &x, const Shape &counts, Location at) {
   return Op("tile", at, x)([&](const Tensor &x) {
-    Tensor y = fresh(x);
+    Tensor y = unaliased(x);
     while (y.ndim() < std::ssize(counts))
       y = y.unsqueeze(0);
     int64_t axis = y.ndim() - std::ssize(counts);
@@ -152,7 +152,7 @@ Tensor repeat_interleave(const Tensor &x, int64_t count,
 static Tensor offsetsIn(const Tensor &x) {
   if (x.ndim() < 2)
     misuse("the shape ", x.shape(), " has fewer than two axes");
-  Shape matrix = part(x.shape(), x.ndim() - 2);
+  Shape matrix = sublist(x.shape(), x.ndim() - 2);
   return positionsIn(matrix, 1) - positionsIn(matrix, 0);
 }
 
@@ -171,7 +171,7 @@ Tensor triu(const Tensor &x, int64_t diagonal, Location at) {
 Tensor diag(const Tensor &x, int64_t offset, Location at) {
   return Op("diag", at, x)([&](const Tensor &x) {
     if (x.ndim() == 2)
-      return fresh(x.diagonal(offset));
+      return unaliased(x.diagonal(offset));
     if (x.ndim() != 1)
       misuse("the shape ", x.shape(), " is neither a vector's nor a matrix's");
     checkAmounts(offset, "offset");

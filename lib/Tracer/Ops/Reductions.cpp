@@ -135,7 +135,7 @@ static Tensor cumulative(const char *name, Location at, const Tensor &x,
       Tensor after = isProduct ? before * term : before + term;
       return std::pair(after, after);
     };
-    Tensor start = full(part(terms.shape(), 1), isProduct, terms.dtype());
+    Tensor start = full(sublist(terms.shape(), 1), isProduct, terms.dtype());
     Tensor all = scan(step, start, terms).second.astype(dtype);
     if (axis)
       return x.ndim() > 0 ? all.moveaxis(0, *axis) : all.reshape({});

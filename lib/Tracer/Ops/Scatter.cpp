@@ -1,4 +1,4 @@
-// Reads and writes at positions that are tensors.
+// CaptureGuards and writes at positions that are tensors.
 
 #include "Indexing.h"
 #include "tensorad/Tracer/Control.h"
@@ -14,7 +14,7 @@ Tensor detail::checkPositions(const Tensor &positions, int64_t least,
   if (positions.is_floating_point() || positions.dtype() == bool_)
     misuse("each ", what, " must be an integer, but they are ",
            typeOf(positions).str());
-  // The operation that the user called has checked its own.
+  // Inside another operation, that one has checked the positions.
   if (InOperation::depth() > 1)
     return positions;
   Value value = valueOf(positions);
@@ -94,7 +94,7 @@ Value Selection::write(const Tensor &x, const Tensor &values) const {
   Tensor given = makeTensor(convert(values, {x.dtype(), shape}));
   if (given.numel() == 0)
     return valueOf(x);
-  Tensor result = fresh(x);
+  Tensor result = unaliased(x);
   Tensor rows = asRows(result, axes);
   Tensor place = Operand(0), isOutside = Operand(false);
   for (size_t i = 0; i < axes.size(); ++i) {

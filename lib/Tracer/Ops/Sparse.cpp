@@ -34,7 +34,7 @@ static Values unpackRows(const Value &table) {
   return {both[1], both[0]};
 }
 
-Values detail::compact(Values values) {
+Values detail::evaluateKeepingSparse(Values values) {
   std::vector<Values> stored = mapEach(values, [](const Value &x) {
     return x->isSparse ? unpackRows(x) : Values{x};
   });
@@ -57,8 +57,9 @@ Value detail::emptyRows(const Type &type) {
 /// Whether only `leaf` and the pending `sum` read the memory of a large leaf.
 static bool isSoleUpdate(const TensorImpl &leaf, const Value &sum) {
   const Value &old = leaf.value;
-  if (!leaf.accumulator || leaf.getFamily() || !old || !sum || sum->isReady() ||
-      thisThread().recordsTape || !isEager(*sum) || sum->isDifferentiated())
+  if (!leaf.accumulator || leaf.getAliasSet() || !old || !sum ||
+      sum->isReady() || thisThread().recordsTape || !isEager(*sum) ||
+      sum->isDifferentiated())
     return false;
   return old->isReady() && old->type == sum->type &&
          old->type.bytes() >= minDonatedBytes && sum->inputs.size() == 2 &&
@@ -67,6 +68,7 @@ static bool isSoleUpdate(const TensorImpl &leaf, const Value &sum) {
          old->data.memory.use_count() == 2;
 }
 
+/// The present elements of these `rows` of `table`.
 static Value copyRows(const Node &table, const Buffer &rows) {
   Buffer copy = Buffer::allocate(withRows(table.type, rows.rows));
   copy.rows = rows.rows;
@@ -93,7 +95,8 @@ static Value replaceRows(const Value &table, const Value &rows,
   Value result =
       prim::select(prim::rearrange(isReplaced, indexByLoops(0), type.shape),
                    makeSparse(type, values, rows), table);
-  // Reading an early table must not store all those that came after it.
+  // An old table is computed from the next one, and that from the next. Reading
+  // an early one must not store all of those.
   result->isRecomputed = true;
   return result;
 }
@@ -105,7 +108,9 @@ bool detail::updateRowsOfLeaf(const Tensor &table, const Tensor &sum) {
     return false;
   Value old = leaf.value, rows = unpackRows(result->inputs[1])[1];
   evaluate({rows});
-  // A copy now and then bounds the saved rows that one old history can hold.
+  // An old history holds the saved rows of every later update. Copying the
+  // table once in each run of updates ends that chain, at about the table's
+  // size.
   constexpr int64_t longestRun = 1024;
   int64_t run =
       std::min(old->type.shape[0] / (rows->data.rows + 1), longestRun);
@@ -120,7 +125,8 @@ bool detail::updateRowsOfLeaf(const Tensor &table, const Tensor &sum) {
     old->data = result->inputs[0]->data;
     throw;
   }
-  // So that the old value names the new leaf itself, which may yield in turn.
+  // With gradients on, the old value refers to the new leaf node and not to a
+  // detached copy. So the next update can take the memory from that in turn.
   enable_grad enabled;
   Value restored = alias({replaceRows(leaf.value, rows, saved)});
   std::scoped_lock lock(graphMutex());
@@ -179,7 +185,7 @@ static Value lookUp(const Tensor &table, const Tensor &ids,
                             .scalesGradByFrequency = options.scale_grad_by_freq,
                             .hasSparseGradient = options.sparse};
   return record({Opcode::Embedding, attributes},
-                {table.dtype(), chain(ids.shape(), part(table.shape(), 1))},
+                {table.dtype(), chain(ids.shape(), sublist(table.shape(), 1))},
                 {valueOf(table), valueOf(checked)});
 }
 

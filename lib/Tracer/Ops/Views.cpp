@@ -16,15 +16,16 @@ Tensor negative_view(const Tensor &x, Location at) {
   return Op("negative_view", at, x)([](const Tensor &x) {
     if (x.dtype() == bool_)
       misuse("cannot negate ", typeOf(x).str());
-    Step step(x.shape(), prim::negate, [](const Value &, const Value &part) {
-      return prim::negate(part);
-    });
+    ViewStep step(
+        x.shape(), prim::negate,
+        [](const Value &, const Value &part) { return prim::negate(part); });
     step.isNegation = true;
     return makeView(x, std::move(step));
   });
 }
 
-/// A reshape has strides if its source is row-major, or only sizes of 1 change.
+/// Sets the strides after a reshape. It has some only if its source is
+/// row-major, or if it just adds and removes axes of size 1.
 static bool restrideReshape(Layout &layout, const Shape &from,
                             const Shape &to) {
   Shape strides = rowMajorStrides(to);
@@ -80,8 +81,9 @@ Tensor flatten(const Tensor &x, int64_t first, int64_t last, Location at) {
     int64_t from = checkAxis(first, shape), to = checkAxis(last, shape) + 1;
     if (to <= from)
       misuse("axis ", first, " comes after axis ", last, " of shape ", shape);
-    Shape merged = product(part(shape, from, to - from));
-    return reshapeView(x, chain(part(shape, 0, from), merged, part(shape, to)));
+    Shape merged = product(sublist(shape, from, to - from));
+    return reshapeView(
+        x, chain(sublist(shape, 0, from), merged, sublist(shape, to)));
   });
 }
 
@@ -186,7 +188,7 @@ static Tensor broadcastView(const Tensor &x, const Shape &shape) {
     misuse("the shape ", from, " does not broadcast to ", shape);
   if (product(to) == x.numel())
     return reshapeView(x, to);
-  Step step(
+  ViewStep step(
       to, [=](const Value &whole) { return prim::broadcast(whole, to); },
       nullptr,
       [=](Layout &layout) {
@@ -255,7 +257,7 @@ Tensor detail::reversedView(const Tensor &x, int64_t axis) {
 static Tensor squareDiagonal(const Tensor &x) {
   const Shape &whole = x.shape();
   int64_t last = x.ndim() - 1;
-  Shape shape = part(whole, 0, last);
+  Shape shape = sublist(whole, 0, last);
   auto read = [=](const Value &matrix) {
     return prim::rearrange(
         matrix, indexByLoops(chain(sequence(last), Shape(last - 1))), shape);
@@ -290,7 +292,7 @@ Tensor diagonal(const Tensor &x, int64_t offset, int64_t a, int64_t b,
 
 Tensor contiguous(const Tensor &x, Location at) {
   return Op("contiguous", at, x)(
-      [](const Tensor &x) { return x.is_contiguous() ? x : fresh(x); });
+      [](const Tensor &x) { return x.is_contiguous() ? x : unaliased(x); });
 }
 
 } // namespace tensorad

@@ -86,7 +86,7 @@ static Tensor convolve(const Tensor &x, const Tensor &weight,
       weight.size(1) * groups != x.size(1))
     misuse("the weight ", weight.shape(), " does not suit the input ",
            x.shape(), " in ", groups, groups == 1 ? " group" : " groups");
-  Window window(x.shape(), part(weight.shape(), 2), options);
+  Window window(x.shape(), sublist(weight.shape(), 2), options);
   DType dtype = resultType({x, weight}), wide = accumulatorType(dtype);
   Value image = window.pad(prim::cast(valueOf(x), wide), 0);
 
@@ -97,7 +97,7 @@ static Tensor convolve(const Tensor &x, const Tensor &weight,
   Shape filters = weight.size(0) / groups;
   int64_t filter = 1 + std::ssize(group), channel = filter + 1 + rank;
   image = prim::reshape(
-      image, chain(batch, group, channels, part(image->type.shape, 2)));
+      image, chain(batch, group, channels, sublist(image->type.shape, 2)));
   Value taps = prim::reshape(prim::cast(valueOf(weight), wide),
                              chain(group, filters, channels, window.sizes));
   IndexMap ofImage =
@@ -105,7 +105,7 @@ static Tensor convolve(const Tensor &x, const Tensor &weight,
             window.indices(filter + 1, channel + 1));
   Shape all = sequence(channel + 1 + rank);
   IndexMap ofTaps =
-      indexByLoops(chain(part(all, 1, filter), part(all, channel)));
+      indexByLoops(chain(sublist(all, 1, filter), sublist(all, channel)));
   Value y = prim::contract(
       Opcode::Add, {{image, ofImage}, {taps, ofTaps}},
       chain(batch, group, filters, window.outputs, channels, window.sizes),
@@ -142,7 +142,7 @@ static Tensor pool(const Tensor &x, const Window &window, Opcode combiner) {
       combiner,
       {{window.pad(valueOf(x), identity),
         chain(indexByLoops({0, 1}), window.indices(2, rank))}},
-      chain(part(x.shape(), 0, 2), window.outputs, window.sizes), rank));
+      chain(sublist(x.shape(), 0, 2), window.outputs, window.sizes), rank));
 }
 
 static Tensor pooling(const char *name, Location at, int64_t rank, bool isMax,

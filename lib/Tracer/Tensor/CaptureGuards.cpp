@@ -1,6 +1,6 @@
 // How a jitted function knows that what it captured has changed: a tensor
-// counts its writes, and a variable that was read reports when it lets go of
-// its tensor.
+// counts its writes, and a `Tensor` variable that was read reports when it is
+// rebound, moved from or destroyed.
 
 #include "Handle.h"
 
@@ -12,20 +12,21 @@ using namespace detail;
 /// Guards the `bindings` of every tensor.
 constinit static runtime::ForkSafeMutex bindingMutex;
 
-static bool isFromOutside(const TensorImpl &tensor, const Reads &reads) {
+static bool isFromOutside(const TensorImpl &tensor,
+                          const CaptureGuards &guards) {
   const Value &value = tensor.value;
-  return tensor.stamp < reads.stamp &&
-         !(value && value->isParameter && value->scope->stamp >= reads.stamp);
+  return tensor.stamp < guards.stamp &&
+         !(value && value->isParameter && value->scope->stamp >= guards.stamp);
 }
 
-void Reads::note(const std::shared_ptr<TensorImpl> &tensor,
-                 std::optional<uint64_t> version) {
-  Reads *reads = ofThisThread();
-  if (!reads || !isFromOutside(*tensor, *reads))
+void CaptureGuards::note(const std::shared_ptr<TensorImpl> &tensor,
+                         std::optional<uint64_t> version) {
+  CaptureGuards *guards = ofThisThread();
+  if (!guards || !isFromOutside(*tensor, *guards))
     return;
   auto isKnown = [&](const Read &read) { return read.tensor.lock() == tensor; };
-  if (std::ranges::none_of(reads->list, isKnown))
-    reads->list.push_back({tensor, version.value_or(tensor->version)});
+  if (std::ranges::none_of(guards->tensors, isKnown))
+    guards->tensors.push_back({tensor, version.value_or(tensor->version)});
 }
 
 static auto findBinding(const Tensor &variable) {
@@ -33,10 +34,10 @@ static auto findBinding(const Tensor &variable) {
                            &Binding::variable);
 }
 
-void Reads::noteVariable(const Tensor &variable) {
-  Reads *reads = ofThisThread();
+void CaptureGuards::noteVariable(const Tensor &variable) {
+  CaptureGuards *guards = ofThisThread();
   TensorImpl *tensor = variable.impl().get();
-  if (!reads || !tensor || !isFromOutside(*tensor, *reads))
+  if (!guards || !tensor || !isFromOutside(*tensor, *guards))
     return;
   std::scoped_lock lock(bindingMutex);
   auto found = findBinding(variable);
@@ -46,23 +47,23 @@ void Reads::noteVariable(const Tensor &variable) {
     (*found)->tensor = tensor;
     tensor->hasBindings = true;
   }
-  if (reads->bindings.empty() || reads->bindings.back() != *found)
-    reads->bindings.push_back(*found);
+  if (guards->bindings.empty() || guards->bindings.back() != *found)
+    guards->bindings.push_back(*found);
 }
 
-void Reads::passOn() const {
-  Reads *outer = ofThisThread();
+void CaptureGuards::propagate() const {
+  CaptureGuards *outer = ofThisThread();
   if (!outer)
     return;
-  for (const Read &read : list)
+  for (const Read &read : tensors)
     if (std::shared_ptr<TensorImpl> tensor = read.tensor.lock())
       note(tensor, read.version);
   outer->bindings = chain(std::move(outer->bindings), bindings);
 }
 
-void Reads::settle() {
+void CaptureGuards::prune() {
   std::vector<const TensorImpl *> used =
-      mapEach(list, [](const Read &read) -> const TensorImpl * {
+      mapEach(tensors, [](const Read &read) -> const TensorImpl * {
         return read.tensor.lock().get();
       });
   std::ranges::sort(used);
@@ -74,12 +75,12 @@ void Reads::settle() {
   bindings.erase(std::ranges::unique(bindings).begin(), bindings.end());
 }
 
-bool Reads::areCurrent() const {
+bool CaptureGuards::areCurrent() const {
   auto isUnchanged = [](const Read &read) {
     std::shared_ptr<TensorImpl> tensor = read.tensor.lock();
     return tensor && tensor->version == read.version;
   };
-  return std::ranges::all_of(list, isUnchanged) &&
+  return std::ranges::all_of(tensors, isUnchanged) &&
          std::ranges::all_of(bindings, [](auto &x) { return x->holds.load(); });
 }
 
@@ -94,36 +95,36 @@ static void breakBinding(const Tensor &variable) {
   tensor.hasBindings = !tensor.bindings.empty();
 }
 
-/// Called before `variable` lets go of its tensor.
-static void letGo(const Tensor &variable) {
+/// Must be called before `variable` stops pointing to its tensor.
+static void releaseVariable(const Tensor &variable) {
   if (variable.defined() && variable.impl()->hasBindings)
     breakBinding(variable);
 }
 
 Tensor::Tensor(const Tensor &other) : pointer(other.pointer) {
-  Reads::noteVariable(other);
+  CaptureGuards::noteVariable(other);
 }
 
 Tensor::Tensor(Tensor &&other) noexcept {
-  letGo(other);
+  releaseVariable(other);
   pointer = std::move(other.pointer);
 }
 
-Tensor::~Tensor() { letGo(*this); }
+Tensor::~Tensor() { releaseVariable(*this); }
 
 // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
 Tensor &Tensor::operator=(const Tensor &other) & {
-  Reads::noteVariable(other);
+  CaptureGuards::noteVariable(other);
   if (pointer != other.pointer)
-    letGo(*this);
+    releaseVariable(*this);
   pointer = other.pointer;
   return *this;
 }
 
 Tensor &Tensor::operator=(Tensor &&other) & noexcept {
-  letGo(other);
+  releaseVariable(other);
   if (pointer != other.pointer)
-    letGo(*this);
+    releaseVariable(*this);
   pointer = std::move(other.pointer);
   return *this;
 }

@@ -22,7 +22,7 @@ static DType getTypeToLoad(tad::DType stored) {
 
 Tensor load(const std::string &path, Location at) {
   InOperation inside("load", at);
-  leaveJit();
+  noteSideEffect();
   std::vector<tad::NamedArray> arrays = orThrow(tad::readArrays(path));
   if (arrays.size() != 1)
     misuse(path, " holds ", arrays.size(), " arrays, and not one");

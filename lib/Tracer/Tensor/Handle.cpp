@@ -3,12 +3,16 @@
 #include "tensorad/Tracer/Wrapper.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace tensorad::detail {
 
-Step::~Step() {
+// These two unlink a chain in a loop, since a long one would overflow the
+// stack.
+
+ViewStep::~ViewStep() {
   while (previous && previous.use_count() == 1)
-    previous = std::shared_ptr<Step>(std::move(previous->previous));
+    previous = std::shared_ptr<ViewStep>(std::move(previous->previous));
 }
 
 TensorImpl::~TensorImpl() {
@@ -19,9 +23,9 @@ TensorImpl::~TensorImpl() {
 TensorImpl &implOf(const Tensor &x) {
   if (!x.defined())
     misuse("the tensor is undefined");
-  if (Reads::ofThisThread()) {
-    Reads::note(x.impl());
-    Reads::noteVariable(x);
+  if (CaptureGuards::ofThisThread()) {
+    CaptureGuards::note(x.impl());
+    CaptureGuards::noteVariable(x);
   }
   return *x.impl();
 }
@@ -30,7 +34,7 @@ const std::shared_ptr<TensorImpl> &baseOf(const Tensor &x) {
   TensorImpl &impl = implOf(x);
   if (!impl.base)
     return x.impl();
-  Reads::note(impl.base);
+  CaptureGuards::note(impl.base);
   return impl.base;
 }
 
@@ -49,7 +53,9 @@ Tensor makeTensor(const Type &type, Buffer &&data) {
   return Tensor(std::move(impl));
 }
 
-Tensor makeView(std::shared_ptr<TensorImpl> base, std::shared_ptr<Step> steps) {
+Tensor makeView(std::shared_ptr<TensorImpl> base,
+                std::shared_ptr<ViewStep> steps) {
+  assert(!base->base && !base->wrapper && "expected a base");
   auto impl = std::make_shared<TensorImpl>();
   impl->type = steps ? base->type.with(steps->shape) : base->type;
   impl->base = std::move(base);
@@ -57,49 +63,51 @@ Tensor makeView(std::shared_ptr<TensorImpl> base, std::shared_ptr<Step> steps) {
   return Tensor(std::move(impl));
 }
 
-Tensor makeView(const Tensor &x, Step step) {
+Tensor makeView(const Tensor &x, ViewStep step) {
   // Under `no_grad` a view is cut off from its base's history for good.
   const TensorImpl &base = *baseOf(x);
   if (base.value)
     checkInScope(*base.value);
   if ((base.accumulator && !thisThread().recordsTape) ||
-      (base.value && isStopped(*base.value)))
+      (base.value && isUnderNoGrad(*base.value)))
     return makeView(makeDetached(x, detachKeepingLevels), std::move(step));
 
-  const std::shared_ptr<Step> &steps = x.impl()->steps;
-  auto onlyNegates = [](const Step &each) {
+  const std::shared_ptr<ViewStep> &steps = x.impl()->steps;
+  auto onlyNegates = [](const ViewStep &each) {
     return each.isNegation && !each.isCustom;
   };
   if (steps && onlyNegates(*steps) && onlyNegates(step))
     return makeView(baseOf(x), steps->previous);
   step.previous = steps;
-  return makeView(baseOf(x), std::make_shared<Step>(std::move(step)));
+  return makeView(baseOf(x), std::make_shared<ViewStep>(std::move(step)));
 }
 
-std::vector<Step *> stepsOf(const Tensor &x) {
-  std::vector<Step *> steps;
-  for (Step *step = implOf(x).steps.get(); step; step = step->previous.get())
+std::vector<ViewStep *> stepsOf(const Tensor &x) {
+  std::vector<ViewStep *> steps;
+  for (ViewStep *step = implOf(x).steps.get(); step;
+       step = step->previous.get())
     steps.push_back(step);
   std::ranges::reverse(steps);
   return steps;
 }
 
 /// Makes `member` share the elements of `base`.
-static void joinFamily(const std::shared_ptr<TensorImpl> &base,
-                       const std::shared_ptr<TensorImpl> &member) {
+static void joinAliasSet(const std::shared_ptr<TensorImpl> &base,
+                         const std::shared_ptr<TensorImpl> &member) {
   std::scoped_lock lock(graphMutex());
-  if (!base->familyOwner) {
-    base->familyOwner = std::make_shared<Family>(Family{{base}, None});
-    base->family = base->familyOwner.get();
+  if (!base->aliasSetOwner) {
+    base->aliasSetOwner = std::make_shared<AliasSet>(AliasSet{{base}, None});
+    base->aliasSet = base->aliasSetOwner.get();
   }
   if (member == base)
     return;
-  std::vector<std::weak_ptr<TensorImpl>> &members = base->familyOwner->members;
+  std::vector<std::weak_ptr<TensorImpl>> &members =
+      base->aliasSetOwner->members;
   if (members.size() == members.capacity())
     std::erase_if(members, [](const auto &each) { return each.expired(); });
   members.push_back(member);
-  member->familyOwner = base->familyOwner;
-  member->family = base->getFamily();
+  member->aliasSetOwner = base->aliasSetOwner;
+  member->aliasSet = base->getAliasSet();
 }
 
 bool isRowMajor(const Shape &shape, const Shape &strides) {
@@ -116,8 +124,8 @@ static void attach(const std::shared_ptr<TensorImpl> &base,
     memory.node = makeData(base->type, {memory.data});
     memory.node->isBorrowed = true;
   }
-  joinFamily(base, base);
-  base->getFamily()->memory = std::move(memory);
+  joinAliasSet(base, base);
+  base->getAliasSet()->memory = std::move(memory);
 }
 
 Tensor makeBorrower(const Type &type, SharedMemory memory) {
@@ -151,7 +159,8 @@ Value valueOfBase(TensorImpl &base) {
       (base.value && !base.accumulator && base.value->needsHistory()))
     return base.value;
   Value value = memory->node;
-  // A jitted function must take a fresh copy each time.
+  // The value below is a copy of memory that may change unseen. A new version
+  // makes a jitted function that captured it trace again.
   base.version += !value || base.accumulator;
   if (!value)
     value = makeData(base.type, gatherElements(base.type, memory->data.get(),
@@ -165,14 +174,15 @@ Tensor unwrapAll(Tensor x) {
   return x;
 }
 
-Tensor peel(Tensor x) {
+Tensor innermostElem(Tensor x) {
   while (x.wrapper())
     x = x.elem();
   return x;
 }
 
-static Value replay(Step &step, const Value &whole) {
-  if (!whole->requiresGrad || isStopped(*whole))
+/// Applies `step` to `whole`. See `ViewStep::lastPart`.
+static Value replay(ViewStep &step, const Value &whole) {
+  if (!whole->requiresGrad || isUnderNoGrad(*whole))
     return step.read(whole);
   std::unique_lock lock(graphMutex());
   if (Value part = step.lastPart.lock(); part && step.lastWhole.lock() == whole)
@@ -180,7 +190,7 @@ static Value replay(Step &step, const Value &whole) {
   lock.unlock();
   Value part = step.read(whole);
   if (part == whole)
-    part = rename(whole);
+    part = aliasForGradient(whole);
   lock.lock();
   step.lastWhole = whole;
   step.lastPart = part;
@@ -193,7 +203,7 @@ Value valueOf(const Tensor &x) {
   Value value = valueOfBase(*baseOf(x));
   checkInScope(*value);
   if (x.impl()->steps)
-    for (Step *step : stepsOf(x))
+    for (ViewStep *step : stepsOf(x))
       value = replay(*step, value);
   return value;
 }
@@ -209,7 +219,7 @@ bool readsAs(const Tensor &x, const Value &value) {
 Values valuesOf(const Leaves &tensors) { return mapEach(tensors, valueOf); }
 
 Tensor makeDetached(const Tensor &x, Value (*cut)(const Value &)) {
-  if (std::ranges::any_of(stepsOf(x), &Step::isCustom))
+  if (std::ranges::any_of(stepsOf(x), &ViewStep::isCustom))
     return makeTensor(cut(valueOf(x)));
   const std::shared_ptr<TensorImpl> &base = baseOf(x);
   auto member = std::make_shared<TensorImpl>();
@@ -219,7 +229,7 @@ Tensor makeDetached(const Tensor &x, Value (*cut)(const Value &)) {
     checkInScope(*base->value);
     member->value = cut(base->value);
   }
-  joinFamily(base, member);
+  joinAliasSet(base, member);
   return x.impl()->steps ? makeView(member, x.impl()->steps) : Tensor(member);
 }
 
@@ -227,7 +237,7 @@ std::optional<Layout> layoutOf(const Tensor &x) {
   const TensorImpl &base = *baseOf(x);
   const SharedMemory *memory = base.getMemory();
   Layout layout{0, memory ? memory->strides : rowMajorStrides(base.type.shape)};
-  for (const Step *step : stepsOf(x))
+  for (const ViewStep *step : stepsOf(x))
     if (!step->restride || !step->restride(layout))
       return None;
   return layout;
@@ -240,7 +250,7 @@ Buffer readBuffer(const Tensor &x) {
   TensorImpl &base = *baseOf(x);
   if (SharedMemory *memory = base.getMemory()) {
     // What a jitted function reads here may differ at its next call.
-    base.version += Reads::ofThisThread() != nullptr;
+    base.version += CaptureGuards::ofThisThread() != nullptr;
     if (layout)
       return gatherElements(typeOf(x), memory->data.get(), *layout);
   }
@@ -257,7 +267,8 @@ const SharedMemory *shareMemory(const Tensor &x) {
   evaluate({base->value});
   if (base->value->needsHistory())
     return nullptr;
-  // Others may hold the value, which must not change.
+  // Whoever gets the memory may write to it. So if another node or tensor has
+  // the same buffer, hand out a copy.
   Buffer data = base->value->data;
   Shape strides = rowMajorStrides(base->type.shape);
   if (base->value.use_count() > 1 || data.memory.use_count() != 2)
@@ -265,7 +276,7 @@ const SharedMemory *shareMemory(const Tensor &x) {
                           {0, 1});
   attach(base, {data.memory, strides});
   base->value = nullptr;
-  for (const std::weak_ptr<TensorImpl> &weak : base->getFamily()->members)
+  for (const std::weak_ptr<TensorImpl> &weak : base->getAliasSet()->members)
     if (std::shared_ptr<TensorImpl> member = weak.lock())
       ++member->version;
   return base->getMemory();

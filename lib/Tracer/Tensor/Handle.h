@@ -17,31 +17,34 @@ struct Layout {
   Shape strides;
 };
 
-struct Step {
+/// One operation in the chain from a base to a view.
+struct ViewStep {
   using Read = std::function<Value(const Value &whole)>;
   using Write = std::function<Value(const Value &whole, const Value &part)>;
   /// Turns the layout of the whole into that of the part, if it has one.
   using Restride = std::function<bool(Layout &)>;
 
-  Step(Shape shape, Read read, Write write, Restride restride = nullptr)
+  ViewStep(Shape shape, Read read, Write write, Restride restride = nullptr)
       : shape(std::move(shape)), read(std::move(read)), write(std::move(write)),
         restride(std::move(restride)) {}
-  Step(Step &&) = default;
-  ~Step();
+  ViewStep(ViewStep &&) = default;
+  ~ViewStep();
 
   Shape shape;
   Read read;
   Write write;
   Restride restride;
-  /// What this is, if it cannot be written through.
+  /// If set, the view cannot be written to, and errors describe it by this.
   const char *readOnlyKind = nullptr;
-  /// The wrapper, if the whole was computed from one and is no part of it.
+  /// Set if the whole is a temporary that this wrapper's `unwrap` computed. A
+  /// write to it would be lost, so is an error.
   std::shared_ptr<const Wrapper> unwrappedFrom;
   bool isNegation = false;
   /// Whether this has a derivative rule of the user's.
   bool isCustom = false;
-  std::shared_ptr<Step> previous;
-  /// The last read that had a history, so that a gradient can name this view.
+  std::shared_ptr<ViewStep> previous;
+  /// The last read that had a history. Reading the same whole again gives the
+  /// same node, so that a gradient can be asked for by this view.
   std::weak_ptr<Node> lastWhole, lastPart;
 };
 
@@ -55,11 +58,12 @@ struct SharedMemory {
 };
 
 /// Bases that share their elements but not their histories, as after `detach`.
-struct Family {
+struct AliasSet {
   std::vector<std::weak_ptr<TensorImpl>> members;
   std::optional<SharedMemory> memory;
 };
 
+/// Where `backward` adds up a tensor's `grad()`.
 struct Accumulator {
   Tensor gradient;
   /// For `retain_grad` of a view, whose node nothing else may hold yet.
@@ -79,15 +83,17 @@ struct Binding {
 struct TensorImpl {
   ~TensorImpl();
 
-  Family *getFamily() const { return family.load(std::memory_order_acquire); }
+  AliasSet *getAliasSet() const {
+    return aliasSet.load(std::memory_order_acquire);
+  }
   /// Null unless this is a base over memory that others may use.
   SharedMemory *getMemory() const {
-    Family *own = getFamily();
+    AliasSet *own = getAliasSet();
     return own && own->memory ? &*own->memory : nullptr;
   }
   /// The value, if this is a base that needs no work and is part of no trace.
-  const Node *getSettled() const {
-    return value && !getFamily() && value->isReady() && !value->scope
+  const Node *getEvaluated() const {
+    return value && !getAliasSet() && value->isReady() && !value->scope
                ? value.get()
                : nullptr;
   }
@@ -98,7 +104,8 @@ struct TensorImpl {
   uint64_t stamp = currentStamp();
   /// Counts the changes, so that a jitted function can tell that it is stale.
   std::atomic<uint64_t> version = 0;
-  /// Those that still hold, and whether there are any.
+  /// The variables through which jitted functions read this tensor. The flag
+  /// says, without a lock, whether there are any.
   std::vector<std::shared_ptr<Binding>> bindings;
   std::atomic<bool> hasBindings = false;
 
@@ -106,8 +113,8 @@ struct TensorImpl {
   Value value;
   /// A first `detach` sets these while other threads read the tensor. So only
   /// the plain pointer is read without the graph's lock.
-  std::atomic<Family *> family = nullptr;
-  std::shared_ptr<Family> familyOwner;
+  std::atomic<AliasSet *> aliasSet = nullptr;
+  std::shared_ptr<AliasSet> aliasSetOwner;
   /// Set for a leaf that requires a gradient.
   std::shared_ptr<Accumulator> accumulator;
 
@@ -116,13 +123,14 @@ struct TensorImpl {
 
   // A view.
   std::shared_ptr<TensorImpl> base;
-  std::shared_ptr<Step> steps;
+  std::shared_ptr<ViewStep> steps;
 
   // A wrapper.
   std::shared_ptr<const Wrapper> wrapper;
   Tensor elem;
 
-  /// For a copy that tensors indexed out of another: writes to those positions.
+  /// Set for the result of `x[tensor]`, which is a copy: writes to the same
+  /// positions of `x`, so that `x[tensor] = value` works.
   std::function<void(const Tensor &)> assign;
 };
 
@@ -135,24 +143,27 @@ const std::shared_ptr<TensorImpl> &baseOf(const Tensor &x);
 /// A new base.
 Tensor makeTensor(Value value);
 Tensor makeTensor(const Type &type, Buffer &&data);
-Tensor makeView(const Tensor &x, Step step);
-Tensor makeView(std::shared_ptr<TensorImpl> base, std::shared_ptr<Step> steps);
-std::vector<Step *> stepsOf(const Tensor &x);
-/// What a nest of wrappers stands for.
+Tensor makeView(const Tensor &x, ViewStep step);
+Tensor makeView(std::shared_ptr<TensorImpl> base,
+                std::shared_ptr<ViewStep> steps);
+std::vector<ViewStep *> stepsOf(const Tensor &x);
+/// The plain tensor that `x` stands for, by calling `unwrap` until there is
+/// one.
 Tensor unwrapAll(Tensor x);
-/// What the innermost of them holds.
-Tensor peel(Tensor x);
+/// The plain tensor that `x` stores, by following `elem()` until there is one.
+Tensor innermostElem(Tensor x);
 /// A new base over someone else's memory.
 Tensor makeBorrower(const Type &type, SharedMemory memory);
 Tensor makeWrapper(std::shared_ptr<const Wrapper> wrapper, Tensor elem);
 /// Throws the error for a write that `wrapper` would lose.
 [[noreturn]] void refuseWrite(const Wrapper &wrapper);
-/// An alias whose history is what `cut` leaves.
+/// A tensor that shares the elements of `x`, and whose value is `cut` of its
+/// value.
 Tensor makeDetached(const Tensor &x, Value (*cut)(const Value &));
 /// A new leaf node of the base `leaf`.
 Value makeLeaf(const TensorImpl &leaf, Value value);
 
-/// What `x` is now.
+/// The node for the present value of `x`.
 Value valueOf(const Tensor &x);
 /// The same for a base.
 Value valueOfBase(TensorImpl &base);
@@ -172,36 +183,40 @@ bool isRowMajor(const Shape &shape, const Shape &strides);
 /// Gives the base of `x` memory that others may use. Null if it has a history.
 const SharedMemory *shareMemory(const Tensor &x);
 
-/// Thrown inside `jit` when the function changes what it did not make.
+/// Abandons the trace of a jitted function that changes something from outside.
+/// The function is then run as if it were not jitted.
 struct HasSideEffects {};
 /// Throws unless `what`, made at `stamp`, may take `value` in the open scopes.
 void checkMayChange(const char *what, uint64_t stamp, const Node &value);
 
 /// Throws `HasSideEffects` if a jitted function that began after `stamp` is
 /// being traced.
-void leaveJit(uint64_t stamp = 0);
+void noteSideEffect(uint64_t stamp = 0);
 
-/// The tensors from outside that a jitted function read, as they were then.
-struct Reads {
+/// What must still hold for the trace of a jitted function to be valid: that no
+/// captured tensor was written to, and no variable that it read was rebound.
+struct CaptureGuards {
   struct Read {
     std::weak_ptr<TensorImpl> tensor;
     uint64_t version;
   };
-  static Reads *&ofThisThread() {
-    constinit static thread_local Reads *reads = nullptr;
+  /// Those of the trace that is open, or null.
+  static CaptureGuards *&ofThisThread() {
+    constinit static thread_local CaptureGuards *reads = nullptr;
     return reads;
   }
   static void note(const std::shared_ptr<TensorImpl> &tensor,
                    std::optional<uint64_t> version = None);
   static void noteVariable(const Tensor &variable);
-  /// Makes these reads also those of the trace that is open, if one is.
-  void passOn() const;
-  /// Forgets the function's own variables, and those that it only copied.
-  void settle();
+  /// Adds these guards to those of the trace that is open, if one is.
+  void propagate() const;
+  /// Drops the guards on the function's local variables, and on those whose
+  /// tensors it copied but never read.
+  void prune();
   bool areCurrent() const;
 
   uint64_t stamp = 0;
-  std::vector<Read> list;
+  std::vector<Read> tensors;
   std::vector<std::shared_ptr<Binding>> bindings;
 };
 

@@ -19,8 +19,9 @@ private:
 };
 } // namespace
 
-/// Gives `result` a node of its own, so that a gradient can name it.
-static Tensor distinguish(Tensor result, const Leaves &operands) {
+/// If `result` has the same node as an operand, gives it one of its own, so
+/// that the gradients by the two can be told apart.
+static Tensor ensureOwnNode(Tensor result, const Leaves &operands) {
   Value &value = result.impl()->value;
   auto isShared = [&](const Tensor &x) {
     return x.defined() && x.impl() != result.impl() && readsAs(x, value);
@@ -35,7 +36,7 @@ Tensor ListOp::operator()(Call::Body body) const {
   auto wrapped = std::ranges::find_if(operands, &Tensor::wrapper);
   if (wrapped == operands.end()) {
     InOperation inside(site);
-    return finish(distinguish(body(operands), operands));
+    return finishResult(ensureOwnNode(body(operands), operands));
   }
   auto runAgain = [&](const Leaves &others) {
     ListOp again = *this;
@@ -51,32 +52,33 @@ Tensor ListOp::operator()(Call::Body body) const {
   return result;
 }
 
-Tensor finish(Tensor x) {
+Tensor finishResult(Tensor x) {
   if (InOperation::depth() > 1 || !x.defined())
     return x;
   TensorImpl &impl = *x.impl();
   // A view of an operation's own temporary aliases nothing.
-  if (impl.base && impl.base.use_count() == 1 && !impl.base->getFamily() &&
+  if (impl.base && impl.base.use_count() == 1 && !impl.base->getAliasSet() &&
       !impl.base->accumulator)
-    return finish(makeTensor(valueOf(x)));
+    return finishResult(makeTensor(valueOf(x)));
   Value &value = impl.value;
   if (!value || value->isReady() || !isEager(*value))
     return x;
-  // A sparse value is never stored on the way to another, so it cannot wait
-  // long.
+  // Evaluating a value stores none of the sparse ones that it depends on, so a
+  // chain of those would be computed again and again unless it is kept short.
   constexpr int64_t maxSparseDepth = 4;
   bool isOverdue =
       value->depth >= (value->isSparse ? maxSparseDepth : maxPendingDepth);
   if (isOverdue && value->isSparse && !value->isDifferentiated())
-    value = compact({value}).front();
+    value = evaluateKeepingSparse({value}).front();
   else if (value->readsBorrowed() || (isOverdue && !value->needsHistory()))
     evaluate({value});
   return x;
 }
 
 DType resultType(const Leaves &operands) {
-  // Numbers, then tensors of rank 0, then the rest: each class prevails over
-  // those before it, unless they are of a higher category.
+  // PyTorch's rule. Operands are in three classes: numbers, tensors of rank 0,
+  // and other tensors. A later class decides, unless an earlier one has a
+  // higher category (bool, then integer, then float).
   std::optional<DType> classes[3];
   for (const Tensor &x : operands) {
     if (!x.defined())
@@ -118,7 +120,7 @@ Shape broadcastShapes(const Leaves &operands) {
         continue;
       std::vector<std::string> shapes =
           mapEach(operands, [](auto &x) { return join(x.shape()); });
-      misuse("the shapes ", part(shapes, 0, shapes.size() - 1), " and ",
+      misuse("the shapes ", sublist(shapes, 0, shapes.size() - 1), " and ",
              shapes.back(), " do not broadcast");
     }
   }

@@ -1,5 +1,6 @@
-// The way into every operation: it notes the caller's line, lets wrappers
-// intercept, and does the work that must not wait.
+// The entry to every tensor operation. It notes the caller's line, lets
+// wrappers intercept, and evaluates a result that must not stay pending. Also
+// the helpers for type promotion and broadcasting.
 
 #ifndef TENSORAD_LIB_TRACER_TENSOR_OP_H
 #define TENSORAD_LIB_TRACER_TENSOR_OP_H
@@ -12,8 +13,8 @@
 
 namespace tensorad::detail {
 
-/// `Op("sum", at, x)([&](const Tensor &x) { ... })`. The body gets operands
-/// that are no wrappers, and returns a tensor or a value.
+/// Used as `Op("sum", at, x)([&](const Tensor &x) { ... })`. The body gets
+/// operands that are no wrappers, and returns a tensor or a value.
 template <size_t NumOperands>
 class Op;
 
@@ -62,8 +63,9 @@ public:
 template <typename... Operands>
 Op(const char *, Location, const Operands &...) -> Op<sizeof...(Operands)>;
 
-/// Evaluates `x` now if it reads borrowed memory, or has waited too long.
-Tensor finish(Tensor x);
+/// Readies the result of an operation that the user called: evaluates it if it
+/// reads borrowed memory, or ends too long a chain of pending ops.
+Tensor finishResult(Tensor x);
 
 /// The type that PyTorch gives to a sum of these. Undefined ones do not count.
 DType resultType(const Leaves &operands);
@@ -82,14 +84,14 @@ std::optional<long double> knownNumber(const Tensor &x);
 Tensor inFloat(const Tensor &x, FunctionRef<Tensor(const Tensor &)> body);
 
 /// The value of `x`, in a tensor that aliases nothing.
-inline Tensor fresh(const Tensor &x) { return makeTensor(valueOf(x)); }
+inline Tensor unaliased(const Tensor &x) { return makeTensor(valueOf(x)); }
 /// The value of `x`, as a constant for every derivative.
 inline Tensor constantOf(const Tensor &x) {
   return makeTensor(detach(valueOf(x)));
 }
 /// A tensor of `element(0)`, `element(1)`, ... in row-major order.
 Tensor generate(const Type &type, FunctionRef<long double(int64_t)> element);
-/// The product of the chain rule, in which zero wins.
+/// The product of the chain rule, in which zero times anything is zero.
 Tensor chainProduct(const Tensor &a, const Tensor &b);
 /// The i64 position along `axis`.
 inline Tensor positionsIn(const Shape &shape, int64_t axis) {
@@ -98,8 +100,9 @@ inline Tensor positionsIn(const Shape &shape, int64_t axis) {
 /// A number of the user's that an operation took as a plain C++ argument.
 Tensor givenNumber(double value);
 
-/// Computes `values`. Each that is sparse becomes a table of its stored rows.
-Values compact(Values values);
+/// Evaluates `values`. Of a sparse one, computes only the stored rows, and
+/// returns a `SparseRows` op on those.
+Values evaluateKeepingSparse(Values values);
 /// A sparse value with no rows.
 Value emptyRows(const Type &type);
 

@@ -42,16 +42,16 @@ bool Tensor::is_alias_of(const Tensor &other, Location at) const {
   if (wrapper() || other.wrapper())
     return wrapper() ? elem().is_alias_of(other) : is_alias_of(other.elem());
   const TensorImpl &a = *baseOf(*this), &b = *baseOf(other);
-  return &a == &b || (a.getFamily() && a.getFamily() == b.getFamily());
+  return &a == &b || (a.getAliasSet() && a.getAliasSet() == b.getAliasSet());
 }
 
 bool Tensor::is_neg(Location at) const {
   InOperation inside("is_neg", at);
-  return std::ranges::count_if(stepsOf(*this), &Step::isNegation) % 2 == 1;
+  return std::ranges::count_if(stepsOf(*this), &ViewStep::isNegation) % 2 == 1;
 }
 
 long double Tensor::readItem(Location at) const {
-  if (const Node *known = pointer ? pointer->getSettled() : nullptr;
+  if (const Node *known = pointer ? pointer->getEvaluated() : nullptr;
       known && known->type.rank() == 0 && !thisThread().scope)
     return readElement(known->data.data(), known->type.dtype, 0);
   InOperation inside("item", at);
@@ -92,9 +92,9 @@ Tensor operator!(const Tensor &x) { return logical_not({x, originOf(x)}); }
 static void evaluateTensors(const Leaves &tensors) {
   Values values;
   for (const Tensor &x : filter(tensors, [](auto &x) { return x.defined(); }))
-    if (const Value &value = baseOf(peel(x))->value)
+    if (const Value &value = baseOf(innermostElem(x))->value)
       values.push_back(value);
-  compact(std::move(values));
+  evaluateKeepingSparse(std::move(values));
 }
 
 void detail::evaluateAll(const Leaves &tensors) {
@@ -114,8 +114,8 @@ static void overwrite(const Tensor &target, const Tensor &source) {
   if (old && old->isSparse && knownNumber(source) == 0)
     write(target, emptyRows(old->type));
   else
-    write(target, rename(convert(source, typeOf(target))));
-  finish(Tensor(baseOf(target)));
+    write(target, aliasForGradient(convert(source, typeOf(target))));
+  finishResult(Tensor(baseOf(target)));
 }
 
 static Tensor copyInto(const Site &site, const Tensor &target,

@@ -34,19 +34,20 @@ void detail::refuseWrite(const Wrapper &wrapper) {
 static Tensor guardView(const Tensor &x, const Tensor &source) {
   if (x.wrapper())
     return makeWrapper(implOf(x).wrapper, guardView(x.elem(), source));
-  Step step(
+  ViewStep step(
       x.shape(), [](const Value &whole) { return whole; }, nullptr,
       [](Layout &) { return true; });
   step.unwrappedFrom = implOf(source).wrapper;
   return makeView(x, std::move(step));
 }
 
-/// `result`, which was computed from `standIn` in the place of `operand`.
+/// A wrapper computed `result` from `standIn`, in the place of `operand`. If
+/// `standIn` is a temporary, makes it an error to write to it through `result`.
 static Tensor guardWrites(Tensor result, const Tensor &operand,
                           const Tensor &standIn) {
   if (!operand.wrapper() || !standIn.defined() || standIn.is_alias_of(operand))
     return result;
-  if (auto &assign = peel(result).impl()->assign)
+  if (auto &assign = innermostElem(result).impl()->assign)
     assign = [wrapper = implOf(operand).wrapper](const Tensor &) {
       refuseWrite(*wrapper);
     };
@@ -88,9 +89,10 @@ Tensor Wrapper::dispatch(const Call &call) const {
   return call.run(unwrapped(call));
 }
 
-/// What a new wrapper of `elem` holds. A wrapper's own operations may keep the
-/// history, since it is that of the wrapper's operands.
-static Tensor admit(const Tensor &elem, bool requiresGrad) {
+/// What a new wrapper of `elem` holds. Wrapping has no derivative, so `elem`
+/// may require a gradient only inside `dispatch`, where its history comes from
+/// the wrapper's own operands.
+static Tensor prepareElem(const Tensor &elem, bool requiresGrad) {
   const ThreadState &state = thisThread();
   if (elem.requires_grad() && state.recordsTape && !state.isInWrapperHook)
     misuse("the tensor ", typeOf(elem).str(),
@@ -107,13 +109,13 @@ Tensor wrap(std::shared_ptr<const Wrapper> wrapper, const Tensor &elem,
   if (!wrapper)
     misuse("the wrapper is null");
   if (!wrapper->has_inner_autograd())
-    return makeWrapper(std::move(wrapper), admit(elem, requiresGrad));
+    return makeWrapper(std::move(wrapper), prepareElem(elem, requiresGrad));
   return makeWrapper(std::move(wrapper), elem).requires_grad_(requiresGrad);
 }
 
 Tensor negative_tensor(const Tensor &elem, bool requiresGrad, Location at) {
   InOperation inside("negative_tensor", at);
-  Tensor held = admit(elem, requiresGrad);
+  Tensor held = prepareElem(elem, requiresGrad);
   enable_grad enabled;
   Tensor view = held.negative_view();
   if (requiresGrad)

@@ -5,6 +5,7 @@
 #include "Tracer/Graph/Primitives.h"
 #include "tensorad/Tracer/Autograd.h"
 
+#include <cassert>
 #include <utility>
 
 namespace tensorad::detail {
@@ -23,7 +24,7 @@ void checkMayChange(const char *what, uint64_t stamp, const Node &value) {
            ": a traced value would have escaped its level");
 }
 
-void leaveJit(uint64_t stamp) {
+void noteSideEffect(uint64_t stamp) {
   for (const Scope *scope = thisThread().scope; scope; scope = scope->parent)
     if (scope->kind == Scope::Jit && stamp < scope->stamp)
       throw HasSideEffects();
@@ -33,7 +34,8 @@ void leaveJit(uint64_t stamp) {
 static Value keepHistory(const Value &value, const Value &old,
                          const Value &cut) {
   enable_grad enabled;
-  // The difference is 0 with those derivatives, or NaN.
+  // `old - cut` has just those derivatives. Its value is 0, except where `old`
+  // is not finite, and there the select keeps a NaN out of the result.
   Value change = prim::elementwise(Opcode::Sub, {old, cut});
   Value zero = prim::full(old->type, 0);
   Value isZero = prim::elementwise(Opcode::Equal, {change, zero});
@@ -41,22 +43,24 @@ static Value keepHistory(const Value &value, const Value &old,
                            {value, prim::select(isZero, change, zero)});
 }
 
-/// What `base` becomes when `value` is written to it, or else to an alias. A
-/// derivative that does not see the write keeps its history.
+/// The new value of `base` when `value` is written to it (`isTarget`), or to a
+/// detached alias of it. A write that a derivative does not see, through such
+/// an alias or under `no_grad`, changes the elements and keeps the history.
 static Value afterWrite(const TensorImpl &base, const Value &value,
                         bool isTarget) {
   const Value &old = base.value;
   if (base.accumulator)
     return makeLeaf(base, detach(value));
   if (isTarget)
-    return old && isStopped(*old) ? keepHistory(value, old, applyGradMode(old))
-                                  : value;
+    return old && isUnderNoGrad(*old)
+               ? keepHistory(value, old, applyGradMode(old))
+               : value;
   return old && old->isDifferentiated()
              ? keepHistory(detach(value), old, detach(old))
              : detach(value);
 }
 
-static void flush(SharedMemory &memory, const Value &value) {
+static void writeToMemory(SharedMemory &memory, const Value &value) {
   if (!memory.isWritable)
     misuse("cannot write to borrowed memory that is const");
   if (value->scope)
@@ -75,12 +79,13 @@ static void flush(SharedMemory &memory, const Value &value) {
               memory.strides);
 }
 
+/// The value of the base of `x`, once `part` is written to the view `x`.
 static Value invertSteps(const Tensor &x, Value part) {
-  std::vector<Step *> steps = stepsOf(x);
+  std::vector<ViewStep *> steps = stepsOf(x);
   if (steps.empty())
     return part;
   Values wholes = {valueOfBase(*baseOf(x))};
-  for (const Step *step : steps) {
+  for (const ViewStep *step : steps) {
     if (step->unwrappedFrom)
       refuseWrite(*step->unwrappedFrom);
     if (step->readOnlyKind)
@@ -102,13 +107,14 @@ void write(const Tensor &x, const Value &value) {
   if (base->value)
     checkInScope(*base->value);
   Value whole = applyGradMode(invertSteps(x, value));
+  assert(whole->type == base->type && "a write cannot change a type");
   if (whole->isBorrowed)
     whole = alias({whole});
 
   std::vector<std::shared_ptr<TensorImpl>> members = {base};
-  if (base->getFamily()) {
+  if (base->getAliasSet()) {
     std::scoped_lock lock(graphMutex());
-    for (const std::weak_ptr<TensorImpl> &weak : base->getFamily()->members)
+    for (const std::weak_ptr<TensorImpl> &weak : base->getAliasSet()->members)
       if (std::shared_ptr<TensorImpl> member = weak.lock();
           member && member != base)
         members.push_back(std::move(member));
@@ -117,7 +123,7 @@ void write(const Tensor &x, const Value &value) {
     checkMayChange("a tensor", member->stamp, *whole);
   SharedMemory *memory = base->getMemory();
   if (memory)
-    flush(*memory, whole);
+    writeToMemory(*memory, whole);
 
   for (const std::shared_ptr<TensorImpl> &member : members) {
     ++member->version;
@@ -127,7 +133,7 @@ void write(const Tensor &x, const Value &value) {
     // The gradient that is kept is that by the tensor as it is now.
     Value &node = base->retained->node;
     node->accumulator.reset();
-    node = base->value = rename(base->value);
+    node = base->value = aliasForGradient(base->value);
     node->accumulator = base->retained;
   }
   // A leaf is updated at once, so each step of training is a short program.

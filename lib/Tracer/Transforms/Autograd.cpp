@@ -72,7 +72,7 @@ Tensor Tensor::requires_grad_(bool requiresGrad, Location at) const {
 /// Null if no gradient is kept for `x`.
 static Accumulator *accumulatorOf(const Tensor &x) {
   const TensorImpl &impl = implOf(x);
-  leaveJit(impl.stamp);
+  noteSideEffect(impl.stamp);
   return (impl.accumulator ? impl.accumulator : impl.retained).get();
 }
 
@@ -130,7 +130,8 @@ class Tape {
 public:
   Tape(const Leaves &outputs, const Leaves &gradients, bool createsGraph);
 
-  /// Each entry of the history, with its gradient. None may lie behind another.
+  /// The gradient by each node of the history for which `isEntry` holds. The
+  /// search stops at those, so none may depend on another.
   std::vector<std::pair<Value, Tensor>> differentiate(NodeFilter isEntry);
   /// Throws if a gradient would have to pass out of a transformed function.
   void checkReaches(uint64_t stamp) const;
@@ -141,7 +142,7 @@ public:
   Values retaining;
 
 private:
-  Value cut(const Value &operand) const;
+  Value detachHistory(const Value &operand) const;
 
   Values roots, seeds, recomputed;
   const Scope *innermost = nullptr;
@@ -164,7 +165,7 @@ Tape::Tape(const Leaves &outputs, const Leaves &gradients, bool createsGraph)
       misuse("the tensor ", type.str(),
              " is not a scalar, so it needs a "
              "gradient of its shape");
-    seeds[i] = seeds[i] ? cut(seeds[i]) : prim::full(type, 1);
+    seeds[i] = seeds[i] ? detachHistory(seeds[i]) : prim::full(type, 1);
   }
   auto follows = [](const Node &node) {
     return node.requiresGrad && !node.isParameter;
@@ -190,7 +191,7 @@ void Tape::checkReaches(uint64_t stamp) const {
 }
 
 /// `operand` without its history, unless the gradient is to have one.
-Value Tape::cut(const Value &operand) const {
+Value Tape::detachHistory(const Value &operand) const {
   if (createsGraph || !operand->requiresGrad)
     return operand;
   bool hasOtherLevels = operand->isActive || !operand->levels.empty();
@@ -205,11 +206,12 @@ std::vector<std::pair<Value, Tensor>> Tape::differentiate(NodeFilter isEntry) {
       entries);
   if (entries.empty())
     return {};
-  // Else the first step of training would be a program of its own.
+  // A leaf is often still pending in the first step of training. Evaluating it
+  // gives that step the same program as the later ones.
   evaluate(filter(entries, [](auto &x) { return x->isLeaf && isEager(*x); }));
   Application call(std::move(closure), entries);
   for (Value &operand : call.operands)
-    operand = cut(operand);
+    operand = detachHistory(operand);
   Differentiated both = recordVjp(call, seeds);
   recomputed = std::move(both.results);
   std::vector<std::pair<Value, Tensor>> gradients;
@@ -224,7 +226,7 @@ void Tape::complete(Leaves &gradients) {
   if (createsGraph ||
       !std::ranges::all_of(values, [](auto &x) { return isEager(*x); }))
     return;
-  values = compact(std::move(values));
+  values = evaluateKeepingSparse(std::move(values));
   for (size_t i = 0; i < gradients.size(); ++i)
     gradients[i] = makeTensor(values[i]);
   for (size_t i = 0; i < recomputed.size(); ++i)

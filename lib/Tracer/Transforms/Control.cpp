@@ -23,7 +23,7 @@ Leaves branch(Operand condition, Body ifTrue, Body ifFalse,
   checkSameTypes(second.function->getResultTypes(),
                  "the results of the second branch", types, "the first's");
 
-  return deliver(
+  return returnTensors(
       recordMany({Opcode::If, IfAttrs{first.function, second.function}}, types,
                  chain(first.operands, second.operands, Values{test})));
 }
@@ -87,8 +87,9 @@ Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
   }
   Application call = traceLoop(site, body, state, {bounds[0]});
   if (known && *known > 0)
-    return deliver(recordFor(call, {valueOf(bounds[0]), valueOf(bounds[1]),
-                                    prim::constant(i64, *known)}));
+    return returnTensors(
+        recordFor(call, {valueOf(bounds[0]), valueOf(bounds[1]),
+                         prim::constant(i64, *known)}));
 
   // A `For` op only counts upwards. For any other step, count the trips, and
   // compute the user's counter from that.
@@ -97,9 +98,9 @@ Leaves countedLoop(Operand start, Operand stop, Operand step, Body body,
     x.back() = bounds[0] + x.back() * bounds[2];
     return tensorsOf(recordCall(call.on(valuesOf(x))));
   };
-  Leaves inputs = tensorsOf(part(call.operands, 0, call.numInputs));
+  Leaves inputs = tensorsOf(sublist(call.operands, 0, call.numInputs));
   Tensor trips = -floor_divide(bounds[0] - bounds[1], bounds[2]);
-  return deliver(recordFor(
+  return returnTensors(recordFor(
       trace(Scope::Loop, site, trip, inputs),
       {prim::constant(i64, 0), valueOf(trips), prim::constant(i64, 1)}));
 }
@@ -117,11 +118,11 @@ Leaves whileLoop(Location at, Body condition, Body body, const Leaves &state) {
   };
   size_t count = state.size();
   Application test = trace(Scope::Loop, site, checked,
-                           tensorsOf(part(next.operands, 0, count)));
-  return deliver(
+                           tensorsOf(sublist(next.operands, 0, count)));
+  return returnTensors(
       recordMany({Opcode::While, WhileAttrs{test.function, next.function}},
                  next.function->getResultTypes(),
-                 chain(next.operands, part(test.operands, count))));
+                 chain(next.operands, sublist(test.operands, count))));
 }
 
 /// Entry `position` along the first axis.
@@ -152,7 +153,8 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
   auto itemsAt = [&](const Value &position) {
     return mapEach(lists, [&](const Value &list) {
       const Shape &shape = list->type.shape;
-      return prim::extractSlice(list, entryOf(shape, position), part(shape, 1));
+      return prim::extractSlice(list, entryOf(shape, position),
+                                sublist(shape, 1));
     });
   };
   Value zero = prim::constant(i64, 0);
@@ -163,25 +165,25 @@ Leaves scanLoop(Location at, Body body, const Leaves &state,
            " tensors, but was given one of ", state.size());
 
   // The stacked results are carried along, and filled in.
-  Values carried = part(step.operands, 0, numCarried);
-  for (const Type &type : part(step.function->getResultTypes(), numCarried))
+  Values carried = sublist(step.operands, 0, numCarried);
+  for (const Type &type : sublist(step.function->getResultTypes(), numCarried))
     carried.push_back(
         prim::full(type.with(chain(Shape(length), type.shape)), 0));
   if (length == 0)
-    return deliver(carried);
+    return returnTensors(carried);
   auto trip = [&](const Leaves &x) {
     InOperation again(site);
     Value position = valueOf(isReversed ? length - 1 - x.back() : x.back());
     Values now = valuesOf(x);
-    Values y =
-        recordCall(step.on(chain(part(now, 0, numCarried), itemsAt(position))));
+    Values y = recordCall(
+        step.on(chain(sublist(now, 0, numCarried), itemsAt(position))));
     for (size_t i = numCarried; i < y.size(); ++i)
       y[i] = prim::insertSlice(now[i], entryOf(now[i]->type.shape, position),
                                y[i]);
     return tensorsOf(y);
   };
   Leaves inputs = tensorsOf(chain(carried, Values{zero}));
-  return deliver(
+  return returnTensors(
       recordFor(trace(Scope::Loop, site, trip, inputs),
                 {zero, prim::constant(i64, length), prim::constant(i64, 1)}));
 }

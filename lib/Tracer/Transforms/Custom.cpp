@@ -15,21 +15,23 @@ struct Closures {
   Closure primal, jvp, forward, backward;
 };
 
-/// A definition whose rules are being traced, and may call it.
-class Unfinished {
+/// A custom function whose rules are being traced. If one of them calls the
+/// same function, that call must refer to this definition, or tracing would not
+/// end.
+class OpenDefinition {
 public:
-  Unfinished(const void *identity, const Signature &signature,
-             std::shared_ptr<CustomFunction> definition)
+  OpenDefinition(const void *identity, const Signature &signature,
+                 std::shared_ptr<CustomFunction> definition)
       : definition(std::move(definition)), identity(identity),
         signature(signature), outer(std::exchange(innermost, this)) {}
-  Unfinished(const Unfinished &) = delete;
-  Unfinished &operator=(const Unfinished &) = delete;
-  ~Unfinished() { innermost = outer; }
+  OpenDefinition(const OpenDefinition &) = delete;
+  OpenDefinition &operator=(const OpenDefinition &) = delete;
+  ~OpenDefinition() { innermost = outer; }
 
-  static Unfinished *find(const void *identity, const Signature &signature,
-                          const Types &inputs) {
+  static OpenDefinition *find(const void *identity, const Signature &signature,
+                              const Types &inputs) {
     int depth = 0;
-    for (Unfinished *each = innermost; each; each = each->outer) {
+    for (OpenDefinition *each = innermost; each; each = each->outer) {
       if (each->identity == identity && each->definition->inputs == inputs &&
           std::ranges::equal(each->signature.key, signature.key))
         return each;
@@ -45,14 +47,15 @@ public:
 
 private:
   static constexpr int maxDepth = 32;
-  constinit static inline thread_local Unfinished *innermost = nullptr;
+  constinit static inline thread_local OpenDefinition *innermost = nullptr;
   const void *identity;
   const Signature &signature;
-  Unfinished *outer;
+  OpenDefinition *outer;
 };
 } // namespace
 
-/// Traces `f` on arguments of `types`. `adapt` gets them, and its results.
+/// Traces `f` on arguments of `types`. `adapt` gets those and what `f`
+/// returned, and gives the results of the traced function.
 static Closure
 tracePart(const Site &site, Body f, const Types &types,
           FunctionRef<Values(const Leaves &, const Leaves &)> adapt) {
@@ -71,7 +74,8 @@ tracePart(const Site &site, Body f, const Types &types,
 static Closure traceRule(const Site &site, Body rule, const Types &types,
                          const char *what, const Types &primals) {
   return tracePart(site, rule, types, [&](const Leaves &, const Leaves &y) {
-    Values derivatives = matchDerivatives(mapEach(y, peel), what, primals);
+    Values derivatives =
+        matchDerivatives(mapEach(y, innermostElem), what, primals);
     for (size_t i = 0; i < primals.size(); ++i)
       if (!derivatives[i])
         derivatives[i] = prim::full(primals[i], 0);
@@ -89,10 +93,10 @@ static void traceRules(const Site &site, const CustomRules &rules,
   }
   closures.forward = tracePart(site, rules.forward, inputs,
                                [](const Leaves &, const Leaves &y) {
-                                 return valuesOf(mapEach(y, peel));
+                                 return valuesOf(mapEach(y, innermostElem));
                                });
   Types saved = closures.forward.function->getResultTypes();
-  checkSameTypes(part(saved, 0, std::min(saved.size(), outputs.size())),
+  checkSameTypes(sublist(saved, 0, std::min(saved.size(), outputs.size())),
                  "the results of the forward function", outputs,
                  "the function's");
   closures.backward =
@@ -108,7 +112,7 @@ static Values complete(CustomFunction &definition, Closures closures,
   auto makePart = [&](Closure &closure) {
     if (isRecursive && closure.function) {
       evaluate(closure.captures);
-      closure = bake(closure, [](const Node &) { return true; });
+      closure = embedCaptures(closure, [](const Node &) { return true; });
     }
     CustomFunction::Part part{closure.function,
                               definition.inputs.size() + captures.size(),
@@ -132,7 +136,9 @@ static Values recordCustom(const std::shared_ptr<CustomFunction> &callee,
                     callee->outputs, std::move(operands));
 }
 
-/// Result `result` of a call as a view of `input`, which is operand `operand`.
+/// For a function that returns a view of its argument `input`: a view whose
+/// read is the custom call, so that it keeps the rule. `operand` and `result`
+/// are the positions of the argument and of the view in the call.
 static Tensor makeCustomView(const Tensor &input, size_t operand, size_t result,
                              bool isNegated,
                              const std::shared_ptr<CustomFunction> &definition,
@@ -143,7 +149,7 @@ static Tensor makeCustomView(const Tensor &input, size_t operand, size_t result,
     current[operand] = whole;
     return recordCustom(definition, std::move(current))[result];
   };
-  Step step(definition->outputs[result].shape, read, nullptr);
+  ViewStep step(definition->outputs[result].shape, read, nullptr);
   step.readOnlyKind = "a view that a custom function returned";
   step.isCustom = true;
   step.isNegation = isNegated;
@@ -177,35 +183,35 @@ Leaves customCall(const Site &site, const void *identity,
       site, f, definition->inputs, [&](const Leaves &x, const Leaves &y) {
         returned = y;
         for (const Tensor &result : y)
-          viewed.push_back(std::ranges::find_if(
-                               x,
-                               [&](const Tensor &input) {
-                                 return input.impl() == baseOf(peel(result)) &&
-                                        input.impl()->version == 0;
-                               }) -
-                           x.begin());
-        return valuesOf(mapEach(y, peel));
+          viewed.push_back(
+              std::ranges::find_if(x,
+                                   [&](const Tensor &input) {
+                                     return input.impl() ==
+                                                baseOf(innermostElem(result)) &&
+                                            input.impl()->version == 0;
+                                   }) -
+              x.begin());
+        return valuesOf(mapEach(y, innermostElem));
       });
-  if (Unfinished *own =
-          Unfinished::find(identity, signature, definition->inputs)) {
+  if (OpenDefinition *own =
+          OpenDefinition::find(identity, signature, definition->inputs)) {
     own->isCalled = true;
-    return deliver(recordCustom(own->definition, std::move(operands),
-                                /*isInOwnRule=*/true));
+    return returnTensors(recordCustom(own->definition, std::move(operands),
+                                      /*isInOwnRule=*/true));
   }
 
   definition->outputs = closures.primal.function->getResultTypes();
-  Unfinished unfinished(identity, signature, definition);
+  OpenDefinition open(identity, signature, definition);
   traceRules(site, rules, *definition, closures);
-  operands =
-      chain(std::move(operands),
-            complete(*definition, std::move(closures), unfinished.isCalled));
+  operands = chain(std::move(operands),
+                   complete(*definition, std::move(closures), open.isCalled));
 
-  Leaves results = deliver(recordCustom(definition, operands));
+  Leaves results = returnTensors(recordCustom(definition, operands));
   for (size_t i = 0; i < results.size(); ++i) {
     if (viewed[i] < inputs.size())
-      results[i] =
-          makeCustomView(inputs[viewed[i]], viewed[i], i,
-                         peel(returned[i]).is_neg(), definition, operands);
+      results[i] = makeCustomView(inputs[viewed[i]], viewed[i], i,
+                                  innermostElem(returned[i]).is_neg(),
+                                  definition, operands);
     results[i] = rewrap(results[i], returned[i]);
   }
   return results;

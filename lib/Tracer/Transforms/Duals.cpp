@@ -13,23 +13,24 @@ static int highestLevel(const Node &value) {
   return value.levels.empty() ? -1 : value.levels.back();
 }
 
-static Value enter(const Value &primal, const Value &tangent, int level) {
+static Value enterLevel(const Value &primal, const Value &tangent, int level) {
   Value dual = alias({primal, tangent});
   dual->levels.push_back(level);
   dual->enteredLevel = level;
   return dual;
 }
 
-/// The primal and the tangent.
-static std::pair<Value, Value> leave(const Value &x, int level) {
+/// The primal and the tangent of `x` at `level`. Higher levels are left first,
+/// and entered again afterwards.
+static std::pair<Value, Value> leaveLevel(const Value &x, int level) {
   if (!x->carries(level))
     return {x, prim::full(x->type, 0)};
   if (int highest = highestLevel(*x); highest > level) {
-    auto [primal, tangent] = leave(x, highest);
-    auto [ofPrimal, primalSlope] = leave(primal, level);
-    auto [ofTangent, tangentSlope] = leave(tangent, level);
-    return {enter(ofPrimal, ofTangent, highest),
-            enter(primalSlope, tangentSlope, highest)};
+    auto [primal, tangent] = leaveLevel(x, highest);
+    auto [ofPrimal, primalSlope] = leaveLevel(primal, level);
+    auto [ofTangent, tangentSlope] = leaveLevel(tangent, level);
+    return {enterLevel(ofPrimal, ofTangent, highest),
+            enterLevel(primalSlope, tangentSlope, highest)};
   }
   if (x->enteredLevel == level)
     return {x->inputs[0], x->inputs[1]};
@@ -48,7 +49,7 @@ static std::pair<Value, Value> leave(const Value &x, int level) {
     primals.push_back(entry->inputs[0]);
     tangents.push_back(entry->inputs[1]);
   }
-  // Apart, so that the primal does not carry the levels of the tangents.
+  // Two ops, since the results of one would all carry the tangents' levels.
   Application call(std::move(closure), primals);
   return {recordCall(call)[0], recordJvp(call, tangents).derivatives[0]};
 }
@@ -73,9 +74,9 @@ Value detail::detachKeepingLevels(const Value &x) {
   int highest = highestLevel(*x);
   if (highest < 0 || enteredOutside(x, highest))
     return detach(x);
-  auto [primal, tangent] = leave(x, highest);
-  return enter(detachKeepingLevels(primal), detachKeepingLevels(tangent),
-               highest);
+  auto [primal, tangent] = leaveLevel(x, highest);
+  return enterLevel(detachKeepingLevels(primal), detachKeepingLevels(tangent),
+                    highest);
 }
 
 static void checkLevel(int level) {
@@ -98,15 +99,15 @@ Tensor make_dual(const Tensor &primal, const Tensor &tangent, int level,
       carried >= level)
     misuse("level ordering is wrong: a tensor enters level ", level,
            " while it carries level ", carried);
-  return finish(makeTensor(enter(p, t, level)));
+  return finishResult(makeTensor(enterLevel(p, t, level)));
 }
 
 Dual unpack_dual(const Tensor &x, int level, Location at) {
   InOperation inside("unpack_dual", at);
   checkLevel(level);
-  auto [primal, tangent] = leave(valueOf(x), level);
-  return {finish(makeTensor(rename(primal))),
-          finish(makeTensor(rename(tangent)))};
+  auto [primal, tangent] = leaveLevel(valueOf(x), level);
+  return {finishResult(makeTensor(aliasForGradient(primal))),
+          finishResult(makeTensor(aliasForGradient(tangent)))};
 }
 
 Tensor Tensor::detach(int level, Location at) const {

@@ -1,4 +1,5 @@
-// The traces of a jitted function, and the short way to their code.
+// `jit`: the cache of a function's traces, and the fast path that calls their
+// code without recording a node.
 
 #include "tensorad/Tracer/Jit.h"
 #include "Levels.h"
@@ -11,10 +12,10 @@
 
 namespace tensorad::detail {
 
-/// One trace.
+/// The trace for one signature.
 struct JitEntry {
   bool isCurrent() const {
-    return (reads.list.empty() || reads.areCurrent()) &&
+    return (guards.tensors.empty() || guards.areCurrent()) &&
            (isPlain || std::ranges::all_of(closure.captures, [](auto &x) {
               return !x->scope || x->scope->isOpen;
             }));
@@ -22,12 +23,13 @@ struct JitEntry {
   const Program &getProgram(const std::vector<bool> &isDonated);
 
   std::vector<int64_t> key;
-  Reads reads;
-  /// Null if the function does more than return tensors, so runs as it is.
+  CaptureGuards guards;
+  /// A copy of the tree that the function returned. Null if the function has
+  /// side effects or returns a wrapper, and so is called directly each time.
   std::shared_ptr<void> result;
   Closure closure;
-  /// Which tensors of `result` the function gives. The rest are undefined.
-  Shape places;
+  /// The positions in `result` of the tensors that are defined.
+  Shape resultPositions;
   Types resultTypes;
   std::vector<bool> isResultSparse;
   /// Whether its code can run without recording anything.
@@ -54,7 +56,8 @@ struct JitCache {
   }
 
   void add(const std::shared_ptr<JitEntry> &entry) {
-    // What is dropped runs the user's destructors, so outlives the lock.
+    // Dropping an entry runs the user's destructors, which must not happen
+    // under the lock. This copy keeps them until it is released.
     std::vector<std::shared_ptr<JitEntry>> before;
     std::scoped_lock lock(mutex);
     before = entries;
@@ -103,29 +106,30 @@ std::shared_ptr<JitCache> makeJitCache(Location at) {
   return cache;
 }
 
+/// Whether `value` is dense, and no transformation or gradient tracks it.
 static bool isPlain(const Node &value) {
   return !value.scope && !value.isSparse && !value.isDifferentiated();
 }
 
 namespace {
-class NotingReads {
+class CollectingGuards {
 public:
-  explicit NotingReads(Reads &reads)
-      : outer(std::exchange(Reads::ofThisThread(), &reads)) {}
-  NotingReads(const NotingReads &) = delete;
-  NotingReads &operator=(const NotingReads &) = delete;
-  ~NotingReads() { Reads::ofThisThread() = outer; }
+  explicit CollectingGuards(CaptureGuards &guards)
+      : outer(std::exchange(CaptureGuards::ofThisThread(), &guards)) {}
+  CollectingGuards(const CollectingGuards &) = delete;
+  CollectingGuards &operator=(const CollectingGuards &) = delete;
+  ~CollectingGuards() { CaptureGuards::ofThisThread() = outer; }
 
 private:
-  Reads *outer;
+  CaptureGuards *outer;
 };
 } // namespace
 
 static void fillEntry(JitEntry &entry, const Signature &signature,
                       const Values &arguments, JitCall::Trace call) {
   Trace open(Scope::Jit, {"jit", entry.at});
-  entry.reads.stamp = open.getStamp();
-  NotingReads noting(entry.reads);
+  entry.guards.stamp = open.getStamp();
+  CollectingGuards collecting(entry.guards);
   Leaves parameters;
   auto next = arguments.begin();
   for (const Tensor *x : signature.tensors) {
@@ -140,10 +144,11 @@ static void fillEntry(JitEntry &entry, const Signature &signature,
   Leaves outputs = callBack([&](auto &x) { return call(x, kept); }, parameters);
   if (std::ranges::any_of(outputs, &Tensor::wrapper))
     return;
-  entry.places = filter(sequence(std::ssize(outputs)),
-                        [&](int64_t i) { return outputs[i].defined(); });
-  Values results =
-      mapEach(entry.places, [&](int64_t i) { return valueOf(outputs[i]); });
+  entry.resultPositions = filter(sequence(std::ssize(outputs)), [&](int64_t i) {
+    return outputs[i].defined();
+  });
+  Values results = mapEach(entry.resultPositions,
+                           [&](int64_t i) { return valueOf(outputs[i]); });
   entry.closure = open.close(results);
   entry.resultTypes = typesOf(results);
   entry.isResultSparse = mapEach(results, [](auto &y) { return y->isSparse; });
@@ -153,7 +158,7 @@ static void fillEntry(JitEntry &entry, const Signature &signature,
   entry.result = std::move(kept);
 }
 
-void JitCall::beginBody() { Reads::ofThisThread()->bindings.clear(); }
+void JitCall::beginBody() { CaptureGuards::ofThisThread()->bindings.clear(); }
 
 static Values getArguments(const Signature &signature) {
   Values arguments;
@@ -178,7 +183,7 @@ bool JitCall::completeKey(Location at) {
     if (impl.wrapper)
       return false;
     Value read;
-    if (!impl.getSettled() || !isPlain(*impl.value)) {
+    if (!impl.getEvaluated() || !isPlain(*impl.value)) {
       InOperation inside("jit", at);
       read = applyGradMode(valueOf(*x));
     }
@@ -212,21 +217,23 @@ const void *JitCall::prepare(JitCache &cache, Trace trace) {
       entry->result = nullptr;
     }
     if (!entry->result)
-      entry->reads.list.clear();
-    entry->reads.settle();
-    // Constant positions and bounds make better code.
+      entry->guards.tensors.clear();
+    entry->guards.prune();
+    // Integers that are constants, such as positions and bounds, make better
+    // code. But where they may differ in the next trace, each would compile
+    // again.
     if (entry->result && !mayChange)
-      entry->closure = bake(entry->closure, [](const Node &capture) {
+      entry->closure = embedCaptures(entry->closure, [](const Node &capture) {
         return capture.isNumber && !capture.type.isFloat();
       });
     cache.add(entry);
   }
   if (thisThread().scope)
-    entry->reads.passOn();
+    entry->guards.propagate();
   return entry->result.get();
 }
 
-/// Whether nobody could see the elements of `x` again, if it were given up.
+/// Whether `x` is large, and is the only reference to its memory.
 static bool isWorthDonating(const Tensor &x) {
   const TensorImpl &impl = *x.impl();
   return x.impl().use_count() == 1 && impl.value.use_count() == 1 &&
@@ -260,7 +267,7 @@ void JitCall::runCode(ShortList<const Buffer *> &buffers,
   for (const Value &capture : entry->closure.captures)
     buffers.push_back(&capture->data);
   program.run({buffers.begin(), buffers.end()}, [&](size_t i, Buffer &data) {
-    *results.begin()[entry->places[i]] =
+    *results.begin()[entry->resultPositions[i]] =
         makeTensor(entry->resultTypes[i], std::move(data));
   });
 }
@@ -280,9 +287,9 @@ void JitCall::runPending() {
   for (size_t i = 0; i < values.size(); ++i)
     if (entry->isResultSparse[i])
       values[i]->isSparse = true;
-  Leaves tensors = deliver(std::move(values));
+  Leaves tensors = returnTensors(std::move(values));
   for (size_t i = 0; i < tensors.size(); ++i)
-    *results.begin()[entry->places[i]] = std::move(tensors[i]);
+    *results.begin()[entry->resultPositions[i]] = std::move(tensors[i]);
 }
 
 } // namespace tensorad::detail

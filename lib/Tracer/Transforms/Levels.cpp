@@ -4,7 +4,7 @@
 
 namespace tensorad::detail {
 
-Values whole::call(const Application &call) {
+Values unsplit::call(const Application &call) {
   return recordMany({Opcode::Call, CallAttrs{call.function}},
                     call.function->getResultTypes(), call.operands);
 }
@@ -24,33 +24,33 @@ static Values withoutNulls(const Values &values) {
   return filter(values, [](const Value &x) { return x != nullptr; });
 }
 
-Differentiated whole::jvp(const Application &call, const Values &tangents) {
+Differentiated unsplit::jvp(const Application &call, const Values &tangents) {
   assert(tangents.size() <= call.operands.size() && "too many tangents");
   Types types = call.function->getResultTypes();
   Values all = recordMany(
       {Opcode::Jvp, JvpAttrs{call.function, findPresent(tangents)}},
       chain(types, types), chain(call.operands, withoutNulls(tangents)));
-  return {part(all, 0, types.size()), part(all, types.size())};
+  return {sublist(all, 0, types.size()), sublist(all, types.size())};
 }
 
-Differentiated whole::vjp(const Application &call, const Values &seeds) {
+Differentiated unsplit::vjp(const Application &call, const Values &seeds) {
   const Function &function = *call.function;
   Types types = function.getResultTypes();
   assert(seeds.size() == types.size() && "expected a seed for each result");
   Values all =
       recordMany({Opcode::Vjp,
                   VjpAttrs{call.function, call.numInputs, findPresent(seeds)}},
-                 chain(types, part(function.parameters, 0, call.numInputs)),
+                 chain(types, sublist(function.parameters, 0, call.numInputs)),
                  chain(call.operands, withoutNulls(seeds)));
-  Values gradients = part(all, types.size());
+  Values gradients = sublist(all, types.size());
   for (size_t i = 0; i < gradients.size(); ++i)
     gradients[i]->isSparse =
         function.hasSparseGradient[i] && gradients[i]->type.isFloat();
-  return {part(all, 0, types.size()), gradients};
+  return {sublist(all, 0, types.size()), gradients};
 }
 
-Values whole::batch(const Application &call, const Axes &in, const Axes &out,
-                    int64_t size) {
+Values unsplit::batch(const Application &call, const Axes &in, const Axes &out,
+                      int64_t size) {
   Types types = call.function->getResultTypes();
   assert(in.size() == call.numInputs && out.size() == types.size() &&
          "expected an axis for each input and result");

@@ -24,14 +24,15 @@ Differentiated recordVjp(const Application &call, const Values &seeds);
 Values recordBatch(const Application &call, const Axes &in, const Axes &out,
                    int64_t size);
 
-/// The same as one op each, however long the function is.
-namespace whole {
+/// The functions above split a function that `isTooLong`; see Segmented.cpp.
+/// These record one op, however long it is.
+namespace unsplit {
 Values call(const Application &call);
 Differentiated jvp(const Application &call, const Values &tangents);
 Differentiated vjp(const Application &call, const Values &seeds);
 Values batch(const Application &call, const Axes &in, const Axes &out,
              int64_t size);
-} // namespace whole
+} // namespace unsplit
 
 } // namespace tensorad::detail
 

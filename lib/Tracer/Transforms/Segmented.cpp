@@ -6,8 +6,9 @@
 
 namespace tensorad::detail {
 
-/// Inside a loop or the like, the pieces would only be joined again.
-static bool needsCutting(const Application &call) {
+/// Inside a loop, a branch or the like, the segments would end up in one op
+/// again, so nothing is gained.
+static bool needsSplitting(const Application &call) {
   for (const Scope *scope = thisThread().scope; scope; scope = scope->parent)
     if (scope->kind > Scope::Batch && scope->kind != Scope::Jit)
       return false;
@@ -16,15 +17,15 @@ static bool needsCutting(const Application &call) {
 
 namespace {
 /// Something for each instruction of a function: its value, or its derivative.
-class Table {
+class ValueTable {
 public:
   /// Starts with the entries of the first parameters.
-  Table(const Function &function, const Values &parameters)
+  ValueTable(const Function &function, const Values &parameters)
       : function(function), entries(function.body.size()) {
     for (size_t i = 0; i < entries.size(); ++i)
-      if (const auto &step = function.body[i];
-          step.isParameter() && step.number < parameters.size())
-        entries[i] = parameters[step.number];
+      if (const auto &instruction = function.body[i];
+          instruction.isParameter() && instruction.number < parameters.size())
+        entries[i] = parameters[instruction.number];
   }
 
   Values get(const Shape &positions) const {
@@ -51,8 +52,8 @@ public:
   Application apply(const Segment &segment) const {
     Values operands = get(segment.inputs);
     size_t numInputs = operands.size() - segment.numCaptures;
-    return {{segment.function, part(operands, numInputs)},
-            part(operands, 0, numInputs)};
+    return {{segment.function, sublist(operands, numInputs)},
+            sublist(operands, 0, numInputs)};
   }
 
 private:
@@ -62,39 +63,41 @@ private:
 } // namespace
 
 Values recordCall(const Application &call) {
-  if (!needsCutting(call))
-    return whole::call(call);
-  Table values(*call.function, call.operands);
+  if (!needsSplitting(call))
+    return unsplit::call(call);
+  ValueTable values(*call.function, call.operands);
   for (const Segment &segment : split(*call.function, call.numInputs))
-    values.set(segment.outputs, whole::call(values.apply(segment)));
+    values.set(segment.outputs, unsplit::call(values.apply(segment)));
   return values.get(call.function->results);
 }
 
 Differentiated recordJvp(const Application &call, const Values &tangents) {
-  if (!needsCutting(call))
-    return whole::jvp(call, tangents);
-  Table values(*call.function, call.operands), slopes(*call.function, tangents);
+  if (!needsSplitting(call))
+    return unsplit::jvp(call, tangents);
+  ValueTable values(*call.function, call.operands),
+      derivatives(*call.function, tangents);
   for (const Segment &segment : split(*call.function, call.numInputs)) {
     Differentiated both =
-        whole::jvp(values.apply(segment), slopes.get(segment.inputs));
+        unsplit::jvp(values.apply(segment), derivatives.get(segment.inputs));
     values.set(segment.outputs, both.results);
-    slopes.add(segment.outputs, both.derivatives);
+    derivatives.add(segment.outputs, both.derivatives);
   }
   return {values.get(call.function->results),
-          slopes.getAll(call.function->results)};
+          derivatives.getAll(call.function->results)};
 }
 
 Differentiated recordVjp(const Application &call, const Values &seeds) {
-  if (!needsCutting(call))
-    return whole::vjp(call, seeds);
-  Table values(*call.function, call.operands), cotangents(*call.function, {});
+  if (!needsSplitting(call))
+    return unsplit::vjp(call, seeds);
+  ValueTable values(*call.function, call.operands),
+      cotangents(*call.function, {});
   std::vector<Segment> segments = split(*call.function, call.numInputs);
   for (const Segment &segment : segments)
-    values.set(segment.outputs, whole::call(values.apply(segment)));
+    values.set(segment.outputs, unsplit::call(values.apply(segment)));
   cotangents.add(call.function->results, seeds);
   for (const Segment &segment : std::views::reverse(segments))
-    cotangents.add(segment.inputs, whole::vjp(values.apply(segment),
-                                              cotangents.get(segment.outputs))
+    cotangents.add(segment.inputs, unsplit::vjp(values.apply(segment),
+                                                cotangents.get(segment.outputs))
                                        .derivatives);
   // A function's inputs are its first instructions.
   return {values.get(call.function->results),
@@ -103,22 +106,22 @@ Differentiated recordVjp(const Application &call, const Values &seeds) {
 
 Values recordBatch(const Application &call, const Axes &in, const Axes &out,
                    int64_t size) {
-  if (!needsCutting(call))
-    return whole::batch(call, in, out, size);
+  if (!needsSplitting(call))
+    return unsplit::batch(call, in, out, size);
   auto move = [](const Value &x, int64_t from, int64_t to) {
     return valueOf(makeTensor(x).moveaxis(from, to));
   };
   Values operands = call.operands;
   for (size_t i = 0; i < in.size(); ++i)
     operands[i] = move(operands[i], in[i], 0);
-  Table values(*call.function, operands);
+  ValueTable values(*call.function, operands);
   for (const Segment &segment : split(*call.function, call.numInputs)) {
     Axes first;
     first.resize(segment.inputs.size() - segment.numCaptures);
     Axes ofResults;
     ofResults.resize(segment.outputs.size());
     values.set(segment.outputs,
-               whole::batch(values.apply(segment), first, ofResults, size));
+               unsplit::batch(values.apply(segment), first, ofResults, size));
   }
   Values results = values.get(call.function->results);
   for (size_t i = 0; i < results.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "Trace.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 #include <utility>
 
@@ -16,6 +17,7 @@ Trace::Trace(Scope::Kind kind, const Site &site)
 }
 
 Trace::~Trace() {
+  assert(thisThread().scope == scope.get() && "scopes must nest");
   scope->isOpen = false;
   thisThread().scope = scope->parent;
   thisThread().stopsLevels = stoppedLevels;
@@ -62,6 +64,8 @@ Tensor Trace::addParameter(const Value &argument, const Type &type,
 }
 
 Leaves Trace::addParameters(const Leaves &tensors, const Values &arguments) {
+  assert(tensors.size() == arguments.size() &&
+         "expected the value of each tensor");
   Leaves added;
   for (size_t i = 0; i < tensors.size(); ++i)
     added.push_back(addParameter(arguments[i], arguments[i]->type,
@@ -115,15 +119,16 @@ Application trace(Scope::Kind kind, const Site &site, Body f,
   return {open.close(valuesOf(results)), arguments};
 }
 
-Leaves deliver(Values results) {
+Leaves returnTensors(Values results) {
   // Left pending, a sparse result would have the whole function run again.
   auto isFinal = [](const Value &x) {
     return isEager(*x) && !x->isDifferentiated();
   };
   if (InOperation::depth() == 1 && std::ranges::all_of(results, isFinal) &&
       std::ranges::any_of(results, &Node::isSparse))
-    results = compact(std::move(results));
-  return mapEach(results, [](const Value &x) { return finish(makeTensor(x)); });
+    results = evaluateKeepingSparse(std::move(results));
+  return mapEach(results,
+                 [](const Value &x) { return finishResult(makeTensor(x)); });
 }
 
 static std::string describe(const Types &types) {

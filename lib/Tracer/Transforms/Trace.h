@@ -1,4 +1,4 @@
-// Running a C++ function on stand-ins, to get its graph.
+// Tracing: running a C++ function on placeholder tensors, to get its graph.
 
 #ifndef TENSORAD_LIB_TRACER_TRANSFORMS_TRACE_H
 #define TENSORAD_LIB_TRACER_TRANSFORMS_TRACE_H
@@ -9,7 +9,7 @@
 
 namespace tensorad::detail {
 
-/// An open scope.
+/// Opens a scope for as long as it lives.
 class Trace {
 public:
   Trace(Scope::Kind kind, const Site &site);
@@ -17,7 +17,7 @@ public:
   Trace &operator=(const Trace &) = delete;
   ~Trace();
 
-  /// A parameter that has no one value, and is not differentiated.
+  /// A parameter that cannot be read, and is not differentiated.
   Tensor addParameter(const Type &type);
   /// A parameter that is differentiated as `argument` is.
   Tensor addParameter(const Value &argument, const Type &type, bool isWeak);
@@ -44,7 +44,7 @@ struct Application {
         operands(chain(inputs, closure.captures)), numInputs(inputs.size()) {}
   /// The same function of other inputs.
   Application on(const Values &inputs) const {
-    return {{function, part(operands, numInputs)}, inputs};
+    return {{function, sublist(operands, numInputs)}, inputs};
   }
 
   FunctionPtr function;
@@ -58,8 +58,9 @@ Application trace(Scope::Kind kind, const Site &site, Body f,
 inline Leaves tensorsOf(const Values &values) {
   return mapEach(values, [](const Value &x) { return makeTensor(x); });
 }
-/// The results of a transformation, as tensors for its caller.
-Leaves deliver(Values results);
+/// The results of a transformation as tensors for its caller, evaluated if they
+/// must not stay pending.
+Leaves returnTensors(Values results);
 
 /// Throws unless `got` and `wanted` are the same types.
 void checkSameTypes(const Types &got, const char *what, const Types &wanted,

@@ -32,9 +32,10 @@ static Application traceDerivative(const Site &site, Body f,
   return trace(Scope::Derivative, site, f, mapEach(inputs, inDefaultType));
 }
 
-static Derivative deliver(const Differentiated &both) {
-  Leaves all = deliver(chain(both.results, both.derivatives));
-  return {part(all, 0, both.results.size()), part(all, both.results.size())};
+static Derivative returnTensors(const Differentiated &both) {
+  Leaves all = returnTensors(chain(both.results, both.derivatives));
+  return {sublist(all, 0, both.results.size()),
+          sublist(all, both.results.size())};
 }
 
 Derivative valueAndGrad(const Site &site, Body f, const Leaves &inputs,
@@ -53,7 +54,7 @@ Derivative valueAndGrad(const Site &site, Body f, const Leaves &inputs,
   Differentiated both = recordVjp(call, seeds);
   if (!wantsValue)
     both.results.clear();
-  return deliver(both);
+  return returnTensors(both);
 }
 
 Derivative pushForward(const Site &site, Body f, const Leaves &primals,
@@ -62,7 +63,7 @@ Derivative pushForward(const Site &site, Body f, const Leaves &primals,
   Leaves inputs = mapEach(primals, inDefaultType);
   Values matched =
       matchDerivatives(tangents, "tangent", mapEach(inputs, typeOf));
-  return deliver(recordJvp(traceDerivative(site, f, inputs), matched));
+  return returnTensors(recordJvp(traceDerivative(site, f, inputs), matched));
 }
 
 struct Linearization {
@@ -76,7 +77,7 @@ linearize(const Site &site, Body f, const Leaves &inputs, Leaves &outputs) {
   for (Value &operand : call.operands)
     if (operand->readsBorrowed() && isEager(*operand))
       operand = snapshot(operand);
-  outputs = deliver(recordCall(call));
+  outputs = returnTensors(recordCall(call));
   return std::make_shared<Linearization>(Linearization{std::move(call)});
 }
 
@@ -87,15 +88,16 @@ Leaves pullBack(const Site &site, const Linearization &linearization,
   Values seeds = matchDerivatives(cotangents, "cotangent",
                                   call.function->getResultTypes());
   Values gradients = recordVjp(call, seeds).derivatives;
-  return deliver(std::move(gradients));
+  return returnTensors(std::move(gradients));
 }
 
-/// The derivatives along each element of input or result `which`, with that
-/// element's position as their last axes, or as their first for a result.
-static Leaves sweep(const Site &site, const Application &call, bool isForward,
-                    size_t which) {
-  Types types = isForward ? part(call.function->parameters, 0, call.numInputs)
-                          : call.function->getResultTypes();
+/// A column of blocks of the Jacobian, by mapping a JVP over the basis of input
+/// `which`, or a row of them, by mapping a VJP over that of result `which`.
+static Leaves jacobianBlocks(const Site &site, const Application &call,
+                             bool isForward, size_t which) {
+  Types types = isForward
+                    ? sublist(call.function->parameters, 0, call.numInputs)
+                    : call.function->getResultTypes();
   const Type &type = types[which];
   auto along = [&](const Leaves &direction) {
     Values given(types.size());
@@ -109,7 +111,7 @@ static Leaves sweep(const Site &site, const Application &call, bool isForward,
       eye(count, type.dtype).reshape(chain(Shape(count), type.shape));
   Leaves blocks = batch(site, along, {basis}, 0, 1, 0, isForward ? -1 : 0);
   return mapEach(blocks, [&](const Tensor &block) {
-    Shape other = part(block.shape(), !isForward, block.ndim() - 1);
+    Shape other = sublist(block.shape(), !isForward, block.ndim() - 1);
     return block.reshape(isForward ? chain(other, type.shape)
                                    : chain(type.shape, other));
   });
@@ -122,7 +124,7 @@ static Leaves firstDerivatives(const Site &site, Body f, const Leaves &inputs) {
   if (types.size() != 1 || !types[0].isFloat())
     misuse("the function must return one floating-point tensor");
   if (types[0].rank() > 0)
-    return sweep(site, call, /*isForward=*/false, 0);
+    return jacobianBlocks(site, call, /*isForward=*/false, 0);
   return tensorsOf(recordVjp(call, {prim::full(types[0], 1)}).derivatives);
 }
 
@@ -138,12 +140,12 @@ Leaves blocksOf(const Site &site, Matrix kind, Body f, const Leaves &inputs) {
   bool isForward = kind != Matrix::Reverse;
   Values blocks(numOutputs * inputs.size());
   for (size_t i = 0; i < (isForward ? inputs.size() : numOutputs); ++i) {
-    Values line = valuesOf(sweep(site, call, isForward, i));
+    Values line = valuesOf(jacobianBlocks(site, call, isForward, i));
     for (size_t j = 0; j < line.size(); ++j)
       blocks[isForward ? (j * inputs.size()) + i : (i * inputs.size()) + j] =
           line[j];
   }
-  return deliver(std::move(blocks));
+  return returnTensors(std::move(blocks));
 }
 
 Leaves batch(const Site &site, Body f, const Leaves &inputs,
@@ -195,22 +197,23 @@ Leaves batch(const Site &site, Body f, const Leaves &inputs,
       misuse("each result needs an axis in out_axes");
     places.push_back(checkAxis(*axis, types[i].rank() + 1));
   }
-  return deliver(recordBatch({closure, arguments}, axes, places,
-                             batches[0].size(axes[0])));
+  return returnTensors(recordBatch({closure, arguments}, axes, places,
+                                   batches[0].size(axes[0])));
 }
 
 Leaves recompute(const Site &site, Body f, const Leaves &inputs) {
   InOperation inside(site);
-  return deliver(recordCheckpoint(trace(Scope::Checkpoint, site, f, inputs)));
+  return returnTensors(
+      recordCheckpoint(trace(Scope::Checkpoint, site, f, inputs)));
 }
 
 std::string toMlir(const Site &site, Body f, const Leaves &inputs) {
   InOperation inside(site);
   Application call = trace(Scope::Export, site, f, inputs);
-  Values captures = part(call.operands, call.numInputs);
+  Values captures = sublist(call.operands, call.numInputs);
   evaluate(captures);
-  Closure closed =
-      bake({call.function, captures}, [](const Node &) { return true; });
+  Closure closed = embedCaptures({call.function, captures},
+                                 [](const Node &) { return true; });
   return emitForExport(*closed.function, InOperation::outermost().at)
       .withLocations();
 }

@@ -1,4 +1,4 @@
-// Comparing trees in all but their tensors.
+// Compares the structures and the constants of trees.
 
 #include "tensorad/Tracer/TreeDef.h"
 #include "Tracer/Graph/Support.h"
