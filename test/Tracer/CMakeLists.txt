@@ -2,6 +2,7 @@
 add_compile_options(-O0)
 
 add_executable(tracer-test
+  CacheTest.cpp
   CapturesTest.cpp
   EdgesTest.cpp
   ErrorsTest.cpp
@@ -15,6 +16,9 @@ add_executable(tracer-test
   ViewsTest.cpp
   WrappersTest.cpp)
 target_link_libraries(tracer-test PRIVATE TensorAD::Tracer GTest::gtest_main)
+# It counts the modules that are emitted, which only a private header tells.
+set_source_files_properties(CacheTest.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples/cpp examples)

@@ -108,3 +108,17 @@ TEST(Trees, HideNoTensorBehindAPointer) {
   EXPECT_TENSOR(slope(std::make_shared<std::string>("name")), 2);
   EXPECT_TENSOR(slope(&cube), 2);
 }
+
+TEST(Trees, KeepTheNamesOfOutlineH) {
+  using namespace ad::detail;
+  std::map<int, Tensor> first = {{1, tensor(1.0)}}, second = {{2, tensor(1.0)}};
+  EXPECT_EQ(Outline(first).numTensors, 1U);
+  EXPECT_ERROR(checkOutlines({"test", {}}, Outline(first), Outline(second), true),
+               "different keys");
+  std::string text;
+  bool hasOpaque = false;
+  Speller{text, hasOpaque}(2.5);
+  spellNumber(text, 3);
+  spellBytes(text, "A", 1);
+  EXPECT_EQ(text, "2.5 3 65 ");
+}

@@ -1,4 +1,4 @@
-"""What the C++ tracer costs: a call, and including its header."""
+"""What the C++ tracer costs: a call, an eager step, and including its header."""
 
 import os
 import subprocess
@@ -35,10 +35,11 @@ def time_compiler(compiler: str, text: str) -> float:
 def measure_tracer() -> None:
     build = ["cmake", "--build", str(BUILD), "--target", "tracer-call"]
     subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
-    whole, alone = map(float, execute([BUILD / "bin/tracer-call"]).stdout.split())
+    whole, alone, eager = map(float, execute([BUILD / "bin/tracer-call"]).stdout.split())
     table = Table("The C++ tracer, on one core", "What", "Time")
     table.add("A call of a jitted scalar function", format_time(alone))
     table.add("The same, from a `double` to a `double`", format_time(whole))
+    table.add("An eager training step of a tiny perceptron", format_time(eager))
     for name, text in ("Including the header", INCLUDE), ("With `jit(grad(f))`", INCLUDE + USE):
         for compiler in "clang++-22", "g++":
             table.add(f"{name}, `{compiler} -O2`", format_time(time_compiler(compiler, text)))
