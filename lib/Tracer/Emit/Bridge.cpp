@@ -1,5 +1,5 @@
 #include "Bridge.h"
-#include "Tracer/Graph/Arrays.h"
+#include "Tracer/Graph/Support/Arrays.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Executable.h"
 #include "tensorad/Pipelines/Pipelines.h"

@@ -1,5 +1,5 @@
 #include "Syntax.h"
-#include "Tracer/Graph/Arrays.h"
+#include "Tracer/Graph/Support/Arrays.h"
 
 #include <algorithm>
 #include <charconv>

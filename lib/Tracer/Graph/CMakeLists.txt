@@ -1,5 +1,5 @@
 target_sources(TensorADTracer PRIVATE
-  Arrays.cpp
+  Support/Arrays.cpp
   CodeCache.cpp
   Evaluate.cpp
   Extract.cpp

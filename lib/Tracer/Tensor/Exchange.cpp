@@ -1,7 +1,7 @@
 // Exchanges tensors with other programs: as files, raw pointers and DLPack.
 
 #include "Op.h"
-#include "Tracer/Graph/Arrays.h"
+#include "Tracer/Graph/Support/Arrays.h"
 #include "tensorad/Arrays/ArrayFiles.h"
 #include "tensorad/Arrays/Files.h"
 #include "tensorad/Tracer/DLPackABI.h"

@@ -1,7 +1,7 @@
 // Tensors as text, in PyTorch's layout.
 
 #include "Op.h"
-#include "Tracer/Graph/Arrays.h"
+#include "Tracer/Graph/Support/Arrays.h"
 #include "tensorad/Arrays/Text.h"
 #include "tensorad/Tracer/Autograd.h"
 

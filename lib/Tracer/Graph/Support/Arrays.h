@@ -1,10 +1,10 @@
 // The tracer's types and buffers as those of TensorAD::Arrays, which reads,
 // writes and prints their elements.
 
-#ifndef TENSORAD_LIB_TRACER_GRAPH_ARRAYS_H
-#define TENSORAD_LIB_TRACER_GRAPH_ARRAYS_H
+#ifndef TENSORAD_LIB_TRACER_GRAPH_SUPPORT_ARRAYS_H
+#define TENSORAD_LIB_TRACER_GRAPH_SUPPORT_ARRAYS_H
 
-#include "Support.h"
+#include "Tracer/Graph/Support.h"
 #include "tensorad/Arrays/Array.h"
 
 namespace tensorad::detail {
@@ -27,4 +27,4 @@ T orThrow(llvm::Expected<T> result) {
 
 } // namespace tensorad::detail
 
-#endif // TENSORAD_LIB_TRACER_GRAPH_ARRAYS_H
+#endif // TENSORAD_LIB_TRACER_GRAPH_SUPPORT_ARRAYS_H
