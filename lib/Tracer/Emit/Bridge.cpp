@@ -1,5 +1,6 @@
 #include "Bridge.h"
 #include "Tracer/Graph/Support/Arrays.h"
+#include "Tracer/Graph/Support/Errors.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Executable.h"
 #include "tensorad/Pipelines/Pipelines.h"

@@ -3,7 +3,7 @@
 #ifndef TENSORAD_LIB_TRACER_EMIT_BRIDGE_H
 #define TENSORAD_LIB_TRACER_EMIT_BRIDGE_H
 
-#include "Tracer/Graph/Support.h"
+#include "Tracer/Graph/Support/Buffer.h"
 #include "tensorad/Tracer/Settings.h"
 
 #include <span>

@@ -1,5 +1,6 @@
 #include "Syntax.h"
 #include "Tracer/Graph/Support/Arrays.h"
+#include "Tracer/Graph/Support/Lists.h"
 
 #include <algorithm>
 #include <charconv>

@@ -5,6 +5,7 @@
 #define TENSORAD_LIB_TRACER_EMIT_SYNTAX_H
 
 #include "Tracer/Graph/Operation.h"
+#include "Tracer/Graph/Support/Text.h"
 
 #include <string>
 #include <string_view>

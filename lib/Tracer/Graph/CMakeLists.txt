@@ -1,5 +1,4 @@
 target_sources(TensorADTracer PRIVATE
-  Support/Arrays.cpp
   CodeCache.cpp
   Evaluate.cpp
   Extract.cpp
@@ -9,5 +8,6 @@ target_sources(TensorADTracer PRIVATE
   Program.cpp
   Segments.cpp
   Settings.cpp
-  StructuralKey.cpp
-  Support.cpp)
+  StructuralKey.cpp)
+
+add_subdirectory(Support)

@@ -4,6 +4,8 @@
 #define TENSORAD_LIB_TRACER_GRAPH_GRAPH_H
 
 #include "Operation.h"
+#include "Tracer/Graph/Support/Errors.h"
+#include "Tracer/Graph/Support/Lists.h"
 #include "tensorad/Runtime/Fork.h"
 
 #include <atomic>

@@ -8,7 +8,8 @@
 #ifndef TENSORAD_LIB_TRACER_GRAPH_OPERATION_H
 #define TENSORAD_LIB_TRACER_GRAPH_OPERATION_H
 
-#include "Support.h"
+#include "Tracer/Graph/Support/Buffer.h"
+#include "Tracer/Graph/Support/Type.h"
 
 #include <cassert>
 #include <memory>

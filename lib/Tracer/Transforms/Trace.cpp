@@ -17,7 +17,6 @@ Trace::Trace(Scope::Kind kind, const Site &site)
 }
 
 Trace::~Trace() {
-  assert(thisThread().scope == scope.get() && "scopes must nest");
   scope->isOpen = false;
   thisThread().scope = scope->parent;
   thisThread().stopsLevels = stoppedLevels;

@@ -1,7 +1,8 @@
 // Compares the structures and the constants of trees.
 
 #include "tensorad/Tracer/TreeDef.h"
-#include "Tracer/Graph/Support.h"
+#include "Tracer/Graph/Support/Lists.h"
+#include "Tracer/Graph/Support/Text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,5 @@
 #include "Arrays.h"
+#include "Errors.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"

@@ -4,7 +4,7 @@
 #ifndef TENSORAD_LIB_TRACER_GRAPH_SUPPORT_ARRAYS_H
 #define TENSORAD_LIB_TRACER_GRAPH_SUPPORT_ARRAYS_H
 
-#include "Tracer/Graph/Support.h"
+#include "Buffer.h"
 #include "tensorad/Arrays/Array.h"
 
 namespace tensorad::detail {

@@ -1,0 +1,6 @@
+target_sources(TensorADTracer PRIVATE
+  Arrays.cpp
+  Buffer.cpp
+  Errors.cpp
+  Shapes.cpp
+  Type.cpp)

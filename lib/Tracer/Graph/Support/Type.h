@@ -1,0 +1,36 @@
+// The type of a tensor.
+
+#ifndef TENSORAD_LIB_TRACER_GRAPH_SUPPORT_TYPE_H
+#define TENSORAD_LIB_TRACER_GRAPH_SUPPORT_TYPE_H
+
+#include "Shapes.h"
+
+#include <string>
+#include <vector>
+
+namespace tensorad::detail {
+
+/// The first size of the stored rows of a sparse tensor. No other is dynamic.
+constexpr int64_t dynamicSize = -1;
+
+size_t byteWidth(DType dtype);
+
+struct Type {
+  DType dtype = f64;
+  Shape shape = {};
+
+  int64_t rank() const { return std::ssize(shape); }
+  int64_t numel() const { return product(shape); }
+  size_t bytes() const { return numel() * byteWidth(dtype); }
+  bool isFloat() const { return is_floating_point(dtype); }
+  Type with(DType other) const { return {other, shape}; }
+  Type with(Shape other) const { return {dtype, std::move(other)}; }
+  /// As in `f32[2, 3]`, for messages.
+  std::string str() const;
+  bool operator==(const Type &) const = default;
+};
+using Types = std::vector<Type>;
+
+} // namespace tensorad::detail
+
+#endif // TENSORAD_LIB_TRACER_GRAPH_SUPPORT_TYPE_H
