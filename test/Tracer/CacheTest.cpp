@@ -10,11 +10,10 @@ namespace {
 struct Work {
   int64_t emitted, compiled;
   bool operator==(const Work &) const = default;
+  friend std::ostream &operator<<(std::ostream &os, const Work &work) {
+    return os << work.emitted << " emitted, " << work.compiled << " compiled";
+  }
 };
-
-std::ostream &operator<<(std::ostream &os, const Work &work) {
-  return os << work.emitted << " emitted, " << work.compiled << " compiled";
-}
 } // namespace
 
 static Work workOf(const std::function<void()> &action) {
