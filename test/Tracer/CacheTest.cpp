@@ -10,6 +10,7 @@ namespace {
 struct Work {
   int64_t emitted, compiled;
   bool operator==(const Work &) const = default;
+  // NOLINTNEXTLINE(llvm-prefer-static-*): a friend cannot be static.
   friend std::ostream &operator<<(std::ostream &os, const Work &work) {
     return os << work.emitted << " emitted, " << work.compiled << " compiled";
   }
