@@ -26,8 +26,8 @@ struct Fuse : impl::CpuFusePassBase<Fuse> {
     // Remove work, and the ops that stand between producers and consumers.
     add(createCpuBubbleUpSlicesPass({explain}));
     add(createCpuRematerializePass({explain}));
-    // Rematerialization splits off what does not vary along a broadcast, and
-    // that may not vary in the enclosing loop either.
+    // Those two make new ops, such as scalars that are computed from splats,
+    // and some are invariant in a loop.
     add(createCpuHoistInvariantsPass({explain}));
     // The next passes count users, so the dead ones have to go.
     add(createCpuCleanUpPass());

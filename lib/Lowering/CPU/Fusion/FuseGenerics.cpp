@@ -102,10 +102,13 @@ private:
 
 } // namespace
 
-/// A contraction would lose its microkernel, and an op that depends on the
-/// order of its loops cannot take the order of another's.
-static bool isFusible(linalg::GenericOp op) {
-  return isPrepared(op) && !isContraction(op) && !isOrdered(op);
+/// Why the prepared generic `op` cannot share a loop nest, or else null.
+static const char *findObstacle(linalg::GenericOp op) {
+  if (isContraction(op))
+    return "is a contraction, and would lose its microkernel";
+  if (isOrdered(op))
+    return "depends on the order of its loops";
+  return nullptr;
 }
 
 /// Whether it is worth fusing siblings so as to read a tensor of `type` once.
@@ -127,8 +130,12 @@ FusionPlan::FusionPlan(Block &block, Explainer explain)
     unsigned position = positions.size();
     positions[&op] = position;
     auto generic = dyn_cast<linalg::GenericOp>(op);
-    if (!isFusible(generic))
+    if (!isPrepared(generic))
       continue;
+    if (const char *obstacle = findObstacle(generic)) {
+      explain(op.getLoc(), "not fused: it {0}", obstacle);
+      continue;
+    }
     auto loops = AffineMap::getMultiDimIdentityMap(generic.getNumLoops(),
                                                    op.getContext());
     groupOf[&op] = &groups.emplace_back(Group{
@@ -254,11 +261,11 @@ FailureOr<AffineMap> FusionPlan::alignLoops(const Group &from,
     return refuse("it would pass an update of a tensor that it reads, or an op "
                   "that relies on its checks");
   if (int64_t cost = from.cost + into.cost; cost > maxCost)
-    return refuse("the kernel would have a cost of {0} (at most {1})", cost,
+    return refuse("the kernel would have a cost of {0} (limit {1})", cost,
                   maxCost);
   if (size_t count = from.members.size() + into.members.size();
       count > maxMembers)
-    return refuse("the kernel would have {0} ops (at most {1})", count,
+    return refuse("the kernel would have {0} ops (limit {1})", count,
                   maxMembers);
 
   for (OpOperand *use : getOutsideUses(from)) {
@@ -285,7 +292,7 @@ FailureOr<AffineMap> FusionPlan::alignLoops(const Group &from,
   }
   assert(loops && "expected a consumer, or a sibling with its loops");
   if (size_t count = countOperands(from, into); count > maxOperands)
-    return refuse("the kernel would have {0} operands (at most {1})", count,
+    return refuse("the kernel would have {0} operands (limit {1})", count,
                   maxOperands);
   return loops;
 }
@@ -308,9 +315,7 @@ void FusionPlan::mergeIntoConsumer(Group &group, Operation *consumer,
     if (auto generic = dyn_cast<linalg::GenericOp>(consumer);
         whyNot && isPrepared(generic))
       whyNot(getLoc(group), {consumer->getLoc(), "the consumer is here"},
-             "not fused into its consumer: that {0}",
-             isContraction(generic) ? "is a contraction"
-                                    : "depends on the order of its loops");
+             "not fused into its consumer: that {0}", findObstacle(generic));
     return;
   }
   FailureOr<AffineMap> loops = alignLoops(group, *into, AffineMap(), whyNot);
@@ -318,8 +323,8 @@ void FusionPlan::mergeIntoConsumer(Group &group, Operation *consumer,
     return;
   if (explain)
     explain(getLoc(group), {consumer->getLoc(), "the consumer is here"},
-            "fused into its consumer: the kernel has a cost of {0} (at most "
-            "{1}) and {2} operands (at most {3})",
+            "fused into its consumer: the kernel has a cost of {0} (limit {1}) "
+            "and {2} operands (limit {3})",
             group.cost + into->cost, maxCost, countOperands(group, *into),
             maxOperands);
   merge(group, *into, *loops);

@@ -255,7 +255,7 @@ static void fuseStencils(Block &block, Explainer explain) {
     Value result = builder.build();
     explain(last->getLoc(),
             "overlapping insertions {0}: an element is computed from {1} "
-            "others (at most {2})",
+            "others (limit {2})",
             result ? "fused" : "not fused", builder.getNumReads(),
             StencilBuilder::maxReads);
     if (result)

@@ -91,7 +91,7 @@ static void explainVerdict(Explainer explain, Verdict verdict,
   case Verdict::CheapExpansion:
     return explain(loc, note,
                    "recomputed in a user: it makes {0} from smaller inputs, at "
-                   "a cost of {1} (at most {2})",
+                   "a cost of {1} (limit {2})",
                    size, getCost(*producer.getBody()), maxRecomputedCost);
   case Verdict::NotElementwise:
     return; // There was no choice to make.
@@ -101,7 +101,7 @@ static void explainVerdict(Explainer explain, Verdict verdict,
                    "its microkernel");
   case Verdict::TooCostly:
     return explain(loc, note,
-                   "not recomputed: an element has a cost of {0} (at most {1})",
+                   "not recomputed: an element has a cost of {0} (limit {1})",
                    getCost(*producer.getBody()), maxRecomputedCost);
   case Verdict::GathersOrBranches:
     return explain(loc, note, "not recomputed: it gathers or branches");

@@ -54,7 +54,7 @@ static bool isProfitable(linalg::GenericOp op, Explainer explain) {
     largest = std::max(largest, estimateBytes(input));
   bool splits = largest >= threshold;
   explain(op.getLoc(),
-          "accumulator {0}: the sum reads {1} (at least {2}) into {3}",
+          "accumulator {0}: the sum reads {1} (threshold {2}) into {3}",
           splits ? "split" : "not split", Bytes{largest}, Bytes{threshold},
           Bytes{accumulator});
   return splits;

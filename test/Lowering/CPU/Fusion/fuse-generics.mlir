@@ -10,7 +10,7 @@
 // CHECK-NEXT:    linalg.yield %[[P]] : f32
 // CHECK-NOT:   linalg.generic
 // CHECK:       return %[[R]]
-// WHY: remark: fused into its consumer: the kernel has a cost of 21 (at most 384) and 2 operands (at most 32)
+// WHY: remark: fused into its consumer: the kernel has a cost of 21 (limit 384) and 2 operands (limit 32)
 // WHY: note: the consumer is here
 func.func @chain(%x: tensor<8xf32>) -> tensor<8xf32> {
   %empty = tensor.empty() : tensor<8xf32>
@@ -73,6 +73,7 @@ func.func @after_reduction(%x: tensor<8x8xf32>, %init: tensor<8xf32>) -> tensor<
 
 // CHECK-LABEL: func @contraction
 // CHECK-COUNT-3: linalg.generic
+// WHY: remark: not fused: it is a contraction
 // WHY: remark: not fused into its consumer: that is a contraction
 func.func @contraction(%x: tensor<8x8xf32>, %init: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %e = linalg.exp ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) -> tensor<8x8xf32>

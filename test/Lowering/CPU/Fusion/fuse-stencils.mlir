@@ -14,7 +14,7 @@
 // CHECK-NEXT:    linalg.yield %[[NEW]]
 // CHECK-NEXT:  }
 // CHECK-NEXT:  return %[[R]]
-// WHY: remark: overlapping insertions fused: an element is computed from 5 others (at most 96)
+// WHY: remark: overlapping insertions fused: an element is computed from 5 others (limit 96)
 func.func @two_shifts(%p: tensor<998xf32>, %q: tensor<998xf32>, %init: tensor<1000xf32>) -> tensor<1000xf32> {
   %a = tensor.insert_slice %p into %init[0] [998] [1] : tensor<998xf32> into tensor<1000xf32>
   %s = tensor.extract_slice %a[2] [998] [1] : tensor<1000xf32> to tensor<998xf32>

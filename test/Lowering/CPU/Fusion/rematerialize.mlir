@@ -23,7 +23,7 @@ func.func @transpose(%x: tensor<4x8xf32>) -> (tensor<8x4xf32>, tensor<8x4xf32>) 
 // CHECK:         arith.mulf
 // CHECK-NEXT:    arith.addf
 // CHECK:       linalg.generic {{.*}} ins(%[[OUTER]], %arg1 :
-// WHY: remark: recomputed in a user: it makes 256 B from smaller inputs, at a cost of 1 (at most 4)
+// WHY: remark: recomputed in a user: it makes 256 B from smaller inputs, at a cost of 1 (limit 4)
 // WHY: remark: not recomputed: the user is a contraction
 func.func @outer_product(%v: tensor<8xf32>, %m: tensor<8x8xf32>) -> (tensor<8x8xf32>, tensor<8x8xf32>) {
   %empty = tensor.empty() : tensor<8x8xf32>
@@ -70,7 +70,7 @@ func.func @splat(%x: tensor<8xf32>, %s: f32) -> tensor<8xf32> {
 // CHECK:       %[[E:.*]] = linalg.generic
 // CHECK:       %[[S:.*]] = linalg.generic {{.*}} ins(%[[E]], %arg0 :
 // CHECK:       linalg.generic {{.*}} ins(%[[S]] :
-// WHY: remark: not recomputed: an element has a cost of 20 (at most 4)
+// WHY: remark: not recomputed: an element has a cost of 20 (limit 4)
 // WHY: remark: not recomputed: an input has as many elements as the result
 func.func @stored(%x: tensor<8xf32>) -> tensor<8xf32> {
   %e = linalg.exp ins(%x : tensor<8xf32>) outs(%x : tensor<8xf32>) -> tensor<8xf32>

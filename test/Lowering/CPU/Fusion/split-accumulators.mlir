@@ -9,7 +9,7 @@
 // CHECK:       %[[SUM:.*]] = linalg.generic {{.*}} ins(%[[FIRST]], %[[SECOND]] :
 // CHECK:         arith.addf
 // CHECK:       return %[[SUM]]
-// WHY: remark: accumulator split: the sum reads 256.0 KiB (at least 64.0 KiB) into 256 B
+// WHY: remark: accumulator split: the sum reads 256.0 KiB (threshold 64.0 KiB) into 256 B
 func.func @split(%x: tensor<1024x64xf32>, %y: tensor<1024x64xf32>, %init: tensor<64xf32>) -> tensor<64xf32> {
   %a = linalg.reduce { arith.addf } ins(%x : tensor<1024x64xf32>) outs(%init : tensor<64xf32>) dimensions = [0]
   %b = linalg.reduce { arith.addf } ins(%y : tensor<1024x64xf32>) outs(%a : tensor<64xf32>) dimensions = [0]
@@ -19,7 +19,7 @@ func.func @split(%x: tensor<1024x64xf32>, %y: tensor<1024x64xf32>, %init: tensor
 // CHECK-LABEL: func @short
 // CHECK:       %[[FIRST:.*]] = linalg.generic
 // CHECK:       linalg.generic {{.*}} outs(%[[FIRST]] :
-// WHY: remark: accumulator not split: the sum reads 8.0 KiB (at least 64.0 KiB) into 256 B
+// WHY: remark: accumulator not split: the sum reads 8.0 KiB (threshold 64.0 KiB) into 256 B
 func.func @short(%x: tensor<32x64xf32>, %init: tensor<64xf32>) -> tensor<64xf32> {
   %a = linalg.reduce { arith.addf } ins(%x : tensor<32x64xf32>) outs(%init : tensor<64xf32>) dimensions = [0]
   %b = linalg.reduce { arith.addf } ins(%x : tensor<32x64xf32>) outs(%a : tensor<64xf32>) dimensions = [0]

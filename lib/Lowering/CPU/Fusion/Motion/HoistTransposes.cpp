@@ -72,7 +72,7 @@ static void hoistTranspose(linalg::GenericOp op, unsigned factor,
       columns < minColumns)
     return explain(op.getLoc(),
                    "factor not transposed before the loop: it has {0:f0} "
-                   "columns (at least {1:f0})",
+                   "columns (threshold {1:f0})",
                    columns, minColumns);
   explain(
       op.getLoc(),

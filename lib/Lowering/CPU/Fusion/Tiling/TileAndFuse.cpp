@@ -78,7 +78,7 @@ bool BlockTiler::isWorthTiling(linalg::GenericOp root) const {
     largest = std::max(largest, estimateBytes(result));
   if (largest < minBytes)
     explain(root.getLoc(),
-            "starts no loop over tiles: its result takes {0} (at least {1})",
+            "starts no loop over tiles: its result takes {0} (threshold {1})",
             Bytes{largest}, Bytes{minBytes});
   return largest >= minBytes;
 }
@@ -98,7 +98,7 @@ std::optional<Tiling> BlockTiler::evaluate(const TileableDim &root) const {
   double saved = group.getSavedTraffic();
   if (saved <= cacheSize) {
     explain(root.op->getLoc(),
-            "not tiled along d{0}: that saves {1} of memory traffic (more than "
+            "not tiled along d{0}: that saves {1} of memory traffic (threshold "
             "{2})",
             getLoop(root), Bytes{saved}, Bytes{cacheSize});
     return std::nullopt;

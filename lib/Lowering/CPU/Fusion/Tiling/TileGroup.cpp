@@ -174,8 +174,8 @@ std::optional<int64_t> TileGroup::chooseTileSize(double cacheSize,
   double workingSet = getWorkingSet();
   if (workingSet == 0 || (!isDynamic && workingSet < 2 * cacheSize)) {
     explain(loc,
-            "not tiled along d{0}: {1} ops have a working set of {2} (at least "
-            "{3})",
+            "not tiled along d{0}: {1} ops have a working set of {2} "
+            "(threshold {3})",
             getLoop(*root), members.size(), Bytes{workingSet},
             Bytes{2 * cacheSize});
     return std::nullopt;
@@ -188,7 +188,7 @@ std::optional<int64_t> TileGroup::chooseTileSize(double cacheSize,
   if (double run = getShortestRun(ideal, workingSet / 16); run < minRun) {
     explain(loc,
             "not tiled along d{0}: a tile of {1} has {2:f0} contiguous "
-            "elements (at least {3:f0})",
+            "elements (threshold {3:f0})",
             getLoop(*root), ideal, run, minRun);
     return std::nullopt;
   }

@@ -44,7 +44,7 @@ func.func @carried(%x: tensor<16x16xf32>, %from: index, %to: index, %step: index
 
 // CHECK-LABEL: func @narrow
 // CHECK-NEXT:  scf.for
-// WHY: remark: factor not transposed before the loop: it has 4 columns (at least 8)
+// WHY: remark: factor not transposed before the loop: it has 4 columns (threshold 8)
 func.func @narrow(%x: tensor<4x32xf32>, %init: tensor<4x4xf32>, %from: index, %to: index, %step: index) -> tensor<4x4xf32> {
   %r = scf.for %i = %from to %to step %step iter_args(%sum = %init) -> tensor<4x4xf32> {
     %next = linalg.matmul indexing_maps = [#lhs, #transposed, #out]

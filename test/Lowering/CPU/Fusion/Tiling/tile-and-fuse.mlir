@@ -81,7 +81,7 @@ func.func @deferred(%x: tensor<8192x64xf32>, %i: index) -> (f32, tensor<8192x64x
 
 // CHECK-LABEL: func @fits_in_cache
 // CHECK-NOT:   scf.for
-// WHY: remark: not tiled along d0: 2 ops have a working set of 256.0 KiB (at least 1.0 MiB)
+// WHY: remark: not tiled along d0: 2 ops have a working set of 256.0 KiB (threshold 1.0 MiB)
 func.func @fits_in_cache(%x: tensor<512x64xf32>) -> tensor<512x64xf32> {
   %e = linalg.exp ins(%x : tensor<512x64xf32>) outs(%x : tensor<512x64xf32>) -> tensor<512x64xf32>
   %t = linalg.tanh ins(%e : tensor<512x64xf32>) outs(%x : tensor<512x64xf32>) -> tensor<512x64xf32>
@@ -101,7 +101,7 @@ func.func @large_weights(%x: tensor<1024x1024xf32>) -> tensor<1024x1024xf32> {
 // A tile of one op's rows is a tile of the other's columns, and too narrow for vectors.
 // CHECK-LABEL: func @narrow_tiles
 // CHECK-NOT:   scf.for
-// WHY: remark: not tiled along d0: a tile of 10 has 10 contiguous elements (at least 32)
+// WHY: remark: not tiled along d0: a tile of 10 has 10 contiguous elements (threshold 32)
 func.func @narrow_tiles(%x: tensor<2048x2048xf64>, %y: tensor<2048x2048xf64>) -> tensor<2048x2048xf64> {
   %empty = tensor.empty() : tensor<2048x2048xf64>
   %e = linalg.add ins(%x, %y : tensor<2048x2048xf64>, tensor<2048x2048xf64>) outs(%empty : tensor<2048x2048xf64>) -> tensor<2048x2048xf64>
