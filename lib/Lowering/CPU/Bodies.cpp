@@ -6,7 +6,6 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cassert>
@@ -145,15 +144,6 @@ int64_t getCost(Block &body) {
 
 bool hasEffects(Block &body) {
   return !llvm::all_of(llvm::make_pointer_range(body), isMemoryEffectFree);
-}
-
-void hoistIf(LoopLikeOpInterface loop,
-             function_ref<bool(Operation *)> mayMove) {
-  moveLoopInvariantCode(
-      loop.getLoopRegions(),
-      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
-      [&](Operation *op, Region *) { return mayMove(op); },
-      [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
 
 } // namespace mlir::tad::cpu

@@ -5,7 +5,6 @@
 #define TENSORAD_LIB_LOWERING_CPU_BODIES_H
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::tad::cpu {
 
@@ -37,9 +36,6 @@ int64_t getCost(Block &body);
 
 /// Whether some op of the body has side effects, as `cf.assert` has.
 bool hasEffects(Block &body);
-
-/// Moves the invariant ops that `mayMove` accepts out of `loop`.
-void hoistIf(LoopLikeOpInterface loop, function_ref<bool(Operation *)> mayMove);
 
 } // namespace mlir::tad::cpu
 

@@ -1,6 +1,7 @@
 #include "KernelGenerator.h"
 
 #include "Lowering/CPU/Bodies.h"
+#include "Lowering/CPU/Hoisting.h"
 #include "Lowering/CPU/Kernels/Contraction/Contraction.h"
 #include "Lowering/CPU/Kernels/Vectorization/Loops.h"
 #include "MaskedStores.h"

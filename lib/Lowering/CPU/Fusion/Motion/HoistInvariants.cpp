@@ -16,9 +16,9 @@
 //
 // Reproducer: ControlFlow/speculation.mlir
 
-#include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Fusion/FusionPass.h"
 #include "Lowering/CPU/Fusion/Steps.h"
+#include "Lowering/CPU/Hoisting.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
 
