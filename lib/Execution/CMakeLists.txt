@@ -3,9 +3,7 @@ tensorad_library(TensorADFiles Errors.cpp Source.cpp Tool.cpp LINK TensorADArray
 
 tensorad_library(TensorADExecution
   Benchmark.cpp
-  CInterface.cpp
   CodeGen.cpp
-  Emit.cpp
   Executable.cpp
   Jit.cpp
   OpenMP.cpp
@@ -13,6 +11,7 @@ tensorad_library(TensorADExecution
   Signature.cpp
   Target.cpp
   LINK TensorADArrays TensorADFiles TensorADPipelines)
+add_subdirectory(Emit)
 add_subdirectory(GradientCheck)
 
 # They are loaded when a program first needs them.

@@ -2,7 +2,7 @@
 
 #include "tensorad/Execution/Emit.h"
 #include "CInterface.h"
-#include "CodeGen.h"
+#include "Execution/CodeGen.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Runtime/Fork.h"
 

@@ -1,7 +1,7 @@
 // The C function through which an emitted library is called, as text.
 
-#ifndef TENSORAD_LIB_EXECUTION_CINTERFACE_H
-#define TENSORAD_LIB_EXECUTION_CINTERFACE_H
+#ifndef TENSORAD_LIB_EXECUTION_EMIT_CINTERFACE_H
+#define TENSORAD_LIB_EXECUTION_EMIT_CINTERFACE_H
 
 #include "tensorad/Execution/Executable.h"
 
@@ -35,4 +35,4 @@ private:
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_EXECUTION_CINTERFACE_H
+#endif // TENSORAD_LIB_EXECUTION_EMIT_CINTERFACE_H

@@ -1,5 +1,5 @@
 #include "CInterface.h"
-#include "CodeGen.h"
+#include "Execution/CodeGen.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

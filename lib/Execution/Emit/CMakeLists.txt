@@ -1,0 +1,3 @@
+target_sources(TensorADExecution PRIVATE
+  CInterface.cpp
+  Emit.cpp)
