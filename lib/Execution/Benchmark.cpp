@@ -14,7 +14,7 @@ llvm::Expected<Timing> timeCalls(const Executable &executable,
   Timing timing;
   SmallVector<Array> results;
   std::vector<double> samples;
-  // The benchmark counts allocations, and should find none of these.
+  // The benchmark counts allocations per call, so this must not grow meanwhile.
   samples.reserve(size_t{1} << 16);
   int64_t batch = 1;
   for (double spent = 0; spent < seconds || samples.size() < fewestSamples;) {

@@ -1,5 +1,6 @@
 # What a tool needs to read programs and report errors, without the JIT.
-tensorad_library(TensorADFiles Errors.cpp Source.cpp Tool.cpp LINK TensorADArrays)
+tensorad_library(TensorADFiles DialectAdvice.cpp Errors.cpp Source.cpp Tool.cpp
+  LINK TensorADArrays)
 
 tensorad_library(TensorADExecution
   Benchmark.cpp
@@ -14,7 +15,7 @@ tensorad_library(TensorADExecution
 add_subdirectory(Emit)
 add_subdirectory(GradientCheck)
 
-# They are loaded when a program first needs them.
+# These libraries are loaded when a program first needs them.
 set_source_files_properties(CodeGen.cpp PROPERTIES COMPILE_DEFINITIONS
   "TENSORAD_SLEEF=\"${TENSORAD_SLEEF}\";TENSORAD_OPENMP=\"${TENSORAD_OPENMP}\"")
 

@@ -81,7 +81,7 @@ llvm::Expected<LoadedCode> loadObject(ObjectFile object,
                               .moveInto(jit))
     return error;
 
-  // A failed lookup says only that it failed; the cause comes this way.
+  // A failed lookup says only that it failed. The cause goes to this reporter.
   auto cause = std::make_shared<std::string>();
   jit->getExecutionSession().setErrorReporter(
       [cause](llvm::Error error) { *cause = toString(std::move(error)); });

@@ -12,9 +12,10 @@
 namespace mlir::tad {
 using namespace tensorad::runtime;
 
-/// OpenMP aborts or hangs on a count that it cannot read, though kernels bring
-/// their own. It reads the variable again after a fork, so the change stays.
-static void mendThreadCount() {
+/// Replaces a malformed `OMP_NUM_THREADS`, on which libomp aborts or hangs even
+/// though each kernel passes its own count. The variable is not restored,
+/// because libomp reads it again in the child of a fork.
+static void sanitizeThreadCount() {
   constexpr const char *name = "OMP_NUM_THREADS";
   auto isCount = [](StringRef text) {
     unsigned count = 0;
@@ -32,26 +33,27 @@ static void mendThreadCount() {
 }
 
 /// `__kmpc_global_thread_num`, which a kernel calls before it forks threads.
-constinit static std::atomic<void *> threadQuery = nullptr;
-/// Unlike most queries, `omp_get_cancellation` takes no lock once OpenMP has
-/// started.
-constinit static std::atomic<void *> startingQuery = nullptr;
+constinit static std::atomic<void *> getThreadNum = nullptr;
+/// `omp_get_cancellation`, which is called only to initialize libomp. Unlike
+/// most queries, it takes no lock once that is done.
+constinit static std::atomic<void *> initializingQuery = nullptr;
 
-/// As OpenMP starts, it registers its handlers for `fork`, too late for a fork
-/// that is already under way. So such a fork must end before any code can start
-/// OpenMP's threads.
-static int32_t startAndGetThread(void *location) {
+/// Stands in for `__kmpc_global_thread_num`. libomp registers its handlers for
+/// `fork` as it initializes, which is too late for a fork that is already under
+/// way. So the first call initializes libomp, and waits for any such fork to
+/// end before it lets a kernel start threads.
+static int32_t initializeAndGetThreadNum(void *location) {
   constinit static ForkSafeMutex mutex;
   constinit static std::atomic<bool> isReady = false;
   if (!isReady) {
     {
       std::scoped_lock lock(mutex);
-      reinterpret_cast<int (*)()>(startingQuery.load())();
+      reinterpret_cast<int (*)()>(initializingQuery.load())();
     }
     ForkGuard waitForFork;
     isReady = true;
   }
-  return reinterpret_cast<int32_t (*)(void *)>(threadQuery.load())(location);
+  return reinterpret_cast<int32_t (*)(void *)>(getThreadNum.load())(location);
 }
 
 void prepareOpenMP(llvm::StringMap<void *> &symbols,
@@ -60,7 +62,7 @@ void prepareOpenMP(llvm::StringMap<void *> &symbols,
         return name.starts_with("__kmpc_") || name.starts_with("omp_");
       }))
     return;
-  mendThreadCount();
+  sanitizeThreadCount();
   auto import = symbols.find("__kmpc_global_thread_num");
   if (import == symbols.end())
     return;
@@ -69,12 +71,13 @@ void prepareOpenMP(llvm::StringMap<void *> &symbols,
     if (!query ||
         library.getAddressOfSymbol(import->getKeyData()) != import->second)
       continue;
-    // The user's libraries may bring another OpenMP. Only the first is watched.
+    // The user's libraries may bring another OpenMP. Only the first one that is
+    // seen is redirected.
     void *first = nullptr;
-    if (threadQuery.compare_exchange_strong(first, import->second) ||
+    if (getThreadNum.compare_exchange_strong(first, import->second) ||
         first == import->second) {
-      startingQuery = query;
-      import->second = reinterpret_cast<void *>(startAndGetThread);
+      initializingQuery = query;
+      import->second = reinterpret_cast<void *>(initializeAndGetThreadNum);
     }
     return;
   }

@@ -1,4 +1,8 @@
+// Reads and parses a program: its encoding, its line ends, and a limit on
+// nesting.
+
 #include "tensorad/Execution/Source.h"
+#include "DialectAdvice.h"
 #include "tensorad/Arrays/Files.h"
 #include "tensorad/Execution/Errors.h"
 
@@ -73,7 +77,8 @@ static std::optional<size_t> findDeepBracket(StringRef text) {
   return std::nullopt;
 }
 
-/// Parses `source` without verifying it, for a look at the ops or the error.
+/// Parses `source` in a scratch context without verifying it, and passes its
+/// ops and its first error to `look`.
 static void inspect(llvm::MemoryBufferRef source,
                     const DialectRegistry &registry,
                     function_ref<void(Block &, StringRef error)> look) {
@@ -144,67 +149,24 @@ readSource(StringRef path, const DialectRegistry &registry) {
   return source;
 }
 
-/// Whether `source` has ops that a lowering to linalg makes. Bytecode lists the
-/// names of its dialects.
-static bool isLowered(llvm::MemoryBufferRef source) {
-  StringRef bytes = source.getBuffer();
-  return llvm::any_of(
-      ArrayRef<StringRef>{"linalg", "arith", "math", "tensor", "scf"},
-      [&](StringRef dialect) {
-        if (isBytecode(source))
-          return bytes.contains('\0' + dialect.str() + '\0');
-        return bytes.contains("= " + dialect.str() + ".") ||
-               bytes.contains("= \"" + dialect.str() + ".");
-      });
-}
-
-/// What to do about `source`, which uses a dialect that is not linked.
-static std::string getDialectAdvice(llvm::MemoryBufferRef source) {
-  auto mentionsAny = [&](ArrayRef<StringRef> words) {
-    return llvm::any_of(words, [&](StringRef word) {
-      return source.getBuffer().contains(word);
-    });
-  };
-  std::string opening = "that dialect is not linked into TensorAD. ";
-  if (!mentionsAny(
-          {"stablehlo", "chlo", "mhlo", "vhlo", "sdy", "torch", "tm_tensor"}))
-    return opening + "Lower its ops to upstream's, with the compiler that they "
-                     "come from. For a JAX or PyTorch model, use "
-                     "tools/models/export.py";
-  if (isLowered(source) ||
-      mentionsAny({"tm_tensor", "torch_c.", "stablehlo.custom_call"}))
-    return opening + "StableHLO's and torch-mlir's lowerings to linalg leave "
-                     "some ops and attributes behind. Export the model with "
-                     "tools/models/export.py, which replaces them, or names "
-                     "the op that it cannot export";
-  return opening + "Export the model with tools/models/export.py, which also "
-                   "keeps its rules for derivatives. Or lower the program to "
-                   "linalg on tensors first: StableHLO with `stablehlo-opt "
-                   "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
-                   "`output_type=\"linalg-on-tensors\"`";
-}
-
-static bool blamesDialect(StringRef error) {
-  return error.contains("unregistered dialect") ||
-         (error.starts_with_insensitive("dialect ") &&
-          (error.contains("not found") || error.contains("unknown")));
-}
-
 std::string adviseOnDialects(llvm::MemoryBufferRef source,
                              const DialectRegistry &registry) {
   bool isUnlinked = false;
-  inspect(source, registry,
-          [&](Block &, StringRef error) { isUnlinked = blamesDialect(error); });
+  inspect(source, registry, [&](Block &, StringRef error) {
+    isUnlinked = isUnknownDialectError(error);
+  });
   return isUnlinked ? "note: " + getDialectAdvice(source) : "";
 }
 
-/// An error about a dialect gets the advice in place of MLIR's notes, which
-/// list every dialect. Only `tensor-opt` has the flag that MLIR suggests.
+/// Parses the main file of `sources`. An error about an unknown dialect gets
+/// advice in place of MLIR's notes, which list every dialect. MLIR also
+/// suggests `--allow-unregistered-dialect`, which is kept only if
+/// `suggestsFlag`.
 static llvm::Expected<OwningOpRef<ModuleOp>>
 parse(llvm::SourceMgr &sources, MLIRContext &context, bool suggestsFlag) {
   DiagnosticCollector diagnostics(&context, &sources);
   ScopedDiagnosticHandler advise(&context, [&](Diagnostic &diagnostic) {
-    if (std::string text = diagnostic.str(); blamesDialect(text)) {
+    if (std::string text = diagnostic.str(); isUnknownDialectError(text)) {
       if (!suggestsFlag)
         text = text.substr(0, text.find(". If this is intended"));
       diagnostic =
@@ -213,7 +175,7 @@ parse(llvm::SourceMgr &sources, MLIRContext &context, bool suggestsFlag) {
       diagnostic.attachNote() << getDialectAdvice(
           *sources.getMemoryBuffer(sources.getMainFileID()));
     }
-    // The collector takes it from here.
+    // Failure passes the diagnostic on to the collector.
     return failure();
   });
   if (auto module = parseSourceFile<ModuleOp>(sources, &context))

@@ -11,7 +11,7 @@
 
 namespace mlir::tad {
 
-/// LLVM would ignore an unknown name, or abort.
+/// Refuses a name that LLVM would ignore or abort on.
 static llvm::Error checkCpuName(const llvm::Triple &triple, StringRef cpu) {
   std::string problem;
   const llvm::Target *target =
@@ -60,7 +60,8 @@ llvm::Error checkRunsOnHost(const BackEndOptions &options) {
   auto machine = createTargetMachine(options);
   if (!machine)
     return machine.takeError();
-  // Only these matter: LLVM uses the others just when a program asks for them.
+  // LLVM emits these families on its own. It uses other features only for
+  // intrinsics that a program calls.
   static constexpr StringRef families[] = {"avx", "bmi", "f16c", "fma", "gfni",
                                            "sse", "sve", "tbm",  "xop"};
   llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();

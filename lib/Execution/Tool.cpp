@@ -12,7 +12,7 @@
 namespace mlir::tad {
 
 /// Removes the temporary files and exits. It must not allocate.
-[[noreturn]] static void giveUp(void *name, const char *reason, bool) {
+[[noreturn]] static void exitWithError(void *name, const char *reason, bool) {
   llvm::errs() << *static_cast<StringRef *>(name) << ": error: " << reason
                << "\n";
   llvm::sys::RunInterruptHandlers();
@@ -20,14 +20,15 @@ namespace mlir::tad {
 }
 
 int runTool(StringRef name, function_ref<llvm::Error()> body) {
-  // A limit on the size of files is then an error like a full disk.
+  // Exceeding the limit on file sizes is then a write error, and not a signal.
   std::signal(SIGXFSZ, SIG_IGN);
-  // An output file would take the place of a closed stream, and get its text.
+  // If a standard stream is closed, an output file would get its descriptor,
+  // and then the text that is meant for the stream.
   (void)llvm::sys::Process::FixupStandardFileDescriptors();
-  llvm::ScopedFatalErrorHandler fatalErrors(giveUp, &name);
+  llvm::ScopedFatalErrorHandler fatalErrors(exitWithError, &name);
   llvm::install_bad_alloc_error_handler(
       [](void *tool, const char *, bool) {
-        giveUp(tool, "out of memory", false);
+        exitWithError(tool, "out of memory", false);
       },
       &name);
 

@@ -14,7 +14,7 @@ using namespace tensorad::runtime;
 
 namespace {
 struct Call {
-  /// The head of the ring of blocks that the call holds.
+  /// The head of the circular list of blocks that the call holds.
   Block held;
   const char *error;
   std::jmp_buf exit;
@@ -28,7 +28,8 @@ static void unlink(Block *block) {
   block->next->previous = block->previous;
 }
 
-/// A frame of its own, so that `longjmp` cannot clobber the caller's locals.
+/// It has a stack frame of its own, so that `longjmp` cannot clobber the
+/// caller's locals.
 [[gnu::noinline]] static void runGuarded(Call &call, void (*body)(void *),
                                          void *data) {
   if (setjmp(call.exit) == 0)
@@ -65,7 +66,7 @@ void *tensorad_aligned_alloc(size_t alignment, size_t bytes) {
   Block *block = acquireBlock(bytes, alignment);
   if (!block)
     tensorad_fail(describeOutOfMemory(bytes));
-  // Outside a call, a block is a ring by itself.
+  // Outside a call, a block is a list by itself.
   block->next = block->previous = block;
   if (Call *call = currentCall) {
     block->next = &call->held;

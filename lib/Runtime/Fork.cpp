@@ -1,4 +1,5 @@
-// One lock, which `fork` takes to itself and all who block forks share.
+// A reader-writer lock. A thread that blocks forks is a reader, and `fork` is
+// the writer.
 
 #include "tensorad/Runtime/Fork.h"
 #include "Pool.h"
@@ -8,54 +9,56 @@
 
 namespace tensorad::runtime {
 
-// Unless a writer goes first, threads that compile in turn starve a fork.
+// Prefer the writer, or threads whose compilations overlap would starve a fork.
 #ifdef PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
-constexpr pthread_rwlock_t openGate =
+constexpr pthread_rwlock_t unlocked =
     PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 #else
-constexpr pthread_rwlock_t openGate = PTHREAD_RWLOCK_INITIALIZER;
+constexpr pthread_rwlock_t unlocked = PTHREAD_RWLOCK_INITIALIZER;
 #endif
 
-constinit static pthread_rwlock_t gate = openGate;
+constinit static pthread_rwlock_t forkLock = unlocked;
+/// How often this thread has called `blockForks` and not yet `unblockForks`.
 constinit static thread_local unsigned depth = 0;
 
 void blockForks() {
   if (depth++ == 0)
-    pthread_rwlock_rdlock(&gate);
+    pthread_rwlock_rdlock(&forkLock);
 }
 
 void unblockForks() {
   assert(depth > 0 && "this thread does not block forks");
   if (--depth == 0)
-    pthread_rwlock_unlock(&gate);
+    pthread_rwlock_unlock(&forkLock);
 }
 
-/// A thread that forks does not wait for itself. Counting it as a blocker lets
-/// the host's own handlers use the library.
-static void closeGate() {
+/// Takes the write lock, after dropping this thread's own read lock if it has
+/// one. Raising `depth` lets the host's own fork handlers call `blockForks`
+/// without a deadlock.
+static void prepareFork() {
   if (depth++ > 0)
-    pthread_rwlock_unlock(&gate);
-  pthread_rwlock_wrlock(&gate);
+    pthread_rwlock_unlock(&forkLock);
+  pthread_rwlock_wrlock(&forkLock);
 }
 
 static void resumeBlocking() {
   if (--depth > 0)
-    pthread_rwlock_rdlock(&gate);
+    pthread_rwlock_rdlock(&forkLock);
 }
 
-/// `fork` prepares in the reverse order of registration, and must wait here
-/// before it locks the pool, from which a blocker may allocate.
+/// `fork` runs its prepare handlers in the reverse order of registration. This
+/// one must run before the pool is locked, since a reader may still allocate.
 [[gnu::constructor(poolPriority + 1)]] static void registerForkHandlers() {
   auto inParent = [] {
-    pthread_rwlock_unlock(&gate);
+    pthread_rwlock_unlock(&forkLock);
     resumeBlocking();
   };
-  // The lock knows its owner and its waiters by threads that the child lacks.
+  // The lock's state refers to threads that the child lacks, so it is reset.
   auto inChild = [] {
-    gate = openGate;
+    forkLock = unlocked;
     resumeBlocking();
   };
-  pthread_atfork(closeGate, inParent, inChild);
+  pthread_atfork(prepareFork, inParent, inChild);
 }
 
 } // namespace tensorad::runtime

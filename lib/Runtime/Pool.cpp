@@ -22,7 +22,7 @@ namespace tensorad::runtime {
 // at most a ninth of a block is waste, and no page of that is ever touched.
 constexpr uint32_t stepBits = 3;
 constexpr uint32_t steps = 1U << stepBits;
-constexpr size_t largestRequest = size_t{1} << 47;
+constexpr size_t maxRequestBytes = size_t{1} << 47;
 
 static constexpr uint32_t getSizeClass(size_t bytes) {
   size_t units = (std::max<size_t>(bytes, 1) - 1) / blockAlignment;
@@ -40,7 +40,7 @@ static_assert(getCapacity(getSizeClass(0)) == 64);
 static_assert(getCapacity(getSizeClass(1024)) == 1024);
 static_assert(getCapacity(getSizeClass(1025)) == 1152);
 
-constexpr uint32_t numClasses = getSizeClass(largestRequest) + 1;
+constexpr uint32_t numClasses = getSizeClass(maxRequestBytes) + 1;
 constexpr uint32_t numSmallClasses = getSizeClass(size_t{16} << 10) + 1;
 constexpr size_t threadCacheBytes = size_t{512} << 10;
 constexpr size_t hugePageBytes = size_t{2} << 20;
@@ -81,8 +81,8 @@ public:
     } else {
       // The pool grows only here, so this is the one place that bounds it.
       size_t needed = usage.used + capacity;
-      size_t most = std::max(peak, needed);
-      shrinkTo(most + (most / 2) + slackBytes - needed);
+      size_t newPeak = std::max(peak, needed);
+      shrinkTo(newPeak + (newPeak / 2) + slackBytes - needed);
       block = allocate(sizeClass, alignment);
       if (!block) {
         shrinkTo(0);
@@ -98,6 +98,7 @@ public:
 
   void release(Block *block) {
     std::scoped_lock lock(mutex);
+    assert(usage.used >= getCapacity(block->sizeClass) && "double free");
     usage.used -= getCapacity(block->sizeClass);
     usage.cached += getCapacity(block->sizeClass);
     lastUse[block->sizeClass] = ++clock;
@@ -168,8 +169,7 @@ struct ThreadCache {
 constinit static SharedPool sharedPool;
 constinit static thread_local ThreadCache threadCache{};
 
-/// Holding the lock across `fork` gives the child a whole pool, and a free
-/// lock.
+/// Holding the lock across `fork` gives the child a consistent pool.
 [[gnu::constructor(poolPriority)]] static void registerForkHandlers() {
   auto unlock = [] { sharedPool.mutex.unlock(); };
   pthread_atfork([] { sharedPool.mutex.lock(); }, unlock, unlock);
@@ -196,7 +196,7 @@ static void flushAtThreadExit(ThreadCache &cache) {
 }
 
 Block *acquireBlock(size_t bytes, size_t alignment) {
-  if (bytes > largestRequest)
+  if (bytes > maxRequestBytes)
     return nullptr;
   uint32_t sizeClass = getSizeClass(bytes);
   ThreadCache &cache = threadCache;
@@ -215,7 +215,7 @@ void releaseBlock(Block *block) {
   ThreadCache &cache = threadCache;
   if (!cache.isFlushedAtExit)
     flushAtThreadExit(cache);
-  // Starting afresh keeps sizes that are no longer used from filling the cache.
+  // Flushing everything keeps sizes that are out of use from filling the cache.
   if (cache.bytes > threadCacheBytes)
     flush(cache);
   cache.bytes += getCapacity(block->sizeClass);

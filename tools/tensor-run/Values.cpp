@@ -14,7 +14,8 @@ static bool isArchive(StringRef path) {
   return path.ends_with_insensitive(".npz");
 }
 
-/// The colon between a file and the name of an array, which may both hold more.
+/// The position of the colon in `file:name`, either of which may hold colons
+/// too.
 static size_t findNameSeparator(StringRef text) {
   if (llvm::sys::fs::exists(text))
     return StringRef::npos;
@@ -52,7 +53,7 @@ static llvm::Expected<Array> parseValue(StringRef text, DType dtype) {
   return readRawArray(path, *type);
 }
 
-/// `error`, after the argument that it concerns and what that needs.
+/// Prefixes `error` with the argument's index and type.
 static llvm::Error nameArgument(const Signature &signature, size_t index,
                                 llvm::Error error) {
   return prefixError(llvm::formatv("argument {0} of @{1} needs {2}", index,
@@ -76,7 +77,9 @@ parseArgument(StringRef text, const Signature &signature, size_t index) {
 
 llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
                                               const Signature &signature) {
-  // A literal takes its type from its position, which archives shift.
+  // A literal is parsed with the element type of its argument. Which argument
+  // that is depends on the sizes of the archives before it, so files come
+  // first.
   std::vector<std::variant<StringRef, Array>> inputs;
   for (StringRef flag : flags) {
     if (!flag.consume_front("@")) {
@@ -84,8 +87,7 @@ llvm::Expected<SmallVector<Array>> readInputs(ArrayRef<std::string> flags,
       continue;
     }
     auto arrays = readNamed(flag);
-    // A whole archive stands for several arguments, so its error names a
-    // member.
+    // The error of a whole archive names a member, and not an argument.
     if (!arrays &&
         (isArchive(flag) || inputs.size() >= signature.arguments.size()))
       return arrays.takeError();

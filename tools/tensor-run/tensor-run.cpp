@@ -92,6 +92,8 @@ struct Selection {
 };
 } // namespace
 
+/// Adds the derivatives that `--derive` asks for, and finds the function to
+/// run.
 static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
                                         llvm::SourceMgr &sources) {
   DiagnosticCollector diagnostics(module.getContext(), &sources);
@@ -145,7 +147,8 @@ static llvm::Error callOnCopies(const Executable &executable,
   return executable.call(arguments, results);
 }
 
-/// Prints the report to `os` if all is well, and else at once.
+/// Checks the gradient. The report of a success goes to `os`. That of a failure
+/// is printed at once, because a failed run writes none of its outputs.
 static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
                          CompileOptions options, raw_ostream &os) {
   using Verdict = GradientReport::Verdict;
@@ -196,7 +199,7 @@ static llvm::Error benchmark(const Executable &executable,
 
 static llvm::Error execute(const Selection &selection, const Flags &flags,
                            const CompileOptions &options, OutputFiles &files) {
-  // Mistakes in the flags show before the wait for the compiler.
+  // Check the inputs and outputs first, since compiling may take long.
   llvm::Expected<Signature> signature = Signature::get(selection.entry);
   if (!signature)
     return signature.takeError();
@@ -303,7 +306,8 @@ static llvm::Error run(Flags &flags) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM llvm(argc, argv);
-  // Standing by itself, `@x.npy` would be read as a file of more flags.
+  // Join `--input @x.npy` into one word, or LLVM would read `x.npy` as a
+  // response file.
   std::vector<std::string> words;
   for (StringRef word : ArrayRef(argv, argc)) {
     if (word.starts_with("@") && !words.empty() &&

@@ -8,11 +8,11 @@
 
 namespace tensorad::runtime {
 
-/// From the one to the other, a `fork` on another thread waits. They nest.
+/// Between these two calls, a `fork` on another thread waits. They nest.
 ///
-/// A waiting `fork` holds OpenMP's locks, and stops other threads from starting
-/// to block forks. So in between, a thread must not run compiled code, nor wait
-/// for a thread that has yet to block forks.
+/// A waiting `fork` holds OpenMP's locks, and makes `blockForks` wait on other
+/// threads. So in between, a thread must not run compiled code, nor wait for a
+/// thread that has yet to call `blockForks`.
 void blockForks();
 void unblockForks();
 

@@ -18,13 +18,13 @@
 
 namespace mlir::tad {
 namespace fs = llvm::sys::fs;
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 
 /// The archive of the runtime, built to need only the C library.
 extern const std::string_view standaloneRuntime;
 
 /// Runs the C compiler, whose messages go through the file `log`.
-static llvm::Error runCompiler(const Words &arguments, StringRef log) {
+static llvm::Error runCompiler(const Strings &arguments, StringRef log) {
   std::string command = llvm::sys::Process::GetEnv("CC").value_or("");
   SmallVector<StringRef> words;
   llvm::SplitString(command, words);
@@ -42,7 +42,7 @@ static llvm::Error runCompiler(const Words &arguments, StringRef log) {
       /*SecondsToWait=*/0, /*MemoryLimit=*/0, &ending);
   if (status == 0)
     return llvm::Error::success();
-  // Otherwise it did not start, or a signal ended it.
+  // For a negative status, `ending` already names the signal or the failure.
   if (status > 0)
     ending = "exit status " + std::to_string(status);
   auto file = llvm::MemoryBuffer::getFile(log);
@@ -52,9 +52,9 @@ static llvm::Error runCompiler(const Words &arguments, StringRef log) {
 }
 
 /// The shared libraries that `object` calls, but for the C library.
-static Words getDependencies(const ObjectFile &object,
-                             const CompileOptions &options) {
-  Words paths = options.sharedLibraries;
+static Strings getDependencies(const ObjectFile &object,
+                               const CompileOptions &options) {
+  Strings paths = options.sharedLibraries;
   llvm::append_range(paths, object.getSupportLibraries());
   for (std::string &path : paths) {
     SmallString<128> absolute(path);
@@ -64,8 +64,8 @@ static Words getDependencies(const ObjectFile &object,
   return paths;
 }
 
-static Words getLinkFlags(const Words &dependencies) {
-  Words flags;
+static Strings getLinkFlags(const Strings &dependencies) {
+  Strings flags;
   for (StringRef path : dependencies) {
     StringRef folder = llvm::sys::path::parent_path(path);
     flags.push_back(folder.empty() ? ("-l:" + path).str() : path.str());
@@ -79,7 +79,7 @@ static Words getLinkFlags(const Words &dependencies) {
   return flags;
 }
 
-/// `word` as a shell needs it.
+/// Escapes `word` for a shell.
 static std::string quote(StringRef word) {
   std::string quoted;
   for (char c : word) {
@@ -108,17 +108,17 @@ static llvm::Error keepGlobal(ArrayRef<std::string> symbols,
   return objcopy::executeObjcopyOnBinary(config, **binary, os);
 }
 
-/// The bytes that the C compiler makes of the three parts, with `flags`.
+/// Compiles the C function, and links it with `object` and the runtime.
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-link(const ObjectFile &object, const CInterface &interface, const Words &flags,
-     bool isShared) {
+link(const ObjectFile &object, const CInterface &interface,
+     const Strings &flags, bool isShared) {
   SmallString<128> made;
   if (std::error_code code = fs::createUniqueDirectory("tensorad", made))
     return makeError("cannot make a temporary folder: {0}", code.message());
   std::string folder = made.str().str();
   llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
 
-  Words arguments = {"-O1", "-fPIC", "-o", folder + "/linked"};
+  Strings arguments = {"-O1", "-fPIC", "-o", folder + "/linked"};
   std::string source = interface.getSource();
   std::string script = llvm::formatv("{{ global: {0}; local: *; };",
                                      llvm::join(interface.getSymbols(), "; "));
@@ -171,16 +171,17 @@ llvm::Error emitLibrary(func::FuncOp function, StringRef path,
   if (isShared && library != "lib")
     library.consume_front("lib");
   CInterface interface(library, *signature);
-  Words linkFlags = getLinkFlags(getDependencies(*object, options));
-  Words remarks = {"Compiled for the processor " +
-                   (options.backEnd.targetsHost()
-                        ? llvm::sys::getHostCPUName().str()
-                        : options.backEnd.cpu) +
-                   "."};
-  // Groups would be merged with another object's, whose symbols are local.
-  Words flags = {"-r", "-nostdlib", "-Wl,--force-group-allocation"};
+  Strings linkFlags = getLinkFlags(getDependencies(*object, options));
+  Strings remarks = {"Compiled for the processor " +
+                     (options.backEnd.targetsHost()
+                          ? llvm::sys::getHostCPUName().str()
+                          : options.backEnd.cpu) +
+                     "."};
+  // Dissolve COMDAT groups. The final link would merge them with those of
+  // another emitted object, whose symbols are local.
+  Strings flags = {"-r", "-nostdlib", "-Wl,--force-group-allocation"};
   if (isShared) {
-    // It is never unloaded: threads return their blocks to it as they end.
+    // `nodelete`: a thread that exits calls the library to release its blocks.
     flags = {"-shared", "-Wl,-z,defs,-z,nodelete", "-Xlinker",
              "-soname=" + llvm::sys::path::filename(path).str()};
     llvm::append_range(flags, linkFlags);

@@ -1,19 +1,21 @@
 #include "Differences.h"
 
+#include <cassert>
+
 namespace mlir::tad {
 
 using Verdict = GradientReport::Verdict;
 
-/// A difference confirms nothing if its noise is more than this share of it.
-constexpr double mostNoiseShare = 0.01;
-/// Zero has no size to take a share of, so it is confirmed to within this.
-constexpr double mostNoiseAtZero = 1e-6;
-/// The roundings that may add up in a gradient.
-constexpr double roundings = 1024;
-/// Of neighbouring steps. Rounded results could agree by chance if it were
-/// whole.
+/// A difference confirms nothing if its relative error is larger than this.
+constexpr double maxRelativeNoise = 0.01;
+/// The same for a gradient of zero, as an absolute error.
+constexpr double maxNoiseAtZero = 1e-6;
+/// The number of rounding errors that are assumed to add up in a gradient.
+constexpr double numRoundings = 1024;
+/// The ratio of neighbouring steps. With an integer, their rounding errors
+/// could agree by chance.
 constexpr double stepRatio = 7.7;
-/// A slope refutes only what is this many times its uncertainty away.
+/// Two values disagree only if they are this many times the uncertainty apart.
 constexpr double margin = 4;
 
 Differences::Differences(const Objective &objective, unsigned argument,
@@ -21,23 +23,23 @@ Differences::Differences(const Objective &objective, unsigned argument,
     : objective(objective), argument(objective.arguments[argument]),
       position(position), epsilon(epsilon),
       size(std::fabs(static_cast<double>(this->argument.get(position)))),
-      unit(std::isfinite(size) ? std::max(size, 1.0) : 1),
-      usualStep(std::cbrt(epsilon) * unit) {}
+      scale(std::isfinite(size) ? std::max(size, 1.0) : 1),
+      defaultStep(std::cbrt(epsilon) * scale) {}
 
-Differences::Move Differences::move(double offset) const {
+Differences::Perturbation Differences::perturb(double offset) const {
   Number x = argument.get(position);
   argument.set(position, x + offset);
-  Move change{argument.get(position) - x};
+  Perturbation change{argument.get(position) - x};
   llvm::Expected<Evaluation> moved = objective.evaluate();
   argument.set(position, x);
   // The step may leave the function's domain, or change a result's shape.
   if (!moved) {
     change.rise = NAN;
-    change.strays = moved.errorIsA<Overrun>();
+    change.changesTrips = moved.errorIsA<TripLimitError>();
     consumeError(moved.takeError());
     return change;
   }
-  change.strays = moved->trips != objective.atPoint.trips;
+  change.changesTrips = moved->trips != objective.atPoint.trips;
   bool isOutside = false;
   Number largest = 0;
   for (auto [before, after, weight] : llvm::zip(
@@ -55,7 +57,8 @@ Differences::Move Differences::move(double offset) const {
       change.magnitude += std::fabs(weight.get(i) * from);
     }
   }
-  // If no result moved, any might have, by less than it can show.
+  // If no result changed, the change may have been rounded away in any of them,
+  // so the largest bounds the rounding error.
   if (change.rise == 0)
     change.magnitude = std::max(change.magnitude, largest);
   if (isOutside)
@@ -64,10 +67,11 @@ Differences::Move Differences::move(double offset) const {
 }
 
 const Differences::Slopes &Differences::measure(double step) {
+  assert(step > 0 && "a step is taken in both directions");
   auto [found, isNew] = byStep.try_emplace(step);
   if (!isNew)
     return found->second;
-  Move left = move(-step), right = move(step);
+  Perturbation left = perturb(-step), right = perturb(step);
   Number run = right.run - left.run;
   Number magnitude = left.magnitude + right.magnitude;
   Slopes &slopes = found->second;
@@ -76,22 +80,23 @@ const Differences::Slopes &Differences::measure(double step) {
             static_cast<double>((right.rise - left.rise) / run),
             static_cast<double>(magnitude / 2),
             static_cast<double>(2 * epsilon * magnitude / run),
-            left.strays || right.strays};
-  // If the usual step moves the results both ways and a shorter one does not,
-  // that was rounded away inside the function.
-  if (step < usualStep && left.rise == 0 && right.rise == 0 &&
-      std::fabs(measure(usualStep).left) > 0 &&
-      std::fabs(measure(usualStep).right) > 0)
+            left.changesTrips || right.changesTrips};
+  // If the default step changes the results on both sides and a shorter one on
+  // neither, the function has rounded the shorter one away. Discard it.
+  if (step < defaultStep && left.rise == 0 && right.rise == 0 &&
+      std::fabs(measure(defaultStep).left) > 0 &&
+      std::fabs(measure(defaultStep).right) > 0)
     slopes = {};
   return slopes;
 }
 
-/// The steps that have a difference, from the shortest. No one suits every
-/// function: large results need long ones, and sharp bends short ones.
+/// The steps whose difference is finite, in ascending order. No one step suits
+/// every function: large results need long ones, and high curvature short ones.
 SmallVector<double> Differences::getFiniteSteps() {
   SmallVector<double> steps;
-  for (int power = -4; usualStep * std::pow(stepRatio, power) < unit; ++power)
-    steps.push_back(usualStep * std::pow(stepRatio, power));
+  for (int power = -4; defaultStep * std::pow(stepRatio, power) < scale;
+       ++power)
+    steps.push_back(defaultStep * std::pow(stepRatio, power));
   // Near zero, a function may change on the scale of its argument.
   for (int power = 1; power >= -2; --power)
     if (double step = std::cbrt(epsilon) * size * std::pow(stepRatio, power);
@@ -103,23 +108,25 @@ SmallVector<double> Differences::getFiniteSteps() {
   return steps;
 }
 
-/// Each step but the shortest is as uncertain as the shorter ones show.
+/// An estimate for each of `steps` but the first. Its uncertainty comes from
+/// comparing it with the shorter steps.
 SmallVector<Differences::Estimate>
 Differences::estimate(ArrayRef<double> steps) {
   SmallVector<Estimate> estimates;
   // The largest change of the result that no slope explains: rounding inside
-  // the function, a bend or a jump.
+  // the function, curvature or a jump.
   double roughness = 0;
   for (auto [shorter, step] : llvm::zip(steps, steps.drop_front())) {
     const Slopes &fine = measure(shorter), &own = measure(step);
     roughness =
         std::max(roughness, std::fabs(own.central - fine.central) * shorter);
-    // Where the function is smooth, the gap shrinks with the step.
+    // For a smooth function, the gap between the one-sided differences is
+    // proportional to the step. The rest of the gap is put down to a kink.
     double kink = std::fabs(fine.getGap() - (own.getGap() * shorter / step));
-    // The shorter step keeps a little of the truncation error too.
+    // The factor allows for the truncation error of the shorter step.
     double drift = 1.25 * roughness / shorter;
     estimates.push_back({step, own.central, drift + (kink / 2) + fine.noise,
-                         own.magnitude, own.strays || fine.strays});
+                         own.magnitude, own.changesTrips || fine.changesTrips});
   }
   return estimates;
 }
@@ -129,83 +136,89 @@ bool Differences::Estimate::contradicts(const Estimate &other) const {
          margin * (uncertainty + other.uncertainty);
 }
 
-/// The estimate nearest the usual step that is sharp, or else the sharpest.
-/// Longer steps may only refine what the shorter ones found. So may shorter
-/// ones once there are two digits, as the function may round them away.
+/// Chooses the estimate nearest the default step that is accurate enough for
+/// `tolerance`, or else the most accurate. A longer step is taken only if it is
+/// consistent with the best so far. The same goes for a shorter step once the
+/// best has two digits, since the function may round a short step away.
 Differences::Estimate Differences::choose(ArrayRef<Estimate> estimates,
                                           Tolerance tolerance) const {
+  assert(!estimates.empty() && "there is nothing to choose from");
   size_t numShort = std::max<size_t>(
       1, llvm::count_if(estimates, [&](const Estimate &estimate) {
-        return estimate.step <= usualStep;
+        return estimate.step <= defaultStep;
       }));
   Estimate best = estimates[numShort - 1];
-  auto isSharp = [&] {
-    return !best.strays &&
+  auto isAccurate = [&] {
+    return !best.changesTrips &&
            margin * best.uncertainty <= tolerance.at(best.slope);
   };
   for (const Estimate &shorter : llvm::reverse(estimates.take_front(numShort)))
-    if (!isSharp() && shorter.isBetterThan(best) &&
-        (best.strays || !shorter.contradicts(best) ||
-         best.uncertainty > mostNoiseShare * std::fabs(best.slope)))
+    if (!isAccurate() && shorter.isBetterThan(best) &&
+        (best.changesTrips || !shorter.contradicts(best) ||
+         best.uncertainty > maxRelativeNoise * std::fabs(best.slope)))
       best = shorter;
   for (const Estimate &longer : estimates.drop_front(numShort))
-    if (!isSharp() && longer.isBetterThan(best) && !longer.contradicts(best))
+    if (!isAccurate() && longer.isBetterThan(best) && !longer.contradicts(best))
       best = longer;
   return best;
 }
 
-/// Whether `estimate` is sharp enough that a wrong `gradient` would show.
+/// Whether `estimate` is accurate enough to expose a wrong `gradient`.
 bool Differences::isResolved(const Estimate &estimate, double gradient,
                              Tolerance tolerance) const {
-  bool isZero =
-      std::fabs(gradient) <= roundings * epsilon * estimate.magnitude / unit;
+  bool isZero = std::fabs(gradient) <=
+                numRoundings * epsilon * estimate.magnitude / scale;
   return estimate.uncertainty <=
-             std::max(mostNoiseShare, tolerance.relative) *
-                 std::max(std::fabs(estimate.slope), tolerance.leastSize) ||
-         (isZero && estimate.uncertainty <= mostNoiseAtZero);
+             std::max(maxRelativeNoise, tolerance.relative) *
+                 std::max(std::fabs(estimate.slope), tolerance.minSize) ||
+         (isZero && estimate.uncertainty <= maxNoiseAtZero);
 }
 
-/// At a jump, the change of the result does not depend on the step.
+/// Detects a discontinuity, across which the change of the result does not
+/// shrink with the step.
 bool Differences::isJump(double shortest, double next) {
   const Slopes &slopes = measure(shortest);
   double rise = slopes.central * shortest;
-  return std::fabs(slopes.central) > roundings * slopes.noise &&
+  return std::fabs(slopes.central) > numRoundings * slopes.noise &&
          std::fabs((measure(next).central * next) - rise) < std::fabs(rise) / 4;
 }
 
-/// At a kink, the gap between the sides does not depend on the step.
+/// Detects a kink, at which the gap between the one-sided differences does not
+/// shrink with the step. Any gradient between them is accepted. Returns nothing
+/// if there is no kink.
 std::optional<Judgement> Differences::judgeKink(double gradient,
                                                 Tolerance tolerance) {
-  double step = usualStep / stepRatio;
-  const Slopes &fine = measure(step), &usual = measure(usualStep);
+  double step = defaultStep / stepRatio;
+  const Slopes &fine = measure(step), &coarse = measure(defaultStep);
   double gap = fine.getGap();
-  if (!(gap > margin * fine.noise && std::fabs(gap - usual.getGap()) < gap / 2))
+  if (!(gap > margin * fine.noise &&
+        std::fabs(gap - coarse.getGap()) < gap / 2))
     return std::nullopt;
   double distance = std::fabs(gradient - fine.central);
   double allowed = tolerance.at(fine.central) + fine.noise +
-                   std::fabs(usual.central - fine.central);
+                   std::fabs(coarse.central - fine.central);
   if (distance <= (gap * 0.55) + allowed)
-    return Judgement{Verdict::Kink, usual.central};
-  if (fine.strays || distance <= margin * allowed)
-    return Judgement{Verdict::Unclear, usual.central};
+    return Judgement{Verdict::Kink, coarse.central};
+  if (fine.changesTrips || distance <= margin * allowed)
+    return Judgement{Verdict::Unclear, coarse.central};
   return Judgement{Verdict::Differs,
-                   usual.central,
+                   coarse.central,
                    distance / allowed,
                    {{-step, fine.left}, {step, fine.right}}};
 }
 
 std::optional<Judgement> Differences::confirm(double gradient,
                                               Tolerance tolerance) {
-  const Slopes &usual = measure(usualStep);
-  double allowed = tolerance.at(usual.central) + usual.noise;
-  double error = std::fabs(gradient - usual.central) / allowed;
-  const Slopes &fine = measure(usualStep / stepRatio);
-  double drift = std::fabs(usual.central - fine.central);
+  const Slopes &coarse = measure(defaultStep);
+  double allowed = tolerance.at(coarse.central) + coarse.noise;
+  double error = std::fabs(gradient - coarse.central) / allowed;
+  const Slopes &fine = measure(defaultStep / stepRatio);
+  double drift = std::fabs(coarse.central - fine.central);
   if (error <= 1 && drift <= allowed + fine.noise &&
-      isResolved({usualStep, usual.central, drift + usual.noise,
-                  usual.magnitude, usual.strays},
+      isResolved({defaultStep, coarse.central, drift + coarse.noise,
+                  coarse.magnitude, coarse.changesTrips},
                  gradient, tolerance))
-    return Judgement{Verdict::Agrees, usual.central, error};
+    return Judgement{Verdict::Agrees, coarse.central, error};
   return std::nullopt;
 }
 
@@ -214,7 +227,8 @@ Judgement Differences::judge(double gradient, Tolerance tolerance) {
     return *agreement;
   SmallVector<double> steps = getFiniteSteps();
   if (steps.empty())
-    return {measure(usualStep).strays ? Verdict::Unclear : Verdict::NotFinite};
+    return {measure(defaultStep).changesTrips ? Verdict::Unclear
+                                              : Verdict::NotFinite};
   if (steps.size() == 1)
     return {std::isfinite(gradient) ? Verdict::Unclear : Verdict::Differs,
             measure(steps[0]).central};
@@ -222,9 +236,9 @@ Judgement Differences::judge(double gradient, Tolerance tolerance) {
   Estimate best = choose(estimates, tolerance);
   if (!std::isfinite(gradient))
     return {Verdict::Differs, best.slope, INFINITY};
-  double usual = measure(usualStep).central;
+  double coarse = measure(defaultStep).central;
   Judgement unclear{Verdict::Unclear,
-                    std::isfinite(usual) ? usual : best.slope};
+                    std::isfinite(coarse) ? coarse : best.slope};
   if (isJump(steps[0], steps[1]))
     return unclear;
 
@@ -239,27 +253,28 @@ Judgement Differences::judge(double gradient, Tolerance tolerance) {
     return {Verdict::Agrees, best.slope, getError(best)};
   if (std::optional<Judgement> kink = judgeKink(gradient, tolerance))
     return *kink;
-  // A fine ripple looks like rounding inside the function, so where short and
-  // long steps settle apart, either may be right.
+  // A fast oscillation cannot be told from rounding inside the function. So if
+  // short and long steps give different slopes, either may be right.
   bool isDisputed = llvm::any_of(estimates, [&](const Estimate &other) {
     return other.contradicts(best) && agrees(other) &&
-           std::min(other.step, best.step) < usualStep;
+           std::min(other.step, best.step) < defaultStep;
   });
   bool isFar = std::fabs(gradient - best.slope) >
                tolerance.at(best.slope) + (margin * best.uncertainty);
-  if (isFar && !isDisputed && !best.strays)
+  if (isFar && !isDisputed && !best.changesTrips)
     return {Verdict::Differs, best.slope, getError(best)};
   return unclear;
 }
 
 double Differences::estimateRounding(double slope, double coarseEpsilon) {
   const Slopes &slopes =
-      measure(std::min(roundings * coarseEpsilon, 0.1) * unit);
-  double bend = 2 * slopes.getGap();
-  // A move cannot lose a slope that keeps its sign all around.
+      measure(std::min(numRoundings * coarseEpsilon, 0.1) * scale);
+  double curvature = 2 * slopes.getGap();
+  // If the slope has the same sign on both sides, rounding cannot explain a
+  // gradient near zero.
   if (slopes.left * slopes.right > 0)
-    bend = std::min(bend, std::fabs(slope) / 2);
-  double estimate = bend + (4 * coarseEpsilon * slopes.magnitude / unit);
+    curvature = std::min(curvature, std::fabs(slope) / 2);
+  double estimate = curvature + (4 * coarseEpsilon * slopes.magnitude / scale);
   return std::isfinite(estimate) ? estimate : 0;
 }
 

@@ -1,3 +1,8 @@
+// Checks reverse mode on the user's program ("narrow") against the central
+// differences of a copy that computes in f64 ("wide"). When they disagree, more
+// evidence tells a wrong derivative from rounding: reverse mode on the copy,
+// and the differences of the original.
+
 #include "tensorad/Execution/GradientCheck.h"
 #include "Differences.h"
 #include "Widen.h"
@@ -9,6 +14,7 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/Passes.h"
 
+#include <cassert>
 #include <cmath>
 #include <random>
 #include <set>
@@ -18,8 +24,7 @@ namespace mlir::tad {
 using Verdict = GradientReport::Verdict;
 
 /// An argument with more entries than this is sampled.
-constexpr int64_t mostEntries = 128;
-constexpr size_t tableRows = 8;
+constexpr int64_t maxEntries = 128;
 
 namespace {
 /// A copy of a function, in a module with only what it uses.
@@ -54,8 +59,9 @@ private:
   std::set<int64_t> choosePositions(const Array &gradient);
   Judgement compare(size_t index, int64_t position, double gradient,
                     Tolerance tolerance);
-  llvm::Expected<Judgement> compareAsItIs(size_t index, int64_t position,
-                                          double gradient, Tolerance tolerance);
+  llvm::Expected<Judgement> compareWithOriginal(size_t index, int64_t position,
+                                                double gradient,
+                                                Tolerance tolerance);
   bool agreesOnBothSides(size_t index, int64_t position, const Judgement &kink,
                          Tolerance tolerance);
   llvm::Expected<Judgement> judge(size_t index, int64_t position,
@@ -64,13 +70,14 @@ private:
   ArrayRef<unsigned> wrt;
   const CompileOptions &options;
   std::mt19937_64 random{0}; // NOLINT(bugprone-random-generator-seed)
-  /// The program as it is, and the copy whose differences are taken.
+  /// The original, and the copy whose differences are taken. The copy has the
+  /// original's types if it could not be widened.
   Program narrow, wide;
-  /// That of the program is compiled only if it is needed.
+  /// `objective` runs the copy. `narrowObjective` is compiled on demand.
   std::optional<Objective> narrowObjective, objective;
-  /// The rounding errors of the narrowest floats in the function and its copy.
+  /// The machine epsilons of the narrowest floats in `narrow` and in `wide`.
   double epsilon = 0, wideEpsilon = 0;
-  /// Those of the copy are computed only when an entry disagrees.
+  /// By reverse mode. `wideGradients` are computed when an entry first differs.
   SmallVector<Array> gradients, wideGradients;
   std::optional<Executable> widePullback;
   double largestWideGradient = 0;
@@ -82,7 +89,7 @@ static llvm::Expected<Program> isolate(func::FuncOp original,
   Program program{original->getParentOfType<ModuleOp>().clone(), nullptr};
   program.function =
       program.module->lookupSymbol<func::FuncOp>(original.getSymName());
-  // The arguments are used again and again.
+  // Every evaluation reuses the arguments, so none may be overwritten.
   for (unsigned i = 0; i < original.getNumArguments(); ++i)
     program.function.removeArgAttr(i, TadDialect::kDonatedAttrName);
   for (auto symbol : program.module->getOps<SymbolOpInterface>())
@@ -113,7 +120,7 @@ Checker::chooseWeights(ArrayRef<Array> results, const Signature &signature) {
             Array::allocate({slot.type.dtype, result.getType().shape})
                 .moveInto(weight))
       return error;
-    // None is near zero, where it would hide a result.
+    // A weight near zero would hide its result, so sizes are from 0.5 to 1.5.
     for (int64_t i = 0; i < weight.getNumElements(); ++i) {
       double size = 0.5 + (static_cast<double>(random() % 1024) / 1024);
       double sign = random() % 2 == 0 ? 1 : -1;
@@ -171,7 +178,7 @@ llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
     return Objective::create(narrow.function, point, options)
         .moveInto(narrowObjective);
   };
-  if (hasOpenLoops(*narrow.module))
+  if (hasDataDependentLoops(*narrow.module))
     if (llvm::Error error = evaluateProgram())
       return error;
 
@@ -186,7 +193,7 @@ llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
                           narrowObjective ? narrowObjective->atPoint.trips : 0)
             .moveInto(objective));
   wideEpsilon = objective ? remaining.value_or(epsilon) : epsilon;
-  // Without a wide copy, more entries are unclear.
+  // Fall back on differences of the original, which are less accurate.
   if (!objective) {
     if (llvm::Error error = evaluateProgram())
       return error;
@@ -207,24 +214,26 @@ llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
 std::set<int64_t> Checker::choosePositions(const Array &gradient) {
   int64_t count = gradient.getNumElements();
   auto positions = llvm::to_vector(llvm::seq(count));
-  if (count <= mostEntries)
+  if (count <= maxEntries)
     return {positions.begin(), positions.end()};
   auto size = [&](int64_t position) {
     Number value = gradient.get(position);
     return std::isnan(value) ? INFINITY : std::fabs(value);
   };
-  auto *largestEnd = positions.begin() + (mostEntries / 4);
+  auto *largestEnd = positions.begin() + (maxEntries / 4);
   std::partial_sort(positions.begin(), largestEnd, positions.end(),
                     [&](int64_t a, int64_t b) { return size(a) > size(b); });
   std::set<int64_t> chosen(positions.begin(), largestEnd);
-  while (chosen.size() < mostEntries)
+  while (chosen.size() < maxEntries)
     chosen.insert(static_cast<int64_t>(random() % count));
   return chosen;
 }
 
+/// `tolerance`, for differences in arithmetic with the machine epsilon
+/// `epsilon`.
 static Tolerance loosen(Tolerance tolerance, double epsilon) {
   return {std::max(tolerance.relative, std::min(std::cbrt(epsilon), 0.05)),
-          tolerance.leastSize};
+          tolerance.minSize};
 }
 
 Judgement Checker::compare(size_t index, int64_t position, double gradient,
@@ -232,8 +241,8 @@ Judgement Checker::compare(size_t index, int64_t position, double gradient,
   Differences fine(*objective, wrt[index], position, epsilonOfF64);
   if (wideEpsilon == epsilonOfF64)
     return fine.judge(gradient, tolerance);
-  // Where the copy still rounds, steps for f64 can only confirm, and only if
-  // they move it.
+  // Parts of the copy are narrow. The short steps that suit f64 may be rounded
+  // away there, so they count only if they agree and are not zero.
   if (std::optional<Judgement> agreement = fine.confirm(gradient, tolerance);
       agreement && agreement->difference != 0)
     return *agreement;
@@ -241,11 +250,12 @@ Judgement Checker::compare(size_t index, int64_t position, double gradient,
       .judge(gradient, loosen(tolerance, wideEpsilon));
 }
 
-/// Compares with the differences of the program, which are coarse but take its
-/// own branches.
-llvm::Expected<Judgement> Checker::compareAsItIs(size_t index, int64_t position,
-                                                 double gradient,
-                                                 Tolerance tolerance) {
+/// Compares with the differences of the original. They are less accurate than
+/// the copy's, but follow the same branches as `gradient` did.
+llvm::Expected<Judgement> Checker::compareWithOriginal(size_t index,
+                                                       int64_t position,
+                                                       double gradient,
+                                                       Tolerance tolerance) {
   if (!narrowObjective)
     if (llvm::Error error =
             Objective::create(narrow.function, objective->arguments, options)
@@ -276,10 +286,12 @@ llvm::Error Checker::differentiateCopy() {
   return llvm::Error::success();
 }
 
-/// Where several kinks meet, as at the ties of overlapping windows, right rules
-/// may give a gradient outside the two slopes. They show on either side.
+/// Where several kinks meet, as at the ties of overlapping windows, correct
+/// rules may give a gradient outside the two one-sided slopes. So this
+/// checks reverse mode at a point on each side of the kink instead.
 bool Checker::agreesOnBothSides(size_t index, int64_t position,
                                 const Judgement &kink, Tolerance tolerance) {
+  assert(kink.sides.size() == 2 && widePullback && "needs a kink and the copy");
   const Array &argument = objective->arguments[wrt[index]];
   Number x = argument.get(position);
   // A one-sided slope has few digits.
@@ -295,11 +307,13 @@ bool Checker::agreesOnBothSides(size_t index, int64_t position,
   });
 }
 
-/// A gradient in narrow floats may miss because of its rules, of its rounding,
-/// or of a branch that the copy does not take. The same rules in f64, and the
-/// program's own differences, tell which.
+/// Judges one entry. A gradient in narrow floats may differ from the copy's
+/// differences for three reasons: a wrong rule, rounding, or a branch that the
+/// copy does not take. Reverse mode on the copy shows the first, and
+/// differences of the original show the last.
 llvm::Expected<Judgement> Checker::judge(size_t index, int64_t position,
                                          Tolerance tolerance) {
+  assert(index < gradients.size() && "`start` must have succeeded");
   auto gradient = static_cast<double>(gradients[index].get(position));
   Judgement own = compare(index, position, gradient, tolerance);
   if (own.verdict != Verdict::Differs || !std::isfinite(gradient) ||
@@ -307,52 +321,56 @@ llvm::Expected<Judgement> Checker::judge(size_t index, int64_t position,
     return own;
   if (llvm::Error error = differentiateCopy())
     return error;
-  auto become = [&](Verdict verdict) {
+  auto withVerdict = [&](Verdict verdict) {
     own.verdict = verdict;
     return own;
   };
   if (!own.sides.empty() && agreesOnBothSides(index, position, own, tolerance))
-    return become(Verdict::Unclear);
+    return withVerdict(Verdict::Unclear);
   auto exact = static_cast<double>(wideGradients[index].get(position));
   if (epsilon == epsilonOfF64 || gradient == exact)
     return own;
 
-  Verdict rules = compare(index, position, exact, tolerance).verdict;
+  Verdict wideVerdict = compare(index, position, exact, tolerance).verdict;
   double distance = std::fabs(gradient - exact);
-  // A rounding that flips a ReLU anywhere moves many entries a little.
-  bool isExplained =
+  // A rounding error that flips one ReLU changes many entries a little, so the
+  // bound also has a share of the largest entry.
+  bool fitsRounding =
       distance <= (std::cbrt(epsilon) * largestWideGradient) +
                       Differences(*objective, wrt[index], position, wideEpsilon)
                           .estimateRounding(exact, epsilon);
-  if (isExplained && rules == Verdict::Differs)
+  if (fitsRounding && wideVerdict == Verdict::Differs)
     return own;
-  Verdict explained = rules == Verdict::Agrees ? Verdict::Rounding : rules;
-  bool isLost = std::fabs(gradient) <= std::fabs(exact) / 16;
-  bool strays = narrowObjective &&
-                narrowObjective->atPoint.trips != objective->atPoint.trips;
-  if (isExplained && !isLost && !strays)
-    return become(explained);
+  Verdict ifRounding =
+      wideVerdict == Verdict::Agrees ? Verdict::Rounding : wideVerdict;
+  bool hasVanished = std::fabs(gradient) <= std::fabs(exact) / 16;
+  bool changesTrips = narrowObjective && narrowObjective->atPoint.trips !=
+                                             objective->atPoint.trips;
+  if (fitsRounding && !hasVanished && !changesTrips)
+    return withVerdict(ifRounding);
 
-  // The coarse tolerance of a small entry would hide its loss.
-  if (isLost)
-    tolerance.leastSize = 0;
-  llvm::Expected<Judgement> asItIs =
-      compareAsItIs(index, position, gradient, tolerance);
-  if (!asItIs)
-    return asItIs.takeError();
-  // The program has the copy's slope too, so reverse mode has lost it.
-  if ((isLost || !isExplained) && asItIs->verdict == Verdict::Differs &&
-      std::fabs(asItIs->difference - exact) < distance / 4)
+  // A tolerance relative to the typical entry would accept zero for a small
+  // one.
+  if (hasVanished)
+    tolerance.minSize = 0;
+  llvm::Expected<Judgement> onOriginal =
+      compareWithOriginal(index, position, gradient, tolerance);
+  if (!onOriginal)
+    return onOriginal.takeError();
+  // The original's differences agree with the copy, so reverse mode is wrong.
+  if ((hasVanished || !fitsRounding) &&
+      onOriginal->verdict == Verdict::Differs &&
+      std::fabs(onOriginal->difference - exact) < distance / 4)
     return own;
-  if (asItIs->verdict == Verdict::Agrees && (strays || !isExplained))
-    return asItIs;
-  if (isExplained)
-    return become(explained);
-  if (rules == Verdict::Differs)
+  if (onOriginal->verdict == Verdict::Agrees && (changesTrips || !fitsRounding))
+    return onOriginal;
+  if (fitsRounding)
+    return withVerdict(ifRounding);
+  if (wideVerdict == Verdict::Differs)
     return own;
-  if (asItIs->verdict != Verdict::Kink)
-    asItIs->verdict = Verdict::Unclear;
-  return asItIs;
+  if (onOriginal->verdict != Verdict::Kink)
+    onOriginal->verdict = Verdict::Unclear;
+  return onOriginal;
 }
 
 static double getRelativeTolerance(DType dtype) {
@@ -414,39 +432,6 @@ llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
     return getRank(a) < getRank(b);
   });
   return report;
-}
-
-size_t GradientReport::count(Verdict verdict) const {
-  return llvm::count_if(
-      entries, [&](const Entry &entry) { return entry.verdict == verdict; });
-}
-
-void GradientReport::print(raw_ostream &os) const {
-  static constexpr StringRef verdicts[] = {"ok",         "MISMATCH", "kink",
-                                           "not finite", "rounding", "unclear"};
-  constexpr const char *row = "{0,-16} {1,16} {2,19} {3,9}  {4}\n";
-  os << llvm::formatv(row, "entry", "reverse mode", "central difference",
-                      "error", "verdict");
-  for (const Entry &entry : ArrayRef(entries).take_front(tableRows)) {
-    std::string place = llvm::formatv(
-        entry.index.empty() ? "arg{0}{1}" : "arg{0}[{1}]", entry.argument,
-        llvm::iterator_range(ArrayRef(entry.index)));
-    os << llvm::formatv(
-        row, place, llvm::format("%.9g", entry.gradient),
-        llvm::format("%.9g", entry.difference),
-        llvm::format("%.1e", std::fabs(entry.gradient - entry.difference)),
-        verdicts[llvm::to_underlying(entry.verdict)]);
-  }
-  os << llvm::formatv("gradient of @{0}: {1} of {2} entries checked, {3} agree",
-                      function, entries.size(), total, count(Verdict::Agrees));
-  for (auto [verdict, text] : {std::pair(Verdict::Differs, "differ"),
-                               {Verdict::Kink, "at a kink"},
-                               {Verdict::NotFinite, "not finite"},
-                               {Verdict::Rounding, "off by rounding"},
-                               {Verdict::Unclear, "unclear"}})
-    if (count(verdict) > 0)
-      os << ", " << count(verdict) << " " << text;
-  os << "\n";
 }
 
 } // namespace mlir::tad

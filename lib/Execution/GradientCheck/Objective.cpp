@@ -11,12 +11,14 @@
 
 namespace mlir::tad {
 
-constexpr StringRef overrunMessage = "the gradient check gave up on this loop";
+constexpr StringRef tripLimitMessage =
+    "the gradient check gave up on this loop";
 
-void Overrun::log(raw_ostream &os) const { os << overrunMessage; }
+void TripLimitError::log(raw_ostream &os) const { os << tripLimitMessage; }
 
-/// A block of each loop whose end a float may decide.
-static SmallVector<Block *> findOpenLoops(ModuleOp module) {
+/// A block of each loop whose exit may depend on a float. An `scf.for` counts
+/// only if the module converts a float to an integer somewhere.
+static SmallVector<Block *> findDataDependentLoops(ModuleOp module) {
   bool hasCasts = false;
   module.walk([&](Operation *op) {
     hasCasts |= isa<arith::FPToSIOp, arith::FPToUIOp>(op);
@@ -38,10 +40,14 @@ static SmallVector<Block *> findOpenLoops(ModuleOp module) {
   return loops;
 }
 
-bool hasOpenLoops(ModuleOp module) { return !findOpenLoops(module).empty(); }
+bool hasDataDependentLoops(ModuleOp module) {
+  return !findDataDependentLoops(module).empty();
+}
 
-/// Adds a function that calls `function`. It also takes the trips that may be
-/// made, and also returns those that are left.
+/// Makes each data-dependent loop decrement a global counter, and assert that
+/// it was positive. Returns a wrapper that sets and reads the counter:
+///
+///   func.func @f.limited(%args..., %limit: i64) -> (results..., i64)
 static func::FuncOp limitTrips(func::FuncOp function) {
   auto module = function->getParentOfType<ModuleOp>();
   module.getContext()
@@ -57,13 +63,13 @@ static func::FuncOp limitTrips(func::FuncOp function) {
   auto getCounter = [&]() -> Value {
     return memref::GetGlobalOp::create(b, cell, name.getValue());
   };
-  for (Block *loop : findOpenLoops(module)) {
+  for (Block *loop : findDataDependentLoops(module)) {
     b.setInsertionPointToStart(loop);
     Value counter = getCounter(), one = arith::ConstantIntOp::create(b, 1, 64);
     Value left = memref::LoadOp::create(b, counter, ValueRange());
     cf::AssertOp::create(
         b, arith::CmpIOp::create(b, arith::CmpIPredicate::sge, left, one),
-        overrunMessage);
+        tripLimitMessage);
     memref::StoreOp::create(b, arith::SubIOp::create(b, left, one), counter,
                             ValueRange());
   }
@@ -100,19 +106,21 @@ convertArrays(ArrayRef<Array> arrays, ArrayRef<Signature::Slot> slots) {
   return copies;
 }
 
-/// Wider floats take a few times as many trips to converge.
-static int64_t allowTrips(int64_t known) { return (8 * known) + 1000; }
+/// The limit for a run like one that took `known` trips. In wider floats, an
+/// iteration takes a few times as many to converge.
+static int64_t getTripLimit(int64_t known) { return (8 * known) + 1000; }
 
 llvm::Expected<Objective> Objective::create(func::FuncOp function,
                                             ArrayRef<Array> point,
                                             CompileOptions options,
                                             std::optional<int64_t> knownTrips) {
   OwningOpRef<ModuleOp> copy;
-  std::optional<int64_t> mostTrips;
+  std::optional<int64_t> maxTrips;
   if (auto module = function->getParentOfType<ModuleOp>();
-      hasOpenLoops(module)) {
+      hasDataDependentLoops(module)) {
     copy = module.clone();
-    // The counter must not be differentiated, nor keep an unused loop alive.
+    // Differentiate and clean up first: the counter must not be differentiated,
+    // nor keep an unused loop alive.
     DiagnosticCollector diagnostics(module.getContext(), options.sources);
     PassManager passes(module.getContext());
     buildAutodiffPipeline(passes, options.backEnd.strongZeros);
@@ -121,7 +129,7 @@ llvm::Expected<Objective> Objective::create(func::FuncOp function,
       return diagnostics.takeError();
     function =
         limitTrips(copy->lookupSymbol<func::FuncOp>(function.getSymName()));
-    mostTrips = knownTrips ? allowTrips(*knownTrips) : INT64_MAX;
+    maxTrips = knownTrips ? getTripLimit(*knownTrips) : INT64_MAX;
     // Threads would share the counter.
     options.backEnd.threads = 1;
   }
@@ -131,28 +139,28 @@ llvm::Expected<Objective> Objective::create(func::FuncOp function,
   auto arguments = convertArrays(point, executable->getSignature().arguments);
   if (!arguments)
     return arguments.takeError();
-  Objective objective{*executable, std::move(*arguments), mostTrips, {}, {}};
+  Objective objective{*executable, std::move(*arguments), maxTrips, {}, {}};
   if (llvm::Error error = objective.evaluate().moveInto(objective.atPoint))
     return error;
-  if (mostTrips)
-    objective.mostTrips = allowTrips(objective.atPoint.trips);
+  if (maxTrips)
+    objective.maxTrips = getTripLimit(objective.atPoint.trips);
   return objective;
 }
 
 llvm::Expected<Evaluation> Objective::evaluate() const {
   SmallVector<Array> inputs = arguments;
-  int64_t limit = mostTrips.value_or(0);
-  if (mostTrips)
+  int64_t limit = maxTrips.value_or(0);
+  if (maxTrips)
     inputs.push_back(Array::borrow({DType::I64, {}}, &limit));
   Evaluation evaluation;
   if (llvm::Error error = function.call(inputs, evaluation.results)) {
-    if (StringRef(toStringWithoutConsuming(error)).contains(overrunMessage)) {
+    if (StringRef(toStringWithoutConsuming(error)).contains(tripLimitMessage)) {
       consumeError(std::move(error));
-      return llvm::make_error<Overrun>();
+      return llvm::make_error<TripLimitError>();
     }
     return error;
   }
-  if (mostTrips)
+  if (maxTrips)
     evaluation.trips = limit - *static_cast<const int64_t *>(
                                    evaluation.results.pop_back_val().getData());
   return evaluation;

@@ -1,4 +1,4 @@
-// The function whose differences are taken.
+// The scalar function whose finite differences the gradient check takes.
 
 #ifndef TENSORAD_LIB_EXECUTION_GRADIENTCHECK_OBJECTIVE_H
 #define TENSORAD_LIB_EXECUTION_GRADIENTCHECK_OBJECTIVE_H
@@ -10,12 +10,12 @@ namespace mlir::tad {
 /// One call of an objective.
 struct Evaluation {
   SmallVector<Array> results;
-  /// The iterations of the loops whose end a float may decide.
+  /// The total trip count of the loops whose exit may depend on a float.
   int64_t trips = 0;
 };
 
-/// The error of a call that needs more trips than it may take.
-struct Overrun : llvm::ErrorInfo<Overrun> {
+/// The error of a call that exceeds its limit on trips.
+struct TripLimitError : llvm::ErrorInfo<TripLimitError> {
   static inline char ID = 0; // NOLINT(readability-identifier-naming)
   void log(raw_ostream &os) const override;
   std::error_code convertToErrorCode() const override {
@@ -23,12 +23,13 @@ struct Overrun : llvm::ErrorInfo<Overrun> {
   }
 };
 
-/// A compiled function at a point, and the weights that sum its results. A loop
-/// that ends at the point may not end beside it, or in other floats, so its
-/// trips are limited.
+/// A compiled function, its arguments, and the weights that sum its results to
+/// a scalar. A loop that ends for these arguments may run for ever for
+/// perturbed ones, or in wider floats, so the trip count is limited.
 struct Objective {
-  /// Evaluates `function` at `point`. `knownTrips` are those that the user's
-  /// program takes there, if this is not that program.
+  /// Compiles `function` and evaluates it at `point`. If it is a widened copy,
+  /// `knownTrips` is the trip count of the original, and limits this first
+  /// call.
   static llvm::Expected<Objective>
   create(func::FuncOp function, ArrayRef<Array> point, CompileOptions options,
          std::optional<int64_t> knownTrips = std::nullopt);
@@ -38,15 +39,15 @@ struct Objective {
 
   Executable function;
   SmallVector<Array> arguments;
-  /// None if the function has no loop that counts trips.
-  std::optional<int64_t> mostTrips;
+  /// Nothing if no loop's exit depends on a float.
+  std::optional<int64_t> maxTrips;
   Evaluation atPoint;
-  /// One for each result; those of integers are empty.
+  /// An array for each result, which is empty unless the result is a float.
   SmallVector<Array> weights;
 };
 
-/// Whether a float may decide when a loop of `module` ends.
-bool hasOpenLoops(ModuleOp module);
+/// Whether the exit of some loop of `module` may depend on a float.
+bool hasDataDependentLoops(ModuleOp module);
 
 /// Copies of `arrays`, with the element types of the first `slots`.
 llvm::Expected<SmallVector<Array>>

@@ -90,27 +90,27 @@ static bool ignoresWidth(Operation *op) {
              });
 }
 
-/// The values that may move with the arguments `wrt` of `entry`. Those in a
-/// function of several blocks, and in memory, are all taken to.
-static DenseSet<Value> findMovingValues(func::FuncOp entry,
+/// The values that may depend on the arguments `wrt` of `entry`. This includes
+/// every value that is read from memory or is in a function of several blocks.
+static DenseSet<Value> findVariedValues(func::FuncOp entry,
                                         ArrayRef<unsigned> wrt) {
   auto module = entry->getParentOfType<ModuleOp>();
   SymbolTable symbols(module);
-  DenseSet<Value> moving;
+  DenseSet<Value> varied;
   for (unsigned position : wrt)
-    moving.insert(entry.getArgument(position));
+    varied.insert(entry.getArgument(position));
   SmallVector<func::CallOp> calls;
   module.walk([&](Operation *op) {
     auto function = op->getParentOfType<func::FuncOp>();
     bool isFollowed = function && function.getBody().hasOneBlock() &&
                       function->getParentOp() == module;
     if (!isFollowed || (op->getNumRegions() == 0 && !isMemoryEffectFree(op)))
-      moving.insert_range(op->getResults());
+      varied.insert_range(op->getResults());
     if (auto call = dyn_cast<func::CallOp>(op); call && isFollowed)
       return calls.push_back(call);
     op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
       if (auto callee = symbols.lookup<func::FuncOp>(name.getAttr()))
-        moving.insert_range(callee.getArguments());
+        varied.insert_range(callee.getArguments());
     });
   });
 
@@ -119,18 +119,18 @@ static DenseSet<Value> findMovingValues(func::FuncOp entry,
     if (function.getBody().hasOneBlock())
       graphs.emplace_back(function.front(), Flow::Derivative,
                           [](Operation *) { return false; });
-  for (size_t known = 0; std::exchange(known, moving.size()) < moving.size();) {
-    SmallVector<Value> sources(moving.begin(), moving.end());
+  for (size_t known = 0; std::exchange(known, varied.size()) < varied.size();) {
+    SmallVector<Value> sources(varied.begin(), varied.end());
     for (const Dependence &graph : graphs)
-      moving.insert_range(graph.findDependents(sources));
+      varied.insert_range(graph.findDependents(sources));
     for (func::CallOp call : calls)
       for (auto [operand, argument] : llvm::zip(
                call.getOperands(),
                symbols.lookup<func::FuncOp>(call.getCallee()).getArguments()))
-        if (moving.contains(operand))
-          moving.insert(argument);
+        if (varied.contains(operand))
+          varied.insert(argument);
   }
-  return moving;
+  return varied;
 }
 
 /// Whether `op` is arithmetic that rounds, and can be put between casts.
@@ -157,7 +157,7 @@ namespace {
 class Widener {
 public:
   explicit Widener(ModuleOp module);
-  FailureOr<double> run(const DenseSet<Value> &moving);
+  FailureOr<double> run(const DenseSet<Value> &varied);
 
 private:
   Type widen(Type type) { return replacer.replace(type); }
@@ -219,8 +219,8 @@ void Widener::castAround(Operation *op, TypeRange operandTypes) {
     }
 }
 
-/// Gives the uses of `external` to a function that only calls it. That function
-/// is then widened, and its call is kept.
+/// Redirects the uses of `external` to a wrapper that calls it. The wrapper is
+/// then widened like any function, while the call keeps its types.
 LogicalResult Widener::wrapExternal(func::FuncOp external) {
   Location loc = external.getLoc();
   auto wrapper =
@@ -238,7 +238,7 @@ LogicalResult Widener::wrapExternal(func::FuncOp external) {
   return success();
 }
 
-FailureOr<double> Widener::run(const DenseSet<Value> &moving) {
+FailureOr<double> Widener::run(const DenseSet<Value> &varied) {
   for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
     if (function.isExternal() &&
         widen(function.getFunctionType()) != function.getFunctionType() &&
@@ -246,11 +246,11 @@ FailureOr<double> Widener::run(const DenseSet<Value> &moving) {
       return failure();
 
   SmallVector<Operation *> widened;
-  DenseSet<Operation *> still;
+  DenseSet<Operation *> passive;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (canStayNarrow(op) && !moving.contains(op->getResult(0)))
-      still.insert(op);
-    if (!ignoresWidth(op) || still.contains(op))
+    if (canStayNarrow(op) && !varied.contains(op->getResult(0)))
+      passive.insert(op);
+    if (!ignoresWidth(op) || passive.contains(op))
       kept[op] = llvm::to_vector(op->getOperandTypes());
     if (kept.contains(op))
       return WalkResult::skip();
@@ -265,9 +265,10 @@ FailureOr<double> Widener::run(const DenseSet<Value> &moving) {
     if (!canCast(operandTypes) || !canCast(op->getResultTypes()))
       return failure();
     castAround(op, operandTypes);
-    if (still.contains(op))
+    if (passive.contains(op))
       continue;
-    // A float that is made from bits, as a random one is, rounds no other.
+    // An op that takes no float, such as a random generator's bitcast, rounds
+    // nothing that is perturbed.
     if (op->getNumRegions() > 0 || llvm::any_of(operandTypes, [](Type type) {
           return isa<FloatType>(getElementTypeOrSelf(type));
         }))
@@ -286,12 +287,12 @@ FailureOr<double> widenToF64(func::FuncOp entry, ArrayRef<unsigned> wrt) {
   auto module = entry->getParentOfType<ModuleOp>();
   MLIRContext *context = module.getContext();
   context->loadDialect<arith::ArithDialect>();
-  // These cast and scale at once, and their types may not be equal.
+  // A scaling cast is invalid once its two types are equal, so expand it first.
   RewritePatternSet patterns(context);
   arith::populateExpandScalingExtTruncPatterns(patterns);
   walkAndApplyPatterns(module, std::move(patterns));
 
-  FailureOr<double> epsilon = Widener(module).run(findMovingValues(entry, wrt));
+  FailureOr<double> epsilon = Widener(module).run(findVariedValues(entry, wrt));
   ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
   if (failed(epsilon) || failed(verify(module)))
     return failure();
