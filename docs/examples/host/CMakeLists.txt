@@ -8,3 +8,6 @@ target_link_libraries(gradient-cpp PRIVATE TensorAD::Passes)
 
 add_executable(gradient-c gradient.c)
 target_link_libraries(gradient-c PRIVATE TensorAD::CAPI)
+
+add_executable(show show.cpp)
+target_link_libraries(show PRIVATE TensorAD::Arrays)
