@@ -1,4 +1,5 @@
 #include "tensorad/Arrays/Array.h"
+#include "PoolAllocator.h"
 #include "tensorad/Arrays/Errors.h"
 #include "tensorad/Arrays/Text.h"
 #include "tensorad/Runtime/Runtime.h"
@@ -14,26 +15,6 @@ namespace mlir::tad {
 using llvm::ArrayRef;
 using llvm::MutableArrayRef;
 using llvm::StringRef;
-
-namespace {
-/// Takes a `shared_ptr`'s control block from the pool, so that a repeated call
-/// of compiled code does not touch the heap.
-template <typename T>
-struct PoolAllocator {
-  using value_type = T; // NOLINT(readability-identifier-naming)
-  PoolAllocator() = default;
-  template <typename U>
-  PoolAllocator(const PoolAllocator<U> &) {}
-  T *allocate(size_t count) {
-    void *block = tensorad_pool_alloc(count * sizeof(T));
-    if (!block)
-      throw std::bad_alloc();
-    return static_cast<T *>(block);
-  }
-  void deallocate(T *block, size_t) { tensorad_pool_free(block); }
-  bool operator==(const PoolAllocator &) const = default;
-};
-} // namespace
 
 std::optional<size_t> ArrayType::getNumBytes() const {
   // The strides of an empty array must not overflow either.
@@ -96,9 +77,7 @@ Array Array::borrow(ArrayType type, void *data) {
 }
 
 Array Array::adopt(ArrayType type, void *block, void *data) {
-  auto release = [block](void *) { tensorad_pool_free(block); };
-  return {std::move(type),
-          std::shared_ptr<void>(data, release, PoolAllocator<char>())};
+  return {std::move(type), sharePoolBlock(block, data)};
 }
 
 int64_t Array::getNumElements() const { return llvm::product_of(type.shape); }

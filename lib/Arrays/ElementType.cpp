@@ -6,7 +6,6 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/STLForwardCompat.h"
 
-#include <cassert>
 #include <cmath>
 #include <limits>
 
@@ -63,7 +62,7 @@ constexpr ElementInfo::Storage storedAs = {sizeof(T), load<T>, store<T>,
 // C has no portable 16-bit floats, so those are passed as their bits. NumPy has
 // no bfloat16, and saves that of `ml_dtypes` as two opaque bytes.
 // clang-format off
-static constexpr ElementInfo table[] = {
+constexpr ElementInfo ElementInfo::table[] = {
   //                                                MLIR    NumPy       .npy  safetensors, C
   {DType::Bool, Kind::Bool,     storedAs<bool>,     "i1",   "bool",     "b1", "BOOL", "bool"},
   {DType::I8,   Kind::Signed,   storedAs<int8_t>,   "i8",   "int8",     "i1", "I8",   "int8_t"},
@@ -82,31 +81,21 @@ static constexpr ElementInfo table[] = {
 // clang-format on
 
 static constexpr bool isIndexedByDType() {
-  for (size_t i = 0; i < std::size(table); ++i)
-    if (llvm::to_underlying(table[i].dtype) != i)
+  for (size_t i = 0; i < std::size(ElementInfo::table); ++i)
+    if (llvm::to_underlying(ElementInfo::table[i].dtype) != i)
       return false;
   return true;
 }
 static_assert(isIndexedByDType(), "the rows must be in the order of DType");
 
-std::span<const ElementInfo> getElementTypes() { return table; }
-
-const ElementInfo &getElementInfo(DType dtype) {
-  assert(llvm::to_underlying(dtype) < std::size(table) &&
-         "the element type has no row");
-  return table[llvm::to_underlying(dtype)];
-}
+std::span<const ElementInfo> getElementTypes() { return ElementInfo::table; }
 
 std::optional<DType> findDType(llvm::StringLiteral ElementInfo::*column,
                                StringRef name) {
-  for (const ElementInfo &info : table)
+  for (const ElementInfo &info : getElementTypes())
     if (info.*column == name)
       return info.dtype;
   return std::nullopt;
-}
-
-size_t getByteWidth(DType dtype) {
-  return getElementInfo(dtype).storage.byteWidth;
 }
 
 StringRef getName(DType dtype) { return getElementInfo(dtype).mlirName; }

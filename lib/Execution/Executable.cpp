@@ -1,6 +1,7 @@
 // Compiles a function into this process, and calls it on arrays.
 
 #include "tensorad/Execution/Executable.h"
+#include "Arrays/PoolAllocator.h"
 #include "Jit.h"
 #include "Target.h"
 #include "tensorad/Execution/Errors.h"
@@ -59,17 +60,24 @@ const TensorADFunction &Executable::getRuntimeFunction() const {
 }
 
 /// Takes over a result of `call`, which was given `arguments`.
-static llvm::Expected<Array> takeResult(Invocation &call, size_t index,
-                                        const Signature::Slot &slot,
-                                        ArrayRef<Array> arguments) {
+static void appendResult(Invocation &call, size_t index,
+                         const Signature::Slot &slot, ArrayRef<Array> arguments,
+                         SmallVectorImpl<Array> &results) {
   const Invocation::Result &result = call.getResult(index);
-  if (!slot.isTensor)
-    return Array::borrow(slot.type, result.data).clone();
-  ArrayType type = slot.type;
-  std::copy_n(result.sizes, type.shape.size(), type.shape.begin());
-  if (result.donor != Invocation::noDonor)
-    return Array(std::move(type), arguments[result.donor].getMemory());
-  return Array::adopt(std::move(type), call.takeBlock(index), result.data);
+  ArrayType type{slot.type.dtype, {}};
+  std::shared_ptr<void> memory;
+  if (slot.isTensor) {
+    for (size_t dim = 0; dim < slot.type.shape.size(); ++dim)
+      type.shape.push_back(result.sizes[dim]);
+    memory = result.donor != Invocation::noDonor
+                 ? arguments[result.donor].getMemory()
+                 : sharePoolBlock(call.takeBlock(index), result.data);
+  } else {
+    // One allocation holds the scalar's field and the reference count.
+    memory = std::allocate_shared<int64_t>(
+        PoolAllocator<int64_t>(), *static_cast<const int64_t *>(result.data));
+  }
+  results.emplace_back(std::move(type), std::move(memory));
 }
 
 llvm::Error Executable::call(ArrayRef<Array> arguments,
@@ -98,13 +106,8 @@ llvm::Error Executable::call(ArrayRef<Array> arguments,
   Invocation call(impl->function);
   if (const char *message = call.run(values))
     return llvm::make_error<DiagnosticError>(message);
-  for (size_t i = 0; i < signature.results.size(); ++i) {
-    llvm::Expected<Array> result =
-        takeResult(call, i, signature.results[i], arguments);
-    if (!result)
-      return result.takeError();
-    results.push_back(std::move(*result));
-  }
+  for (size_t i = 0; i < signature.results.size(); ++i)
+    appendResult(call, i, signature.results[i], arguments, results);
   return llvm::Error::success();
 }
 

@@ -64,7 +64,7 @@ static T *carve(std::byte *&next, size_t count) {
   return first;
 }
 
-const char *Invocation::allocateFrame() {
+inline const char *Invocation::allocateFrame() {
   size_t numArgumentFields =
       getNumFields({function.arguments, function.numArguments});
   size_t numResultFields =
@@ -86,20 +86,20 @@ const char *Invocation::allocateFrame() {
   return nullptr;
 }
 
-void Invocation::packArguments(std::span<const TensorADArgument> values) {
+inline void
+Invocation::packArguments(std::span<const TensorADArgument> values) {
   int64_t *fields = argumentFields;
   for (size_t i = 0; i < values.size(); ++i) {
     const TensorADSlot &slot = function.arguments[i];
-    assert((slot.isTensor || (slot.rank == 0 && !slot.isDonated)) &&
-           "a scalar has no dimensions, and no memory to donate");
-    auto [data, sizes] = values[i];
-    if (slot.isTensor)
-      fillDescriptor(fields, data, {sizes, slot.rank});
-    else
-      packScalar(fields, data, slot.elementBytes);
-    arguments[i] = {static_cast<const char *>(data), getNumBytes(slot, sizes),
-                    slot.isDonated};
-    fields += getNumFields(slot);
+    const auto *data = static_cast<const char *>(values[i].data);
+    if (!slot.isTensor) {
+      packScalar(fields++, data, slot.elementBytes);
+      arguments[i] = {data, slot.elementBytes, /*isAvailable=*/false};
+      continue;
+    }
+    fillDescriptor(fields, data, {values[i].sizes, slot.rank});
+    fields += getNumDescriptorFields(slot.rank);
+    arguments[i] = {data, getNumBytes(slot, values[i].sizes), slot.isDonated};
   }
 }
 
@@ -139,7 +139,7 @@ size_t Invocation::findDonor(const void *data) {
 }
 
 /// Of several results in one block, the first claims it.
-void Invocation::unpackResults() {
+inline void Invocation::unpackResults() {
   int64_t *fields = resultFields;
   for (size_t i = 0; i < function.numResults; ++i) {
     const TensorADSlot &slot = function.results[i];

@@ -57,18 +57,25 @@ struct ElementInfo {
   llvm::StringLiteral cName;
   /// Null unless the type is a float.
   const llvm::fltSemantics &(*getSemantics)() = nullptr;
+
+  /// Indexed by `DType`.
+  static const ElementInfo table[];
 };
 
 /// Every element type, in the order of `DType`.
 std::span<const ElementInfo> getElementTypes();
-const ElementInfo &getElementInfo(DType dtype);
+inline const ElementInfo &getElementInfo(DType dtype) {
+  return ElementInfo::table[static_cast<size_t>(dtype)];
+}
 /// The type that has `name` in one column of the table, as in
 /// `findDType(&ElementInfo::npyCode, "f4")`.
 std::optional<DType> findDType(llvm::StringLiteral ElementInfo::*column,
                                llvm::StringRef name);
 
 /// The size of an element in bytes. A `Bool` takes one.
-size_t getByteWidth(DType dtype);
+inline size_t getByteWidth(DType dtype) {
+  return getElementInfo(dtype).storage.byteWidth;
+}
 /// The name in MLIR, such as `f32`.
 llvm::StringRef getName(DType dtype);
 /// The inverse of `getName`, which also knows `index` and `si32`.

@@ -34,7 +34,8 @@ struct InvocationOptions {
 class Invocation {
 public:
   struct Result {
-    /// A scalar's element, and `sizes`, lie inside the invocation.
+    /// A scalar, at the start of an `int64_t`, lies inside the invocation, and
+    /// so do the sizes.
     void *data;
     const int64_t *sizes;
     size_t numBytes;

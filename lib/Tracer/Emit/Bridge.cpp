@@ -38,13 +38,39 @@ compile(const std::string &text, const tad::CompileOptions &options) {
 }
 
 struct MachineCode::Impl {
+  explicit Impl(tad::Executable compiled)
+      : executable(std::move(compiled)),
+        function(executable.getRuntimeFunction()) {
+    for (const tad::Signature::Slot &slot :
+         executable.getSignature().arguments) {
+      shapes.push_back(slot.type.shape.data());
+      if (mlir::ShapedType::isDynamicShape(slot.type.shape))
+        dynamicShapesLength += slot.type.shape.size();
+    }
+  }
+
+  /// Gives each argument with a dynamic shape its actual one, which is stored
+  /// in `sizes`. Only a first size can be dynamic.
+  void setDynamicShapes(std::span<const Buffer *const> arguments,
+                        llvm::MutableArrayRef<TensorADArgument> values,
+                        int64_t *sizes) const {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      size_t rank = function.arguments[i].rank;
+      if (rank == 0 || mlir::ShapedType::isStatic(shapes[i][0]))
+        continue;
+      std::copy_n(shapes[i], rank, sizes);
+      sizes[0] = arguments[i]->rows;
+      values[i].sizes = sizes;
+      sizes += rank;
+    }
+  }
+
   tad::Executable executable;
-  const tad::Signature &signature = executable.getSignature();
-  const TensorADFunction &function = executable.getRuntimeFunction();
-  /// The sum of the arguments' ranks.
-  size_t numSizes = llvm::sum_of(llvm::map_range(
-      signature.arguments,
-      [](const tad::Signature::Slot &slot) { return slot.type.shape.size(); }));
+  TensorADFunction function;
+  /// Those of the arguments, as the signature has them.
+  std::vector<const int64_t *> shapes;
+  /// The sum of the ranks of the arguments with a dynamic shape.
+  size_t dynamicShapesLength = 0;
 };
 
 MachineCode::MachineCode(const std::string &text, int threads,
@@ -59,7 +85,7 @@ MachineCode::MachineCode(const std::string &text, int threads,
   llvm::thread(std::optional(stackBytes), [&] {
     result.emplace(compile(text, options));
   }).join();
-  impl = std::make_unique<Impl>(Impl{orThrow(std::move(*result))});
+  impl = std::make_unique<Impl>(orThrow(std::move(*result)));
 }
 
 MachineCode::~MachineCode() = default;
@@ -90,17 +116,12 @@ const char *MachineCode::call(std::span<const Buffer *const> arguments,
                               FunctionRef<void(size_t, Buffer &)> take) const {
   llvm::SmallVector<TensorADArgument, 64> values;
   values.resize_for_overwrite(arguments.size());
-  // The shapes whose first size is dynamic. No other size can be.
-  llvm::SmallVector<int64_t, 64> sizes;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    llvm::ArrayRef<int64_t> shape = impl->signature.arguments[i].type.shape;
-    values[i] = {arguments[i]->data(), shape.data()};
-    if (shape.empty() || shape.front() != tad::ArrayType::dynamicSize)
-      continue;
-    // Growing later would move the shapes that `values` points to.
-    sizes.reserve(impl->numSizes);
-    values[i].sizes = &sizes.emplace_back(arguments[i]->rows);
-    llvm::append_range(sizes, shape.drop_front());
+  for (size_t i = 0; i < arguments.size(); ++i)
+    values[i] = {arguments[i]->data(), impl->shapes[i]};
+  llvm::SmallVector<int64_t, 32> sizes;
+  if (impl->dynamicShapesLength > 0) {
+    sizes.resize_for_overwrite(impl->dynamicShapesLength);
+    impl->setDynamicShapes(arguments, values, sizes.data());
   }
   Invocation call(impl->function);
   if (const char *message = call.run(values, {.argumentsMayAlias = false}))

@@ -36,7 +36,14 @@ void append(std::string &text, DType dtype) {
   text += getElementInfo(dtype).numpyName;
 }
 
+// A call of a jitted function makes and reads scalars. Passing a `long double`
+// on through the table would add a twentieth to its time, so f32 and f64 do
+// not.
 long double readElement(const void *data, DType dtype, int64_t position) {
+  if (dtype == f64)
+    return static_cast<const double *>(data)[position];
+  if (dtype == f32)
+    return static_cast<const float *>(data)[position];
   return getElementInfo(dtype).storage.load(data, position);
 }
 
@@ -53,9 +60,15 @@ static int64_t toInteger(DType dtype, long double value) {
 
 void writeElement(void *data, DType dtype, int64_t position,
                   long double value) {
-  if (!is_floating_point(dtype) && dtype != bool_)
-    value = toInteger(dtype, value);
-  getElementInfo(dtype).storage.store(data, position, value);
+  if (dtype == f64)
+    static_cast<double *>(data)[position] = static_cast<double>(value);
+  else if (dtype == f32)
+    static_cast<float *>(data)[position] = static_cast<float>(value);
+  else if (is_floating_point(dtype) || dtype == bool_)
+    getElementInfo(dtype).storage.store(data, position, value);
+  else
+    getElementInfo(dtype).storage.store(data, position,
+                                        toInteger(dtype, value));
 }
 
 tad::Array viewAsArray(const Type &type, const Buffer &data) {
