@@ -23,11 +23,12 @@
 // with unsigned comparisons. Only the loads are guarded by branches. Outside
 // its slice a source is computed from zeros, and then not selected.
 
+#include "Dialect/Analysis/Sizes/SizeTracer.h"
 #include "FusionPass.h"
 #include "GenericBuilder.h"
 #include "Generics.h"
 #include "Lowering/CPU/Bodies.h"
-#include "Lowering/CPU/Kernels/Index.h"
+#include "Lowering/CPU/Target.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Simplify.h"
@@ -45,23 +46,21 @@ namespace mlir::tad::cpu {
 
 using OpSet = DenseSet<Operation *>;
 
-/// `getSize` makes a new `tensor.dim` each time, so that one size has many
-/// values. This picks the same one for them all.
-static Index getRepresentative(Value symbol) {
-  if (auto query = symbol.getDefiningOp<tensor::DimOp>();
-      query && query.getConstantIndex())
-    for (Operation *user : query.getSource().getUsers())
-      if (auto other = dyn_cast<tensor::DimOp>(user);
-          other && other.getConstantIndex() == query.getConstantIndex())
-        return Index::symbol(other);
-  return Index::symbol(symbol);
-}
-
-/// For comparing only: the result may use values that come later.
-static Index toIndex(OpFoldResult size) {
-  if (auto value = dyn_cast<Value>(size))
-    return Index::of(value).substitute(getRepresentative);
-  return *getConstantIntValue(size);
+/// `size` in terms of its origins, through up to `depth` arithmetic ops, so
+/// that `dim(%x) - 2` can be compared with the size of a tensor that is like
+/// `%x`.
+static SymbolicExpr resolve(const SymbolicExpr &size, unsigned depth = 3) {
+  auto lookThrough = [&](Variable variable) -> SymbolicExpr {
+    if (depth == 0 || variable.isSize())
+      return variable;
+    return SymbolicExpr::evaluate(variable.value.getDefiningOp(),
+                                  [&](Value operand) {
+                                    return resolve(SymbolicExpr::get(operand),
+                                                   depth - 1);
+                                  })
+        .value_or(variable);
+  };
+  return SizeTracer().trace(size).substitute(lookThrough).wrap();
 }
 
 /// Whether `op`, whose slice has `type`, only shifts indices by constants: it
@@ -86,16 +85,19 @@ static bool isLargeInsertion(Operation *op) {
   if (!insertion || !isShift(insertion, insertion.getSourceType()) ||
       !isKernelTensor(insertion.getDestType()))
     return false;
-  OpBuilder b(op);
   double covered = 1;
   double whole = 1;
-  for (auto [size, destSize] :
-       llvm::zip_equal(insertion.getMixedSizes(),
-                       getSizes(b, op->getLoc(), insertion.getDest()))) {
-    Index outer = toIndex(destSize);
-    std::optional<int64_t> border = (outer - toIndex(size)).getConstant();
-    covered *= border ? outer.estimate() - static_cast<double>(*border) : 0;
-    whole *= outer.estimate();
+  for (auto [dim, size] : llvm::enumerate(insertion.getMixedSizes())) {
+    SymbolicExpr destSize =
+        resolve(SymbolicExpr::getSize(insertion.getDest(), dim));
+    SymbolicExpr border = (destSize - resolve(SymbolicExpr::get(size))).wrap();
+    if (!border.isConstant())
+      return false;
+    double extent = destSize.isConstant()
+                        ? double(int64_t(destSize.getConstantTerm()))
+                        : typicalSize;
+    covered *= extent - double(int64_t(border.getConstantTerm()));
+    whole *= extent;
   }
   return whole >= minElements && covered >= minCoverage * whole;
 }
@@ -166,7 +168,8 @@ private:
     Value inside;
     for (auto [expr, size] : llvm::zip_equal(map.getResults(), shape)) {
       auto loop = dyn_cast<AffineDimExpr>(expr);
-      if (loop && toIndex(sizes[loop.getPosition()]) == toIndex(size))
+      if (loop && resolve(SymbolicExpr::get(sizes[loop.getPosition()])) ==
+                      resolve(SymbolicExpr::get(size)))
         continue;
       // Without a sign, a negative index is too large as well.
       Value holds = arith::CmpIOp::create(

@@ -57,3 +57,18 @@ func.func @may_trap(%p: tensor<998xi32>, %q: tensor<998xi32>, %init: tensor<1000
   %b = tensor.insert_slice %d into %a[2] [998] [1] : tensor<998xi32> into tensor<1000xi32>
   return %b : tensor<1000xi32>
 }
+
+// The border is known to be thin because the size of `%init` is traced to that of `%x`.
+// CHECK-LABEL: func @dynamic_sizes
+// CHECK-NOT:   tensor.insert_slice
+// CHECK:       return
+func.func @dynamic_sizes(%p: tensor<?xf32>, %q: tensor<?xf32>, %x: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %inner = arith.subi %n, %c2 : index
+  %init = bufferization.alloc_tensor() copy(%x) : tensor<?xf32>
+  %a = tensor.insert_slice %p into %init[0] [%inner] [1] : tensor<?xf32> into tensor<?xf32>
+  %b = tensor.insert_slice %q into %a[2] [%inner] [1] : tensor<?xf32> into tensor<?xf32>
+  return %b : tensor<?xf32>
+}
