@@ -202,6 +202,13 @@ TEST_F(Sizes, ASizeThatIsNotLinearIsComputedAgain) {
   }
 }
 
+TEST_F(Sizes, ADivisionIsHiddenFromAffineComposition) {
+  build("affine_map<(n) -> (n floordiv 2)>");
+  buildSize();
+  EXPECT_TRUE(end->getBlock()->getOps<affine::AffineApplyOp>().empty());
+  EXPECT_FALSE(end->getBlock()->getOps<arith::DivSIOp>().empty());
+}
+
 TEST_F(Sizes, AnUnusableAnswerLeavesTheDim) {
   for (const char *size :
        {"\"failure\"", "\"empty\"", "\"null\"", "\"own\"", "\"call\""}) {
@@ -220,5 +227,5 @@ TEST_F(Sizes, LongChainsNeedNoDeepStack) {
   EXPECT_TRUE(SizeTracer().trace(SymbolicExpr::getSize(result, 0)) ==
               SymbolicExpr::getSize(argument, 0) + kLength);
   build("affine_map<(n) -> (n ceildiv 2)>", kLength);
-  EXPECT_TRUE(buildSize().getDefiningOp<affine::AffineApplyOp>());
+  EXPECT_FALSE(buildSize().getDefiningOp<tensor::DimOp>());
 }

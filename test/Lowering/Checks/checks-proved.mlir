@@ -97,3 +97,57 @@ func.func @nibbles(%x: tensor<226xf64>, %k: i16) -> f64 {
   %y = tensor.extract %x[%i] : tensor<226xf64>
   return %y : f64
 }
+
+// CHECK-LABEL: @padded_rows
+func.func @padded_rows(%x: tensor<?x4xf64>, %zero: f64) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c0 : tensor<?x4xf64>
+  %y = tensor.pad %x low[1, 0] high[1, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f64
+  } : tensor<?x4xf64> to tensor<?x4xf64>
+  // CHECK: scf.for
+  scf.for %i = %c0 to %n step %c1 {
+    %two_on = affine.apply affine_map<(i) -> (i + 2)>(%i)
+    // CHECK: tensor.extract
+    %inside = tensor.extract %y[%two_on, %c0] : tensor<?x4xf64>
+    %three_on = affine.apply affine_map<(i) -> (i + 3)>(%i)
+    // CHECK: cf.assert
+    %outside = tensor.extract %y[%three_on, %c0] : tensor<?x4xf64>
+  }
+  return
+}
+
+// The product is computed anew for each check, and is still one size.
+// CHECK-LABEL: @collapsed
+func.func @collapsed(%x: tensor<?x?xf64>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %y = tensor.collapse_shape %x [[0, 1]] : tensor<?x?xf64> into !vector
+  %n = tensor.dim %y, %c0 : !vector
+  scf.for %i = %c0 to %n step %c1 {
+    %element = tensor.extract %y[%i] : !vector
+  }
+  return
+}
+
+// Where `%n` has been checked to be a size, `%n - 1` cannot wrap. Elsewhere, `%n` may be anything.
+// CHECK-LABEL: @checked_size
+func.func @checked_size(%n: index, %condition: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.if %condition {
+    // CHECK: cf.assert {{.*}} is negative
+    // CHECK: cf.assert {{.*}} "out of memory
+    %y = tensor.empty(%n) : !vector
+    %last = arith.subi %n, %c1 : index
+    scf.for %i = %c0 to %last step %c1 {
+      %element = tensor.extract %y[%i] : !vector
+    }
+  }
+  %next = arith.addi %n, %c1 : index
+  // CHECK: cf.assert {{.*}} divided by zero
+  %quotient = arith.divui %c1, %next : index
+  return
+}

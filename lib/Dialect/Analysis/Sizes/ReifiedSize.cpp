@@ -1,5 +1,7 @@
 #include "ReifiedSize.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -114,6 +116,22 @@ std::optional<SymbolicExpr> ReifiedSize::evaluate() const {
   return value ? lookup(value) : SymbolicExpr::get(reified);
 }
 
+/// Whoever computes with a size composes the `affine.apply` that gives it,
+/// which upstream does wrongly if it divides. So such a one is copied as
+/// `arith` ops.
+static void cloneOp(OpBuilder &builder, Operation *op, IRMapping &copies) {
+  auto apply = dyn_cast<affine::AffineApplyOp>(op);
+  if (apply && !SymbolicExpr::evaluate(op, SymbolicExpr::get)) {
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+      return copies.lookupOrDefault(operand);
+    });
+    if (auto expanded = affine::expandAffineMap(builder, op->getLoc(),
+                                                apply.getMap(), operands))
+      return copies.map(op->getResults(), *expanded);
+  }
+  builder.clone(*op, copies);
+}
+
 OpFoldResult ReifiedSize::clone(
     OpBuilder &builder,
     function_ref<OpFoldResult(const SymbolicExpr &)> buildSize) const {
@@ -125,7 +143,7 @@ OpFoldResult ReifiedSize::clone(
                  getValueOrCreateConstantIndexOp(builder, op->getLoc(),
                                                  buildSize(*size)));
     else
-      builder.clone(*op, copies);
+      cloneOp(builder, op, copies);
   }
   auto value = dyn_cast<Value>(reified);
   return value ? copies.lookupOrDefault(value) : reified;

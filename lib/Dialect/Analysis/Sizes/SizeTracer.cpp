@@ -292,8 +292,7 @@ std::optional<SymbolicExpr> SizeTracer::findDefinition(Variable variable) {
   if (Sizes equal = findEqual(variable); !equal.empty())
     return equal[0];
   if (auto apply = variable.value.getDefiningOp<affine::AffineApplyOp>())
-    return SymbolicExpr::evaluate(
-        apply, [](Value operand) { return SymbolicExpr::get(operand); });
+    return SymbolicExpr::evaluate(apply, SymbolicExpr::get);
   return std::nullopt;
 }
 
