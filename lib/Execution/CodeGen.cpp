@@ -1,4 +1,5 @@
 #include "CodeGen.h"
+#include "Dialect/IR/LibraryCalls.h"
 #include "Target.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Lowering/BackEndPasses.h"
@@ -23,11 +24,18 @@ static constexpr StringRef llvmPipeline =
 
 /// The runtime could not free memory that an external function allocated.
 static LogicalResult checkExternalFunctions(ModuleOp module) {
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function.isExternal() &&
-        llvm::any_of(function.getResultTypes(),
-                     llvm::IsaPred<BaseMemRefType, TensorType>))
-      return function.emitError("an external function can return only scalars");
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function.isExternal())
+      continue;
+    llvm::BitVector tied = getTiedResults(function);
+    for (auto [number, type] : llvm::enumerate(function.getResultTypes()))
+      if (isa<BaseMemRefType, TensorType>(type) && !tied[number])
+        return emitError(function.getLoc())
+               << "an external function can return only scalars, and tensors "
+                  "that it writes into an argument; add a tensor argument "
+                  "with the attribute {"
+               << kDestinationAttrName << " = " << number << "}";
+  }
   return success();
 }
 

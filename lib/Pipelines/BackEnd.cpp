@@ -36,7 +36,7 @@ void buildToLoopsPipeline(OpPassManager &manager,
                       options.getNumThreads(), options.explain});
   if (options.profile)
     manager.addPass(createCpuProfilePass());
-  // This takes whatever the tuned path has left on tensors.
+  // After the tuned path, this has only `linalg` ops on memrefs to lower.
   manager.addPass(createReferenceLoopsPass());
 }
 

@@ -5,6 +5,7 @@
 
 derives the next function by each mode in turn, calls the last derivative with the
 arguments, and compares its results. Both sides are Python, with NumPy's names.
+Words after the file's name are flags for tensor-run.
 """
 
 import re
@@ -41,7 +42,7 @@ def compare(got, want):
         np.testing.assert_allclose(actual, expected, rtol=1e-11, atol=1e-13)
 
 
-def main(program):
+def main(program, *common):
     text = Path(program).read_text()
     cases = list(EXPECT.finditer(text))
     assert len(cases) == text.count("EXPECT:") > 0, "an EXPECT line is malformed"
@@ -50,7 +51,7 @@ def main(program):
         function = FUNCTION.search(text, case.end())[1]
         for flags in ([], ["-O0"]):
             try:
-                got = run(program, function, case[1].split(), evaluate(case[2]), *flags)
+                got = run(program, function, case[1].split(), evaluate(case[2]), *flags, *common)
                 compare(got, evaluate(case[3]))
             except (AssertionError, subprocess.CalledProcessError) as error:
                 failures += 1
@@ -60,4 +61,4 @@ def main(program):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

@@ -4,4 +4,5 @@ target_sources(TensorADDialect PRIVATE
   EmbeddingOps.cpp
   IndexingOps.cpp
   LevelOps.cpp
+  LibraryCalls.cpp
   RuleInterfaces.cpp)

@@ -1,5 +1,6 @@
 // Registers the dialect's ops, attributes and inlining policy.
 
+#include "LibraryCalls.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -47,6 +48,8 @@ LogicalResult TadDialect::verifyOperationAttribute(Operation *op,
   StringRef name = attribute.getName();
   if (name == kWarningAttrName && isa<cf::AssertOp>(op))
     return success();
+  if (name == kFallbackAttrName || name == kForwardsToAttrName)
+    return verifyLibraryAttribute(op, attribute);
   if (name != kCheckpointAttrName)
     return op->emitOpError("has the unknown attribute '") << name << "'";
   if (!isa<scf::ForOp>(op) || !isa<UnitAttr>(attribute.getValue()))
@@ -61,8 +64,10 @@ LogicalResult TadDialect::verifyRegionArgAttribute(Operation *op, unsigned,
   if (attribute.getName() == kDonatedAttrName &&
       isa<UnitAttr>(attribute.getValue()))
     return success();
+  if (attribute.getName() == kDestinationAttrName)
+    return verifyDestination(op, argument);
   return op->emitOpError("has the unknown attribute '")
          << attribute.getName().getValue() << "' on argument " << argument
          << "; the dialect has only the unit attribute '" << kDonatedAttrName
-         << "'";
+         << "' and '" << kDestinationAttrName << "'";
 }

@@ -4,8 +4,9 @@ tensorad_library(TensorADCpu
   Pipeline.cpp
   Profile.cpp
   Target.cpp
-  LINK TensorADToLinalg)
+  LINK TensorADBackEnd)
 
+add_subdirectory(Fallback)
 add_subdirectory(Fusion)
 add_subdirectory(Buffers)
 add_subdirectory(Kernels)

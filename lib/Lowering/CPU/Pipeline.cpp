@@ -7,6 +7,9 @@ void mlir::tad::buildCpuPipeline(OpPassManager &manager,
                                  const CpuOptions &options) {
   // The inliner would canonicalize each function several times over.
   manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  manager.addPass(createCpuLegalizePass());
+  manager.addPass(createCpuOutlineFallbacksPass());
+  manager.addPass(createCpuLowerFallbacksPass());
   manager.addPass(createCpuPreparePass({options.explain}));
   manager.addPass(createCpuFusePass({options.threads, options.explain}));
   manager.addPass(createCpuBufferizePass(

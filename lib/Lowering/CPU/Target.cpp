@@ -82,7 +82,11 @@ int64_t Target::getLanes(Type element) const {
 }
 
 int64_t getByteSize(Type type) {
-  return type.isIndex() ? 8 : (type.getIntOrFloatBitWidth() + 7) / 8;
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * getByteSize(complex.getElementType());
+  if (type.isIndex())
+    return 8;
+  return llvm::PowerOf2Ceil(llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
 }
 
 } // namespace mlir::tad::cpu

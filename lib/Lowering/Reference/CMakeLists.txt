@@ -1,4 +1,5 @@
 target_sources(TensorADBackEnd PRIVATE
   Deallocations.cpp
+  Destinations.cpp
   Ownership.cpp
   Reference.cpp)

@@ -2,6 +2,7 @@
 // tested against it, so it optimizes nothing.
 
 #include "Deallocations.h"
+#include "Destinations.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/MemRef.h"
 #include "Dialect/Workarounds/Vector.h"
@@ -115,6 +116,14 @@ static LogicalResult prepareForBufferization(ModuleOp module) {
   return failure(walked.wasInterrupted());
 }
 
+/// The translation to LLVM IR would warn of each.
+static void dropAccessAttributes(ModuleOp module) {
+  for (auto function : module.getOps<func::FuncOp>())
+    for (unsigned argument : llvm::seq(function.getNumArguments()))
+      function.removeArgAttr(argument,
+                             BufferizationDialect::kBufferAccessAttrName);
+}
+
 static LogicalResult bufferize(ModuleOp module) {
   bufferization::OneShotBufferizationOptions options;
   options.bufferizeFunctionBoundaries = true;
@@ -124,6 +133,7 @@ static LogicalResult bufferize(ModuleOp module) {
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
+  dropAccessAttributes(module);
   module.walk(workarounds::castYieldsToResultTypes);
   workarounds::expandAmbiguousSubviews(module);
   return success();
@@ -184,8 +194,10 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
     if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)))
       return failure();
     lowerPads(module);
+    bufferizeDestinations(module);
     if (failed(bufferize(module)))
       return failure();
+    eraseSelfCopies(module);
     expandReallocs(module);
     return run(buildOwnership);
   }

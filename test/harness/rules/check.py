@@ -22,6 +22,8 @@ from harness.rules.table import FAMILIES
 CENTER, AHEAD, BEHIND, BATCHINGS = range(4)
 ROWS_IN_A_MODULE = 25
 SECONDS = 300
+# Only ops on 8-bit floats are meant to go the way of -O0, and each on its own.
+UNEXPECTED_FALLBACK = re.compile(r".*the tuned back end cannot compile (?!\S*f8E.*so this op).*")
 SLOPE = "the JVP is the slope"
 
 
@@ -65,8 +67,7 @@ def execute(stem, programs, inputs, flags):
     if done.returncode:
         complaint = re.sub(r".*: (remark|note): .*\n(.*\n *\^\n)?", "", done.stderr)
         raise Failure(f"tensor-run exited with {done.returncode}: {complaint[:3000]}")
-    # Only 8-bit floats are meant to go the way of -O0.
-    if fallback := re.search(r".*the tuned back end cannot compile (?!\S*xf8E).*", done.stderr):
+    if fallback := UNEXPECTED_FALLBACK.search(done.stderr):
         raise Failure(fallback[0])
     with np.load(f"{stem}.out.npz") as archive:
         outputs = iter(archive.values())

@@ -17,8 +17,8 @@ struct CpuOptions {
   bool explain = false;
 };
 
-/// Lowers every function to calls of vectorized kernels. A module that holds
-/// something that this back end cannot lower keeps its tensors.
+/// Lowers every function to calls of vectorized kernels. An op that has no
+/// kernel is lowered as at `-O0`, with a remark.
 void buildCpuPipeline(OpPassManager &manager, const CpuOptions &options);
 
 #define GEN_PASS_DECL

@@ -14,6 +14,42 @@ defvar Tad_ThreadsOption =
 defvar Tad_ExplainOption =
   Option<"explain", "explain", "bool", "false", "Emit a remark for each decision">;
 
+def CpuLegalizePass : Pass<"tad-cpu-legalize", "ModuleOp"> {
+  let summary = "Rewrites control flow and types that have a tuned equivalent";
+  let description = [{
+    Where they hold tensors, `cf` branches become `scf` ops, and parallel and
+    affine loops become `scf.for`. Tensor types lose their encodings, which
+    bufferization ignores, unless they are sparse.
+  }];
+  let dependentDialects = ["::mlir::tad::TadDialect", "::mlir::ub::UBDialect"];
+}
+
+def CpuOutlineFallbacksPass : Pass<"tad-cpu-outline-fallbacks", "ModuleOp"> {
+  let summary = "Moves what the tuned back end cannot compile into functions";
+  let description = [{
+    Each op on tensors that the later passes do not know, or that computes with
+    an element type that kernels do not have, gets a remark and becomes a call
+    of a function marked `tad.fallback`. An operand that the op updates is
+    passed as a `tad.destination`.
+
+    An op that gives an unranked tensor or a memref takes along all ops up to
+    the last use of that value, which may be a whole loop or function. The
+    `linalg` ops among those are moved on into tuned functions.
+  }];
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect", "::mlir::tad::TadDialect"
+  ];
+}
+
+def CpuLowerFallbacksPass : Pass<"tad-cpu-lower-fallbacks", "ModuleOp"> {
+  let summary = "Lowers the functions marked `tad.fallback` as at `-O0`";
+  let description = [{
+    Runs `--tad-reference-loops` on those functions alone. Calls between them
+    and the functions that are still on tensors go through declarations marked
+    `tad.forwards_to`, which `--tad-cpu-bufferize` resolves.
+  }];
+}
+
 def CpuPreparePass : Pass<"tad-cpu-prepare", "ModuleOp"> {
   let summary = "Reduces tensor code to the few forms that the back end knows";
   let description = [{
@@ -177,8 +213,11 @@ def CpuBufferizePass : Pass<"tad-cpu-bufferize", "ModuleOp"> {
   let description = [{
     Functions take and return memrefs of identity layout. They write to an
     argument only if it has the attribute `tad.donated`, and the caller owns
-    what they return, unless that is such an argument. If the module holds an
-    operation on tensors that the pass does not know, it changes nothing.
+    what they return, unless that is such an argument. A call of a declaration
+    is a library call, which updates each `tad.destination` in place.
+
+    If the module holds an op that the passes before this one would have
+    outlined or rewritten, the pass gives a remark and changes nothing.
   }];
   let options = Tad_TargetOptions # [Tad_ThreadsOption, Tad_ExplainOption];
   let dependentDialects = [

@@ -1,6 +1,8 @@
-// The pass, which lowers a module only if it can lower all of it.
+// `--tad-cpu-bufferize`: runs the `Bufferizer` on each function with tensors.
 
 #include "Bufferizer.h"
+#include "Dialect/IR/LibraryCalls.h"
+#include "Lowering/CPU/Fallback/Support.h"
 #include "Lowering/CPU/Fusion/Steps.h"
 #include "Lowering/CPU/Math/ChainProducts.h"
 #include "Lowering/CPU/TargetPass.h"
@@ -16,98 +18,85 @@ namespace mlir::tad {
 
 namespace mlir::tad::cpu {
 
-static bool hasTensors(FunctionType type) {
-  return llvm::any_of(type.getInputs(), llvm::IsaPred<TensorType>) ||
-         llvm::any_of(type.getResults(), llvm::IsaPred<TensorType>);
+/// An op that the passes before this one should have outlined or rewritten, or
+/// null. There is one only if this pass is run without them.
+static Operation *findUnpreparedOp(ModuleOp module) {
+  Operation *found = nullptr;
+  module.getBody()->walk([&](Operation *op) {
+    bool isStructure = isa<func::FuncOp, scf::ExecuteRegionOp>(op) ||
+                       op->hasTrait<OpTrait::IsTerminator>();
+    if (isSupported(op) &&
+        (isStructure || Bufferizer::canLower(op) || !involvesTensors(op)))
+      return WalkResult::advance();
+    found = op;
+    return WalkResult::interrupt();
+  });
+  return found;
 }
 
-template <typename Cause>
-static void reportFallback(Location loc, const Cause &cause) {
-  emitRemark(loc) << "the tuned back end cannot compile " << cause
-                  << ", so the whole module runs as slowly as at -O0";
+/// An `scf.execute_region` keeps the ops of a checkpoint from being merged with
+/// those that they recompute. Nothing merges ops on tensors from here on.
+static void inlineCheckpoints(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  function.walk([&](scf::ExecuteRegionOp checkpoint) {
+    if (!involvesTensors(checkpoint))
+      return;
+    Block &body = checkpoint.getRegion().front();
+    Operation *yield = body.getTerminator();
+    rewriter.inlineBlockBefore(&body, checkpoint);
+    rewriter.replaceOp(checkpoint, yield->getOperands());
+    rewriter.eraseOp(yield);
+  });
 }
 
 namespace {
-/// Finds the functions that hold tensors, and whether all can be lowered.
-class Survey {
-public:
-  explicit Survey(ModuleOp module) {
-    for (Operation &op : module.getOps()) {
-      auto function = dyn_cast<func::FuncOp>(op);
-      bool isInBody = visitRegions(&op);
-      if (!isInBody && !(function && hasTensors(function.getFunctionType())))
-        continue;
-      if (function && function.getBody().hasOneBlock())
-        functions.push_back(function);
-      else
-        obstacle = &op;
-    }
-  }
-
-  /// An op that cannot be lowered, or null.
-  Operation *obstacle = nullptr;
-  SmallVector<func::FuncOp> functions;
-  SmallVector<scf::ExecuteRegionOp> checkpoints;
-  DenseSet<StringRef> callees;
-
-private:
-  bool visitRegions(Operation *op) {
-    bool found = false;
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps())
-        found |= visit(&inner);
-    return found;
-  }
-
-  /// Returns whether `op` involves tensors.
-  bool visit(Operation *op) {
-    if (auto call = dyn_cast<func::CallOp>(op))
-      callees.insert(call.getCallee());
-    if (auto constant = dyn_cast<func::ConstantOp>(op);
-        constant && hasTensors(cast<FunctionType>(constant.getType())))
-      obstacle = op;
-    if (!visitRegions(op) && llvm::none_of(op->getOperands(), isTensor) &&
-        llvm::none_of(op->getResults(), isTensor))
-      return false;
-    auto checkpoint = dyn_cast<scf::ExecuteRegionOp>(op);
-    if (checkpoint && checkpoint.getRegion().hasOneBlock())
-      checkpoints.push_back(checkpoint);
-    else if (!isa<func::ReturnOp, scf::YieldOp, scf::ConditionOp>(op) &&
-             !Bufferizer::canLower(op))
-      obstacle = op;
-    return true;
-  }
-};
-
 struct Bufferize : TargetPass<impl::CpuBufferizePassBase<Bufferize>> {
   using TargetPass::TargetPass;
 
+  /// Leaves the module to `--tad-reference-loops`, if that can still take it.
+  void decline(ModuleOp module, Operation *unprepared) {
+    if (llvm::none_of(module.getOps(), [](Operation &op) {
+          return op.hasAttr(kForwardsToAttrName);
+        })) {
+      remarkUnsupported(unprepared)
+          << ", so the whole module runs as slowly as at -O0";
+      return;
+    }
+    unprepared->emitOpError("cannot be bufferized; run "
+                            "--tad-cpu-outline-fallbacks and --tad-cpu-prepare "
+                            "first");
+    signalPassFailure();
+  }
+
   void runForTarget(ModuleOp module, Target target) override {
     target.threads = std::max<int64_t>(threads, 1);
-    Survey survey(module);
-    if (Value tensor = findUnsupportedTensor(module))
-      return reportFallback(tensor.getLoc(), tensor.getType());
-    if (Operation *op = survey.obstacle)
-      return reportFallback(
-          op->getLoc(), Twine("this '") + op->getName().getStringRef() + "'");
-    if (survey.functions.empty())
+    if (Operation *op = findUnpreparedOp(module))
+      return decline(module, op);
+    if (!involvesTensors(module))
       return;
 
-    // Nothing merges ops from here on, so checkpoints have served their
-    // purpose.
-    IRRewriter rewriter(&getContext());
-    for (scf::ExecuteRegionOp checkpoint : survey.checkpoints) {
-      Block &body = checkpoint.getRegion().front();
-      Operation *yield = body.getTerminator();
-      rewriter.inlineBlockBefore(&body, checkpoint);
-      rewriter.replaceOp(checkpoint, yield->getOperands());
-      rewriter.eraseOp(yield);
+    SmallVector<func::FuncOp> functions;
+    DenseSet<StringAttr> called;
+    for (auto function : module.getOps<func::FuncOp>()) {
+      if (!function.isExternal() && involvesTensors(function))
+        functions.push_back(function);
+      if (auto callee =
+              function->getAttrOfType<FlatSymbolRefAttr>(kForwardsToAttrName))
+        called.insert(callee.getAttr());
     }
+    module.walk([&](func::CallOp call) {
+      called.insert(call.getCalleeAttr().getAttr());
+    });
+
     declareAllocator(module);
     ModuleState state(module, target);
-    for (func::FuncOp function : survey.functions)
+    for (func::FuncOp function : functions) {
+      inlineCheckpoints(function);
       Bufferizer(state, function)
-          .run(!survey.callees.contains(function.getName()));
+          .run(
+              /*acceptsDonations=*/!called.contains(function.getSymNameAttr()));
+    }
+    lowerDeclarations(module, state.symbols);
     lowerChainProducts(module);
     cleanUp(module);
   }

@@ -2,8 +2,8 @@
 
 #include "Bufferizer.h"
 
+#include "Lowering/CPU/Fallback/Support.h"
 #include "Lowering/CPU/Fusion/Generics.h"
-#include "Lowering/CPU/Fusion/Steps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -80,8 +80,10 @@ Bufferizer::Exit Bufferizer::lowerBlock(Block &block,
     lowerOp(&op);
     for (Value tensor : reads.keys())
       retire(tensor, &op);
-    for (Value result : op.getResults())
+    for (Value result : llvm::make_filter_range(op.getResults(), isTensor)) {
+      makeContiguousForCalls(result);
       retire(result, &op);
+    }
   }
 
   Exit exit{b.getBlock(), block.getTerminator(), {}, {}};
@@ -96,10 +98,12 @@ Bufferizer::Exit Bufferizer::lowerBlock(Block &block,
 }
 
 void Bufferizer::lowerOp(Operation *op) {
-  if (involvesTensors(op))
-    KnownOps::dispatch(op, [this](auto known) { lower(known); });
-  else
+  if (!involvesTensors(op)) {
     b.clone(*op, scalars);
+    return;
+  }
+  assert(KnownOps::contains(op) && "should have been outlined or prepared");
+  KnownOps::dispatch(op, [this](auto known) { lower(known); });
 }
 
 void Bufferizer::bind(Value tensor, View view) {
@@ -176,15 +180,6 @@ View Bufferizer::duplicate(const View &view) {
   return result;
 }
 
-void Bufferizer::copy(const View &from, const View &to) {
-  if (from.isUndefined() ||
-      (from.buffer == to.buffer && from.offset == to.offset &&
-       from.strides == to.strides))
-    return;
-  module.kernels.emitCall(
-      b, module.kernels.getCopy(to.sizes, from.getAccess(), to.getAccess()));
-}
-
 Index Bufferizer::getIndex(OpFoldResult index) const {
   if (auto value = dyn_cast<Value>(index))
     return Index::of(scalars.lookup(value));
@@ -199,12 +194,6 @@ Indices Bufferizer::getIndices(ArrayRef<OpFoldResult> indices) const {
 Indices Bufferizer::getSizes(Type type, ValueRange dynamicSizes) const {
   return getIndices(getMixedValues(cast<ShapedType>(type).getShape(),
                                    dynamicSizes, type.getContext()));
-}
-
-Value Bufferizer::getElement(const View &view, ArrayRef<Index> position) {
-  if (view.buffer)
-    return b.load(view.getAccess().at(position));
-  return view.splat ? view.splat : b.constant(b.getZeroAttr(view.type));
 }
 
 } // namespace mlir::tad::cpu

@@ -69,11 +69,15 @@ private:
   View acquire(Value tensor, bool needsWhole);
   View allocate(Type type, ArrayRef<Index> sizes);
   View duplicate(const View &view);
-  void copy(const View &from, const View &to);
   Index getIndex(OpFoldResult index) const;
   Indices getIndices(ArrayRef<OpFoldResult> indices) const;
   Indices getSizes(Type type, ValueRange dynamicSizes) const;
+
+  // Elements.cpp
+  Value getPointer(Address address);
   Value getElement(const View &view, ArrayRef<Index> position);
+  void store(Value element, const Address &address);
+  void copy(const View &from, const View &to);
 
   // TensorOps.cpp
   void lower(arith::ConstantOp op);
@@ -89,6 +93,8 @@ private:
   void lower(tensor::ExpandShapeOp op);
   void lower(tensor::CollapseShapeOp op);
   void lower(tensor::ReshapeOp op);
+  /// A view of the global that holds the constant `elements`.
+  View getGlobal(TypedAttr elements);
   Box getBox(OffsetSizeAndStrideOpInterface op) const;
   View getSlice(tensor::InsertSliceOp op, const View &dest) const;
   /// A new buffer that holds the destination of `op` outside its slice.
@@ -117,8 +123,14 @@ private:
   void acquireInits(ValueRange inits, ValueRange holders);
   void packInit(Value init, View view, Values &packed);
 
-  // Functions.cpp
+  // Calls.cpp
   void lower(func::CallOp op);
+  func::FuncOp getCallee(func::CallOp op) const;
+  /// Copies a strided, broadcast or uniform `tensor` where it is defined, if
+  /// calls would otherwise copy it several times, as those in a loop do.
+  void makeContiguousForCalls(Value tensor);
+
+  // Functions.cpp
   View fromMemRef(Value memref, Buffer::Rights rights);
   Value toMemRef(const View &view, Type type);
 
@@ -135,6 +147,14 @@ private:
   Operation *current = nullptr;
   llvm::SmallMapVector<Value, unsigned, 4> reads;
 };
+
+/// The types with which a function takes or returns values of `types`.
+SmallVector<Type> getBoundaryTypes(TypeRange types);
+FunctionType getBoundaryType(FunctionType type);
+
+/// Gives external functions their signatures on memrefs, and replaces each
+/// `tad.forwards_to` declaration with its target. All calls must be lowered.
+void lowerDeclarations(ModuleOp module, SymbolTable &symbols);
 
 inline bool isTensor(Value value) { return isa<TensorType>(value.getType()); }
 

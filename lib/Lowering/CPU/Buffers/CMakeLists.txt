@@ -2,7 +2,9 @@ target_sources(TensorADCpu PRIVATE
   Arena.cpp
   Bufferize.cpp
   Bufferizer.cpp
+  Calls.cpp
   ControlFlow.cpp
+  Elements.cpp
   Functions.cpp
   GenericOps.cpp
   TensorOps.cpp

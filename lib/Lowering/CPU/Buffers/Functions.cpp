@@ -10,14 +10,19 @@
 
 namespace mlir::tad::cpu {
 
-static Type getBoundaryType(Type type) {
+static Type toBoundaryType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor ? MemRefType::get(tensor.getShape(), tensor.getElementType())
                 : type;
 }
 
-static SmallVector<Type> getBoundaryTypes(TypeRange types) {
-  return llvm::map_to_vector(types, getBoundaryType);
+SmallVector<Type> getBoundaryTypes(TypeRange types) {
+  return llvm::map_to_vector(types, toBoundaryType);
+}
+
+FunctionType getBoundaryType(FunctionType type) {
+  return type.clone(getBoundaryTypes(type.getInputs()),
+                    getBoundaryTypes(type.getResults()));
 }
 
 View Bufferizer::fromMemRef(Value memref, Buffer::Rights rights) {
@@ -35,7 +40,8 @@ View Bufferizer::fromMemRef(Value memref, Buffer::Rights rights) {
 }
 
 Value Bufferizer::toMemRef(const View &view, Type type) {
-  Type memref = getBoundaryType(type);
+  assert(view.isContiguous() && "a memref of identity layout is row-major");
+  Type memref = toBoundaryType(type);
   Location loc = b.getLoc();
   auto toInteger = [&](const Index &index) {
     return b.createOrFold<arith::IndexCastOp>(b.getI64Type(),
@@ -43,7 +49,7 @@ Value Bufferizer::toMemRef(const View &view, Type type) {
   };
   auto descriptor = MemRefDescriptor::poison(
       b, loc, LLVMTypeConverter(b.getContext()).convertType(memref));
-  Value pointer = b.advance({view.type, view.buffer->pointer, view.offset});
+  Value pointer = getPointer({view.type, view.buffer->pointer, view.offset});
   descriptor.setAllocatedPtr(b, loc, pointer);
   descriptor.setAlignedPtr(b, loc, pointer);
   descriptor.setOffset(b, loc, toInteger(0));
@@ -56,41 +62,11 @@ Value Bufferizer::toMemRef(const View &view, Type type) {
       .getResult(0);
 }
 
-void Bufferizer::lower(func::CallOp op) {
-  Values arguments;
-  SmallVector<Buffer *> temporaries;
-  for (Value operand : op.getOperands()) {
-    if (!isTensor(operand)) {
-      arguments.push_back(scalars.lookup(operand));
-      continue;
-    }
-    View view = getView(operand);
-    if (!view.isContiguous()) {
-      view = duplicate(view);
-      temporaries.push_back(view.buffer);
-    }
-    arguments.push_back(toMemRef(view, operand.getType()));
-  }
-  auto call = func::CallOp::create(
-      b, op.getCalleeAttr(), getBoundaryTypes(op.getResultTypes()), arguments);
-  for (Buffer *buffer : temporaries)
-    arena.release(b, buffer);
-  for (auto [original, result] :
-       llvm::zip_equal(op.getResults(), call.getResults())) {
-    if (isTensor(original))
-      bind(original, fromMemRef(result, Buffer::Rights::Own));
-    else
-      scalars.map(original, result);
-  }
-}
-
 void Bufferizer::run(bool acceptsDonations) {
   OwningOpRef<func::FuncOp> holder = function.cloneWithoutRegions();
   Region &original = holder->getBody();
   original.takeBody(function.getBody());
-  function.setType(
-      b.getFunctionType(getBoundaryTypes(function.getArgumentTypes()),
-                        getBoundaryTypes(function.getResultTypes())));
+  function.setType(getBoundaryType(function.getFunctionType()));
   Block *entry = function.addEntryBlock();
   b.setInsertionPointToEnd(entry);
   for (auto [number, argument] : llvm::enumerate(original.getArguments())) {

@@ -1,6 +1,7 @@
 // The ops of the `tensor` dialect. Most only make a new view.
 
 #include "Bufferizer.h"
+#include "Lowering/CPU/Fallback/Support.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -17,24 +18,33 @@ void Bufferizer::lower(arith::ConstantOp op) {
     bind(op, View::uniform(element, nullptr, getStaticSizes(type)));
     return;
   }
-  if (auto splat = dyn_cast<SplatElementsAttr>(op.getValue())) {
-    bind(op,
-         View::uniform(element, b.constant(splat.getSplatValue<TypedAttr>()),
-                       getStaticSizes(type)));
+  auto splat = dyn_cast<SplatElementsAttr>(op.getValue());
+  if (!splat) {
+    bind(op, getGlobal(op.getValue()));
     return;
   }
-  auto memref = MemRefType::get(type.getShape(), element);
-  StringAttr &name = module.constants[op.getValue()];
+  // `arith.constant` cannot give every scalar, such as a complex one.
+  Value scalar =
+      isKernelElementType(element)
+          ? b.constant(splat.getSplatValue<TypedAttr>())
+          : getElement(getGlobal(splat.resizeSplat(type.clone({1}))), Index(0));
+  bind(op, View::uniform(element, scalar, getStaticSizes(type)));
+}
+
+View Bufferizer::getGlobal(TypedAttr elements) {
+  auto type = cast<RankedTensorType>(elements.getType());
+  auto memref = MemRefType::get(type.getShape(), type.getElementType());
+  StringAttr &name = module.constants[elements];
   if (!name) {
-    OpBuilder detached(op.getContext());
+    OpBuilder detached(b.getContext());
     name = module.symbols.insert(memref::GlobalOp::create(
-        detached, op.getLoc(),
+        detached, b.getLoc(),
         "tad.constant." + std::to_string(module.constants.size()),
-        b.getStringAttr("private"), memref, op.getValue(), /*constant=*/true,
+        b.getStringAttr("private"), memref, elements, /*constant=*/true,
         b.getI64IntegerAttr(bufferAlignment)));
   }
-  bind(op, fromMemRef(memref::GetGlobalOp::create(b, memref, name.getValue()),
-                      Buffer::Rights::Read));
+  return fromMemRef(memref::GetGlobalOp::create(b, memref, name.getValue()),
+                    Buffer::Rights::Read);
 }
 
 void Bufferizer::lower(tensor::EmptyOp op) {
@@ -56,8 +66,8 @@ void Bufferizer::lower(tensor::FromElementsOp op) {
   }
   View view = allocate(element, sizes);
   for (auto [position, value] : llvm::enumerate(op.getElements()))
-    b.store(scalars.lookup(value),
-            {element, view.buffer->pointer, static_cast<int64_t>(position)});
+    store(scalars.lookup(value),
+          {element, view.buffer->pointer, static_cast<int64_t>(position)});
   bind(op, std::move(view));
 }
 
@@ -94,8 +104,8 @@ void Bufferizer::lower(tensor::InsertOp op) {
     return;
   }
   View view = acquire(op.getDest(), /*needsWhole=*/false);
-  b.store(scalar,
-          view.getAccess().at(getIndices(getAsOpFoldResult(op.getIndices()))));
+  store(scalar,
+        view.getAccess().at(getIndices(getAsOpFoldResult(op.getIndices()))));
   bind(op, std::move(view));
 }
 

@@ -1,6 +1,7 @@
 #include "FusionPass.h"
 
 #include "Generics.h"
+#include "Lowering/CPU/Fallback/Support.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -31,11 +32,8 @@ bool isKernelTensor(Type type) {
   if (!tensor || tensor.getEncoding())
     return false;
   Type element = tensor.getElementType();
-  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
-             element) ||
-         llvm::any_of(ArrayRef<unsigned>{1, 8, 16, 32, 64}, [&](unsigned bits) {
-           return element.isSignlessInteger(bits);
-         });
+  // `--tad-cpu-prepare` makes integers signless.
+  return isKernelElementType(element) && element.isSignlessIntOrIndexOrFloat();
 }
 
 bool isKernel(linalg::GenericOp op) {

@@ -2,6 +2,8 @@
 
 #include "GenericBuilder.h"
 #include "Generics.h"
+#include "Lowering/CPU/Fallback/Legalize.h"
+#include "Lowering/CPU/Fallback/Support.h"
 #include "Lowering/ToLinalg/Indexing.h"
 #include "Steps.h"
 #include "tensorad/Dialect/Builders.h"
@@ -23,43 +25,6 @@ namespace mlir::tad {
 } // namespace mlir::tad
 
 namespace mlir::tad::cpu {
-
-static bool isSupported(Type type) {
-  if (!isa<TensorType>(type))
-    return true;
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.getEncoding())
-    return false;
-  Type element = tensor.getElementType();
-  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
-             element) ||
-         llvm::any_of(ArrayRef<unsigned>{1, 8, 16, 32, 64},
-                      [&](unsigned bits) { return element.isInteger(bits); });
-}
-
-Value findUnsupportedTensor(ModuleOp module) {
-  Value found;
-  auto visit = [&](ValueRange values) {
-    for (Value value : values)
-      if (!found && !isSupported(value.getType()))
-        found = value;
-  };
-  module.walk([&](Block *block) {
-    visit(block->getArguments());
-    for (Operation &op : *block)
-      visit(op.getResults());
-  });
-  return found;
-}
-
-bool involvesTensors(Operation *root) {
-  auto check = [](Operation *op) {
-    return WalkResult(failure(
-        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
-        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)));
-  };
-  return root->walk(check).wasInterrupted();
-}
 
 /// Only casts tell signed and unsigned integers from signless ones.
 static void dropSigns(ModuleOp module) {
@@ -196,18 +161,6 @@ static void prepare(RewriterBase &rewriter, tensor::ExtractOp op) {
     rewriter.replaceOp(op, scalar);
 }
 
-/// Loops over memrefs stay as they are, and may run on several threads.
-static void decomposeLoops(RewriterBase &rewriter, ModuleOp module) {
-  module.walk([&](Operation *op) {
-    if (!isa<scf::ForallOp, scf::ParallelOp, affine::AffineForOp,
-             affine::AffineIfOp, affine::AffineParallelOp>(op) ||
-        !involvesTensors(op))
-      return;
-    rewriter.setInsertionPoint(op);
-    (void)decomposeLoop(rewriter, op);
-  });
-}
-
 namespace {
 struct Prepare : impl::CpuPreparePassBase<Prepare> {
   using Base::Base;
@@ -225,10 +178,10 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     IRRewriter rewriter(&getContext());
-    if (findUnsupportedTensor(module))
+    if (hasUnsupportedTypes(module))
       return;
     dropSigns(module);
-    decomposeLoops(rewriter, module);
+    decomposeTensorLoops(module);
     simplify(module);
     prepareAll<ScatterAddOp>();
     module.walk([&](linalg::LinalgOp op) {

@@ -8,12 +8,6 @@
 
 namespace mlir::tad::cpu {
 
-/// A tensor for whose type the back end has no kernels, or null.
-Value findUnsupportedTensor(ModuleOp module);
-
-/// Whether `root`, or an op in it, takes or gives a tensor.
-bool involvesTensors(Operation *root);
-
 /// What `--tad-cpu-clean-up` does.
 void cleanUp(ModuleOp module);
 

@@ -1,0 +1,6 @@
+target_sources(TensorADCpu PRIVATE
+  Legalize.cpp
+  LowerFallbacks.cpp
+  OutlineFallbacks.cpp
+  Outlining.cpp
+  Support.cpp)

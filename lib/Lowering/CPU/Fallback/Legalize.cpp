@@ -1,0 +1,140 @@
+// Rewrites what the tuned back end does not know, but has an equivalent for, so
+// that it needs no fallback.
+
+#include "Legalize.h"
+
+#include "Dialect/Workarounds/ControlFlow.h"
+#include "Support.h"
+#include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Lowering/CPU/Passes.h"
+
+#include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_CPULEGALIZEPASS
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+} // namespace mlir::tad
+
+namespace mlir::tad::cpu {
+
+/// Whether `type` has an encoding that bufferization would ignore. That of a
+/// sparse tensor is the only one that says how its elements are stored.
+static bool hasIgnoredEncoding(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && tensor.getEncoding() &&
+         tensor.getEncoding().getDialect().getNamespace() != "sparse_tensor";
+}
+
+/// `tensor<4xf32, "any">` becomes `tensor<4xf32>`.
+static void dropEncodings(ModuleOp module) {
+  auto check = [](Operation *op) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    return WalkResult(
+        failure(llvm::any_of(function ? TypeRange(function.getArgumentTypes())
+                                      : TypeRange(op->getResultTypes()),
+                             hasIgnoredEncoding)));
+  };
+  if (!module.walk(check).wasInterrupted())
+    return;
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](RankedTensorType type) -> Type {
+    return hasIgnoredEncoding(type) ? type.dropEncoding() : type;
+  });
+  replacer.addReplacement([&](DenseIntOrFPElementsAttr elements) -> Attribute {
+    return elements.reshape(
+        cast<ShapedType>(replacer.replace(elements.getType())));
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
+namespace {
+/// Upstream's lifting passes `ub.poison` for a value that a path does not
+/// define, and no bufferization knows a poison tensor.
+struct TensorLifting : ControlFlowToSCFTransformation {
+  Value getUndefValue(Location loc, OpBuilder &b, Type type) override {
+    auto tensor = dyn_cast<TensorType>(type);
+    if (!tensor)
+      return ControlFlowToSCFTransformation::getUndefValue(loc, b, type);
+    auto ranked = dyn_cast<RankedTensorType>(type);
+    if (!ranked)
+      ranked = RankedTensorType::get({0}, tensor.getElementType());
+    SmallVector<Value> sizes(ranked.getNumDynamicDims(),
+                             arith::ConstantIndexOp::create(b, loc, 0));
+    Value empty = tensor::EmptyOp::create(b, loc, ranked, sizes);
+    return ranked == type ? empty : tensor::CastOp::create(b, loc, type, empty);
+  }
+};
+} // namespace
+
+/// Whether upstream can lift the branches of `region`, without an error.
+static bool canLift(Region &region) {
+  return llvm::all_of(region, [](Block &block) {
+    return isa<cf::BranchOp, cf::CondBranchOp, cf::SwitchOp, func::ReturnOp,
+               scf::YieldOp>(block.back());
+  });
+}
+
+/// Turns `cf` branches into `scf` ops, in the regions that hold tensors.
+///
+///   cf.cond_br %c, ^end(%a), ^end(%b)         %r = scf.if %c { scf.yield %a }
+///   ^end(%r: tensor<4xf32>):            ->         else { scf.yield %b }
+static LogicalResult liftBranches(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  SmallVector<Operation *> owners;
+  module.walk([&](Operation *op) {
+    if (isa<func::FuncOp, scf::ExecuteRegionOp>(op) &&
+        llvm::hasNItemsOrMore(op->getRegion(0), 2) &&
+        canLift(op->getRegion(0)) && involvesTensors(op))
+      owners.push_back(op);
+  });
+  // Inner regions come first, so no op is erased before its turn.
+  for (Operation *owner : owners) {
+    (void)eraseUnreachableBlocks(rewriter, owner->getRegions());
+    TensorLifting lifting;
+    DominanceInfo dominance(owner);
+    if (failed(transformCFGToSCF(owner->getRegion(0), lifting, dominance)))
+      return failure();
+    owner->walk([&](scf::IndexSwitchOp op) {
+      rewriter.setInsertionPoint(op);
+      workarounds::renumberSwitchCases(rewriter, op);
+    });
+  }
+  return success();
+}
+
+void decomposeTensorLoops(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](Operation *op) {
+    if (!isa<scf::ForallOp, scf::ParallelOp, affine::AffineForOp,
+             affine::AffineIfOp, affine::AffineParallelOp>(op) ||
+        !involvesTensors(op))
+      return;
+    rewriter.setInsertionPoint(op);
+    (void)decomposeLoop(rewriter, op);
+  });
+}
+
+namespace {
+struct Legalize : impl::CpuLegalizePassBase<Legalize> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    dropEncodings(module);
+    if (failed(liftBranches(module)))
+      return signalPassFailure();
+    decomposeTensorLoops(module);
+  }
+};
+} // namespace
+
+} // namespace mlir::tad::cpu

@@ -1,0 +1,337 @@
+// Decides what the tuned back end leaves to the `-O0` lowering, and moves that
+// into functions of its own, so that it costs nothing but itself:
+//
+//   %r = vector.transfer_write %v, %t[%i] : vector<4xf32>, tensor<8xf32>
+//
+// becomes
+//
+//   %r = call @fallback(%v, %t, %i)
+//
+//   func.func private @fallback(%v, %t {tad.destination = 0}, %i)
+//       attributes {tad.fallback} {
+//     %r = vector.transfer_write %v, %t[%i]
+//     return %r
+//   }
+//
+// Some values cannot be handed to a tuned function: it cannot store an unranked
+// tensor, and would not know when to free the result of a `to_buffer`. The op
+// that gives one takes along all ops up to the value's last use, and, if that
+// is a terminator, the whole op or function around it. The `linalg` ops which
+// that catches are outlined once more, into tuned functions.
+
+#include "Dialect/IR/LibraryCalls.h"
+#include "Lowering/CPU/Kernels/KernelGenerator.h"
+#include "Outlining.h"
+#include "Support.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Lowering/CPU/Passes.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_CPUOUTLINEFALLBACKSPASS
+#include "tensorad/Lowering/CPU/Passes.h.inc"
+} // namespace mlir::tad
+
+namespace mlir::tad::cpu {
+
+static bool anyNested(Operation *root, function_ref<bool(Operation *)> test) {
+  return root
+      ->walk([&](Operation *op) { return WalkResult(failure(test(op))); })
+      .wasInterrupted();
+}
+
+/// Whether a value of `type` means the same after the function that computed it
+/// has returned, and can then be held by a tuned function.
+static bool canBeReturned(Type type) {
+  return type.isIntOrIndexOrFloat() || isa<ComplexType, VectorType>(type) ||
+         (isa<TensorType>(type) && isStorable(type));
+}
+
+/// Whether `op` must write to the very memory of a tensor.
+static bool pinsTensor(Operation *op) {
+  return isa<bufferization::MaterializeInDestinationOp>(op) &&
+         op->getNumResults() == 1;
+}
+
+/// Whether later ops may reach the memory behind `op` in ways that its result's
+/// type does not show: through an address, or through a write to a tensor that
+/// is pinned to a memref.
+static bool exposesMemory(Operation *op) {
+  if (auto view = dyn_cast<bufferization::ToTensorOp>(op))
+    return view.getWritable() && anyNested(op->getParentOp(), pinsTensor);
+  return isa<memref::ExtractAlignedPointerAsIndexOp>(op);
+}
+
+/// Whether the regions of `op` compute one element, and so cannot hold a call
+/// that takes their ops' place.
+static bool hasElementBody(Operation *op) {
+  return isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(op);
+}
+
+/// The shortest range from `first` after which only values that can be returned
+/// are used. Nothing if it would include the terminator.
+static std::optional<OpRange> findShortestRange(Operation *first) {
+  Block *block = first->getBlock();
+  Operation *last = first;
+  auto extendTo = [&](Operation *op) {
+    if (last->isBeforeInBlock(op))
+      last = op;
+  };
+  for (Operation *op = first; last != &block->back(); op = op->getNextNode()) {
+    if (anyNested(op, exposesMemory))
+      extendTo(block->back().getPrevNode());
+    for (Value result : op->getResults())
+      if (!canBeReturned(result.getType()))
+        for (Operation *user : result.getUsers())
+          extendTo(block->findAncestorOpInBlock(*user));
+    if (op == last)
+      return OpRange{first, last};
+  }
+  return std::nullopt;
+}
+
+/// Gives each user of an unranked cast, or of a constant that cannot be stored,
+/// its own copy, so that the ops between the two are not outlined with them.
+static void sinkUnstorableValues(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (!isa<tensor::CastOp, tensor::EmptyOp, arith::ConstantOp>(op) ||
+        isStorable(op->getResultTypes().front()) ||
+        !llvm::all_of(op->getOperandTypes(), isStorable))
+      return;
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+      use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
+    op->erase();
+  });
+}
+
+/// The operand that `result` is an updated version of, or null.
+static OpOperand *findDestination(OpResult result) {
+  if (auto mask = dyn_cast<vector::MaskOp>(result.getOwner())) {
+    Operation *masked = mask.getMaskableOp();
+    return masked && masked->getNumResults() == 1
+               ? findDestination(masked->getResult(0))
+               : nullptr;
+  }
+  auto op = dyn_cast<DestinationStyleOpInterface>(result.getOwner());
+  if (!op || !isa<RankedTensorType>(result.getType()))
+    return nullptr;
+  OpOperand *init = op.getTiedOpOperand(result);
+  return init->get().getType() == result.getType() ? init : nullptr;
+}
+
+/// Keeps the fallback from writing to the arguments that the caller only lends,
+/// and makes each result without a destination a new buffer, which the caller
+/// then owns. Upstream might return a view, or one buffer twice.
+static void isolateBuffers(func::FuncOp function) {
+  Operation *end = function.front().getTerminator();
+  OpBuilder b(end);
+  for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (isa<TensorType>(type) && !getTiedResult(function, number))
+      function.setArgAttr(
+          number, bufferization::BufferizationDialect::kWritableAttrName,
+          b.getBoolAttr(false));
+  llvm::BitVector tied = getTiedResults(function);
+  for (OpOperand &result : end->getOpOperands())
+    if (auto type = dyn_cast<RankedTensorType>(result.get().getType());
+        type && !tied[result.getOperandNumber()])
+      result.set(bufferization::AllocTensorOp::create(
+          b, end->getLoc(), type, ValueRange(), result.get()));
+}
+
+namespace {
+class FallbackOutliner {
+public:
+  explicit FallbackOutliner(ModuleOp module)
+      : module(module), symbols(module) {}
+
+  void run();
+
+private:
+  /// The function that `op` calls with tensors, if that is a fallback.
+  func::FuncOp getFallbackCallee(Operation *op) const;
+  bool needsFallback(Operation *op) const {
+    return !isSupported(op) || getFallbackCallee(op);
+  }
+  bool holdsFallback(Operation *root) const {
+    return anyNested(root, [&](Operation *op) { return needsFallback(op); });
+  }
+  /// Appends what is to be outlined from the regions of `parent`. Fails if
+  /// `parent` must go as a whole.
+  LogicalResult findRanges(Operation *parent,
+                           SmallVectorImpl<OpRange> &ranges) const;
+  /// Marks the functions that go as a whole, and returns the others' ranges.
+  SmallVector<OpRange> markFunctions();
+  void emitRemarks();
+  void outlineFallback(OpRange range);
+  /// Appends the runs of supported ops in `parent` that are worth tuning.
+  void findTunableRanges(Operation *parent,
+                         SmallVectorImpl<OpRange> &ranges) const;
+  void outlineTunableRanges(func::FuncOp fallback);
+
+  ModuleOp module;
+  SymbolTable symbols;
+  unsigned numOutlined = 0;
+};
+} // namespace
+
+func::FuncOp FallbackOutliner::getFallbackCallee(Operation *op) const {
+  auto call = dyn_cast<func::CallOp>(op);
+  if (!call || !involvesTensors(op))
+    return nullptr;
+  auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+  return callee && callee->hasAttr(kFallbackAttrName) ? callee : nullptr;
+}
+
+LogicalResult
+FallbackOutliner::findRanges(Operation *parent,
+                             SmallVectorImpl<OpRange> &ranges) const {
+  if (needsFallback(parent))
+    return failure();
+  if (parent->getNumRegions() == 0 || !holdsFallback(parent))
+    return success();
+  if (hasElementBody(parent))
+    return failure();
+  size_t numEarlier = ranges.size();
+  for (Region &region : parent->getRegions()) {
+    assert((region.empty() || region.hasOneBlock()) && "is not supported");
+    for (Operation *op = region.empty() ? nullptr : &region.front().front(); op;
+         op = op->getNextNode()) {
+      if (succeeded(findRanges(op, ranges)))
+        continue;
+      std::optional<OpRange> range = findShortestRange(op);
+      if (!range) {
+        ranges.truncate(numEarlier);
+        return failure();
+      }
+      ranges.push_back(*range);
+      op = range->last;
+    }
+  }
+  return success();
+}
+
+SmallVector<OpRange> FallbackOutliner::markFunctions() {
+  SmallVector<OpRange> ranges;
+  // Marking a function changes the ranges of its callers.
+  for (bool changed = true; changed;) {
+    changed = false;
+    ranges.clear();
+    for (auto function : module.getOps<func::FuncOp>()) {
+      if (function->hasAttr(kFallbackAttrName) ||
+          succeeded(findRanges(function, ranges)))
+        continue;
+      function->setAttr(kFallbackAttrName, UnitAttr::get(module.getContext()));
+      changed = true;
+    }
+  }
+  return ranges;
+}
+
+void FallbackOutliner::emitRemarks() {
+  // Derivatives and inlined calls repeat an op at one location.
+  DenseSet<std::pair<Location, OperationName>> reported;
+  module.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    func::FuncOp callee = getFallbackCallee(op);
+    if ((function && function.isExternal()) ||
+        (isSupported(op) && !(callee && callee.isExternal())) ||
+        op->hasTrait<OpTrait::IsTerminator>())
+      return WalkResult::advance();
+    if (reported.insert({op->getLoc(), op->getName()}).second)
+      remarkUnsupported(op) << ", so this op runs as slowly as at -O0";
+    return function ? WalkResult::advance() : WalkResult::skip();
+  });
+}
+
+void FallbackOutliner::outlineFallback(OpRange range) {
+  // Without a destination, each trip of a loop would copy the whole tensor.
+  DenseMap<Value, OpOperand *> destinations;
+  if (range.first == range.last)
+    for (OpResult result : range.first->getResults())
+      destinations[result] = findDestination(result);
+  // With the name of a kernel, it is listed by `--profile`.
+  func::FuncOp function = outline(range,
+                                  kernelPrefix + "fallback_" +
+                                      range.last->getName().getStringRef() +
+                                      "." + Twine(numOutlined++),
+                                  symbols, destinations);
+  function->setAttr(kFallbackAttrName, UnitAttr::get(module.getContext()));
+  isolateBuffers(function);
+}
+
+void FallbackOutliner::findTunableRanges(
+    Operation *parent, SmallVectorImpl<OpRange> &ranges) const {
+  auto isKernel = [](Operation *op) {
+    auto linalg = dyn_cast<linalg::LinalgOp>(op);
+    return linalg && linalg.hasPureTensorSemantics();
+  };
+  // A tuned function would copy the whole destination of an insertion.
+  auto canJoin = [&](Operation *op) {
+    return !op->hasTrait<OpTrait::IsTerminator>() &&
+           !isa<tensor::InsertOp, tensor::InsertSliceOp>(op) &&
+           llvm::all_of(op->getResultTypes(), canBeReturned) &&
+           !holdsFallback(op);
+  };
+  for (Region &region : parent->getRegions()) {
+    bool isOpen = false;
+    for (Operation &op : region.getOps()) {
+      if (!canJoin(&op)) {
+        isOpen = false;
+        if (isa<scf::ExecuteRegionOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp,
+                scf::WhileOp, memref::AllocaScopeOp>(op))
+          findTunableRanges(&op, ranges);
+      } else if (anyNested(&op, isKernel)) {
+        if (!std::exchange(isOpen, true))
+          ranges.push_back({&op, &op});
+        ranges.back().last = &op;
+      }
+    }
+  }
+}
+
+void FallbackOutliner::outlineTunableRanges(func::FuncOp fallback) {
+  // A pinned tensor that passed through a call would be in other memory.
+  if (anyNested(fallback, pinsTensor))
+    return;
+  SmallVector<OpRange> ranges;
+  findTunableRanges(fallback, ranges);
+  for (OpRange range : ranges)
+    outline(range, "tad.tuned." + Twine(numOutlined++), symbols,
+            /*destinations=*/DenseMap<Value, OpOperand *>());
+}
+
+void FallbackOutliner::run() {
+  SmallVector<OpRange> ranges = markFunctions();
+  emitRemarks();
+  for (OpRange range : ranges)
+    outlineFallback(range);
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
+    if (function->hasAttr(kFallbackAttrName))
+      outlineTunableRanges(function);
+}
+
+namespace {
+struct OutlineFallbacks : impl::CpuOutlineFallbacksPassBase<OutlineFallbacks> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!anyNested(module, [&](Operation *op) {
+          return op != module && !isSupported(op);
+        }))
+      return markAllAnalysesPreserved();
+    // Inlining may have left an op dead, or made a rank known. No later pass
+    // would see that through a call.
+    simplify(module);
+    sinkUnstorableValues(module);
+    FallbackOutliner(module).run();
+  }
+};
+} // namespace
+
+} // namespace mlir::tad::cpu
