@@ -11,6 +11,7 @@ import numpy as np
 MULTIPLY_ADD = "%m = arith.mulf %a, %b : $E; %r = arith.addf %o, %m : $E"
 ADD = "%r = arith.addf %o, %a : $E"
 COPY = "%r = arith.bitcast %a : $E to $E"
+FALLBACK = "the tuned back end cannot compile"
 DTYPES = {
     "i1": np.bool_,
     "i8": np.int8,
@@ -178,8 +179,12 @@ class Program:
             source.write_text(self.text(donated))
             np.savez(inputs, np.int64(0), *(data for _, data in self.arguments))
             command = ["tensor-run", source, f"--input=@{inputs}", f"--output=@{outputs}"]
-            if subprocess.run([*command, *flags], check=False).returncode:
-                sys.exit(f"tensor-run {' '.join(flags)} failed on\n{self.text(donated)}")
+            done = subprocess.run([*command, *flags], stderr=subprocess.PIPE, text=True)
+            # A fallback would be compared with itself.
+            if done.returncode or FALLBACK in done.stderr:
+                problem = "failed" if done.returncode else "fell back to -O0"
+                print(self.text(donated))
+                sys.exit(f"tensor-run {' '.join(flags)} {problem}:\n{done.stderr}")
             return list(np.load(outputs).values())
 
     def check(self, variants, donated=()):
