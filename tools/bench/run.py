@@ -6,6 +6,7 @@ import statistics
 
 import scaling
 from case import CORES, OUTPUT, Case, Failure, Script, TensorAD, time_in_turn
+from dropout import measure_dropout
 from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
 from tracer import measure_tracer
@@ -88,6 +89,7 @@ def main() -> None:
         "speed": lambda: measure_speed(options.workloads, options.peers, options.cores),
         "variants": lambda: measure_variants(options.workloads),
         "products": measure_products,
+        "dropout": measure_dropout,
         "allocations": lambda: scaling.count_allocations(options.workloads),
         "length": scaling.measure_program_length,
         "table": scaling.measure_table_size,
