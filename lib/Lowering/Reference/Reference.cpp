@@ -54,6 +54,7 @@ static bool holds(ModuleOp module) {
       .wasInterrupted();
 }
 
+/// Upstream may write to any argument, unless that is marked as not writable.
 static void protectArguments(func::FuncOp function) {
   if (!function.isPublic())
     return;

@@ -7,9 +7,9 @@ namespace mlir::tad::cpu {
 
 namespace {
 /// Best-fit allocation of ranges of an unbounded block.
-class Ranges {
+class BestFitAllocator {
 public:
-  int64_t take(int64_t bytes) {
+  int64_t allocate(int64_t bytes) {
     auto fit = bySize.lower_bound({bytes, 0});
     if (fit == bySize.end()) {
       peak = std::max(peak, top += bytes);
@@ -22,7 +22,7 @@ public:
     return offset;
   }
 
-  void give(int64_t offset, int64_t bytes) {
+  void deallocate(int64_t offset, int64_t bytes) {
     if (auto next = byOffset.find(offset + bytes); next != byOffset.end()) {
       bytes += next->second;
       erase(next);
@@ -61,18 +61,20 @@ private:
 };
 } // namespace
 
-Buffer *Arena::adopt(Value pointer, Buffer::Rights rights) {
-  return &buffers.emplace_back(Buffer{pointer, rights});
+Buffer *Arena::adopt(Value pointer, Buffer::Ownership ownership) {
+  return &buffers.emplace_back(Buffer{pointer, ownership});
 }
 
 Buffer *Arena::allocate(Emitter &b, const Index &bytes) {
-  Buffer *buffer = adopt(b.allocate(bytes), Buffer::Rights::Own);
+  Buffer *buffer = adopt(b.allocate(bytes), Buffer::Ownership::Owned);
   // An absurd size is left to the allocator to refuse.
   constexpr int64_t largest = int64_t{1} << 40;
   std::optional<int64_t> size = bytes.getConstant();
   if (!size || *size < 0 || *size > largest)
     return buffer;
-  // Buffers a whole number of pages apart would share their sets of the cache.
+  // Large buffers are padded by five cache lines. If they started a whole
+  // number of pages apart, their elements would compete for the same cache
+  // sets.
   constexpr int64_t page = 4096;
   int64_t lines =
       llvm::divideCeilSigned(std::max<int64_t>(*size, 1), bufferAlignment);
@@ -83,7 +85,7 @@ Buffer *Arena::allocate(Emitter &b, const Index &bytes) {
 }
 
 void Arena::release(Emitter &b, Buffer *buffer) {
-  if (buffer->rights != Buffer::Rights::Own)
+  if (buffer->ownership != Buffer::Ownership::Owned)
     return;
   Operation *call = b.free(buffer->pointer);
   if (auto found = planned.find(buffer); found != planned.end()) {
@@ -93,7 +95,7 @@ void Arena::release(Emitter &b, Buffer *buffer) {
 }
 
 int64_t Arena::plan() {
-  Ranges ranges;
+  BestFitAllocator allocator;
   for (auto [buffer, release] : events) {
     auto found = planned.find(buffer);
     if (found == planned.end())
@@ -101,11 +103,11 @@ int64_t Arena::plan() {
     // Each branch has its own release. The place is free after the last.
     Lifetime &lifetime = found->second;
     if (!release)
-      lifetime.offset = ranges.take(lifetime.bytes);
+      lifetime.offset = allocator.allocate(lifetime.bytes);
     else if (release == lifetime.releases.back())
-      ranges.give(lifetime.offset, lifetime.bytes);
+      allocator.deallocate(lifetime.offset, lifetime.bytes);
   }
-  return ranges.getPeak();
+  return allocator.getPeak();
 }
 
 void Arena::place(Value block) {

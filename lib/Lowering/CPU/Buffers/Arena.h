@@ -9,18 +9,20 @@
 
 namespace mlir::tad::cpu {
 
-/// Every buffer starts as a call of the allocator. Once the function is
-/// complete, those of static size that were never handed over are given places
-/// in one block instead.
+/// Plans the memory of a function. Each buffer is first emitted as a call of
+/// the allocator. Once the function is complete, the calls for buffers that
+/// have a static size and do not escape are replaced with offsets into one
+/// block, in which buffers share memory if their lifetimes do not overlap.
 class Arena {
 public:
   Buffer *allocate(Emitter &b, const Index &bytes);
   /// A buffer that was allocated elsewhere.
-  Buffer *adopt(Value pointer, Buffer::Rights rights);
+  Buffer *adopt(Value pointer, Buffer::Ownership ownership);
   /// Frees an owned buffer on the path that `b` is emitting.
   void release(Emitter &b, Buffer *buffer);
-  /// Leaves it to the receiver of its pointer to free `buffer`.
-  void handOver(Buffer *buffer) { planned.erase(buffer); }
+  /// Records that whoever receives the pointer will free `buffer`, which must
+  /// therefore stay an allocation of its own.
+  void markEscaping(Buffer *buffer) { planned.erase(buffer); }
   /// Whether `buffer` may still get a place in the block.
   bool isPlanned(Buffer *buffer) const { return planned.contains(buffer); }
 
@@ -38,7 +40,8 @@ private:
 
   std::deque<Buffer> buffers;
   DenseMap<Buffer *, Lifetime> planned;
-  /// In program order: a buffer, and the op that frees it or, at first, null.
+  /// Allocations and frees in program order: a buffer, and the op that frees it
+  /// or null for its allocation.
   SmallVector<std::pair<Buffer *, Operation *>> events;
 };
 

@@ -1,4 +1,4 @@
-// The walk, and the rules for writing in place.
+// The walk over a block, liveness, and the rules for writing in place.
 
 #include "Bufferizer.h"
 
@@ -44,8 +44,8 @@ static void forEachRead(Operation *root, function_ref<void(Value)> visit) {
   });
 }
 
-Bufferizer::Exit Bufferizer::lowerBlock(Block &block,
-                                        ArrayRef<Value> inherited) {
+Bufferizer::BlockExit Bufferizer::lowerBlock(Block &block,
+                                             ArrayRef<Value> inherited) {
   llvm::SaveAndRestore outerReaders(lastReaders, decltype(lastReaders)());
   llvm::SaveAndRestore outerReads(reads, {});
   llvm::SaveAndRestore outerOp(current);
@@ -63,12 +63,12 @@ Bufferizer::Exit Bufferizer::lowerBlock(Block &block,
       lastReaders[result] = &op;
   }
 
-  auto retire = [&](Value tensor, Operation *op) {
-    if (Buffer *buffer = diesAt(tensor, op) ? unbind(tensor) : nullptr)
+  auto releaseIfDead = [&](Value tensor, Operation *op) {
+    if (Buffer *buffer = isLastReadBy(tensor, op) ? unbind(tensor) : nullptr)
       arena.release(b, buffer);
   };
   for (Value tensor : given)
-    retire(tensor, nullptr);
+    releaseIfDead(tensor, nullptr);
   for (Operation &op : block.without_terminator()) {
     current = &op;
     reads.clear();
@@ -79,19 +79,19 @@ Bufferizer::Exit Bufferizer::lowerBlock(Block &block,
     b.setLoc(op.getLoc());
     lowerOp(&op);
     for (Value tensor : reads.keys())
-      retire(tensor, &op);
+      releaseIfDead(tensor, &op);
     for (Value result : llvm::make_filter_range(op.getResults(), isTensor)) {
       makeContiguousForCalls(result);
-      retire(result, &op);
+      releaseIfDead(result, &op);
     }
   }
 
-  Exit exit{b.getBlock(), block.getTerminator(), {}, {}};
+  BlockExit exit{b.getBlock(), block.getTerminator(), {}, {}};
   for (Value operand : exit.terminator->getOperands()) {
     exit.views.push_back(isTensor(operand) ? std::optional(getView(operand))
                                            : std::nullopt);
     if (Buffer *buffer =
-            diesAt(operand, exit.terminator) ? unbind(operand) : nullptr)
+            isLastReadBy(operand, exit.terminator) ? unbind(operand) : nullptr)
       exit.dying.insert(buffer);
   }
   return exit;
@@ -107,16 +107,18 @@ void Bufferizer::lowerOp(Operation *op) {
 }
 
 void Bufferizer::bind(Value tensor, View view) {
-  // What the type knows is simpler than what the view does, and equal to it.
+  // A static size in the type equals that of the view, and gives better code.
   auto type = cast<RankedTensorType>(tensor.getType());
+  assert(view.type == type.getElementType() &&
+         "a view has the tensor's elements");
   for (auto [size, known] : llvm::zip_equal(view.sizes, type.getShape()))
     if (ShapedType::isStatic(known))
       size = known;
     else if (size.getConstant().value_or(0) < 0)
       size = 0; // Its check has failed, so this code never runs.
-  if (view.isWhole)
+  if (view.coversBuffer)
     view.strides = getRowMajorStrides(view.sizes);
-  if (view.buffer && view.buffer->rights != Buffer::Rights::Read)
+  if (view.buffer && view.buffer->ownership != Buffer::Ownership::Borrowed)
     view.buffer->aliases.insert(tensor);
   views.insert_or_assign(tensor, std::move(view));
 }
@@ -128,45 +130,48 @@ Buffer *Bufferizer::unbind(Value tensor) {
              : nullptr;
 }
 
-bool Bufferizer::diesAt(Value tensor, Operation *op) const {
+bool Bufferizer::isLastReadBy(Value tensor, Operation *op) const {
   auto found = lastReaders.find(tensor);
   return found != lastReaders.end() && found->second == op;
 }
 
-bool Bufferizer::claim(Value tensor, Operation *user, Exemption isExempt) {
+bool Bufferizer::makeExclusive(Value tensor, Operation *user,
+                               AliasFilter mayStay) {
   View view = getView(tensor);
-  if (!view.isWritable() || !diesAt(tensor, user))
+  if (!view.isWritable() || !isLastReadBy(tensor, user))
     return false;
-  // Smaller views are cheaper to copy out than the destination is to copy.
+  // Other aliases are moved to new buffers, if together they are smaller than
+  // `tensor`, which would otherwise be copied. An alias cannot move if an outer
+  // block holds it, or if it is the result of an op that is not yet lowered.
   SmallVector<Value> evicted;
   double spare = view.getNumElements().estimate();
   for (Value alias : view.buffer->aliases) {
-    if (alias == tensor || (isExempt && isExempt(alias)))
+    if (alias == tensor || (mayStay && mayStay(alias)))
       continue;
     const View &other = getView(alias);
     Operation *definition = alias.getDefiningOp();
     bool isPending = definition && definition->getBlock() == user->getBlock() &&
                      !definition->isBeforeInBlock(current);
-    if (other.isWhole || isPending || !lastReaders.contains(alias))
+    if (other.coversBuffer || isPending || !lastReaders.contains(alias))
       return false;
     evicted.push_back(alias);
     spare -= other.getNumElements().estimate();
   }
-  if (spare < 0 && (!view.isWhole || view.getNumElements().isConstant()))
+  if (spare < 0 && (!view.coversBuffer || view.getNumElements().isConstant()))
     return false;
   for (Value alias : evicted) {
-    View moved = duplicate(getView(alias));
+    View moved = copyToNewBuffer(getView(alias));
     unbind(alias);
     bind(alias, std::move(moved));
   }
   return true;
 }
 
-View Bufferizer::acquire(Value tensor, bool needsWhole) {
-  if ((!needsWhole || getView(tensor).isWhole) && isOnlyReadOnce(tensor) &&
-      claim(tensor, current))
+View Bufferizer::getWritableView(Value tensor, bool mustCoverBuffer) {
+  if ((!mustCoverBuffer || getView(tensor).coversBuffer) &&
+      isOnlyReadOnce(tensor) && makeExclusive(tensor, current))
     return getView(tensor);
-  return duplicate(getView(tensor));
+  return copyToNewBuffer(getView(tensor));
 }
 
 View Bufferizer::allocate(Type type, ArrayRef<Index> sizes) {
@@ -174,7 +179,7 @@ View Bufferizer::allocate(Type type, ArrayRef<Index> sizes) {
       type, arena.allocate(b, product(sizes) * getByteSize(type)), sizes);
 }
 
-View Bufferizer::duplicate(const View &view) {
+View Bufferizer::copyToNewBuffer(const View &view) {
   View result = allocate(view.type, view.sizes);
   copy(view, result);
   return result;

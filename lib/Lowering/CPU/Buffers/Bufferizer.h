@@ -1,10 +1,17 @@
 // Rewrites a function on tensors as one on memory, in a single walk.
 //
-// Each live tensor is bound to a view, and each buffer knows the tensors that
-// are bound to it. An op writes in place when its destination dies there and is
-// the only one. A buffer is freed when its last tensor dies, unless that leaves
-// a region as the whole of it: then the buffer is handed over. Anything else
-// that leaves a region is copied.
+// Each live tensor is bound to a `View` of a `Buffer`, and each buffer lists
+// the live tensors that alias it. An op updates its destination in place if it
+// is the last to read that tensor, and the buffer has no other alias. Otherwise
+// it works on a copy:
+//
+//   %a = tensor.insert %x into %t[%i]    // copies, since %t is read again
+//   %b = tensor.insert %y into %t[%j]    // writes to the buffer of %t
+//
+// A buffer is freed after the last read of its last alias. If that read is by a
+// terminator, and the tensor covers the buffer, ownership passes to the
+// region's parent or the function's caller instead. Any other tensor that a
+// terminator takes is copied to a new buffer.
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H
 #define TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H
@@ -34,41 +41,46 @@ public:
       : module(module), function(function),
         b(function.getLoc(), function.getContext()) {}
 
-  /// Only a function that the module does not call may write to an argument.
+  /// With `acceptsDonations`, the function may write to its `tad.donated`
+  /// arguments. That is wrong if the module calls it, as calls donate nothing.
   void run(bool acceptsDonations);
 
   /// Whether `op`, which has a tensor or holds an op that has, can be lowered.
   static bool canLower(Operation *op);
 
 private:
-  /// Says which live views of a buffer may stay while it is overwritten.
-  using Exemption = function_ref<bool(Value)>;
+  /// Accepts the aliases of a buffer that a write to it will not harm.
+  using AliasFilter = function_ref<bool(Value)>;
 
   /// The state at the end of a block, before anything is freed there.
-  struct Exit {
+  struct BlockExit {
     Block *block;
     Operation *terminator;
     /// A view for each tensor operand of the terminator.
     SmallVector<std::optional<View>, 0> views;
-    /// The buffers that no tensor outlives the terminator in.
+    /// The buffers whose last alias is last read by the terminator.
     SetVector<Buffer *> dying;
   };
 
   // Bufferizer.cpp: liveness and ownership.
-  Exit lowerBlock(Block &block, ArrayRef<Value> inherited = {});
+  /// Lowers all but the terminator. The block may overwrite and free what it
+  /// defines, and the `inherited` tensors from outside, which die in it.
+  BlockExit lowerBlock(Block &block, ArrayRef<Value> inherited = {});
   void lowerOp(Operation *op);
   const View &getView(Value tensor) const { return views.at(tensor); }
   void bind(Value tensor, View view);
-  /// Returns the buffer of `tensor`, if that is left without views.
+  /// Ends the life of `tensor`. Returns its buffer, if that has no alias left.
   Buffer *unbind(Value tensor);
-  bool diesAt(Value tensor, Operation *op) const;
+  bool isLastReadBy(Value tensor, Operation *op) const;
   bool isOnlyReadOnce(Value tensor) const { return reads.lookup(tensor) <= 1; }
-  /// Tries to make `tensor` the only view of a buffer that `user` may write.
-  bool claim(Value tensor, Operation *user, Exemption isExempt = nullptr);
-  /// A view that `tensor`'s one user may write, with the same elements.
-  View acquire(Value tensor, bool needsWhole);
+  /// Whether `user` may overwrite `tensor`. To make that so, it may move small
+  /// aliases of its buffer to new ones, except those that `mayStay` accepts.
+  bool makeExclusive(Value tensor, Operation *user,
+                     AliasFilter mayStay = nullptr);
+  /// The view of `tensor` if the current op may overwrite it, or else a copy.
+  View getWritableView(Value tensor, bool mustCoverBuffer);
   View allocate(Type type, ArrayRef<Index> sizes);
-  View duplicate(const View &view);
+  View copyToNewBuffer(const View &view);
   Index getIndex(OpFoldResult index) const;
   Indices getIndices(ArrayRef<OpFoldResult> indices) const;
   Indices getSizes(Type type, ValueRange dynamicSizes) const;
@@ -95,10 +107,11 @@ private:
   void lower(tensor::ReshapeOp op);
   /// A view of the global that holds the constant `elements`.
   View getGlobal(TypedAttr elements);
-  Box getBox(OffsetSizeAndStrideOpInterface op) const;
+  SliceBounds getSliceBounds(OffsetSizeAndStrideOpInterface op) const;
   View getSlice(tensor::InsertSliceOp op, const View &dest) const;
-  /// A new buffer that holds the destination of `op` outside its slice.
-  View surroundSlice(tensor::InsertSliceOp op);
+  /// A new buffer with the elements of the destination of `op`. Those in the
+  /// slice, which are about to be overwritten, may be left out.
+  View copyAroundSlice(tensor::InsertSliceOp op);
 
   // GenericOps.cpp
   class GenericLowering;
@@ -110,17 +123,20 @@ private:
   void lower(scf::IfOp op) { lowerBranches(op); }
   void lower(scf::IndexSwitchOp op) { lowerBranches(op); }
   void lowerBranches(Operation *op);
-  /// Takes a whole buffer for `view` out of `exit`, or makes one.
-  View takeWhole(Exit &exit, const View &view, Buffer::Rights needed);
-  void releaseDying(Exit &exit);
-  /// Ends a block. The operands in `skipped` stay where they are.
-  Values leave(Exit &exit, const BitVector &skipped = {});
+  /// A buffer with just the elements of `view`, for the terminator to pass on:
+  /// its own, if that dies here and has the `needed` ownership, or a copy.
+  View takeBuffer(BlockExit &exit, const View &view, Buffer::Ownership needed);
+  void releaseDying(BlockExit &exit);
+  /// The operands of the new terminator, without those in `skipped`, which
+  /// are already where the parent expects them. Frees the other dying buffers.
+  Values packYieldedValues(BlockExit &exit, const BitVector &skipped = {});
+  /// Appends the values that pass `view` into or out of a region.
   void pack(const View &view, Type type, Values &packed);
   /// Binds `value` to the front of `packed`, and returns the rest.
   ValueRange unpack(Value value, ValueRange packed);
   Block *addBlock(Region &region, ValueRange originals);
-  void enter(ValueRange originals, ValueRange packed);
-  void acquireInits(ValueRange inits, ValueRange holders);
+  void unpackAll(ValueRange originals, ValueRange packed);
+  void bindInits(ValueRange inits, ValueRange targets);
   void packInit(Value init, View view, Values &packed);
 
   // Calls.cpp
@@ -131,15 +147,16 @@ private:
   void makeContiguousForCalls(Value tensor);
 
   // Functions.cpp
-  View fromMemRef(Value memref, Buffer::Rights rights);
+  View fromMemRef(Value memref, Buffer::Ownership ownership);
   Value toMemRef(const View &view, Type type);
 
   ModuleState &module;
   func::FuncOp function;
   Emitter b;
   Arena arena;
+  /// The new value for each one that is not a tensor.
   IRMapping scalars;
-  /// Dead tensors keep their views, for the sake of their sizes.
+  /// A dead tensor keeps its view, since `tensor.dim` may still ask its sizes.
   DenseMap<Value, View> views;
   /// The last reader of each tensor that the current block may overwrite.
   DenseMap<Value, Operation *> lastReaders;

@@ -45,7 +45,7 @@ void Bufferizer::makeContiguousForCalls(Value tensor) {
   }
   if (numCopies < 2)
     return;
-  View contiguous = duplicate(getView(tensor));
+  View contiguous = copyToNewBuffer(getView(tensor));
   if (Buffer *buffer = unbind(tensor))
     arena.release(b, buffer);
   bind(tensor, std::move(contiguous));
@@ -55,8 +55,8 @@ void Bufferizer::lower(func::CallOp op) {
   func::FuncOp callee = getCallee(op);
   Values arguments(op.getNumOperands());
   SmallVector<Buffer *> temporaries;
-  // Claiming a buffer may move other operands out of it, so what is only read
-  // comes second.
+  // Making a buffer exclusive may move other operands out of it, so what is
+  // only read comes second.
   for (bool isWritten : {true, false}) {
     for (auto [number, operand] : llvm::enumerate(op.getOperands())) {
       if (!isTensor(operand)) {
@@ -67,9 +67,9 @@ void Bufferizer::lower(func::CallOp op) {
         continue;
       View view = getView(operand);
       if (!view.isContiguous())
-        view = duplicate(view);
+        view = copyToNewBuffer(view);
       else if (isWritten)
-        view = acquire(operand, /*needsWhole=*/false);
+        view = getWritableView(operand, /*mustCoverBuffer=*/false);
       arguments[number] = toMemRef(view, operand.getType());
       if (std::optional<unsigned> result = getTiedResult(callee, number))
         bind(op.getResult(*result), std::move(view));
@@ -89,7 +89,7 @@ void Bufferizer::lower(func::CallOp op) {
     arena.release(b, buffer);
   for (auto [original, result] : llvm::zip_equal(returned, call.getResults())) {
     if (isTensor(original))
-      bind(original, fromMemRef(result, Buffer::Rights::Own));
+      bind(original, fromMemRef(result, Buffer::Ownership::Owned));
     else
       scalars.map(original, result);
   }

@@ -1,13 +1,22 @@
-// Loops and branches. A tensor crosses the boundary of a region as a pointer to
-// a buffer that the receiver then owns, followed by its dynamic sizes. One that
-// comes back where it was need not cross at all.
+// Loops and branches. A tensor is passed into or out of a region "packed": as a
+// pointer to a row-major buffer, which the receiver then owns, followed by its
+// dynamic sizes.
+//
+//   scf.for ... iter_args(%t = %init) -> tensor<?x4xf32>
+//
+// becomes
+//
+//   scf.for ... iter_args(%pointer = ..., %rows = ...) -> (!llvm.ptr, index)
+//
+// Nothing is passed for a tensor that each trip updates in place, or that all
+// branches yield in the same place.
 
 #include "Bufferizer.h"
 
 namespace mlir::tad::cpu {
 
-/// A tensor of one element crosses as that element.
-static bool crossesAsScalar(Type type) {
+/// A tensor of one element is passed as that element, and needs no buffer.
+static bool isPassedAsScalar(Type type) {
   auto tensor = cast<RankedTensorType>(type);
   return tensor.hasStaticShape() && tensor.getNumElements() == 1;
 }
@@ -16,7 +25,7 @@ static SmallVector<Type> getPackedTypes(Emitter &b, TypeRange types) {
   SmallVector<Type> packed;
   for (Type type : types) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor || crossesAsScalar(type)) {
+    if (!tensor || isPassedAsScalar(type)) {
       packed.push_back(tensor ? tensor.getElementType() : type);
       continue;
     }
@@ -27,7 +36,7 @@ static SmallVector<Type> getPackedTypes(Emitter &b, TypeRange types) {
 }
 
 void Bufferizer::pack(const View &view, Type type, Values &packed) {
-  if (crossesAsScalar(type)) {
+  if (isPassedAsScalar(type)) {
     packed.push_back(getElement(view, Indices(view.sizes.size())));
     return;
   }
@@ -55,14 +64,14 @@ ValueRange Bufferizer::unpack(Value value, ValueRange packed) {
   }
   Type element = type.getElementType();
   bind(value,
-       crossesAsScalar(type)
+       isPassedAsScalar(type)
            ? View::uniform(element, first, sizes)
-           : View::dense(element, arena.adopt(first, Buffer::Rights::Own),
+           : View::dense(element, arena.adopt(first, Buffer::Ownership::Owned),
                          sizes));
   return packed;
 }
 
-void Bufferizer::enter(ValueRange originals, ValueRange packed) {
+void Bufferizer::unpackAll(ValueRange originals, ValueRange packed) {
   for (Value value : originals)
     packed = unpack(value, packed);
 }
@@ -72,25 +81,26 @@ Block *Bufferizer::addBlock(Region &region, ValueRange originals) {
   SmallVector<Type> types = getPackedTypes(b, originals.getTypes());
   Block *block = b.createBlock(&region, {}, types,
                                SmallVector<Location>(types.size(), b.getLoc()));
-  enter(originals, block->getArguments());
+  unpackAll(originals, block->getArguments());
   return block;
 }
 
-View Bufferizer::takeWhole(Exit &exit, const View &view,
-                           Buffer::Rights needed) {
-  bool isTaken = view.isWhole && view.buffer->rights >= needed &&
+View Bufferizer::takeBuffer(BlockExit &exit, const View &view,
+                            Buffer::Ownership needed) {
+  bool isTaken = view.coversBuffer && view.buffer->ownership >= needed &&
                  exit.dying.remove(view.buffer);
-  View whole = isTaken ? view : duplicate(view);
-  arena.handOver(whole.buffer);
+  View whole = isTaken ? view : copyToNewBuffer(view);
+  arena.markEscaping(whole.buffer);
   return whole;
 }
 
-void Bufferizer::releaseDying(Exit &exit) {
+void Bufferizer::releaseDying(BlockExit &exit) {
   for (Buffer *buffer : exit.dying)
     arena.release(b, buffer);
 }
 
-Values Bufferizer::leave(Exit &exit, const BitVector &skipped) {
+Values Bufferizer::packYieldedValues(BlockExit &exit,
+                                     const BitVector &skipped) {
   b.setInsertionPointToEnd(exit.block);
   for (unsigned number : skipped.set_bits())
     if (const std::optional<View> &view = exit.views[number])
@@ -102,8 +112,9 @@ Values Bufferizer::leave(Exit &exit, const BitVector &skipped) {
     if (!view)
       packed.push_back(scalars.lookup(operand));
     else if (skipped.empty() || !skipped[number])
-      pack(crossesAsScalar(type) ? *view
-                                 : takeWhole(exit, *view, Buffer::Rights::Own),
+      pack(isPassedAsScalar(type)
+               ? *view
+               : takeBuffer(exit, *view, Buffer::Ownership::Owned),
            type, packed);
   }
   releaseDying(exit);
@@ -125,19 +136,21 @@ static SmallVector<std::unique_ptr<Region>> createRegions(Operation *op) {
 }
 
 void Bufferizer::lowerBranches(Operation *op) {
-  // Each branch gets what dies here, if it may have a use for the memory.
+  // The branches inherit the tensors that are last read in them, so that each
+  // can update those in place and yield them.
   SmallVector<std::pair<Value, View>, 0> inherited;
   for (Value tensor : reads.keys())
     if (llvm::is_contained(op->getResultTypes(), tensor.getType()))
-      claim(tensor, op, [&](Value alias) { return diesAt(alias, op); });
+      makeExclusive(tensor, op,
+                    [&](Value alias) { return isLastReadBy(alias, op); });
   for (Value tensor : reads.keys())
-    if (op->getNumResults() > 0 && diesAt(tensor, op))
+    if (op->getNumResults() > 0 && isLastReadBy(tensor, op))
       inherited.emplace_back(tensor, getView(tensor));
   Values tensors = llvm::to_vector(llvm::make_first_range(inherited));
 
   OpBuilder::InsertPoint after = b.saveInsertionPoint();
   SmallVector<std::unique_ptr<Region>> regions = createRegions(op);
-  SmallVector<Exit, 2> exits;
+  SmallVector<BlockExit, 2> exits;
   for (auto [original, region] : llvm::zip_equal(op->getRegions(), regions)) {
     if (original.empty())
       continue;
@@ -147,76 +160,77 @@ void Bufferizer::lowerBranches(Operation *op) {
     exits.push_back(lowerBlock(original.front(), tensors));
   }
 
-  BitVector stays(op->getNumResults());
-  Values crossing;
+  BitVector isInPlace(op->getNumResults());
+  Values passed;
   for (auto [number, view] : llvm::enumerate(exits.front().views)) {
-    stays[number] =
-        view && exits.size() > 1 && llvm::all_of(exits, [&](const Exit &exit) {
-          return exit.views[number] == view;
-        });
-    if (view && stays[number])
+    isInPlace[number] = view && exits.size() > 1 &&
+                        llvm::all_of(exits, [&](const BlockExit &exit) {
+                          return exit.views[number] == view;
+                        });
+    if (view && isInPlace[number])
       bind(op->getResult(number), *view);
     else
-      crossing.push_back(op->getResult(number));
+      passed.push_back(op->getResult(number));
   }
-  for (Exit &exit : exits)
-    recreate(b, exit.terminator, leave(exit, stays), {});
+  for (BlockExit &exit : exits)
+    recreate(b, exit.terminator, packYieldedValues(exit, isInPlace), {});
   b.restoreInsertionPoint(after);
-  enter(crossing,
-        recreate(b, op, scalars.lookup(op->getOperand(0)),
-                 getPackedTypes(b, TypeRange(ValueRange(crossing))), regions)
-            ->getResults());
+  unpackAll(passed,
+            recreate(b, op, scalars.lookup(op->getOperand(0)),
+                     getPackedTypes(b, TypeRange(ValueRange(passed))), regions)
+                ->getResults());
 }
 
-/// Gives each of `holders` a whole buffer with the elements of its init.
-void Bufferizer::acquireInits(ValueRange inits, ValueRange holders) {
-  for (auto [init, holder] : llvm::zip_equal(inits, holders))
+/// Binds each of `targets` to a writable buffer with just the elements of its
+/// init.
+void Bufferizer::bindInits(ValueRange inits, ValueRange targets) {
+  for (auto [init, target] : llvm::zip_equal(inits, targets))
     if (isTensor(init))
-      bind(holder,
-           crossesAsScalar(init.getType())
+      bind(target,
+           isPassedAsScalar(init.getType())
                ? View::uniform(getElementTypeOrSelf(init),
                                getElement(getView(init),
                                           Indices(getView(init).sizes.size())),
                                getView(init).sizes)
-               : acquire(init, /*needsWhole=*/true));
+               : getWritableView(init, /*mustCoverBuffer=*/true));
 }
 
-/// Hands `view`, which `acquireInits` found for `init`, over to a loop.
+/// Makes a loop the owner of `view`, which `bindInits` found for `init`.
 void Bufferizer::packInit(Value init, View view, Values &packed) {
   if (view.buffer) {
-    if (view.buffer->rights != Buffer::Rights::Own)
-      view = duplicate(view);
+    if (view.buffer->ownership != Buffer::Ownership::Owned)
+      view = copyToNewBuffer(view);
     view.buffer->aliases.clear();
-    arena.handOver(view.buffer);
+    arena.markEscaping(view.buffer);
   }
   pack(view, init.getType(), packed);
 }
 
 void Bufferizer::lower(scf::ForOp op) {
-  acquireInits(op.getInitArgs(), op.getResults());
+  bindInits(op.getInitArgs(), op.getResults());
   OpBuilder::InsertPoint after = b.saveInsertionPoint();
   SmallVector<std::unique_ptr<Region>> regions = createRegions(op);
   Block *body = addBlock(*regions[0], op.getBody()->getArguments());
-  Exit exit = lowerBlock(*op.getBody());
-  BitVector stays(op.getNumResults());
+  BlockExit exit = lowerBlock(*op.getBody());
+  BitVector isInPlace(op.getNumResults());
   for (auto [number, argument] : llvm::enumerate(op.getRegionIterArgs())) {
     const std::optional<View> &view = exit.views[number];
-    stays[number] = view && view->buffer && *view == getView(argument);
+    isInPlace[number] = view && view->buffer && *view == getView(argument);
   }
-  recreate(b, exit.terminator, leave(exit, stays), {});
+  recreate(b, exit.terminator, packYieldedValues(exit, isInPlace), {});
 
   b.restoreInsertionPoint(after);
   Values operands;
   for (Value bound : op->getOperands().take_front(op.getNumControlOperands()))
     operands.push_back(scalars.lookup(bound));
-  Values crossing;
+  Values passed;
   unsigned next = 1;
   for (auto [number, init, result] :
        llvm::enumerate(op.getInitArgs(), op.getResults())) {
     Values packed;
     if (!isTensor(init)) {
       packed.push_back(scalars.lookup(init));
-    } else if (!stays[number]) {
+    } else if (!isInPlace[number]) {
       View view = getView(result);
       unbind(result);
       packInit(init, std::move(view), packed);
@@ -230,17 +244,17 @@ void Bufferizer::lower(scf::ForOp op) {
     }
     next += packed.size();
     operands.append(packed);
-    crossing.push_back(result);
+    passed.push_back(result);
   }
-  enter(crossing,
-        recreate(b, op, operands,
-                 getPackedTypes(b, TypeRange(ValueRange(crossing))), regions)
-            ->getResults());
+  unpackAll(passed,
+            recreate(b, op, operands,
+                     getPackedTypes(b, TypeRange(ValueRange(passed))), regions)
+                ->getResults());
 }
 
 void Bufferizer::lower(scf::WhileOp op) {
   ValueRange arguments = op.getBeforeArguments();
-  acquireInits(op.getInits(), arguments);
+  bindInits(op.getInits(), arguments);
   Values operands;
   for (auto [init, argument] : llvm::zip_equal(op.getInits(), arguments)) {
     if (!isTensor(init)) {
@@ -254,11 +268,11 @@ void Bufferizer::lower(scf::WhileOp op) {
   SmallVector<std::unique_ptr<Region>> regions = createRegions(op);
   for (auto [original, region] : llvm::zip_equal(op->getRegions(), regions)) {
     addBlock(*region, original.getArguments());
-    Exit exit = lowerBlock(original.front());
-    recreate(b, exit.terminator, leave(exit), {});
+    BlockExit exit = lowerBlock(original.front());
+    recreate(b, exit.terminator, packYieldedValues(exit), {});
   }
   b.restoreInsertionPoint(after);
-  enter(
+  unpackAll(
       op.getResults(),
       recreate(b, op, operands, getPackedTypes(b, op.getResultTypes()), regions)
           ->getResults());

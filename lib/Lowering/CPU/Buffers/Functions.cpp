@@ -25,7 +25,7 @@ FunctionType getBoundaryType(FunctionType type) {
                     getBoundaryTypes(type.getResults()));
 }
 
-View Bufferizer::fromMemRef(Value memref, Buffer::Rights rights) {
+View Bufferizer::fromMemRef(Value memref, Buffer::Ownership ownership) {
   auto type = cast<MemRefType>(memref.getType());
   Indices sizes(type.getShape());
   for (auto [dim, size] : llvm::enumerate(sizes))
@@ -35,7 +35,7 @@ View Bufferizer::fromMemRef(Value memref, Buffer::Rights rights) {
       b, b.getI64Type(),
       memref::ExtractAlignedPointerAsIndexOp::create(b, memref));
   Value pointer = LLVM::IntToPtrOp::create(b, b.getPointerType(), address);
-  return View::dense(type.getElementType(), arena.adopt(pointer, rights),
+  return View::dense(type.getElementType(), arena.adopt(pointer, ownership),
                      sizes);
 }
 
@@ -74,19 +74,19 @@ void Bufferizer::run(bool acceptsDonations) {
                      function.getArgAttr(number, TadDialect::kDonatedAttrName);
     if (isTensor(argument))
       bind(argument, fromMemRef(entry->getArgument(number),
-                                isDonated ? Buffer::Rights::Write
-                                          : Buffer::Rights::Read));
+                                isDonated ? Buffer::Ownership::Donated
+                                          : Buffer::Ownership::Borrowed));
     else
       scalars.map(argument, entry->getArgument(number));
   }
 
-  Exit exit = lowerBlock(original.front());
+  BlockExit exit = lowerBlock(original.front());
   b.setLoc(exit.terminator->getLoc());
   Values results;
   for (auto [operand, view] :
        llvm::zip_equal(exit.terminator->getOperands(), exit.views))
     results.push_back(
-        view ? toMemRef(takeWhole(exit, *view, Buffer::Rights::Write),
+        view ? toMemRef(takeBuffer(exit, *view, Buffer::Ownership::Donated),
                         operand.getType())
              : scalars.lookup(operand));
   releaseDying(exit);

@@ -10,13 +10,13 @@
 namespace mlir::tad::cpu {
 
 /// The loops that share an index of `map` with another, as in `2 * i + k`.
-static llvm::SmallBitVector getSharingLoops(AffineMap map) {
-  llvm::SmallBitVector sharing(map.getNumDims());
+static llvm::SmallBitVector getWindowLoops(AffineMap map) {
+  llvm::SmallBitVector windowLoops(map.getNumDims());
   for (unsigned dim = 0; dim < map.getNumResults(); ++dim)
     if (auto used = ~getUnusedDimsBitVector(map.getSubMap(dim));
         used.count() > 1)
-      sharing |= used;
-  return sharing;
+      windowLoops |= used;
+  return windowLoops;
 }
 
 class Bufferizer::GenericLowering {
@@ -31,8 +31,8 @@ private:
                      maps[operand.getOperandNumber()]);
   }
   bool canOverwrite(Value tensor, OpOperand &init, const View &target) const;
-  std::optional<View> findSlice(OpOperand &init);
-  std::optional<View> findDyingOperand(OpOperand &init);
+  std::optional<View> placeInInsertSlice(OpOperand &init);
+  std::optional<View> findReusableOperand(OpOperand &init);
   Access placeOutput(OpOperand &init);
   Access getInput(Access access);
   bool lowerAsView();
@@ -41,7 +41,8 @@ private:
   linalg::GenericOp op;
   SmallVector<AffineMap> maps;
   LoopNest nest;
-  /// Sizes that have other names, but that the op requires to equal a loop's.
+  /// For each dynamic size of an operand, the size of the loop that it must
+  /// equal. With one symbol for both, equal strides are seen to be equal.
   DenseMap<Value, Index> equalSizes;
 };
 
@@ -103,11 +104,17 @@ bool Bufferizer::GenericLowering::canOverwrite(Value tensor, OpOperand &init,
       harmless += isSame && !readsElements(init) &&
                   !linalg::GenericOp(op).isDpsInit(&operand);
   }
-  return parent.diesAt(tensor, op) && parent.reads.lookup(tensor) == harmless;
+  return parent.isLastReadBy(tensor, op) &&
+         parent.reads.lookup(tensor) == harmless;
 }
 
-/// Carries out, ahead of its turn, an insertion of the result that follows.
-std::optional<View> Bufferizer::GenericLowering::findSlice(OpOperand &init) {
+/// If a `tensor.insert_slice` of the result follows, lowers that now and
+/// returns its slice, so that the kernel writes there and nothing is copied:
+///
+///   %r = linalg.generic ... outs(%init)
+///   %t = tensor.insert_slice %r into %dest[...]
+std::optional<View>
+Bufferizer::GenericLowering::placeInInsertSlice(OpOperand &init) {
   SmallPtrSet<Value, 4> readBetween;
   auto insertion = dyn_cast<tensor::InsertSliceOp>(op->getNextNode());
   while (insertion && insertion.getSource() != op.getTiedOpResult(&init)) {
@@ -125,11 +132,11 @@ std::optional<View> Bufferizer::GenericLowering::findSlice(OpOperand &init) {
 
   View whole = parent.getView(dest);
   if (!whole.buffer) {
-    whole = parent.surroundSlice(insertion);
+    whole = parent.copyAroundSlice(insertion);
   } else {
     View slice = parent.getSlice(insertion, whole);
     if (parent.reads.contains(dest) ||
-        !parent.claim(dest, insertion, [&](Value alias) {
+        !parent.makeExclusive(dest, insertion, [&](Value alias) {
           return canOverwrite(alias, init, slice);
         }))
       return std::nullopt;
@@ -138,11 +145,12 @@ std::optional<View> Bufferizer::GenericLowering::findSlice(OpOperand &init) {
   return parent.getSlice(insertion, whole);
 }
 
+/// The buffer of an operand that is last read here, if the result can take it.
 std::optional<View>
-Bufferizer::GenericLowering::findDyingOperand(OpOperand &init) {
+Bufferizer::GenericLowering::findReusableOperand(OpOperand &init) {
   if (readsElements(init)) {
     Value tensor = init.get();
-    if (parent.isOnlyReadOnce(tensor) && parent.claim(tensor, op))
+    if (parent.isOnlyReadOnce(tensor) && parent.makeExclusive(tensor, op))
       return parent.getView(tensor);
     return std::nullopt;
   }
@@ -152,7 +160,7 @@ Bufferizer::GenericLowering::findDyingOperand(OpOperand &init) {
   std::optional<View> best;
   for (OpOperand *input : op.getDpsInputOperands()) {
     const View &view = parent.getView(input->get());
-    if (!readsElements(*input) || !view.isWhole || !view.isWritable() ||
+    if (!readsElements(*input) || !view.coversBuffer || !view.isWritable() ||
         !maps[input->getOperandNumber()].isPermutation())
       continue;
     View target = View::dense(wanted.type, view.buffer, wanted.sizes);
@@ -167,9 +175,9 @@ Bufferizer::GenericLowering::findDyingOperand(OpOperand &init) {
 }
 
 Access Bufferizer::GenericLowering::placeOutput(OpOperand &init) {
-  std::optional<View> target = findSlice(init);
+  std::optional<View> target = placeInInsertSlice(init);
   if (!target)
-    target = findDyingOperand(init);
+    target = findReusableOperand(init);
   View initial = parent.getView(init.get());
   if (!target)
     target = parent.allocate(initial.type, initial.sizes);
@@ -182,13 +190,13 @@ Access Bufferizer::GenericLowering::placeOutput(OpOperand &init) {
   else if (readsElements(init))
     parent.copy(initial, *target);
 
-  llvm::SmallBitVector sharing = getSharingLoops(map);
+  llvm::SmallBitVector windowLoops = getWindowLoops(map);
   for (auto [number, loop] : llvm::enumerate(nest.loops))
-    loop.overlaps |= sharing[number];
+    loop.overlaps |= windowLoops[number];
   return access;
 }
 
-/// Reading an undefined tensor gives anything at all.
+/// An undefined tensor may be read as anything, so it is read as zeros.
 Access Bufferizer::GenericLowering::getInput(Access access) {
   if (!access.pointer && !access.splat)
     access.splat = parent.b.constant(parent.b.getZeroAttr(access.type));
@@ -199,14 +207,14 @@ Access Bufferizer::GenericLowering::getInput(Access access) {
 /// of them would not show that its elements overlap.
 bool Bufferizer::GenericLowering::lowerAsView() {
   if (!isCopy(*op.getBody()) || !maps[1].isPermutation() ||
-      getUnusedDimsBitVector(maps[0]).none() || getSharingLoops(maps[0]).any())
+      getUnusedDimsBitVector(maps[0]).none() || getWindowLoops(maps[0]).any())
     return false;
   View view = parent.getView(op->getOperand(0));
   Access access = getAccess(op->getOpOperand(0));
   view.offset = access.offset;
   view.sizes = applyPermutationMap<Index>(maps[1], nest.getSizes());
   view.strides = applyPermutationMap<Index>(maps[1], access.strides);
-  view.isWhole = false;
+  view.coversBuffer = false;
   parent.bind(op->getResult(0), std::move(view));
   return true;
 }

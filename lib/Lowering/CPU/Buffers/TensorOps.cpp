@@ -44,7 +44,7 @@ View Bufferizer::getGlobal(TypedAttr elements) {
         b.getI64IntegerAttr(bufferAlignment)));
   }
   return fromMemRef(memref::GetGlobalOp::create(b, memref, name.getValue()),
-                    Buffer::Rights::Read);
+                    Buffer::Ownership::Borrowed);
 }
 
 void Bufferizer::lower(tensor::EmptyOp op) {
@@ -103,38 +103,41 @@ void Bufferizer::lower(tensor::InsertOp op) {
          View::uniform(scalar.getType(), scalar, getView(op.getDest()).sizes));
     return;
   }
-  View view = acquire(op.getDest(), /*needsWhole=*/false);
+  View view = getWritableView(op.getDest(), /*mustCoverBuffer=*/false);
   store(scalar,
         view.getAccess().at(getIndices(getAsOpFoldResult(op.getIndices()))));
   bind(op, std::move(view));
 }
 
-Box Bufferizer::getBox(OffsetSizeAndStrideOpInterface op) const {
+SliceBounds
+Bufferizer::getSliceBounds(OffsetSizeAndStrideOpInterface op) const {
   return {getIndices(op.getMixedOffsets()), getIndices(op.getMixedSizes()),
           getIndices(op.getMixedStrides())};
 }
 
 void Bufferizer::lower(tensor::ExtractSliceOp op) {
-  bind(op,
-       getView(op.getSource()).slice(getBox(op)).dropDims(op.getDroppedDims()));
+  bind(op, getView(op.getSource())
+               .slice(getSliceBounds(op))
+               .dropDims(op.getDroppedDims()));
 }
 
 View Bufferizer::getSlice(tensor::InsertSliceOp op, const View &dest) const {
-  return dest.slice(getBox(op)).dropDims(op.getDroppedDims());
+  return dest.slice(getSliceBounds(op)).dropDims(op.getDroppedDims());
 }
 
-View Bufferizer::surroundSlice(tensor::InsertSliceOp op) {
+View Bufferizer::copyAroundSlice(tensor::InsertSliceOp op) {
   View dest = getView(op.getDest());
-  Box slice = getBox(op);
+  SliceBounds slice = getSliceBounds(op);
+  // Skipping the slice takes two copies for each dimension in place of one.
   constexpr double worthSeveralKernels = 4096;
   if (product(slice.sizes).estimate() <
           std::max(dest.getNumElements().estimate() / 4, worthSeveralKernels) ||
       llvm::any_of(slice.steps, [](const Index &step) { return step != 1; }))
-    return duplicate(dest);
+    return copyToNewBuffer(dest);
 
   // The border is what lies before and after the slice in each dimension.
   View result = allocate(dest.type, dest.sizes);
-  Box border{Indices(dest.sizes.size()), dest.sizes, slice.steps};
+  SliceBounds border{Indices(dest.sizes.size()), dest.sizes, slice.steps};
   for (size_t dim = 0; dim < dest.sizes.size(); ++dim) {
     auto narrow = [&](const Index &begin, const Index &end) {
       border.offsets[dim] = begin;
@@ -155,12 +158,12 @@ void Bufferizer::lower(tensor::InsertSliceOp op) {
     return; // The kernel that computed the source wrote it into the slice.
   Value dest = op.getDest();
   auto isInPlace = [&](Value alias) {
-    return alias == op.getSource() && diesAt(alias, op) &&
+    return alias == op.getSource() && isLastReadBy(alias, op) &&
            getView(alias) == getSlice(op, getView(dest));
   };
-  View result = isOnlyReadOnce(dest) && claim(dest, op, isInPlace)
+  View result = isOnlyReadOnce(dest) && makeExclusive(dest, op, isInPlace)
                     ? getView(dest)
-                    : surroundSlice(op);
+                    : copyAroundSlice(op);
   copy(getView(op.getSource()), getSlice(op, result));
   bind(op, std::move(result));
 }
@@ -175,8 +178,9 @@ void Bufferizer::lower(tensor::CollapseShapeOp op) {
   SmallVector<ReassociationIndices, 4> groups = op.getReassociationIndices();
   View source = getView(op.getSrc());
   std::optional<View> view = source.collapse(groups);
-  while (!view)
-    view = duplicate(source).collapse(groups);
+  if (!view)
+    view = copyToNewBuffer(source).collapse(groups);
+  assert(view && "a row-major view can be collapsed");
   bind(op, std::move(*view));
 }
 
@@ -191,7 +195,7 @@ void Bufferizer::lower(tensor::ReshapeOp op) {
   }
   View source = getView(op.getSource());
   if (source.buffer && !source.isContiguous())
-    source = duplicate(source);
+    source = copyToNewBuffer(source);
   bind(op, source.reshape(sizes));
 }
 

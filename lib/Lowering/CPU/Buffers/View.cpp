@@ -3,7 +3,8 @@
 namespace mlir::tad::cpu {
 
 bool View::isWritable() const {
-  return buffer && buffer->rights != Buffer::Rights::Read && !mayRepeat &&
+  return buffer && buffer->ownership != Buffer::Ownership::Borrowed &&
+         !mayHaveZeroStride &&
          llvm::all_of(llvm::zip_equal(sizes, strides), [](const auto &dim) {
            return std::get<0>(dim) == 1 || std::get<1>(dim) != 0;
          });
@@ -18,16 +19,16 @@ bool View::isContiguous() const {
                                 });
 }
 
-View View::slice(const Box &box) const {
+View View::slice(const SliceBounds &bounds) const {
   View result = *this;
-  result.offset += dot(box.offsets, strides);
-  result.sizes = box.sizes;
+  result.offset += dot(bounds.offsets, strides);
+  result.sizes = bounds.sizes;
   for (auto [stride, size, step] :
-       llvm::zip_equal(result.strides, box.sizes, box.steps)) {
+       llvm::zip_equal(result.strides, bounds.sizes, bounds.steps)) {
     stride = stride * step;
-    result.mayRepeat |= size != 1 && !step.isConstant();
+    result.mayHaveZeroStride |= size != 1 && !step.isConstant();
   }
-  result.isWhole = isWhole && result == *this;
+  result.coversBuffer = coversBuffer && result == *this;
   return result;
 }
 
@@ -47,8 +48,8 @@ View View::reshape(ArrayRef<Index> newSizes) const {
     return uniform(type, splat, newSizes);
   View result = dense(type, buffer, newSizes);
   result.offset = offset;
-  result.isWhole = isWhole;
-  result.mayRepeat = mayRepeat;
+  result.coversBuffer = coversBuffer;
+  result.mayHaveZeroStride = mayHaveZeroStride;
   return result;
 }
 

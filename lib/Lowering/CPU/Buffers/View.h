@@ -10,27 +10,31 @@ namespace mlir::tad::cpu {
 
 /// A block of memory.
 struct Buffer {
-  enum class Rights : uint8_t {
-    /// A constant, or an ordinary argument.
-    Read,
-    /// A donated argument.
-    Write,
-    /// The code must free it, or hand it over.
-    Own
+  /// In order of what the function may do with the memory.
+  enum class Ownership : uint8_t {
+    /// A constant or an ordinary argument, which may only be read.
+    Borrowed,
+    /// A `tad.donated` argument, which may also be written.
+    Donated,
+    /// An allocation, which must be freed or passed on to a new owner.
+    Owned
   };
 
   Value pointer;
-  Rights rights;
+  Ownership ownership;
   /// The live tensors that are views of it.
   llvm::SmallSetVector<Value, 2> aliases = {};
 };
 
-/// A box of elements: an offset, a size and a step in each dimension.
-struct Box {
+/// The part of a tensor that a slice takes: an offset, a size and a step in
+/// each dimension.
+struct SliceBounds {
   Indices offsets, sizes, steps;
 };
 
-/// A tensor without a buffer is either a splat or undefined.
+/// The element at `position` is at `offset + dot(position, strides)` in
+/// `buffer`. A view without a buffer has the value `splat` everywhere, or, if
+/// that too is null, undefined elements, as a `tensor.empty` has.
 struct View {
   static View dense(Type type, Buffer *buffer, ArrayRef<Index> sizes) {
     return {type,
@@ -56,26 +60,28 @@ struct View {
     return {type, buffer ? buffer->pointer : nullptr, offset, strides, splat};
   }
 
-  View slice(const Box &box) const;
+  View slice(const SliceBounds &bounds) const;
   View dropDims(const llvm::SmallBitVector &dropped) const;
   View expand(ArrayRef<ReassociationIndices> groups,
               ArrayRef<Index> newSizes) const;
   /// Nothing if the dimensions of a group are not evenly spaced in memory.
   std::optional<View> collapse(ArrayRef<ReassociationIndices> groups) const;
-  /// For a view that is contiguous, or has no buffer.
+  /// The same elements in row-major order. The strides are right only if this
+  /// view is contiguous, or has no buffer.
   View reshape(ArrayRef<Index> newSizes) const;
 
   friend bool operator==(const View &, const View &) = default;
 
+  /// The type of an element.
   Type type;
   Buffer *buffer = nullptr;
   Value splat;
   Index offset;
   Indices sizes, strides;
   /// Whether it is all of its buffer, in row-major order.
-  bool isWhole = false;
+  bool coversBuffer = false;
   /// Whether a stride may be 0 at run time, though it is not known to be.
-  bool mayRepeat = false;
+  bool mayHaveZeroStride = false;
 };
 
 } // namespace mlir::tad::cpu

@@ -35,8 +35,8 @@ Type findUnsupportedType(Operation *op);
 /// the ops in its regions. It passes on, as they are, all ops without tensors.
 bool isSupported(Operation *op);
 
-/// Whether any op in `module` has an unsupported type. `--tad-cpu-prepare` leaves
-/// such a module alone, which it meets only if it is run by hand.
+/// Whether any op in `module` has an unsupported type. `--tad-cpu-prepare`
+/// leaves such a module alone, which it meets only if it is run by hand.
 bool hasUnsupportedTypes(ModuleOp module);
 
 /// Starts a remark that names the type or the op that is unsupported.

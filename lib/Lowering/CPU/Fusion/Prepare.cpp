@@ -1,4 +1,5 @@
-// Reduces tensor code to generics, slices, splats and control flow.
+// `--tad-cpu-prepare`: reduces tensor code to the few ops that fusion and the
+// bufferizer know, which are generics, slices, splats and control flow.
 
 #include "GenericBuilder.h"
 #include "Generics.h"
@@ -26,7 +27,8 @@ namespace mlir::tad {
 
 namespace mlir::tad::cpu {
 
-/// Only casts tell signed and unsigned integers from signless ones.
+/// Makes `ui8` and `si8` plain `i8`, and so on. No op computes with the former,
+/// so only the casts between them change, which then do nothing.
 static void dropSigns(ModuleOp module) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](IntegerType type) -> Type {
@@ -43,6 +45,9 @@ static void dropSigns(ModuleOp module) {
   });
 }
 
+/// Makes `op` a generic without unit dimensions, or `scf.for` loops if its body
+/// cannot be vectorized. First the body loses the ops that would stand in the
+/// way for no reason: `affine.apply`, and `tensor.dim` of an outer tensor.
 static void prepare(RewriterBase &rewriter, linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics())
     return;
@@ -83,6 +88,7 @@ static OpFoldResult add(OpBuilder &b, Location loc, OpFoldResult lhs,
   return fold<arith::AddIOp>(located, lhs, rhs);
 }
 
+/// A concatenation becomes an insertion of each input into a `tensor.empty`.
 static void prepare(RewriterBase &rewriter, tensor::ConcatOp op) {
   Location loc = op.getLoc();
   uint64_t dim = op.getDim();
@@ -121,7 +127,8 @@ static void prepare(RewriterBase &rewriter, tensor::PadOp op) {
   rewriter.replaceOp(op, castTo(rewriter, loc, result, op.getType()));
 }
 
-/// Only the indices need loops, since a kernel can add any window.
+/// A scatter becomes loops over its indices, in which a generic adds the whole
+/// window of values for one index.
 static void prepare(RewriterBase &rewriter, ScatterAddOp op) {
   auto isInWindow = [&](int64_t dim) {
     return !llvm::is_contained(op.getIndexDims(), dim);
@@ -136,7 +143,8 @@ static void prepare(RewriterBase &rewriter, tensor::GenerateOp op) {
   (void)decompose(rewriter, op);
 }
 
-/// A choice between whole tensors is a branch, which need not copy either.
+/// A select between whole tensors becomes an `scf.if`, which the bufferizer can
+/// lower without copying either of them.
 static void prepare(RewriterBase &rewriter, arith::SelectOp op) {
   if (!isa<TensorType>(op.getType()) ||
       isa<TensorType>(op.getCondition().getType()))
@@ -151,7 +159,9 @@ static void prepare(RewriterBase &rewriter, arith::SelectOp op) {
                                          yield(op.getFalseValue()));
 }
 
-/// Lets the insertion see the generic behind a change of unit dimensions.
+/// Drops the unit dimensions of the source. Generics have none, so the
+/// insertion then takes its producer's result directly, and that can be
+/// computed in place.
 static void prepare(RewriterBase &rewriter, tensor::InsertSliceOp op) {
   op.getSourceMutable().set(squeeze(rewriter, op.getLoc(), op.getSource()));
 }
