@@ -3,8 +3,8 @@
 #include "tensorad/Arrays/Npy.h"
 #include "tensorad/Arrays/Safetensors.h"
 
-using namespace mlir;
 using namespace mlir::tad;
+using llvm::StringRef;
 
 static void checkRoundTrip(const Array &array) {
   std::string bytes;

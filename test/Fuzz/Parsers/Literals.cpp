@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-using namespace mlir;
 using namespace mlir::tad;
+using llvm::StringRef;
 
 /// Whether the literal's own type would take long to fill, or to print.
 static bool isLarge(StringRef text) {
