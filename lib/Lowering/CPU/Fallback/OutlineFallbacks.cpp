@@ -28,6 +28,7 @@
 #include "tensorad/Lowering/CPU/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -177,6 +178,8 @@ private:
 
   ModuleOp module;
   SymbolTable symbols;
+  /// Equal fallbacks are compiled once.
+  DenseSet<func::FuncOp, FunctionEquivalence> fallbacks;
   unsigned numOutlined = 0;
 };
 } // namespace
@@ -257,13 +260,20 @@ void FallbackOutliner::outlineFallback(OpRange range) {
     for (OpResult result : range.first->getResults())
       destinations[result] = findDestination(result);
   // With the name of a kernel, it is listed by `--profile`.
-  func::FuncOp function = outline(range,
+  auto [function, call] = outline(range,
                                   kernelPrefix + "fallback_" +
                                       range.last->getName().getStringRef() +
                                       "." + Twine(numOutlined++),
                                   symbols, destinations);
   function->setAttr(kFallbackAttrName, UnitAttr::get(module.getContext()));
   isolateBuffers(function);
+  // A failed check reports its own location, so two checks are never equal.
+  if (anyNested(function, llvm::IsaPred<cf::AssertOp>))
+    return;
+  if (auto [earlier, isNew] = fallbacks.insert(function); !isNew) {
+    call.setCalleeAttr(SymbolRefAttr::get(*earlier));
+    symbols.erase(function);
+  }
 }
 
 void FallbackOutliner::findTunableRanges(
@@ -312,6 +322,8 @@ void FallbackOutliner::run() {
   emitRemarks();
   for (OpRange range : ranges)
     outlineFallback(range);
+  // Their bodies are about to change, and with them their hashes.
+  fallbacks.clear();
   for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
     if (function->hasAttr(kFallbackAttrName))
       outlineTunableRanges(function);

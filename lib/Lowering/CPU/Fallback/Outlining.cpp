@@ -7,8 +7,9 @@
 
 namespace mlir::tad::cpu {
 
-func::FuncOp outline(OpRange range, const Twine &name, SymbolTable &symbols,
-                     const DenseMap<Value, OpOperand *> &destinations) {
+std::pair<func::FuncOp, func::CallOp>
+outline(OpRange range, const Twine &name, SymbolTable &symbols,
+        const DenseMap<Value, OpOperand *> &destinations) {
   assert(range.first->getBlock() == range.last->getBlock() &&
          !range.last->hasTrait<OpTrait::IsTerminator>() &&
          "expected ops of one block, without its terminator");
@@ -76,7 +77,32 @@ func::FuncOp outline(OpRange range, const Twine &name, SymbolTable &symbols,
   auto call = func::CallOp::create(b, loc, function, operands);
   for (auto [result, replacement] : llvm::zip_equal(results, call.getResults()))
     result.replaceUsesWithIf(replacement, isOutside);
-  return function;
+  return {function, call};
+}
+
+unsigned FunctionEquivalence::getHashValue(func::FuncOp function) {
+  llvm::hash_code hash = hash_value(function.getFunctionType());
+  function.getBody().walk([&](Operation *op) {
+    hash =
+        llvm::hash_combine(hash, OperationEquivalence::computeHash(
+                                     op, OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::IgnoreLocations));
+  });
+  return hash;
+}
+
+bool FunctionEquivalence::isEqual(func::FuncOp lhs, func::FuncOp rhs) {
+  auto isMarker = [](func::FuncOp key) {
+    return key == getEmptyKey() || key == getTombstoneKey();
+  };
+  if (isMarker(lhs) || isMarker(rhs))
+    return lhs == rhs;
+  return lhs.getFunctionType() == rhs.getFunctionType() &&
+         lhs.getArgAttrsAttr() == rhs.getArgAttrsAttr() &&
+         OperationEquivalence::isRegionEquivalentTo(
+             &lhs.getBody(), &rhs.getBody(),
+             OperationEquivalence::IgnoreLocations);
 }
 
 } // namespace mlir::tad::cpu

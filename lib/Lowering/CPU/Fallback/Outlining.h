@@ -20,8 +20,16 @@ struct OpRange {
 /// ops use and returns what is used after them. Scalar constants are copied
 /// into it. `destinations` maps a result to the operand that it updates. That
 /// operand gets an argument of its own, marked as a `tad.destination`.
-func::FuncOp outline(OpRange range, const Twine &name, SymbolTable &symbols,
-                     const DenseMap<Value, OpOperand *> &destinations);
+std::pair<func::FuncOp, func::CallOp>
+outline(OpRange range, const Twine &name, SymbolTable &symbols,
+        const DenseMap<Value, OpOperand *> &destinations);
+
+/// The keys of a set in which functions are equal if they differ only in their
+/// names and locations.
+struct FunctionEquivalence : llvm::DenseMapInfo<func::FuncOp> {
+  static unsigned getHashValue(func::FuncOp function);
+  static bool isEqual(func::FuncOp lhs, func::FuncOp rhs);
+};
 
 } // namespace mlir::tad::cpu
 

@@ -129,3 +129,34 @@ func.func @externals(%x: tensor<?xf32>) -> tensor<?xf32> {
   %z = call @allocates(%y) : (tensor<?xf32>) -> tensor<?xf32>
   return %z : tensor<?xf32>
 }
+
+// -----
+
+// Equal ops share a function, unless they would report a failure each at its own place.
+// CHECK-LABEL: func.func @shared(
+// CHECK-NEXT:    call @tad.kernel.fallback_linalg.sub.0(
+// CHECK-NEXT:    call @tad.kernel.fallback_linalg.sub.0(
+// CHECK-NEXT:    call @tad.kernel.fallback_linalg.sub.2(
+// CHECK-NEXT:    call @tad.kernel.fallback_linalg.map.3(
+// CHECK-NEXT:    call @tad.kernel.fallback_linalg.map.4(
+// CHECK-NOT:   @tad.kernel.fallback_linalg.sub.1
+!t = tensor<4xi24>
+func.func @shared(%x: !t, %y: !t, %holds: i1) -> !t {
+  // expected-remark @below {{'tensor<4xi24>'}}
+  %a = linalg.sub ins(%x, %y : !t, !t) outs(%x : !t) -> !t
+  // expected-remark @below {{'tensor<4xi24>'}}
+  %b = linalg.sub ins(%y, %a : !t, !t) outs(%a : !t) -> !t
+  // expected-remark @below {{'tensor<4xi24>'}}
+  %c = linalg.sub ins(%b, %b : !t, !t) outs(%b : !t) -> !t
+  // expected-remark @below {{'tensor<4xi24>'}}
+  %d = linalg.map ins(%c : !t) outs(%x : !t) (%in: i24, %out: i24) {
+    cf.assert %holds, "fails"
+    linalg.yield %in : i24
+  }
+  // expected-remark @below {{'tensor<4xi24>'}}
+  %e = linalg.map ins(%d : !t) outs(%y : !t) (%in: i24, %out: i24) {
+    cf.assert %holds, "fails"
+    linalg.yield %in : i24
+  }
+  return %e : !t
+}
