@@ -3,7 +3,9 @@
 Values are used again and again after they are overwritten, so a wrong decision
 to write in place, to free or to share a buffer changes a result.
 
-aliasing.py FIRST_SEED COUNT
+aliasing.py FIRST_SEED COUNT [ELEMENT]
+
+With an integer type that kernels do not have, such as i48, each op that computes is a fallback.
 """
 
 import sys
@@ -14,11 +16,22 @@ N = 6
 
 
 class Generator:
-    def __init__(self, p):
-        self.p = p
-        self.matrices = [p.input((N, N), "i64") for _ in range(3)]
-        self.rows = [p.input((N,), "i64") for _ in range(2)]
+    def __init__(self, p, element):
+        self.p, self.element = p, element
+        self.matrices = [self.input((N, N)) for _ in range(3)]
+        self.rows = [self.input((N,)) for _ in range(2)]
         self.positions = [p.size(1), p.scalar("arith.constant 4 : index")]
+
+    def convert(self, op, x, element):
+        if x.element == element:
+            return x
+        return self.p.define(x.shape, element, f"arith.{op} {x} : {x.type} to $T")
+
+    def input(self, shape):
+        return self.convert("trunci", self.p.input(shape, "i64"), self.element)
+
+    def output(self):
+        return self.convert("extsi", self.any(), "i64")
 
     def pick(self, values):
         """Mostly a recent value, which is then likely to die here."""
@@ -43,15 +56,15 @@ class Generator:
 
     def extract(self, matrix, line):
         text = f"tensor.extract_slice {matrix}{line} : {matrix.type} to $T"
-        return self.p.define((N,), "i64", text)
+        return self.p.define((N,), self.element, text)
 
     def insert(self, row, matrix, line):
         text = f"tensor.insert_slice {row} into {matrix}{line} : {row.type} into $T"
-        return self.p.define((N, N), "i64", text)
+        return self.p.define((N, N), self.element, text)
 
     def combine(self, x, y):
         op = self.p.rng.choice(["addi", "subi", "muli"])
-        return self.p.define(x.shape, "i64", f"arith.{op} {x}, {y} : $T")
+        return self.p.define(x.shape, self.element, f"arith.{op} {x}, {y} : $T")
 
     def step_read(self):
         self.add(self.extract(self.pick(self.matrices), self.line()))
@@ -72,7 +85,7 @@ class Generator:
         source, row = self.pick(self.rows), self.pick(self.rows)
         i, j = self.pick(self.positions), self.pick(self.positions)
         value = self.p.scalar(f"tensor.extract {source}[{i}] : {source.type}")
-        self.add(self.p.define((N,), "i64", f"tensor.insert {value} into {row}[{j}] : $T"))
+        self.add(self.p.define((N,), self.element, f"tensor.insert {value} into {row}[{j}] : $T"))
 
     def step_generic(self):
         def indexed(tensor):
@@ -89,18 +102,18 @@ class Generator:
         if len(x.shape) == 2:
             op, how = "transpose", "permutation = [1, 0]"
         text = f"linalg.{op} ins({x} : {x.type}) outs({out} : $T) {how}"
-        self.add(self.p.define((N, N), "i64", text))
+        self.add(self.p.define((N, N), self.element, text))
 
     def step_fill(self):
-        self.add(self.p.full(self.any().shape, "i64", self.p.rng.integers(9)))
+        self.add(self.p.full(self.any().shape, self.element, self.p.rng.integers(9)))
 
     def step_shift(self):
         x, size = self.pick(self.rows), self.p.sizes([N - 1])
         text = f"tensor.extract_slice {x}[0] [{size}] [1] : {x.type} to $T"
-        head = self.p.define((N - 1,), "i64", text)
+        head = self.p.define((N - 1,), self.element, text)
         head = self.pick([head, self.combine(head, head)])
         text = f"tensor.insert_slice {head} into {x}[1] [{size}] [1] : {head.type} into $T"
-        self.add(self.p.define((N,), "i64", text))
+        self.add(self.p.define((N,), self.element, text))
 
     def region(self, depth, results, arguments=(), position=None):
         saved = self.matrices[:], self.rows[:], self.positions[:]
@@ -114,7 +127,9 @@ class Generator:
     def control(self, depth):
         p = self.p
         inits = [self.any() for _ in range(p.rng.integers(1, 4))]
-        results, carried, after = ([p.tensor(t.shape, "i64") for t in inits] for _ in range(3))
+        results, carried, after = (
+            [p.tensor(t.shape, self.element) for t in inits] for _ in range(3)
+        )
         bound = ", ".join(f"{a} = {b}" for a, b in zip(carried, inits, strict=True))
         i, j, one, trips = p.fresh(), p.fresh(), p.size(1), p.size(p.rng.integers(4))
         kind = p.rng.choice(["for", "for", "if", "if", "while"])
@@ -148,16 +163,15 @@ class Generator:
                 steps[self.p.rng.integers(len(steps))]()
 
 
-def main():
-    first, count = map(int, sys.argv[1:])
-    for seed in range(first, first + count):
-        p = Program(seed, dynamic=seed % 2 == 1)
+def main(first, count, element="i64"):
+    for seed in range(int(first), int(first) + int(count)):
+        p = Program(seed, dynamic=seed % 2 == 1, has_fallbacks=element != "i64")
         for _ in range(4):
-            generator = Generator(p)
+            generator = Generator(p, element)
             generator.block(14, 0)
-            p.output(f"seed {seed}", *(generator.any() for _ in range(4)))
+            p.output(f"seed {seed}", *(generator.output() for _ in range(4)))
         p.check([["--threads=1"]], donated=[tensor for tensor, _ in p.arguments[::2]])
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -49,11 +49,14 @@ def types(tensors):
 
 
 class Program:
-    """One function. With `dynamic`, it learns its sizes only when it runs."""
+    """One function. With `dynamic`, it learns its sizes only when it runs.
 
-    def __init__(self, seed, dynamic=False):
+    It fails if an op falls back to -O0, unless it is meant to, with `has_fallbacks`.
+    """
+
+    def __init__(self, seed, dynamic=False, has_fallbacks=False):
         self.rng = np.random.default_rng(seed)
-        self.dynamic = dynamic
+        self.dynamic, self.has_fallbacks = dynamic, has_fallbacks
         self.lines, self.arguments, self.results = [], [], []
         self.count = 0
 
@@ -181,7 +184,7 @@ class Program:
             command = ["tensor-run", source, f"--input=@{inputs}", f"--output=@{outputs}"]
             done = subprocess.run([*command, *flags], stderr=subprocess.PIPE, text=True)
             # A fallback would be compared with itself.
-            if done.returncode or FALLBACK in done.stderr:
+            if done.returncode or (FALLBACK in done.stderr and not self.has_fallbacks):
                 problem = "failed" if done.returncode else "fell back to -O0"
                 print(self.text(donated))
                 sys.exit(f"tensor-run {' '.join(flags)} {problem}:\n{done.stderr}")
