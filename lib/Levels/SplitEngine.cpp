@@ -1,4 +1,5 @@
 #include "tensorad/Levels/SplitEngine.h"
+#include "Dialect/Analysis/BitWidth.h"
 #include "MinCut.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Dependence.h"
@@ -53,8 +54,7 @@ static int64_t estimateBytes(Value value) {
   // No tape holds such a value, so anything else is better.
   if (!element.isIntOrIndexOrFloat())
     return int64_t(kLimit);
-  unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
-  unsigned bytes = llvm::divideCeil(bits, 8);
+  unsigned bytes = llvm::divideCeil(getStorageBitWidth(element), 8);
   return int64_t(std::clamp(count * bytes, 1.0, kLimit));
 }
 

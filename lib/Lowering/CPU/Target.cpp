@@ -1,4 +1,5 @@
 #include "Target.h"
+#include "Dialect/Analysis/BitWidth.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -84,9 +85,7 @@ int64_t Target::getLanes(Type element) const {
 int64_t getByteSize(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return 2 * getByteSize(complex.getElementType());
-  if (type.isIndex())
-    return 8;
-  return llvm::PowerOf2Ceil(llvm::divideCeil(type.getIntOrFloatBitWidth(), 8));
+  return llvm::PowerOf2Ceil(llvm::divideCeil(getStorageBitWidth(type), 8));
 }
 
 } // namespace mlir::tad::cpu

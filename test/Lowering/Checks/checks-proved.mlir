@@ -151,3 +151,22 @@ func.func @checked_size(%n: index, %condition: i1) {
   %quotient = arith.divui %c1, %next : index
   return
 }
+
+// The state has the size of `%x` only until the branch replaces it.
+// CHECK-LABEL: @changing_size
+func.func @changing_size(%x: !vector, %other: !vector, %keep: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c0 : !vector
+  scf.for %i = %c0 to %n step %c1 iter_args(%state = %x) -> !vector {
+    // CHECK: cf.assert
+    %element = tensor.extract %state[%i] : !vector
+    %next = scf.if %keep -> !vector {
+      scf.yield %state : !vector
+    } else {
+      scf.yield %other : !vector
+    }
+    scf.yield %next : !vector
+  }
+  return
+}

@@ -45,15 +45,23 @@ SizeTracer::Sizes SizeTracer::findEqualUncached(Variable variable) {
     if (auto note = dyn_cast<ShapeNoteOp>(user))
       return {SymbolicExpr::get(note.getSizes()[type.getDynamicDimIndex(dim)])};
 
-  if (auto result = dyn_cast<OpResult>(value))
-    return findEqualInOperands(result, dim);
-  auto argument = cast<BlockArgument>(value);
-  Operation *owner = argument.getOwner()->getParentOp();
+  auto result = dyn_cast<OpResult>(value);
+  Operation *owner =
+      result ? result.getOwner() : value.getParentBlock()->getParentOp();
   if (isa_and_present<scf::ForOp>(owner))
-    return findEqualInFor(owner, argument.getArgNumber() - 1, dim);
+    return findEqualInFor(owner,
+                          result
+                              ? result.getResultNumber()
+                              : cast<BlockArgument>(value).getArgNumber() - 1,
+                          dim);
   if (isa_and_present<scf::WhileOp>(owner))
-    return findEqualInWhile(owner, argument, dim);
-  return {};
+    return findEqualInWhile(owner, value, dim);
+  if (!result)
+    return {};
+  if (isa<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp, CheckpointOp>(
+          owner))
+    return findEqualInBranches(result, dim);
+  return findEqualInOperands(result, dim);
 }
 
 SizeTracer::Sizes SizeTracer::findEqualInOperands(OpResult result,
@@ -120,12 +128,6 @@ SizeTracer::Sizes SizeTracer::findEqualInOperands(OpResult result,
       .Case([&](RecordOp op) {
         return op.getGrow() ? Sizes() : same(op.getTape());
       })
-      .Case([&](scf::ForOp op) {
-        return findEqualInFor(op, result.getResultNumber(), dim);
-      })
-      .Case([&](scf::WhileOp op) { return findEqualInWhile(op, result, dim); })
-      .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp, CheckpointOp>(
-          [&](auto) { return findEqualInBranches(result, dim); })
       .Case([&](linalg::LinalgOp op) {
         OpOperand *init = op.getDpsInitOperand(result.getResultNumber());
         Sizes equal = same(init->get());
@@ -201,18 +203,18 @@ SizeTracer::Sizes SizeTracer::findEqualIfInvariant(Value init, Value argument,
   auto [entry, isNew] = isInvariant.try_emplace(carried, true);
   bool holds = entry->second;
   if (isNew) {
-    size_t numCertain = equalInRegions.size();
-    ++numAssumptions;
+    size_t numEqual = equalInRegions.size(), numOrigins = origins.size();
     holds = leadsTo(sizeOf(yielded, dim), findOrigin(initial));
-    --numAssumptions;
     // A proof may rest on the assumption of an outer loop, so only a refutation
     // is final.
     if (holds)
       isInvariant.erase(carried);
     else
       isInvariant[carried] = false;
-    while (!holds && equalInRegions.size() > numCertain)
+    while (!holds && equalInRegions.size() > numEqual)
       equalInRegions.pop_back();
+    while (!holds && origins.size() > numOrigins)
+      origins.pop_back();
   }
   return holds ? Sizes{initial} : Sizes();
 }
@@ -248,7 +250,7 @@ SizeTracer::Sizes SizeTracer::findEqualInBranches(OpResult result,
 SymbolicExpr SizeTracer::findOrigin(SymbolicExpr size) {
   std::optional<Variable> start = size.getVariable();
   for (auto variable = start; variable; variable = size.getVariable()) {
-    if (auto cached = origins.find(*variable); cached != origins.end()) {
+    if (const auto *cached = origins.find(*variable); cached != origins.end()) {
       size = cached->second;
       break;
     }
@@ -257,7 +259,7 @@ SymbolicExpr SizeTracer::findOrigin(SymbolicExpr size) {
       break;
     size = std::move(equal[0]);
   }
-  if (start && numAssumptions == 0)
+  if (start)
     origins.try_emplace(*start, size);
   return size;
 }
@@ -269,11 +271,14 @@ bool SizeTracer::leadsTo(const SymbolicExpr &size, const SymbolicExpr &origin) {
     SymbolicExpr next = pending.pop_back_val();
     if (next == origin)
       return true;
-    if (auto variable = next.getVariable();
-        variable && seen.insert(*variable).second) {
-      Sizes equal = findEqual(*variable);
-      std::move(equal.rbegin(), equal.rend(), std::back_inserter(pending));
-    }
+    std::optional<Variable> variable = next.getVariable();
+    if (!variable || !seen.insert(*variable).second)
+      continue;
+    if (const auto *cached = origins.find(*variable);
+        cached != origins.end() && cached->second == origin)
+      return true;
+    Sizes equal = findEqual(*variable);
+    std::move(equal.rbegin(), equal.rend(), std::back_inserter(pending));
   }
   return false;
 }

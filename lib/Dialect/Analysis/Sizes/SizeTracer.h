@@ -61,14 +61,13 @@ private:
   /// The sizes of loop-carried values: true while one is assumed to be the same
   /// in every iteration, and false once that has been refuted.
   DenseMap<Variable, bool> isInvariant;
-  unsigned numAssumptions = 0;
   /// `findEqual` of the values of loops and branches, without which nests of
-  /// them would take exponential time. An assumption that is refuted drops the
-  /// entries that were added under it.
+  /// them would take exponential time, and `findOrigin`, without which chains
+  /// would take quadratic time. An assumption that is refuted drops the entries
+  /// that were added under it.
   llvm::MapVector<Variable, Sizes> equalInRegions;
-  /// The results of `findOrigin` and `expand`, with which queries along a chain
-  /// of ops take linear time in all.
-  llvm::SmallDenseMap<Variable, SymbolicExpr> origins, expansions;
+  llvm::SmallMapVector<Variable, SymbolicExpr, 4> origins;
+  llvm::SmallDenseMap<Variable, SymbolicExpr> expansions;
 };
 
 } // namespace mlir::tad
