@@ -5,12 +5,14 @@
 
 #include "Dialect/Workarounds/ControlFlow.h"
 #include "Support.h"
+#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -109,6 +111,9 @@ static LogicalResult liftBranches(ModuleOp module) {
       rewriter.setInsertionPoint(op);
       workarounds::renumberSwitchCases(rewriter, op);
     });
+    // A value that has moved into an `scf` op is not a valid affine symbol.
+    if (failed(lowerMisplacedAffineOps(owner)))
+      return failure();
   }
   return success();
 }

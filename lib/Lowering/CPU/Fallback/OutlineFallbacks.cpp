@@ -23,6 +23,7 @@
 #include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "Outlining.h"
 #include "Support.h"
+#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/CPU/Passes.h"
@@ -342,6 +343,9 @@ struct OutlineFallbacks : impl::CpuOutlineFallbacksPassBase<OutlineFallbacks> {
     simplify(module);
     sinkUnstorableValues(module);
     FallbackOutliner(module).run();
+    // A call may have taken the place of an op that gave an affine symbol.
+    if (failed(lowerMisplacedAffineOps(module)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -67,3 +67,20 @@ func.func @encodings(%a: tensor<2xf32, "tag">, %b: tensor<2xf32, #sparse>) -> te
   %c = arith.constant dense<[1.0, 2.0]> : tensor<2xf32, "tag">
   return %c : tensor<2xf32, "tag">
 }
+
+// In a branch, the loaded bound is no affine symbol.
+// CHECK-LABEL: @affine_in_a_block(
+// CHECK:       scf.if
+// CHECK:         scf.for
+// CHECK-NEXT:      memref.store
+func.func @affine_in_a_block(%c: i1, %t: tensor<4xf32>, %m: memref<4xf32>, %bound: memref<index>, %x: f32) {
+  cf.cond_br %c, ^fill, ^end
+^fill:
+  %n = memref.load %bound[] : memref<index>
+  affine.for %i = 0 to %n {
+    affine.store %x, %m[%i] : memref<4xf32>
+  }
+  cf.br ^end
+^end:
+  return
+}
