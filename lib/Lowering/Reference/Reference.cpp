@@ -20,6 +20,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -36,15 +37,20 @@ static bool anyTensor(TypeRange types) {
   return llvm::any_of(types, llvm::IsaPred<TensorType>);
 }
 
+static bool givesOrDeclaresTensors(Operation *op) {
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return anyTensor(function.getArgumentTypes()) ||
+           anyTensor(function.getResultTypes());
+  if (auto global = dyn_cast<ml_program::GlobalOp>(op))
+    return isa<TensorType>(global.getType());
+  return anyTensor(op->getResultTypes());
+}
+
 static bool holdsTensors(ModuleOp module) {
-  return module
-      .walk([&](Operation *op) {
-        auto function = dyn_cast<func::FuncOp>(op);
-        bool found = anyTensor(function ? TypeRange(function.getArgumentTypes())
-                                        : TypeRange(op->getResultTypes()));
-        return found ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+  auto check = [](Operation *op) {
+    return WalkResult(failure(givesOrDeclaresTensors(op)));
+  };
+  return module.walk(check).wasInterrupted();
 }
 
 template <typename... Ops>

@@ -18,6 +18,7 @@
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -80,6 +81,17 @@ static void inlineIfShort(func::FuncOp function) {
     function->setAttr("always_inline", UnitAttr::get(function.getContext()));
 }
 
+/// Whether `op`, which is in the module's body, has tensors that the tuned
+/// passes will not lower. A global may have no use, and so no fallback that
+/// loads it.
+static bool needsReferenceLowering(Operation &op) {
+  if (isa<func::FuncOp>(op))
+    return op.hasAttr(kFallbackAttrName);
+  if (auto global = dyn_cast<ml_program::GlobalOp>(op))
+    return involvesTensors(global.getType());
+  return involvesTensors(&op);
+}
+
 namespace {
 struct LowerFallbacks : impl::CpuLowerFallbacksPassBase<LowerFallbacks> {
   static OpPassManager getPipeline() {
@@ -121,11 +133,7 @@ struct LowerFallbacks : impl::CpuLowerFallbacksPassBase<LowerFallbacks> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    // Tensors may also be in an op that is no `func.func`, such as a module.
-    if (llvm::none_of(module.getOps(), [](Operation &op) {
-          return isa<func::FuncOp>(op) ? op.hasAttr(kFallbackAttrName)
-                                       : involvesTensors(&op);
-        }))
+    if (llvm::none_of(module.getOps(), needsReferenceLowering))
       return markAllAnalysesPreserved();
 
     SymbolTable symbols(module);
