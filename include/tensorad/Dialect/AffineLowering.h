@@ -3,13 +3,11 @@
 #ifndef TENSORAD_DIALECT_AFFINELOWERING_H
 #define TENSORAD_DIALECT_AFFINELOWERING_H
 
+#include "tensorad/Dialect/Analysis/Divisors.h"
+
 #include "mlir/IR/Operation.h"
 
 namespace mlir::tad {
-
-/// The divisor of each `mod`, `floordiv` and `ceildiv` in `exprs`, inner ones
-/// first.
-SmallVector<AffineExpr> getDivisors(ArrayRef<AffineExpr> exprs);
 
 /// Replaces the `affine` op `op`, and those in its regions.
 LogicalResult lowerAffine(Operation *op);

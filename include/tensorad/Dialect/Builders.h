@@ -1,22 +1,14 @@
-// Small pieces of IR that every part of the project builds or recognises.
+// Small pieces of IR that every part of the project builds.
 
 #ifndef TENSORAD_DIALECT_BUILDERS_H
 #define TENSORAD_DIALECT_BUILDERS_H
+
+#include "tensorad/Dialect/IR/Matchers.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::tad {
-
-/// The scalar that `value` holds everywhere, if it is a splat or a fill.
-Value matchUniformScalar(Value value);
-
-/// The constant that `value`, a scalar or a tensor, holds everywhere.
-TypedAttr matchUniformConstant(Value value);
-std::optional<APFloat> matchUniformFloat(Value value);
-
-/// Whether `value` is a constant float zero, of either sign, everywhere.
-bool isZero(Value value);
 
 /// `element` in the shape of `type`, if that has one.
 Type withElement(Type type, Type element);

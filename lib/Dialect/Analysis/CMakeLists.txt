@@ -2,6 +2,7 @@ target_sources(TensorADDialect PRIVATE
   Aliases.cpp
   Calls.cpp
   Dependence.cpp
+  Divisors.cpp
   Effects.cpp
   MemoryDependence.cpp)
 

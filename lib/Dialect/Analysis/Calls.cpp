@@ -1,5 +1,5 @@
 #include "tensorad/Dialect/Calls.h"
-#include "tensorad/Dialect/AffineLowering.h"
+#include "tensorad/Dialect/Analysis/Divisors.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -5,4 +5,5 @@ target_sources(TensorADDialect PRIVATE
   IndexingOps.cpp
   LevelOps.cpp
   LibraryCalls.cpp
+  Matchers.cpp
   RuleInterfaces.cpp)

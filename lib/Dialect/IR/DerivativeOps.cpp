@@ -1,7 +1,7 @@
 // Verifiers and folds of the chain-rule product, custom calls, checkpoints and
 // tapes.
 
-#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/IR/Matchers.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/StrongZeros.h"
 

@@ -11,18 +11,6 @@
 using namespace mlir;
 using namespace mlir::affine;
 
-SmallVector<AffineExpr> tad::getDivisors(ArrayRef<AffineExpr> exprs) {
-  SmallVector<AffineExpr> divisors;
-  for (AffineExpr whole : exprs)
-    whole.walk([&](AffineExpr expr) {
-      if (llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
-                              AffineExprKind::CeilDiv},
-                             expr.getKind()))
-        divisors.push_back(cast<AffineBinaryOpExpr>(expr).getRHS());
-    });
-  return divisors;
-}
-
 /// What a reduction starts from. Upstream has no identity for `assign`, and its
 /// lowering of the loop then crashes.
 ///

@@ -1,5 +1,5 @@
 #include "tensorad/Dialect/Builders.h"
-#include "tensorad/Dialect/AffineLowering.h"
+#include "tensorad/Dialect/Analysis/Divisors.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Slice.h"
 
@@ -7,47 +7,9 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tad;
-
-Value tad::matchUniformScalar(Value value) {
-  if (auto splat = value.getDefiningOp<tensor::SplatOp>())
-    return splat.getInput();
-  auto fill = value.getDefiningOp<linalg::FillOp>();
-  if (fill && fill.value().getType() == getElementTypeOrSelf(value))
-    return fill.value();
-  return {};
-}
-
-TypedAttr tad::matchUniformConstant(Value value) {
-  if (Value scalar = matchUniformScalar(value))
-    value = scalar;
-  Attribute constant;
-  if (!matchPattern(value, m_Constant(&constant)))
-    return {};
-  if (auto splat = dyn_cast<SplatElementsAttr>(constant);
-      splat && isa<TensorType>(splat.getType()))
-    constant = splat.getSplatValue<Attribute>();
-  // `arith.constant` makes no scalar of a signed or unsigned type.
-  auto scalar = dyn_cast<TypedAttr>(constant);
-  return isa<FloatAttr, IntegerAttr>(constant) &&
-                 scalar.getType().isSignlessIntOrIndexOrFloat()
-             ? scalar
-             : TypedAttr();
-}
-
-std::optional<APFloat> tad::matchUniformFloat(Value value) {
-  if (auto constant = dyn_cast_or_null<FloatAttr>(matchUniformConstant(value)))
-    return constant.getValue();
-  return std::nullopt;
-}
-
-bool tad::isZero(Value value) {
-  std::optional<APFloat> constant = matchUniformFloat(value);
-  return constant && constant->isZero();
-}
 
 static TypedAttr getScalarAttr(Type type, double value) {
   if (isa<FloatType>(type))
