@@ -4,6 +4,8 @@ tensorad_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 tensorad_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 tensorad_tablegen(Dialect/RuleInterfaces.td Dialect/RuleInterfaces.h.inc -gen-op-interface-decls)
 tensorad_tablegen(Dialect/RuleInterfaces.td Dialect/RuleInterfaces.cpp.inc -gen-op-interface-defs)
+tensorad_tablegen(Dialect/IR/TangentTypes.td Dialect/IR/TangentTypes.h.inc -gen-type-interface-decls)
+tensorad_tablegen(Dialect/IR/TangentTypes.td Dialect/IR/TangentTypes.cpp.inc -gen-type-interface-defs)
 
 tensorad_tablegen(Levels/Passes.td Levels/Passes.h.inc -gen-pass-decls -name=Levels)
 

@@ -29,10 +29,7 @@ Value tad::moveAxis(OpBuilder &builder, Location loc, Value tensor,
 
 static bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
 
-bool BatchEngine::isBatchable(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return isScalar(tensor ? tensor.getElementType() : type);
-}
+bool BatchEngine::isBatchable(Type type) { return isNumberOrTensor(type); }
 
 bool BatchEngine::anyBatched(ValueRange values) const {
   return llvm::any_of(values, [&](Value value) { return isBatched(value); });

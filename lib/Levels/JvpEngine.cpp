@@ -6,6 +6,8 @@
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Levels/Reverse.h"
 
+#include "mlir/IR/BuiltinDialect.h"
+
 using namespace mlir;
 using namespace mlir::tad;
 
@@ -33,13 +35,26 @@ InFlightDiagnostic tad::emitMissingRule(Operation *op) {
   return error;
 }
 
+InFlightDiagnostic tad::emitMissingTangents(Location loc, Type type) {
+  InFlightDiagnostic error =
+      emitError(loc, "a derivative passes through a value of type ")
+      << type << ", which has no tangents";
+  if (!isa<BuiltinDialect>(getElementTypeOrSelf(type).getDialect()))
+    error.attachNote() << "a type gets them by tad::TangentTypeInterface";
+  return error;
+}
+
 Value JvpEngine::getTangentOrZero(Value primal) {
   if (Value tangent = getTangent(primal))
     return tangent;
   // No entry of a tape is read before it is written, so it needs no zeros.
   if (primal.getDefiningOp<TapeOp>())
     return primal;
-  return createZerosLike(*this, primal.getLoc(), primal);
+  if (hasZeroAndSum(primal.getType()))
+    return createZerosLike(*this, primal.getLoc(), primal);
+  emitMissingTangents(primal.getLoc(), primal.getType());
+  abort();
+  return primal;
 }
 
 void JvpEngine::setTangent(Value primal, Value tangent) {
@@ -126,7 +141,8 @@ LogicalResult JvpEngine::differentiate(Block &block) {
   InsertionGuard guard(*this);
   SmallVector<Operation *> ops(llvm::make_pointer_range(block));
   for (Operation *op : ops)
-    if (!op->hasTrait<OpTrait::IsTerminator>() && failed(differentiate(op)))
+    if (!op->hasTrait<OpTrait::IsTerminator>() &&
+        (failed(differentiate(op)) || isAborted))
       return failure();
   return success();
 }

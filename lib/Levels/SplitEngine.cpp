@@ -51,8 +51,8 @@ static int64_t estimateBytes(Value value) {
     for (int64_t size : tensor.getShape())
       count *= ShapedType::isDynamic(size) ? kDynamicSize : double(size);
   }
-  // No tape holds such a value, so anything else is better.
-  if (!element.isIntOrIndexOrFloat())
+  // Its size is unknown, or no tape holds it, so anything else is better.
+  if (!isNumberOrTensor(value.getType()))
     return int64_t(kLimit);
   unsigned bytes = llvm::divideCeil(getStorageBitWidth(element), 8);
   return int64_t(std::clamp(count * bytes, 1.0, kLimit));

@@ -4,6 +4,7 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
 #include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Levels/JvpEngine.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -17,6 +18,10 @@ TransposeEngine TransposeEngine::nest(Block *block) const {
   return nested;
 }
 
+const TransposeEngine &TransposeEngine::getRoot() const {
+  return parent ? parent->getRoot() : *this;
+}
+
 LogicalResult TransposeEngine::transpose(ArrayRef<Operation *> ops) {
   for (Operation *op : llvm::reverse(ops)) {
     bool isPlaceholder =
@@ -28,7 +33,7 @@ LogicalResult TransposeEngine::transpose(ArrayRef<Operation *> ops) {
     auto rule = dyn_cast<TransposeRule>(op);
     if (!rule)
       return emitNotLinear(op);
-    if (failed(rule.transpose(*this)))
+    if (failed(rule.transpose(*this)) || getRoot().isAborted)
       return failure();
   }
   return success();
@@ -83,8 +88,12 @@ SmallVector<OpFoldResult> TransposeEngine::getSizes(Value value) {
 Value TransposeEngine::getCotangentOrZero(Value linear) {
   if (Value cotangent = getCotangent(linear))
     return cotangent;
-  return createZeros(*this, linear.getLoc(), linear.getType(),
-                     getSizes(linear));
+  if (hasZeroAndSum(linear.getType()))
+    return createZeros(*this, linear.getLoc(), linear.getType(),
+                       getSizes(linear));
+  emitMissingTangents(linear.getLoc(), linear.getType());
+  getRoot().isAborted = true;
+  return linear;
 }
 
 void TransposeEngine::setCotangent(Value linear, Value cotangent) {
@@ -114,6 +123,8 @@ LogicalResult TransposeEngine::accumulate(Operation *op, Value operand,
     return !linearity.isCustomRule() || addsNothing(operand)
                ? success()
                : emitNotLinear(op);
+  if (getCotangent(operand) && !hasZeroAndSum(operand.getType()))
+    return emitMissingTangents(operand.getLoc(), operand.getType());
   Value term = castTo(*this, op->getLoc(), build(), operand.getType());
   setCotangent(operand,
                createSum(*this, op->getLoc(), getCotangent(operand), term));

@@ -53,29 +53,54 @@ FailureOr<func::FuncOp> tad::findEntryFunction(ModuleOp module,
   return error;
 }
 
-static bool isNumeric(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return (tensor ? tensor.getElementType() : type).isIntOrIndexOrFloat();
+/// Whether `mode` builds a basis of each argument and result that it takes.
+static bool needsBases(DeriveMode mode) {
+  return mode == DeriveMode::Jacobian || mode == DeriveMode::Hessian;
+}
+
+/// Chooses the types that take part in the derivative's signature: those of the
+/// arguments that `wrt` may name and defaults to, and of the results that get a
+/// tangent, a cotangent or a block.
+///
+/// Where floats alone make a valid request, values of other types with tangents
+/// are constants, so a type that gains tangents changes no signature.
+static TypeFilter chooseActiveTypes(func::FuncOp primal,
+                                    const DeriveOptions &options) {
+  if (options.mode == DeriveMode::Vmap)
+    return isNumberOrTensor;
+  ArrayRef<Type> arguments = primal.getArgumentTypes();
+  auto namesFloat = [&](unsigned position) {
+    return position < arguments.size() && isFloatOrTensor(arguments[position]);
+  };
+  bool floatsSuffice = llvm::any_of(arguments, isFloatOrTensor) &&
+                       llvm::any_of(primal.getResultTypes(), isFloatOrTensor) &&
+                       llvm::all_of(options.wrt, namesFloat);
+  return floatsSuffice || needsBases(options.mode) ? isFloatOrTensor
+                                                   : isDifferentiable;
 }
 
 /// The positions that `wrt` lists, or else those that it stands for.
-static FailureOr<SmallVector<unsigned>>
-resolveWrt(func::FuncOp primal, const DeriveOptions &options) {
-  bool isVmap = options.mode == DeriveMode::Vmap;
+static FailureOr<SmallVector<unsigned>> resolveWrt(func::FuncOp primal,
+                                                   const DeriveOptions &options,
+                                                   TypeFilter isActive) {
   ArrayRef<Type> types = primal.getArgumentTypes();
   auto isEligible = [&](unsigned position) {
-    return isVmap ? isNumeric(types[position])
-                  : isDifferentiable(types[position]);
+    return isActive(types[position]);
   };
   auto fail = [&] { return emitError(primal.getLoc()); };
-  StringRef wanted = isVmap ? "number" : "float";
+  std::string wanted = options.mode == DeriveMode::Vmap ? "number" : "float";
+  wanted += " or a ranked tensor of them";
+  if (needsBases(options.mode))
+    wanted += (", for mode=" + kDeriveModeNames[size_t(options.mode)]).str();
+  else if (options.mode != DeriveMode::Vmap)
+    wanted += ", or another type with tangents";
   SmallVector<unsigned> wrt = options.wrt;
   if (wrt.empty())
     wrt =
         llvm::filter_to_vector(llvm::seq(primal.getNumArguments()), isEligible);
   if (wrt.empty())
     return fail() << "@" << primal.getName() << " has no argument that is a "
-                  << wanted << " or a ranked tensor of them";
+                  << wanted;
   for (unsigned position : wrt) {
     if (position >= types.size())
       return fail() << "wrt=" << position << " is out of range: @"
@@ -84,31 +109,31 @@ resolveWrt(func::FuncOp primal, const DeriveOptions &options) {
                     << ", counted from 0";
     if (!isEligible(position))
       return fail() << "wrt=" << position << " names an argument of type "
-                    << types[position] << ", and needs a " << wanted
-                    << " or a ranked tensor of them";
+                    << types[position] << ", and needs a " << wanted;
     if (llvm::count(wrt, position) > 1)
       return fail() << "wrt names argument " << position << " twice";
   }
   return wrt;
 }
 
-static LogicalResult checkResults(func::FuncOp primal, DeriveMode mode) {
+static LogicalResult checkResults(func::FuncOp primal, DeriveMode mode,
+                                  TypeFilter isActive) {
   ArrayRef<Type> types = primal.getResultTypes();
   auto fail = [&] {
     return emitError(primal.getLoc(), "mode=")
            << kDeriveModeNames[size_t(mode)];
   };
   if (mode == DeriveMode::Vmap) {
-    if (llvm::all_of(types, isNumeric))
+    if (llvm::all_of(types, isActive))
       return success();
     return fail() << " needs results that are numbers or ranked tensors";
   }
-  if (llvm::none_of(types, isDifferentiable))
+  if (llvm::none_of(types, isActive))
     return fail() << " needs a float result, and @" << primal.getName()
                   << " has none";
   auto tensor = dyn_cast<RankedTensorType>(types.front());
   bool isScalar =
-      isDifferentiable(types.front()) && (!tensor || tensor.getRank() == 0);
+      isFloatOrTensor(types.front()) && (!tensor || tensor.getRank() == 0);
   if (!isScalar &&
       (mode == DeriveMode::Grad || mode == DeriveMode::ValueAndGrad))
     return fail() << " needs a first result that is a float scalar, and @"
@@ -135,6 +160,9 @@ static LogicalResult checkSparse(func::FuncOp primal,
     if (!table || table.getRank() == 0)
       return fail() << " names an argument of type " << type
                     << ", which has no rows";
+    if (!isFloatOrTensor(table))
+      return fail() << " names an argument of type " << type
+                    << ", and needs a tensor of floats";
   }
   return success();
 }
@@ -145,8 +173,9 @@ FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
   if (failed(found))
     return failure();
   func::FuncOp primal = *found;
-  FailureOr<SmallVector<unsigned>> wrt = resolveWrt(primal, options);
-  if (failed(wrt) || failed(checkResults(primal, options.mode)) ||
+  TypeFilter isActive = chooseActiveTypes(primal, options);
+  FailureOr<SmallVector<unsigned>> wrt = resolveWrt(primal, options, isActive);
+  if (failed(wrt) || failed(checkResults(primal, options.mode, isActive)) ||
       failed(checkSparse(primal, options, *wrt)))
     return failure();
   std::string name = options.name;
@@ -158,7 +187,7 @@ FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
            << name << " exists already; choose another with name=";
 
   module.getContext()->loadDialect<TadDialect>();
-  Wrapper wrapper(primal, *wrt);
+  Wrapper wrapper(primal, *wrt, isActive);
   auto build = [&] {
     switch (options.mode) {
     case DeriveMode::Grad:

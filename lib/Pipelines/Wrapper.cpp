@@ -39,7 +39,7 @@ SmallVector<Value> Wrapper::buildGrad(bool withValue) {
 SmallVector<Value> Wrapper::buildVjp() {
   SmallVector<Value> results =
       callWatched(addArguments(primal.getArgumentTypes()), 1);
-  SmallVector<Value> outputs = filterDifferentiable(results);
+  SmallVector<Value> outputs = filterActive(results);
   llvm::append_range(
       results,
       backward(outputs, addArguments(ValueRange(outputs).getTypes()), 1));
@@ -54,7 +54,7 @@ SmallVector<Value> Wrapper::buildJvp() {
                                   addArgument(argument.getType()), 1);
   }
   SmallVector<Value> results = call(arguments);
-  for (Value result : filterDifferentiable(results))
+  for (Value result : filterActive(results))
     results.push_back(UnpackDualOp::create(*this, loc, result, 1).getTangent());
   return results;
 }
@@ -69,7 +69,8 @@ static OpFoldResult multiply(OpBuilder &builder, Location loc,
       builder, loc, AffineMap::get(0, sizes.size(), product), sizes);
 }
 
-/// Enters a batch of the values like `like` that are 1 in one element.
+/// Enters a batch over the standard basis of `like`: each example has the shape
+/// of `like`, and is 1 in one element and 0 in the others.
 Value Wrapper::enterBasis(Value like, int64_t level) {
   SmallVector<OpFoldResult> sizes = getSizes(*this, loc, like);
   OpFoldResult count = multiply(*this, loc, sizes);
@@ -88,8 +89,9 @@ Value Wrapper::enterBasis(Value like, int64_t level) {
                          createReshape(*this, loc, identity, sizes), 0, level);
 }
 
-/// Leaves the batch over the elements of `like`, whose dimensions the result
-/// has before or after those of `example`. Two scalars give a scalar.
+/// Leaves a batch that `enterBasis(like)` entered. The result has the
+/// dimensions of `like` before those of `example` if `isLikeFirst`, and else
+/// after them. Two scalars give a scalar.
 Value Wrapper::leaveBasis(Value example, Value like, bool isLikeFirst,
                           int64_t level) {
   SmallVector<OpFoldResult> outer = getSizes(*this, loc, like);
@@ -104,7 +106,7 @@ Value Wrapper::leaveBasis(Value example, Value like, bool isLikeFirst,
       *this, loc,
       UnbatchOp::create(*this, loc, type, example, nullptr, axis, level),
       sizes);
-  if (isa<FloatType>(example.getType()) && isa<FloatType>(like.getType()))
+  if (!isa<TensorType>(example.getType()) && !isa<TensorType>(like.getType()))
     return tensor::ExtractOp::create(*this, loc, block, ValueRange());
   return block;
 }
@@ -115,8 +117,7 @@ SmallVector<Value> Wrapper::pullBackBases(ValueRange arguments,
   int64_t batchLevel = lowestLevel,
           reverseLevel = lowestLevel + primal.getNumResults();
   SmallVector<Value> blocks;
-  for (Value output :
-       filterDifferentiable(callWatched(arguments, reverseLevel))) {
+  for (Value output : filterActive(callWatched(arguments, reverseLevel))) {
     ValueRange rows =
         backward(output, enterBasis(output, batchLevel), reverseLevel);
     for (Value row : rows)

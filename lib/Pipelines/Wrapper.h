@@ -9,13 +9,16 @@
 
 namespace mlir::tad {
 
+using TypeFilter = bool (*)(Type);
+
 /// Builds a function around calls of `primal`. Its signature follows from the
 /// arguments that are added and the values that are returned.
 class Wrapper : public OpBuilder {
 public:
-  Wrapper(func::FuncOp primal, ArrayRef<unsigned> wrt)
+  /// The results whose types pass `isActive` get tangents or cotangents.
+  Wrapper(func::FuncOp primal, ArrayRef<unsigned> wrt, TypeFilter isActive)
       : OpBuilder(primal.getContext()), primal(primal), wrt(wrt),
-        loc(primal.getLoc()),
+        isActive(isActive), loc(primal.getLoc()),
         function(func::FuncOp::create(loc, "", getFunctionType({}, {}))) {
     setInsertionPointToEnd(function->addEntryBlock());
   }
@@ -45,6 +48,10 @@ private:
   SmallVector<Value> call(ValueRange arguments) {
     return func::CallOp::create(*this, loc, primal, arguments).getResults();
   }
+  SmallVector<Value> filterActive(ValueRange results) const {
+    return llvm::filter_to_vector(
+        results, [&](Value result) { return isActive(result.getType()); });
+  }
   SmallVector<Value> callWatched(SmallVector<Value> arguments, int64_t level);
   SmallVector<Value> pullBackBases(ValueRange arguments, int64_t lowestLevel);
   ValueRange backward(ValueRange outputs, ValueRange seeds, int64_t level);
@@ -53,6 +60,7 @@ private:
 
   func::FuncOp primal;
   ArrayRef<unsigned> wrt;
+  TypeFilter isActive;
   Location loc;
   OwningOpRef<func::FuncOp> function;
   SmallVector<Value> watched;

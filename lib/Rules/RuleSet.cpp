@@ -4,11 +4,27 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+static bool isComplex(Value value) {
+  return isa<ComplexType>(getElementTypeOrSelf(value));
+}
+
 void tad::jvpLinear(Operation *op, JvpEngine &engine) {
+  bool hasCoefficients =
+      !llvm::all_of(filterDifferentiable(op->getOperands()), isComplex);
   IRMapping tangents;
-  for (Value operand : op->getOperands())
-    if (isa<FloatType>(getElementTypeOrSelf(operand)))
+  for (Value operand : op->getOperands()) {
+    bool isCoefficient = hasCoefficients && isComplex(operand);
+    if (isDifferentiable(operand.getType()) && !isCoefficient) {
       tangents.map(operand, engine.getTangentOrZero(operand));
+    } else if (engine.getTangent(operand)) {
+      // Passing the operand on as a constant would drop its derivative.
+      if (isCoefficient)
+        emitMissingRule(op);
+      else
+        emitMissingTangents(op->getLoc(), operand.getType());
+      return engine.abort();
+    }
+  }
   Operation *linear = engine.clone(*op, tangents);
   for (auto [result, tangent] :
        llvm::zip(op->getResults(), linear->getResults()))

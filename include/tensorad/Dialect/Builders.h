@@ -24,17 +24,24 @@ Value createEmpty(OpBuilder &builder, Location loc,
 Value createFilled(OpBuilder &builder, Location loc,
                    ArrayRef<OpFoldResult> sizes, Value scalar);
 
-/// Zeros of `type`, a scalar or a tensor of the given sizes.
+/// Whether `createZeros` and `createSum` take values of `type`: it has
+/// tangents, or is an integer, an index or a ranked tensor of them.
+bool hasZeroAndSum(Type type);
+
+/// The zero of `type`. Only a tensor has `sizes`.
 Value createZeros(OpBuilder &builder, Location loc, Type type,
                   ArrayRef<OpFoldResult> sizes);
 Value createZerosLike(OpBuilder &builder, Location loc, Value like);
+
+/// A value like `like` that holds `value` everywhere. Unless its elements are
+/// numbers, `value` must be 0.
 Value createConstantLike(OpBuilder &builder, Location loc, Value like,
                          double value);
 
 /// `value` with the type `type`, which differs at most in what is static.
 Value castTo(OpBuilder &builder, Location loc, Value value, Type type);
 
-/// The sum of two floats, integers or tensors, either of which may be null.
+/// The sum of two values of one type. Either may be null, which counts as zero.
 Value createSum(OpBuilder &builder, Location loc, Value a, Value b);
 
 /// Checks at run time that `a` and `b` have one shape, unless that is provable.

@@ -8,6 +8,13 @@ include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 
+def Tad_Factor : AnyTypeOf<[Tad_Float, VectorOfAnyRankOf<[AnyFloat]>],
+    "a float or a ranked tensor of floats, or a vector of floats">;
+def Tad_Storable : Type<CPred<"::mlir::tad::fitsOnTape($_self)">,
+    "a number, a scalar with tangents, or a ranked tensor of them">;
+def Tad_Tape : Type<And<[AnyRankedTensor.predicate, Tad_Storable.predicate]>,
+    "a ranked tensor of numbers or of scalars with tangents", "::mlir::RankedTensorType">;
+
 def Tad_ChainMulOp : Tad_Op<"chain_mul",
     [Pure, Commutative, SameOperandsAndResultType] # ElementwiseMappable.traits> {
   let summary = "The product of the chain rule, in which zero wins";
@@ -21,8 +28,8 @@ def Tad_ChainMulOp : Tad_Op<"chain_mul",
     %dy = tad.chain_mul %dx, %slope : tensor<3xf64>
     ```
   }];
-  let arguments = (ins Tad_Float:$lhs, Tad_Float:$rhs, UnitAttr:$check);
-  let results = (outs Tad_Float:$result);
+  let arguments = (ins Tad_Factor:$lhs, Tad_Factor:$rhs, UnitAttr:$check);
+  let results = (outs Tad_Factor:$result);
   let assemblyFormat = "$lhs `,` $rhs (`check` $check^)? attr-dict `:` type($result)";
   let hasFolder = 1;
   let hasCanonicalizeMethod = 1;
@@ -41,6 +48,7 @@ def Tad_CustomCallOp : Tad_Op<"custom_call",
     | `forward` | the callee's arguments | the callee's results, then any residuals |
     | `backward` | the residuals, then a cotangent for each float result | a gradient for each float argument |
 
+    Here a value of any other type with tangents counts as a float.
     A mode that has no rule of its own transposes the other mode's, which must
     then have a body and be linear.
 
@@ -49,11 +57,11 @@ def Tad_CustomCallOp : Tad_Op<"custom_call",
     %z = tad.custom_call @cube(%x) forward @cube_fwd backward @cube_bwd : (f64) -> f64
     ```
   }];
-  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Tad_Value>:$arguments,
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Tad_ValueOrDifferentiable>:$arguments,
                        OptionalAttr<FlatSymbolRefAttr>:$jvp,
                        OptionalAttr<FlatSymbolRefAttr>:$forward,
                        OptionalAttr<FlatSymbolRefAttr>:$backward);
-  let results = (outs Variadic<Tad_Value>:$results);
+  let results = (outs Variadic<Tad_ValueOrDifferentiable>:$results);
   let assemblyFormat = [{
     $callee `(` $arguments `)` (`jvp` $jvp^)? (`forward` $forward^)?
     (`backward` $backward^)? attr-dict `:` functional-type($arguments, $results)
@@ -97,7 +105,7 @@ def Tad_TapeOp : Tad_Op<"tape", [Pure]> {
     ```
   }];
   let arguments = (ins Variadic<Index>:$sizes);
-  let results = (outs Tad_Tensor:$result);
+  let results = (outs Tad_Tape:$result);
   let assemblyFormat = "`(` $sizes `)` attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
@@ -114,9 +122,9 @@ def Tad_RecordOp : Tad_Op<"record", [Pure, AllTypesMatch<["tape", "result"]>]> {
     %next = tad.record %x into %tape[%i] : tensor<3xf64> into tensor<?x3xf64>
     ```
   }];
-  let arguments = (ins Tad_Value:$value, Tad_Tensor:$tape, Index:$index, UnitAttr:$grow,
+  let arguments = (ins Tad_Storable:$value, Tad_Tape:$tape, Index:$index, UnitAttr:$grow,
                        DefaultValuedAttr<Tad_Natural, "0">:$axis);
-  let results = (outs Tad_Tensor:$result);
+  let results = (outs Tad_Tape:$result);
   let assemblyFormat = [{
     $value `into` $tape `[` $index `]` (`axis` $axis^)? (`grow` $grow^)? attr-dict
     `:` type($value) `into` type($tape)
@@ -131,8 +139,8 @@ def Tad_LinearCallOp : Tad_Op<"linear_call", [Pure, AttrSizedOperandSegments]> {
     transposition. With `adjoint` the callee is a backward function.
   }];
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$residuals,
-                       Variadic<Tad_Float>:$tangents, UnitAttr:$adjoint);
-  let results = (outs Variadic<Tad_Float>:$results);
+                       Variadic<Tad_Differentiable>:$tangents, UnitAttr:$adjoint);
+  let results = (outs Variadic<Tad_Differentiable>:$results);
   let assemblyFormat = [{
     (`adjoint` $adjoint^)? $callee `(` $residuals `)` `(` $tangents `)` attr-dict
     `:` functional-type(operands, $results)
@@ -144,7 +152,7 @@ def Tad_ShapeNoteOp : Tad_Op<"shape_note"> {
   let description = [{
     Internal: transposition needs the shapes of values that it never computes.
   }];
-  let arguments = (ins Tad_Tensor:$value, Variadic<Index>:$sizes);
+  let arguments = (ins AnyRankedTensor:$value, Variadic<Index>:$sizes);
   let assemblyFormat = "$value `[` $sizes `]` attr-dict `:` type($value)";
 }
 

@@ -19,8 +19,9 @@ def Tad_Dialect : Dialect {
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
-    "func::FuncDialect", "linalg::LinalgDialect", "math::MathDialect",
-    "scf::SCFDialect", "tensor::TensorDialect"
+    "complex::ComplexDialect", "func::FuncDialect", "linalg::LinalgDialect",
+    "math::MathDialect", "scf::SCFDialect", "tensor::TensorDialect",
+    "vector::VectorDialect"
   ];
   let extraClassDeclaration = [{
     static constexpr StringLiteral kDonatedAttrName = "tad.donated";
@@ -41,6 +42,10 @@ def Tad_Scalar : AnyTypeOf<[AnyFloat, AnyInteger, Index]>;
 def Tad_Tensor : RankedTensorOf<[Tad_Scalar]>;
 def Tad_Value : AnyTypeOf<[Tad_Scalar, Tad_Tensor],
                           "a number or a ranked tensor of numbers">;
+def Tad_Differentiable : Type<CPred<"::mlir::tad::isDifferentiable($_self)">,
+    "a float or a ranked tensor of floats, or another type with tangents">;
+def Tad_ValueOrDifferentiable : AnyTypeOf<[Tad_Value, Tad_Differentiable],
+    "a number or a ranked tensor of numbers, or another type with tangents">;
 def Tad_Natural : ConfinedAttr<I64Attr, [IntNonNegative]> {
   let returnType = "int64_t";
   let convertFromStorage = "$_self.getInt()";

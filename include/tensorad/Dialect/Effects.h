@@ -8,7 +8,7 @@
 namespace mlir::tad {
 
 /// Whether a value of `type` may refer to memory. Any type may, except numbers,
-/// tensors and vectors of them, and functions.
+/// types with tangents, tensors and vectors of these, and functions.
 bool isHandle(Type type);
 
 /// The identity of a handle, of a global's name, or of a resource.

@@ -21,8 +21,9 @@ def Tad_MakeDualOp : Tad_LevelOp<"make_dual", [SameOperandsAndResultType]> {
     %d = tad.make_dual %x, %dx level 1 : tensor<2xf64>
     ```
   }];
-  let arguments = (ins Tad_Float:$primal, Tad_Float:$tangent, Tad_Natural:$level);
-  let results = (outs Tad_Float:$result);
+  let arguments = (ins Tad_Differentiable:$primal, Tad_Differentiable:$tangent,
+                       Tad_Natural:$level);
+  let results = (outs Tad_Differentiable:$result);
   let assemblyFormat = "$primal `,` $tangent `level` $level attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
@@ -34,8 +35,8 @@ def Tad_UnpackDualOp : Tad_LevelOp<"unpack_dual", [SameOperandsAndResultType]> {
     %y0, %dy = tad.unpack_dual %y level 1 : tensor<2xf64>
     ```
   }];
-  let arguments = (ins Tad_Float:$dual, Tad_Natural:$level);
-  let results = (outs Tad_Float:$primal, Tad_Float:$tangent);
+  let arguments = (ins Tad_Differentiable:$dual, Tad_Natural:$level);
+  let results = (outs Tad_Differentiable:$primal, Tad_Differentiable:$tangent);
   let assemblyFormat = "$dual `level` $level attr-dict `:` type($dual)";
 }
 
@@ -46,27 +47,27 @@ def Tad_WatchOp : Tad_LevelOp<"watch", [SameOperandsAndResultType]> {
     %w = tad.watch %x level 1 : tensor<3xf64>
     ```
   }];
-  let arguments = (ins Tad_Float:$input, Tad_Natural:$level);
-  let results = (outs Tad_Float:$result);
+  let arguments = (ins Tad_Differentiable:$input, Tad_Natural:$level);
+  let results = (outs Tad_Differentiable:$result);
   let assemblyFormat = "$input `level` $level attr-dict `:` type($result)";
 }
 
 def Tad_BackwardOp : Tad_LevelOp<"backward", [AttrSizedOperandSegments]> {
   let summary = "Leaves a reverse level with the gradients of watched values";
   let description = [{
-    Without `seeds` there is one output to differentiate, a scalar or of rank 0.
-    With them, each output has a seed of its type, and the results are the
-    vector-Jacobian product. Seeds are constants at this level. The op stands
-    in the block of the watches that it names.
+    Without `seeds` there is one output to differentiate, a float or a tensor of
+    rank 0 that holds one. With them, each output has a seed of its type, and the
+    results are the vector-Jacobian product. Seeds are constants at this level.
+    The op stands in the block of the watches that it names.
 
     ```mlir
     %ga, %gb = tad.backward %loss wrt %a, %b level 1 : tensor<f64> -> tensor<3xf64>, f64
     %g = tad.backward %y, %z seeds %cy, %cz wrt %w level 1 : tensor<2xf64>, f64 -> tensor<3xf64>
     ```
   }];
-  let arguments = (ins Variadic<Tad_Float>:$outputs, Variadic<Tad_Float>:$seeds,
-                       Variadic<Tad_Float>:$wrt, Tad_Natural:$level);
-  let results = (outs Variadic<Tad_Float>:$gradients);
+  let arguments = (ins Variadic<Tad_Differentiable>:$outputs, Variadic<Tad_Differentiable>:$seeds,
+                       Variadic<Tad_Differentiable>:$wrt, Tad_Natural:$level);
+  let results = (outs Variadic<Tad_Differentiable>:$gradients);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
@@ -120,8 +121,8 @@ def Tad_DetachOp : Tad_Op<"detach", [Pure, SameOperandsAndResultType]> {
     %k = tad.detach %x : f64
     ```
   }];
-  let arguments = (ins Tad_Value:$input, OptionalAttr<Tad_Natural>:$level);
-  let results = (outs Tad_Value:$result);
+  let arguments = (ins Tad_ValueOrDifferentiable:$input, OptionalAttr<Tad_Natural>:$level);
+  let results = (outs Tad_ValueOrDifferentiable:$result);
   let assemblyFormat = "$input (`level` $level^)? attr-dict `:` type($result)";
   let hasFolder = 1;
 }

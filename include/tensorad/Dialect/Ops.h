@@ -3,6 +3,8 @@
 #ifndef TENSORAD_DIALECT_OPS_H
 #define TENSORAD_DIALECT_OPS_H
 
+#include "tensorad/Dialect/IR/TangentTypes.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
@@ -25,11 +27,25 @@ struct LevelResource : SideEffects::Resource::Base<LevelResource> {
 /// In the `coordinates` of a gather or a scatter: the next tensor of indices.
 inline constexpr int64_t kIndexed = -1;
 
-/// Whether values of `type` have tangents: floats, and tensors of them.
-inline bool isDifferentiable(Type type) {
-  if (auto tensor = dyn_cast<RankedTensorType>(type))
-    type = tensor.getElementType();
-  return isa<FloatType>(type);
+/// Whether `type` is an integer, an index or a float, or a ranked tensor of
+/// them. These are the types that can be batched, gathered and scattered.
+inline bool isNumberOrTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return (tensor ? tensor.getElementType() : type).isIntOrIndexOrFloat();
+}
+
+/// Whether `type` is a float or a ranked tensor of floats. To ask whether a
+/// type has tangents, use `isDifferentiable`.
+inline bool isFloatOrTensor(Type type) {
+  return isNumberOrTensor(type) && isa<FloatType>(getElementTypeOrSelf(type));
+}
+
+/// Whether a tape can hold values of `type`: numbers, other scalars that have
+/// tangents, and ranked tensors of either.
+inline bool fitsOnTape(Type type) {
+  return isNumberOrTensor(type) ||
+         (isDifferentiable(type) &&
+          (isa<RankedTensorType>(type) || !isa<ShapedType>(type)));
 }
 
 /// Those of `values` that have tangents, in order.

@@ -39,6 +39,10 @@ public:
   /// erases `op`.
   void replaceOp(Operation *op, Operation *replacement);
 
+  /// Makes the level fail once the current rule returns. It is for a rule that
+  /// returns nothing and has reported an error.
+  void abort() { isAborted = true; }
+
   /// Whether the tangents are computed only to be transposed.
   bool isLinearizing() const { return path.getKind() == LevelKind::Reverse; }
   Path &getPath() { return path; }
@@ -54,10 +58,14 @@ private:
   LevelRemover &remover;
   DenseMap<Value, Value> tangents;
   DenseSet<Operation *> entries, exits;
+  bool isAborted = false;
 };
 
 /// Reports that `op` stands on a derivative's path and has no rule.
 InFlightDiagnostic emitMissingRule(Operation *op);
+
+/// Reports that a derivative needs a zero or a sum of `type`, which has none.
+InFlightDiagnostic emitMissingTangents(Location loc, Type type);
 
 } // namespace mlir::tad
 

@@ -62,10 +62,14 @@ public:
   }
 
 private:
+  const TransposeEngine &getRoot() const;
+
   const Linearity &linearity;
   const TransposeEngine *parent = nullptr;
   IRMapping primals;
   DenseMap<Value, Value> cotangents;
+  /// Set on the outermost engine, when any has reported a missing zero.
+  mutable bool isAborted = false;
 };
 
 } // namespace mlir::tad

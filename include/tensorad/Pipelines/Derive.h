@@ -26,6 +26,8 @@ struct DeriveOptions {
   std::string function;
   DeriveMode mode = DeriveMode::Grad;
   /// Positions of arguments. Empty for every float one; for `Vmap`, every one.
+  /// If the function has no float argument or no float result, empty stands for
+  /// every argument that has tangents.
   SmallVector<unsigned> wrt;
   /// Positions of arguments whose gradients are returned as rows and values.
   SmallVector<unsigned> sparse;

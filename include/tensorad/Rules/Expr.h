@@ -12,7 +12,8 @@
 namespace mlir::tad {
 
 /// A scalar or a tensor, and where to build with it. As a tangent it may be
-/// null, which sums and `chain` treat as zero.
+/// null, which sums and `chain` treat as zero. `+`, `chain` and `conj` take any
+/// type that has tangents; the other operators build `arith` ops on floats.
 class Expr {
 public:
   Expr(OpBuilder &builder, Location loc, Value value)
@@ -26,6 +27,12 @@ public:
   template <typename Op, typename... Arguments>
   Expr make(Arguments... arguments) const {
     return {*builder, loc, Op::create(*builder, loc, unwrap(arguments)...)};
+  }
+
+  /// Calls `create`, a function of a builder, a location and `arguments`.
+  template <typename Create, typename... Arguments>
+  Expr makeWith(Create create, Arguments... arguments) const {
+    return {*builder, loc, create(*builder, loc, unwrap(arguments)...)};
   }
 
   /// A constant of this expression's type and shape.
@@ -56,7 +63,7 @@ inline Expr operator-(Expr x) { return apply<arith::NegFOp>(x); }
 inline Expr operator+(Expr a, Expr b) {
   if (a.isNull() || b.isNull())
     return a.isNull() ? b : a;
-  return a.make<arith::AddFOp>(a, b);
+  return a.makeWith(createSum, a, b);
 }
 inline Expr operator-(Expr a, Expr b) {
   if (a.isNull() || b.isNull())
@@ -72,11 +79,19 @@ inline Expr operator-(double a, Expr b) { return b.constant(a) - b; }
 inline Expr operator*(double a, Expr b) { return b.constant(a) * b; }
 inline Expr operator/(double a, Expr b) { return b.constant(a) / b; }
 
-/// The product of the chain rule, in which zero wins.
+/// The product of the chain rule, in which zero wins. Either both factors have
+/// one type of floats, or `b` is a float scalar that scales `a`.
 inline Expr chain(Expr a, Expr b) {
   if (a.isNull() || b.isNull())
     return a.isNull() ? a : b;
+  if (a.getType() != b.getType())
+    return a.makeWith(createScaledTangent, a, b);
   return a.make<ChainMulOp>(a, b);
+}
+
+/// The complex conjugate, which a transposed product takes of its other factor.
+inline Expr conj(Expr x) {
+  return x.isNull() ? x : x.makeWith(createConjugate, x);
 }
 
 inline Expr compare(arith::CmpFPredicate predicate, Expr a, Expr b) {

@@ -110,8 +110,10 @@ private:
   MLIRContext *context;
 };
 
-/// The JVP of an op that is linear in all its float operands together: the same
-/// op, applied to their tangents.
+/// The JVP of an op that is linear in all its differentiable operands together:
+/// the same op, applied to their tangents. Where complex operands stand beside
+/// others that are differentiable, they are constant coefficients, and a
+/// tangent of one is an error.
 void jvpLinear(Operation *op, JvpEngine &engine);
 
 /// The JVP of an op whose derivative is zero wherever it has one.

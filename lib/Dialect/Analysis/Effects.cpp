@@ -12,7 +12,8 @@ using namespace mlir::tad;
 bool tad::isHandle(Type type) {
   if (isa<TensorType, VectorType>(type))
     return isHandle(getElementTypeOrSelf(type));
-  return !type.isIntOrIndexOrFloat() && !isa<ComplexType, FunctionType>(type);
+  return !isDifferentiable(type) &&
+         !isa<IntegerType, IndexType, ComplexType, FunctionType>(type);
 }
 
 static bool isOneOf(Operation *op, ArrayRef<StringRef> names) {
@@ -79,19 +80,20 @@ static bool convertsAddress(Operation *op) {
                       "memref.extract_aligned_pointer_as_index"});
 }
 
-/// Whether `op` is a bitcast, or loads an integer from where a float is stored.
+/// Whether `op` is a bitcast, or loads an integer from where a value with
+/// tangents is stored.
 static bool reinterprets(Operation *op, const MemoryAccess &access) {
   if (op->getName().getStringRef().contains_insensitive("bitcast"))
     return true;
-  auto storesFloat = [](Operation *user) {
+  auto storesDifferentiable = [](Operation *user) {
     return hasEffect<MemoryEffects::Write>(user) &&
-           llvm::any_of(user->getOperandTypes(), llvm::IsaPred<FloatType>);
+           llvm::any_of(user->getOperandTypes(), isDifferentiable);
   };
   return access.reads && !access.writes &&
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<IntegerType>) &&
          llvm::any_of(op->getOperands(), [&](Value operand) {
            return mayHoldHandles(operand.getType()) &&
-                  llvm::any_of(operand.getUsers(), storesFloat);
+                  llvm::any_of(operand.getUsers(), storesDifferentiable);
          });
 }
 

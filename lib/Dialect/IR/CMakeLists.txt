@@ -6,4 +6,5 @@ target_sources(TensorADDialect PRIVATE
   LevelOps.cpp
   LibraryCalls.cpp
   Matchers.cpp
-  RuleInterfaces.cpp)
+  RuleInterfaces.cpp
+  TangentTypes.cpp)

@@ -1,16 +1,18 @@
-// Registers the dialect's ops, attributes and inlining policy.
+// Registers the dialect's ops, attributes, inlining policy and type models.
 
 #include "LibraryCalls.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/InliningUtils.h"
 
 using namespace mlir;
@@ -41,6 +43,7 @@ void TadDialect::initialize() {
 #include "tensorad/Dialect/Ops.cpp.inc"
       >();
   addInterfaces<TadInlinerInterface>();
+  tad::detail::attachBuiltinTangentModels(*getContext());
 }
 
 LogicalResult TadDialect::verifyOperationAttribute(Operation *op,

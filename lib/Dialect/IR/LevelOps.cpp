@@ -72,6 +72,9 @@ LogicalResult BackwardOp::verify() {
   if (getOutputs().size() != 1 || (tensor && tensor.getRank() != 0))
     return emitOpError(
         "needs seeds, unless it has one output, a scalar or of rank 0");
+  // Only a real number has a 1 to serve as the seed.
+  if (Type output = getOutputs().front().getType(); !isFloatOrTensor(output))
+    return emitOpError("needs a seed for an output of type ") << output;
   return success();
 }
 

@@ -25,9 +25,11 @@ TypedAttr tad::matchUniformConstant(Value value) {
   if (auto splat = dyn_cast<SplatElementsAttr>(constant);
       splat && isa<TensorType>(splat.getType()))
     constant = splat.getSplatValue<Attribute>();
-  // `arith.constant` makes no scalar of a signed or unsigned type.
+  // Callers rebuild the constant with `arith.constant`. That makes no scalar of
+  // a signed or unsigned type, nor of a host's type that folds to a number.
   auto scalar = dyn_cast<TypedAttr>(constant);
   return isa<FloatAttr, IntegerAttr>(constant) &&
+                 scalar.getType() == getElementTypeOrSelf(value) &&
                  scalar.getType().isSignlessIntOrIndexOrFloat()
              ? scalar
              : TypedAttr();

@@ -1,5 +1,6 @@
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Analysis/Divisors.h"
+#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Slice.h"
 
@@ -44,8 +45,14 @@ Value tad::createFilled(OpBuilder &builder, Location loc,
   return linalg::FillOp::create(builder, loc, scalar, empty).getResult(0);
 }
 
+bool tad::hasZeroAndSum(Type type) {
+  return isDifferentiable(type) || isNumberOrTensor(type);
+}
+
 Value tad::createZeros(OpBuilder &builder, Location loc, Type type,
                        ArrayRef<OpFoldResult> sizes) {
+  if (isDifferentiable(type))
+    return createZeroTangent(builder, loc, type, sizes);
   Value zero = createScalar(builder, loc, getElementTypeOrSelf(type), 0);
   if (!isa<RankedTensorType>(type))
     return zero;
@@ -60,8 +67,15 @@ Value tad::createZerosLike(OpBuilder &builder, Location loc, Value like) {
 Value tad::createConstantLike(OpBuilder &builder, Location loc, Value like,
                               double value) {
   Type element = getElementTypeOrSelf(like);
-  auto type = dyn_cast<RankedTensorType>(like.getType());
-  if (!type)
+  auto type = dyn_cast<ShapedType>(like.getType());
+  bool isVector = isa<VectorType>(like.getType());
+  if (!isVector && !isNumberOrTensor(like.getType()) &&
+      isDifferentiable(like.getType())) {
+    assert(value == 0 &&
+           "zero is the only constant that every tangent type has");
+    return createZerosLike(builder, loc, like);
+  }
+  if (!isVector && !isa<RankedTensorType>(like.getType()))
     return createScalar(builder, loc, element, value);
   if (type.hasStaticShape())
     return arith::ConstantOp::create(
@@ -81,9 +95,12 @@ Value tad::castTo(OpBuilder &builder, Location loc, Value value, Type type) {
 Value tad::createSum(OpBuilder &builder, Location loc, Value a, Value b) {
   if (!a || !b)
     return a ? a : b;
-  if (isa<FloatType>(getElementTypeOrSelf(a)))
-    return arith::AddFOp::create(builder, loc, a, b);
-  return arith::AddIOp::create(builder, loc, a, b);
+  if (isDifferentiable(a.getType()))
+    return createTangentSum(builder, loc, a, b);
+  if (getElementTypeOrSelf(a).isIntOrIndex())
+    return arith::AddIOp::create(builder, loc, a, b);
+  // An unranked tensor has no tangents, but `arith` can add it.
+  return arith::AddFOp::create(builder, loc, a, b);
 }
 
 void tad::assertSameShape(OpBuilder &builder, Location loc, Value a, Value b,

@@ -46,7 +46,7 @@ static Value createFreeOpposite(OpBuilder &builder, Value value) {
 static Value createNegation(OpBuilder &builder, Value value, bool asLinalg) {
   Location loc = value.getLoc();
   Operation *negation =
-      isDifferentiable(value.getType())
+      isFloatOrTensor(value.getType())
           ? arith::NegFOp::create(builder, loc, value)
           : arith::SubIOp::create(
                 builder, loc, createConstantLike(builder, loc, value, 0), value)

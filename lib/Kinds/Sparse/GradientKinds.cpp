@@ -33,7 +33,7 @@ static SmallVector<Value> getTableSources(Value value) {
       llvm::append_range(sources, block.back().getOperands());
   llvm::erase_if(sources, [](Value source) {
     auto type = dyn_cast<RankedTensorType>(source.getType());
-    return !type || !type.getRank() || !isDifferentiable(type);
+    return !type || !type.getRank() || !isFloatOrTensor(type);
   });
   return sources;
 }
@@ -90,7 +90,7 @@ static void unpackDense(RewriterBase &rewriter, UnpackRowsOp op) {
 /// Writes the first link of a chain as `tad.sparse_rows`, if it has that form.
 static void nameSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
   RowSum sum = matchRowSum(op, [&](Operation *link) { return link == op; });
-  if (sum.base || sum.updates.size() != 1 || !isDifferentiable(op.getType()))
+  if (sum.base || sum.updates.size() != 1 || !isFloatOrTensor(op.getType()))
     return;
   const RowUpdate &update = sum.updates.front();
   int64_t idRank = std::ssize(update.indexDims);

@@ -73,7 +73,7 @@ bool Sparsifier::Plan::findSparseInputs(bool isRequired) {
   isSparse.resize(kernel.inputs.size());
   for (auto [i, input] : llvm::enumerate(kernel.inputs)) {
     auto found = matchSparse(input.value);
-    if (!found || found->empty() || !isDifferentiable(input.value.getType()) ||
+    if (!found || found->empty() || !isFloatOrTensor(input.value.getType()) ||
         !input.map.isProjectedPermutation() ||
         !(isRequired || llvm::all_of(*found, isOfRows)))
       continue;
@@ -324,7 +324,7 @@ Value Sparsifier::mapMergedRows(const Plan &plan) {
 }
 
 bool Sparsifier::rewriteKernel(OpResult result, bool isRequired) {
-  if (!isDifferentiable(result.getType()) || result.use_empty())
+  if (!isFloatOrTensor(result.getType()) || result.use_empty())
     return false;
   std::optional<Kernel> kernel = Kernel::match(result);
   if (!kernel)

@@ -65,7 +65,7 @@ bool tad::hoistFromBranches(RewriterBase &rewriter, Operation *op,
   for (unsigned position : llvm::seq(numResults)) {
     Value result = op->getResult(position);
     auto sums = matchCommonBase(op, yields, position);
-    if (!sums || !isDifferentiable(result.getType()))
+    if (!sums || !isFloatOrTensor(result.getType()))
       continue;
     RowSum total{sums->front().base, {}};
     for (const RowSum &sum : *sums)

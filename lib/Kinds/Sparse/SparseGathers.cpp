@@ -49,7 +49,7 @@ MergedRows Sparsifier::merge(Value sparse) {
 
 bool Sparsifier::gatherFromMergedRows(GatherOp op, bool isRequired) {
   auto updates = matchSparse(op.getSource());
-  if (!updates || updates->empty() || !isDifferentiable(op.getType()))
+  if (!updates || updates->empty() || !isFloatOrTensor(op.getType()))
     return false;
   int64_t axis = updates->front().getAxis();
   ArrayRef<int64_t> coordinates = op.getCoordinates();

@@ -63,7 +63,7 @@ static Value createIds(OpBuilder &builder, tensor::InsertSliceOp op,
 bool tad::rewriteSliceUpdate(RewriterBase &rewriter, tensor::InsertSliceOp op,
                              bool isRequired) {
   Value values = getAddend(op);
-  if (!values || !isDifferentiable(op.getType()))
+  if (!values || !isFloatOrTensor(op.getType()))
     return false;
 
   RowUpdate update{values, nullptr, {}, {}};

@@ -21,6 +21,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad {
@@ -47,6 +48,13 @@ void tad::lowerChainMul(RewriterBase &rewriter, ChainMulOp op) {
     Value isOrdinary = arith::OrIOp::create(
         rewriter, loc, neitherIsZero,
         compare(arith::CmpFPredicate::ORD, product, product));
+    if (auto lanes = dyn_cast<VectorType>(isOrdinary.getType())) {
+      auto flat = VectorType::get(lanes.getNumElements(), rewriter.getI1Type(),
+                                  lanes.isScalable());
+      isOrdinary = vector::ReductionOp::create(
+          rewriter, loc, vector::CombiningKind::AND,
+          vector::ShapeCastOp::create(rewriter, loc, flat, isOrdinary));
+    }
     cf::AssertOp::create(rewriter, loc, isOrdinary,
                          "a zero met a non-finite factor in the derivative")
         ->setAttr(TadDialect::kWarningAttrName, rewriter.getUnitAttr());

@@ -37,7 +37,7 @@ static SmallVector<OpFoldResult> getLeastSizes(OpBuilder &builder, Location loc,
 /// leaves its sizes undefined too; those of a `tensor.empty` may be relied on.
 static Value createUndefined(OpBuilder &builder, Location loc, Type type) {
   if (!isa<RankedTensorType>(type))
-    return createScalar(builder, loc, type, 0);
+    return createZeros(builder, loc, type, {});
   SmallVector<Value> zeros =
       decomposeMixedValues(getLeastSizes(builder, loc, type)).second;
   if (zeros.empty())

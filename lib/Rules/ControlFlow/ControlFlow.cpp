@@ -21,12 +21,10 @@ Operation *tad::rebuild(OpBuilder &builder, Operation *op, ValueRange operands,
 }
 
 LogicalResult tad::checkStorable(Value value) {
-  auto tensor = dyn_cast<RankedTensorType>(value.getType());
-  if ((tensor ? tensor.getElementType() : value.getType())
-          .isIntOrIndexOrFloat())
+  if (fitsOnTape(value.getType()))
     return success();
   return emitError(value.getLoc(), "reverse mode needs this value of type ")
-         << value.getType() << " again, and can store only numbers and tensors";
+         << value.getType() << " again, and can store only scalars and tensors";
 }
 
 static LogicalResult checkStructured(Operation *op) {

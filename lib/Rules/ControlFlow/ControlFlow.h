@@ -25,7 +25,7 @@ LogicalResult jvpControlFlow(RegionBranchOpInterface op, JvpEngine &engine);
 LogicalResult batchUniformControlFlow(RegionBranchOpInterface op,
                                       BatchEngine &engine);
 
-/// Checks that `value` is a number or a tensor, which reverse mode can store.
+/// Reports an error unless reverse mode can store `value` on a tape.
 LogicalResult checkStorable(Value value);
 
 } // namespace mlir::tad

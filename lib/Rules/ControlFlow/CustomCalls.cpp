@@ -132,7 +132,9 @@ static LogicalResult batchCustomCall(CustomCallOp op, BatchEngine &engine) {
   // Its backward function might have no argument to tell the batch's size.
   if (getTangentTypes(op.getResultTypes()).empty())
     return engine.batchInLoop(op);
-  // Its residuals may be of any type.
+  // The batched functions take every argument, and every residual, as a batch.
+  if (!llvm::all_of(op.getOperandTypes(), BatchEngine::isBatchable))
+    return engine.batchInLoop(op);
   if (op.getForward() &&
       !llvm::all_of(lookUpFunction(op, op.getForwardAttr()).getResultTypes(),
                     BatchEngine::isBatchable))

@@ -4,6 +4,7 @@
 #include "Linalg.h"
 #include "Rules/Families.h"
 #include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Dialect/Windows.h"
 
@@ -133,19 +134,22 @@ static bool foldRoundTrips(linalg::LinalgOp op) {
   return changed;
 }
 
-/// Whether the path meets only scalars in the body, and reads of their elements
-/// from tensors outside it, with no control flow but `scf.if`.
+/// Whether the path meets only scalars in the body, with no control flow but
+/// `scf.if`. The body may also read numbers from tensors outside it, since
+/// reverse mode can turn those reads into a `tad.gather`.
 static bool hasScalarBody(linalg::LinalgOp op, const Path &path) {
-  auto isTensorOnPath = [&](Value value) {
-    return isa<TensorType>(value.getType()) && path.contains(value);
+  auto isShapedOnPath = [&](Value value) {
+    return isa<ShapedType>(value.getType()) && path.contains(value);
   };
   return !op.getBlock()
               ->walk([&](Operation *nested) {
+                auto read = dyn_cast<tensor::ExtractOp>(nested);
                 bool isScalar =
-                    isa<scf::IfOp, tensor::ExtractOp, tensor::DimOp>(nested) ||
+                    isa<scf::IfOp, tensor::DimOp>(nested) ||
+                    (read && isNumberOrTensor(read.getType())) ||
                     (nested->getNumRegions() == 0 &&
-                     llvm::none_of(nested->getOperands(), isTensorOnPath));
-                isScalar &= llvm::none_of(nested->getResults(), isTensorOnPath);
+                     llvm::none_of(nested->getOperands(), isShapedOnPath));
+                isScalar &= llvm::none_of(nested->getResults(), isShapedOnPath);
                 return isScalar || !path.contains(nested)
                            ? WalkResult::advance()
                            : WalkResult::interrupt();

@@ -144,6 +144,7 @@ LogicalResult tad::splitLinalg(linalg::LinalgOp op, SplitEngine &engine) {
   op->walk([&](tensor::ExtractOp read) {
     if (linearity.contains(read.getTensor()) ||
         (isa<linalg::GenericOp>(*op) && read->getBlock() == op.getBlock() &&
+         isNumberOrTensor(read.getType()) &&
          readsLittleOfLoopState(op, read.getTensor())))
       reads.push_back(read);
   });

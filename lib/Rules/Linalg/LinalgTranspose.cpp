@@ -50,7 +50,9 @@ static LogicalResult transposeInput(linalg::LinalgOp op, Indexed source,
 
   auto type = dyn_cast<RankedTensorType>(source.value.getType());
   if (!type) {
-    Value zero = createScalar(engine, loc, element.getType(), 0);
+    if (!hasZeroAndSum(element.getType()))
+      return emitMissingTangents(loc, element.getType());
+    Value zero = createZeros(engine, loc, element.getType(), {});
     Value sum =
         builder.write({createFilled(engine, loc, {}, zero), source.map});
     Value total = builder.finish(createSum(builder, loc, sum, *term));

@@ -48,8 +48,9 @@ static LogicalResult transposeProduct(Operation *op, TransposeEngine &engine) {
   if (engine.isLinear(factor))
     return engine.emitNotLinear(op);
   Expr cotangent = getCotangent(op, engine);
-  return engine.accumulate(
-      op, linear, cotangent.make<Product>(cotangent, engine.getPrimal(factor)));
+  Expr primal(engine, op->getLoc(), engine.getPrimal(factor));
+  return engine.accumulate(op, linear,
+                           cotangent.make<Product>(cotangent, conj(primal)));
 }
 
 static LogicalResult transposeFma(math::FmaOp op, TransposeEngine &engine) {

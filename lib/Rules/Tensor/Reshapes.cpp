@@ -2,6 +2,7 @@
 
 #include "Rules/Families.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -140,15 +141,18 @@ static FailureOr<bool> expandPad(tensor::PadOp op, ExpandEngine &engine) {
   return expandAlways(op, engine);
 }
 
-static void jvpPad(tensor::PadOp op, JvpEngine &engine) {
+static LogicalResult jvpPad(tensor::PadOp op, JvpEngine &engine) {
   Value tangent = engine.getTangent(op.getSource());
   if (!tangent)
-    return;
+    return success();
+  if (!isDifferentiable(op.getType()))
+    return emitMissingTangents(op.getLoc(), op.getType());
   Value zero =
-      createScalar(engine, op.getLoc(), getElementTypeOrSelf(tangent), 0);
+      createZeros(engine, op.getLoc(), getElementTypeOrSelf(tangent), {});
   engine.setTangent(op, tensor::PadOp::create(engine, op.getLoc(), op.getType(),
                                               tangent, op.getMixedLowPad(),
                                               op.getMixedHighPad(), zero));
+  return success();
 }
 
 static LogicalResult transposePad(tensor::PadOp op, TransposeEngine &engine) {
@@ -222,6 +226,9 @@ static void batchFromElements(tensor::FromElementsOp op, BatchEngine &engine) {
 }
 
 static FailureOr<bool> expandSplat(tensor::SplatOp op, ExpandEngine &engine) {
+  // `linalg.fill` takes no vector.
+  if (isa<ShapedType>(op.getInput().getType()))
+    return false;
   Value empty = tensor::EmptyOp::create(engine, op.getLoc(), op.getType(),
                                         op.getDynamicSizes());
   engine.replaceOpWithNewOp<linalg::FillOp>(op, op.getInput(), empty);
