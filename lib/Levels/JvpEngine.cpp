@@ -66,26 +66,39 @@ void JvpEngine::setTangent(Value primal, Value tangent) {
     noteShape(*this, tangent, getSizes(*this, primal.getLoc(), primal));
 }
 
-// A new op may have the address of one on the path that is gone.
-void JvpEngine::notifyOperationInserted(Operation *op, InsertPoint) {
-  path.erase(op);
+void JvpEngine::forgetValue(Value value) {
+  path.erase(value);
+  tangents.erase(value);
+}
+
+void JvpEngine::forgetOp(Operation *op) { path.erase(op); }
+
+// A host's rule may call `Operation::erase`, which no listener hears. What the
+// engine builds afterwards must still start with no entry.
+void JvpEngine::notifyOperationInserted(Operation *op, InsertPoint previous) {
+  if (previous.isSet())
+    return;
+  forgetOp(op);
+  for (Value result : op->getResults())
+    forgetValue(result);
 }
 
 void JvpEngine::adopt(const IRMapping &copies) {
   path.inherit(copies);
-  // A copy may have the address of a value that is gone.
   for (auto [original, copy] : copies.getValueMap())
     tangents.erase(copy);
 }
 
 void JvpEngine::replaceOp(Operation *op, Operation *replacement) {
-  for (auto [result, successor] :
-       llvm::zip(op->getResults(), replacement->getResults())) {
-    path.replace(result, successor);
-    tangents.erase(successor);
-    result.replaceAllUsesWith(successor);
+  replaceOp(op, ValueRange(replacement->getResults()));
+}
+
+void JvpEngine::replaceOp(Operation *op, ValueRange replacements) {
+  for (auto [result, replacement] : llvm::zip(op->getResults(), replacements)) {
+    path.replace(result, replacement);
+    replaceAllUsesWith(result, replacement);
   }
-  op->erase();
+  eraseOp(op);
 }
 
 void JvpEngine::enter(Operation *entry) {
@@ -148,12 +161,14 @@ LogicalResult JvpEngine::differentiate(Block &block) {
 }
 
 LogicalResult JvpEngine::run(const Level &level) {
+  assert(level.kind != LevelKind::Batch && level.kind == path.getKind() &&
+         "expected a derivative level, and its path");
   entries.insert_range(level.entries);
   exits.insert_range(level.exits);
   if (failed(differentiate(*level.block)))
     return failure();
-  // Only now, and last first: a tangent that leaves may be used on the path,
-  // where a new value could be taken for an erased one with the same address.
+  // A tangent that has left the level is a constant for it, even where a later
+  // op or exit uses it. So the exits go after the ops, and the last one first.
   for (Operation *exit : llvm::reverse(level.exits))
     leave(exit);
   // These go last, since a value may enter twice, or be used after it has left.
@@ -161,8 +176,8 @@ LogicalResult JvpEngine::run(const Level &level) {
        llvm::concat<Operation *const>(level.entries, level.exits)) {
     if (isa<BackwardOp>(op))
       continue;
-    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
-    op->erase();
+    replaceAllUsesWith(op->getResult(0), op->getOperand(0));
+    eraseOp(op);
   }
   return success();
 }

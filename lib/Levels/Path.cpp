@@ -2,6 +2,7 @@
 #include "FindLevels.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
+#include "tensorad/Dialect/Utils/ErasureListener.h"
 
 #include "llvm/ADT/SetOperations.h"
 
@@ -98,9 +99,23 @@ void Path::replace(Value value, Value replacement) {
     values.erase(replacement);
 }
 
+namespace {
+/// Takes what is erased off a path.
+class PathUpdater : public ErasureListener {
+public:
+  explicit PathUpdater(Path &path) : path(path) {}
+
+private:
+  void forgetValue(Value value) override { path.erase(value); }
+  void forgetOp(Operation *op) override { path.erase(op); }
+
+  Path &path;
+};
+} // namespace
+
 /// Expands each op on `path` once. An op that holds an expanded one waits for
 /// the next round, since `path` knows nothing of the new ops.
-static FailureOr<bool> expandOnce(Block &block, const Path &path) {
+static FailureOr<bool> expandOnce(Block &block, Path &path) {
   SmallVector<ExpandRule> candidates;
   block.walk([&](ExpandRule op) {
     if (path.contains(op))
@@ -108,6 +123,8 @@ static FailureOr<bool> expandOnce(Block &block, const Path &path) {
   });
   DenseSet<Operation *> outdated;
   ExpandEngine engine(block.getParentOp()->getContext(), path);
+  PathUpdater updater(path);
+  engine.setListener(&updater);
   for (ExpandRule op : candidates) {
     if (outdated.contains(op))
       continue;

@@ -160,12 +160,23 @@ void SplitEngine::moveLinearOps(Block &block, const Residuals &residuals,
 void SplitEngine::replaceSplitOp(Operation *op, ValueRange primals,
                                  ValueRange tangents) {
   auto primal = primals.begin(), tangent = tangents.begin();
-  for (Value result : op->getResults()) {
-    result.replaceAllUsesWith(linearity.contains(result) ? *tangent++
-                                                         : *primal++);
-    linearity.erase(result);
-  }
+  SmallVector<Value> replacements =
+      llvm::map_to_vector(op->getResults(), [&](Value result) {
+        return linearity.contains(result) ? *tangent++ : *primal++;
+      });
+  assert(tangent <= tangents.end() && primal <= primals.end() &&
+         "expected a replacement for each result");
   for (Value value : tangents)
     linearity.insert(value);
-  op->erase();
+  replaceOp(op, replacements);
+}
+
+// A rewriter has no notification for block arguments.
+void SplitEngine::eraseLinearArguments(Block &block) {
+  block.eraseArguments([&](BlockArgument argument) {
+    bool isLinear = linearity.contains(argument);
+    assert((!isLinear || argument.use_empty()) && "the argument is still used");
+    forgetValue(argument);
+    return isLinear;
+  });
 }

@@ -4,6 +4,7 @@
 #define TENSORAD_DIALECT_SIMPLIFY_H
 
 #include "mlir/IR/Operation.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::tad {
 
@@ -24,6 +25,8 @@ bool mergeDuplicates(Operation *root);
 
 /// Erases the ops in `block`, and in their regions, that nothing uses.
 void eraseDeadOps(Block &block);
+/// The same, through `rewriter`, whose listener hears of each.
+void eraseDeadOps(RewriterBase &rewriter, Block &block);
 
 } // namespace mlir::tad
 

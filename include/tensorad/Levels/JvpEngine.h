@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LEVELS_JVPENGINE_H
 #define TENSORAD_LEVELS_JVPENGINE_H
 
+#include "tensorad/Dialect/Utils/ErasureListener.h"
 #include "tensorad/Levels/Path.h"
 
 namespace mlir::tad {
@@ -14,14 +15,16 @@ class LevelRemover;
 ///   y = f(x)   becomes   y = f(x); dy = f'(x) dx
 ///
 /// A rule builds with the engine, which stands just after the rule's op. A zero
-/// tangent is a null value, so that no op is spent on it.
-class JvpEngine : public OpBuilder, private OpBuilder::Listener {
+/// tangent is a null value, so that no op is spent on it. A rule that erases
+/// or replaces ops should do that with the engine too.
+class JvpEngine : private ErasureListener, public RewriterBase {
 public:
   JvpEngine(Path &path, LevelRemover &remover, MLIRContext *context)
-      : OpBuilder(context, this), path(path), remover(remover) {}
+      : RewriterBase(context, this), path(path), remover(remover) {}
 
-  /// Removes a forward level. Of a reverse level, it leaves each `backward`
-  /// with tangents for outputs and placeholders for `wrt`.
+  /// Removes a forward level, or linearizes a reverse level. The latter keeps
+  /// each `tad.backward`, with placeholders for the tangents of its `wrt`
+  /// values and, for its outputs, the tangents that are computed from those.
   LogicalResult run(const Level &level);
 
   /// Differentiates the ops of `block` that are on the path.
@@ -32,12 +35,14 @@ public:
   /// Both must be defined where the engine stands. The tangent may be null.
   void setTangent(Value primal, Value tangent);
 
-  /// Prepares copies of ops on the path for being differentiated.
+  /// Prepares copies of ops for being differentiated: each is on the path
+  /// exactly if its original is, and starts without a tangent.
   void adopt(const IRMapping &copies);
 
   /// Gives the first results of `replacement` the place of those of `op`, and
   /// erases `op`.
-  void replaceOp(Operation *op, Operation *replacement);
+  void replaceOp(Operation *op, Operation *replacement) override;
+  void replaceOp(Operation *op, ValueRange replacements) override;
 
   /// Makes the level fail once the current rule returns. It is for a rule that
   /// returns nothing and has reported an error.
@@ -49,7 +54,9 @@ public:
   LevelRemover &getRemover() { return remover; }
 
 private:
-  void notifyOperationInserted(Operation *op, InsertPoint) override;
+  void forgetValue(Value value) override;
+  void forgetOp(Operation *op) override;
+  void notifyOperationInserted(Operation *op, InsertPoint previous) override;
   LogicalResult differentiate(Operation *op);
   void enter(Operation *entry);
   void leave(Operation *exit);

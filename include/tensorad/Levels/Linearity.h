@@ -8,6 +8,8 @@
 
 namespace mlir::tad {
 
+/// The linear values of a linearized program: the placeholders for its input
+/// tangents, and all that is computed from them. The other values are primal.
 class Linearity {
 public:
   /// `customRule` is the call whose rule is being transposed, if any. The JVP
@@ -17,7 +19,8 @@ public:
 
   bool contains(Value value) const { return values.contains(value); }
   void insert(Value value) { values.insert(value); }
-  /// Must be called for a value before it is destroyed.
+  /// For a value that is about to be destroyed. `SplitEngine` does this for
+  /// all that is erased through it.
   void erase(Value value) { values.erase(value); }
 
   /// Whether `op` defines a linear value or uses one, in its regions too.

@@ -12,23 +12,27 @@ namespace mlir::tad {
 
 enum class LevelKind : uint8_t { Forward, Reverse, Batch };
 
-/// The entries of one number and kind in one block, and their exits.
+/// One level: the ops of one number and kind that enter it, which share a
+/// block, and the ops that leave it.
 struct Level {
   Block *block;
   int64_t number;
   LevelKind kind;
   SmallVector<Operation *> entries, exits;
 
-  /// The flow of this level through its block, which ends at its exits.
+  /// The dependence graph of the block, cut at the exits of this level and at
+  /// the detaches that apply to it.
   Dependence getDependence() const;
-  /// The values that carry this level.
+  /// The values that carry this level: the results of its entries, and all that
+  /// depends on them.
   DenseSet<Value> findCarriers(const Dependence &dependence) const;
   /// The values whose tangents or examples the exits take.
   SmallVector<Value> getOutputs() const;
 };
 
-/// The values and ops that removing a level must transform. For a derivative
-/// they lie between an entry and an exit; for a batch they follow an entry.
+/// The active values and ops: those that removing a level must transform. For a
+/// derivative they lie between an entry and an exit; for a batch they follow an
+/// entry.
 class Path {
 public:
   explicit Path(const Level &level);
@@ -38,14 +42,17 @@ public:
   /// An op that holds an op of the path, or an exit, is on it too.
   bool contains(Operation *op) const { return ops.contains(op); }
 
-  /// The writes that carry a derivative to an exit, as the path was found.
+  /// The writes to memory that carry a derivative to an exit. The list is not
+  /// updated as the IR changes.
   ArrayRef<MemoryLink> getMemoryLinks() const { return memoryLinks; }
-  /// If there are none, those that might by effects that are not known.
+  /// If there are none: the writes that might, through ops whose effects are
+  /// unknown.
   ArrayRef<MemoryLink> getUnknownLinks() const { return unknownLinks; }
 
   /// Puts each copy on the path exactly if its original is.
   void inherit(const IRMapping &copies);
   void erase(Operation *op) { ops.erase(op); }
+  void erase(Value value) { values.erase(value); }
   /// Gives `replacement` the place of `value`, which is about to be erased.
   void replace(Value value, Value replacement);
 

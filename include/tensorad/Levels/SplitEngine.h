@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LEVELS_SPLITENGINE_H
 #define TENSORAD_LEVELS_SPLITENGINE_H
 
+#include "tensorad/Dialect/Utils/ErasureListener.h"
 #include "tensorad/Levels/Linearity.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -23,10 +24,10 @@ struct Residuals {
 ///   y, dy = f(x, dx)   becomes   y, saved = f(x); dy = g(saved, dx)
 ///
 /// A linear op may still recompute primal values in its regions.
-class SplitEngine : public IRRewriter {
+class SplitEngine : private ErasureListener, public IRRewriter {
 public:
   SplitEngine(Linearity &linearity, MLIRContext *context)
-      : IRRewriter(context), linearity(linearity) {}
+      : IRRewriter(context, this), linearity(linearity) {}
 
   /// Splits the ops of `block`, those in their regions first.
   LogicalResult split(Block &block);
@@ -41,9 +42,10 @@ public:
     Memory
   };
 
-  /// Plans the residuals of `block`, which is split already. The linear op
-  /// yields `yielded`. It knows what is defined outside the block, and a loop's
-  /// `counter`, which may be null.
+  /// Chooses which primal values of `block` to store and which to recompute.
+  /// The ops in `block` must be split already, and `yielded` are the values
+  /// that its linear part yields. Values from outside the block need no
+  /// storing, and neither does `counter`, a loop's induction variable or null.
   Residuals planResiduals(Block &block, ValueRange yielded, Value counter,
                           Economy economy);
 
@@ -52,11 +54,15 @@ public:
   void moveLinearOps(Block &block, const Residuals &residuals,
                      IRMapping &mapping);
 
-  /// Erases `op`. Its linear results give way to `tangents`, and the others to
-  /// the first of `primals`, each in order.
+  /// Replaces the linear results of `op` by `tangents`, and the others by the
+  /// first of `primals`, each in order, and erases `op`.
   void replaceSplitOp(Operation *op, ValueRange primals, ValueRange tangents);
 
+  /// Erases the linear arguments of `block`, which must have no uses left.
+  void eraseLinearArguments(Block &block);
+
 private:
+  void forgetValue(Value value) override { linearity.erase(value); }
   bool readsLoopState(Operation *op) const;
 
   Linearity &linearity;

@@ -204,13 +204,20 @@ void tad::simplify(Operation *root, bool explain) {
 }
 
 void tad::eraseDeadOps(Block &block) {
+  if (block.empty())
+    return;
+  IRRewriter rewriter(block.front().getContext());
+  eraseDeadOps(rewriter, block);
+}
+
+void tad::eraseDeadOps(RewriterBase &rewriter, Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
     if (isOpTriviallyDead(&op)) {
-      op.erase();
+      rewriter.eraseOp(&op);
       continue;
     }
     for (Region &region : op.getRegions())
       for (Block &nested : region)
-        eraseDeadOps(nested);
+        eraseDeadOps(rewriter, nested);
   }
 }

@@ -163,7 +163,10 @@ struct FoldNegation : tad::impl::FoldNegationPassBase<FoldNegation> {
 
   void foldIn(Region &body) {
     IRRewriter rewriter(&getContext());
-    auto eraseDead = [&] { llvm::for_each(body, eraseDeadOps); };
+    auto eraseDead = [&] {
+      for (Block &block : body)
+        eraseDeadOps(rewriter, block);
+    };
     if (!hasNegation(body))
       return;
     unwrapScalars(body);

@@ -106,9 +106,9 @@ static void nameSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
 }
 
 static void keepSparse(func::FuncOp function) {
-  IRRewriter rewriter(function.getContext());
   DenseSet<Operation *> required = findRequired(function);
-  Sparsifier sparsifier(rewriter);
+  Sparsifier sparsifier(function.getContext());
+  RewriterBase &rewriter = sparsifier.getRewriter();
   bool changed = false;
   function.getBody().walk([&](Operation *op) {
     bool isRequired = required.contains(op);
@@ -122,7 +122,6 @@ static void keepSparse(func::FuncOp function) {
               return rewriteSliceUpdate(rewriter, op, isRequired);
             })
             .Case<scf::ForOp, scf::WhileOp>([&](Operation *op) {
-              sparsifier.forget();
               return hoistFromLoop(rewriter, op, isRequired);
             })
             .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp,
@@ -133,7 +132,6 @@ static void keepSparse(func::FuncOp function) {
               if (matchSparse(op))
                 return false;
               unpackDense(rewriter, op);
-              sparsifier.forget();
               return true;
             })
             .Default([&](Operation *op) {

@@ -25,6 +25,16 @@ static bool hasMergedLayout(const RowUpdate &update) {
          update.indexDims == ideal.indexDims;
 }
 
+void Sparsifier::forgetValue(Value value) {
+  merged.erase(value);
+  // The ids use the op that gives the values, so they are erased first.
+  if (!distinctIds.erase(value))
+    return;
+  for (auto &[sparse, rows] : merged)
+    if (rows.ids == value)
+      rows = {};
+}
+
 MergedRows Sparsifier::merge(Value sparse) {
   SmallVector<RowUpdate, 1> updates = matchRowSum(sparse).updates;
   const RowUpdate &first = updates.front();

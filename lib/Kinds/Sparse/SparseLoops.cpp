@@ -280,7 +280,7 @@ bool tad::hoistFromLoop(RewriterBase &rewriter, Operation *loop,
       }))
     return false;
   // What has been replaced still reads the accumulators.
-  eraseDeadOps(body);
+  eraseDeadOps(rewriter, body);
   SmallVector<Accumulator, 1> accumulators;
   for (OpOperand &yield : body.getTerminator()->getOpOperands())
     if (auto found = matchAccumulator(loop, yield);

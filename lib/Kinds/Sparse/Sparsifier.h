@@ -6,6 +6,7 @@
 #define TENSORAD_LIB_KINDS_SPARSE_SPARSIFIER_H
 
 #include "tensorad/Dialect/SparseRows.h"
+#include "tensorad/Dialect/Utils/ErasureListener.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -36,9 +37,12 @@ struct MergedRows {
 RowUpdate getMergedUpdate(Value ids, Value values, int64_t axis);
 
 /// Rewrites arithmetic and gathers.
-class Sparsifier {
+class Sparsifier : private ErasureListener {
 public:
-  explicit Sparsifier(RewriterBase &rewriter) : rewriter(rewriter) {}
+  explicit Sparsifier(MLIRContext *context) : rewriter(context, this) {}
+
+  /// Every op must be erased through this, to keep the caches valid.
+  RewriterBase &getRewriter() { return rewriter; }
 
   /// With `isRequired`, the rewrite is made even where it does not pay.
   bool rewriteKernel(OpResult result, bool isRequired);
@@ -47,19 +51,14 @@ public:
   /// For a gather of a dense value that is computed from a sparse one.
   bool gatherBeforeComputing(GatherOp op);
 
-  /// Drops what is remembered about values, some of which have been erased.
-  void forget() {
-    merged.clear();
-    distinctIds.clear();
-  }
-
 private:
   struct Plan;
+  void forgetValue(Value value) override;
   MergedRows merge(Value sparse);
   Value mapEachUpdate(const Plan &plan);
   Value mapMergedRows(const Plan &plan);
 
-  RewriterBase &rewriter;
+  IRRewriter rewriter;
   DenseMap<Value, MergedRows> merged;
   /// Tensors of ids that have no repeats and no negative ones.
   DenseSet<Value> distinctIds;

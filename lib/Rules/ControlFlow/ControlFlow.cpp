@@ -74,21 +74,22 @@ LogicalResult tad::jvpControlFlow(RegionBranchOpInterface op,
     types.push_back(types[position]);
   unsigned numPrimals = op->getNumResults();
 
-  // What is looked up by address must be known before the IR changes.
-  struct Plan {
+  // `destinations` and `inputs` describe the op as it is now, so the positions
+  // that get tangents are noted before it is rebuilt.
+  struct TangentPositions {
     Block *block;
     SmallVector<size_t> arguments;
     SmallVector<unsigned> forwarded;
   };
-  SmallVector<Plan> plans;
+  SmallVector<TangentPositions> blocks;
   for (Region &region : op->getRegions())
     for (Block &block : region)
-      plans.push_back({&block, findActive(block.getArguments()),
-                       findForwarded(&block.back())});
+      blocks.push_back({&block, findActive(block.getArguments()),
+                        findForwarded(&block.back())});
   Operation *dual = rebuild(engine, op, operands, types);
   engine.replaceOp(op, dual);
 
-  for (auto &[block, arguments, forwarded] : plans) {
+  for (auto &[block, arguments, forwarded] : blocks) {
     engine.setInsertionPointToStart(block);
     for (size_t position : arguments) {
       BlockArgument primal = block->getArgument(position);

@@ -237,16 +237,7 @@ LogicalResult LoopSplitter::run() {
   buildLinearBody(linear, primal, residuals);
 
   body.back().setOperands(yields);
-  BitVector erased(body.getNumArguments());
-  for (BlockArgument argument : body.getArguments()) {
-    erased[argument.getArgNumber()] = linearity.contains(argument);
-    linearity.erase(argument);
-  }
-  body.eraseArguments(erased);
-  for (Region &region : loop->getRegions())
-    for (Block &block : region)
-      llvm::for_each(block.getArguments(),
-                     [&](Value v) { linearity.erase(v); });
+  engine.eraseLinearArguments(body);
   engine.replaceSplitOp(loop, primal->getResults(), linear.getResults());
   return success();
 }

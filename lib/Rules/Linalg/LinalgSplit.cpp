@@ -164,7 +164,6 @@ LogicalResult tad::splitLinalg(linalg::LinalgOp op, SplitEngine &engine) {
                                                       read.getLoc());
     if (linearity.contains(read.getTensor()))
       linearity.insert(element);
-    linearity.erase(read);
     engine.replaceOp(read, element);
   }
   return success();
