@@ -67,7 +67,7 @@ Value BatchEngine::getBatched(Value value) {
                             ArrayRef<int64_t>{0});
   }
   Value uniform = getUniform(value);
-  if (isa_and_nonnull<tensor::EmptyOp, TapeOp>(uniform.getDefiningOp()))
+  if (hasUndefinedContents(uniform))
     return createEmpty(*this, loc, sizes, getElementTypeOrSelf(value));
   if (TypedAttr constant = matchUniformConstant(uniform))
     uniform = arith::ConstantOp::create(*this, loc, constant);

@@ -47,8 +47,9 @@ InFlightDiagnostic tad::emitMissingTangents(Location loc, Type type) {
 Value JvpEngine::getTangentOrZero(Value primal) {
   if (Value tangent = getTangent(primal))
     return tangent;
-  // No entry of a tape is read before it is written, so it needs no zeros.
-  if (primal.getDefiningOp<TapeOp>())
+  // Zeros that nothing would read, as in a new tape, are not worth writing.
+  if (auto contents = primal.getDefiningOp<ContentsRule>();
+      contents && contents.isWrittenBeforeRead())
     return primal;
   if (hasZeroAndSum(primal.getType()))
     return createZerosLike(*this, primal.getLoc(), primal);

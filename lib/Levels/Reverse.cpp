@@ -31,6 +31,18 @@ void tad::noteShape(OpBuilder &builder, Value linear,
   ShapeNoteOp::create(builder, linear.getLoc(), linear, dynamic);
 }
 
+std::optional<SmallVector<OpFoldResult>> tad::findNotedShape(Value linear) {
+  for (Operation *user : linear.getUsers())
+    if (auto note = dyn_cast<ShapeNoteOp>(user))
+      return getMixedValues(note.getValue().getType().getShape(),
+                            note.getSizes(), linear.getContext());
+  return std::nullopt;
+}
+
+bool tad::isPlaceholder(Operation *op) {
+  return isa<UnrealizedConversionCastOp>(op) && op->getNumOperands() == 0;
+}
+
 Value tad::createPlaceholder(OpBuilder &builder, Location loc, Type type,
                              ArrayRef<OpFoldResult> sizes) {
   Value placeholder =

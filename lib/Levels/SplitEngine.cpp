@@ -6,9 +6,9 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
 
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Interfaces/SubsetOpInterface.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -61,27 +61,26 @@ static int64_t estimateBytes(Value value) {
 /// Whether `op` costs much more than writing its results does.
 static bool isCostly(Operation *op) {
   return anyReachableOp(op, [](Operation *nested) {
-    auto structured = dyn_cast<linalg::LinalgOp>(nested);
-    return isa<LoopLikeOpInterface, CustomCallOp, CheckpointOp>(nested) ||
-           (structured && structured.getNumReductionLoops() > 0);
+    auto rule = dyn_cast<CostRule>(nested);
+    return rule ? rule.isCostly() : isa<LoopLikeOpInterface>(nested);
   });
 }
 
-static Value getTensorReadInPart(Operation *op) {
+static Value getPartlyReadTensor(Operation *op) {
+  if (auto rule = dyn_cast_or_null<CostRule>(op))
+    return rule.getPartlyReadTensor();
   if (auto subset = dyn_cast_or_null<SubsetExtractionOpInterface>(op))
     return subset.getSourceOperand().get();
-  if (isa_and_nonnull<tensor::ExtractOp, GatherOp>(op))
-    return op->getOperand(0);
   return {};
 }
 
 /// Whether `op` reads a part of a tensor that changes in an enclosing loop.
 /// Recomputing that looks free from here, but the loop would store all of it.
 bool SplitEngine::readsLoopState(Operation *op) const {
-  Value tensor = getTensorReadInPart(op);
+  Value tensor = getPartlyReadTensor(op);
   if (!outermostLoop || !tensor || tensor.getParentBlock() == op->getBlock())
     return false;
-  while (Value whole = getTensorReadInPart(tensor.getDefiningOp()))
+  while (Value whole = getPartlyReadTensor(tensor.getDefiningOp()))
     tensor = whole;
   return outermostLoop->isAncestor(tensor.getParentBlock()->getParentOp());
 }

@@ -1,12 +1,10 @@
 #include "tensorad/Levels/TransposeEngine.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Dependence.h"
-#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Levels/JvpEngine.h"
-
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tensorad/Levels/Reverse.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -24,9 +22,7 @@ const TransposeEngine &TransposeEngine::getRoot() const {
 
 LogicalResult TransposeEngine::transpose(ArrayRef<Operation *> ops) {
   for (Operation *op : llvm::reverse(ops)) {
-    bool isPlaceholder =
-        isa<UnrealizedConversionCastOp>(op) && op->getNumOperands() == 0;
-    if (isPlaceholder || llvm::none_of(op->getResults(), [&](Value result) {
+    if (isPlaceholder(op) || llvm::none_of(op->getResults(), [&](Value result) {
           return getCotangent(result);
         }))
       continue;
@@ -78,10 +74,8 @@ TransposeEngine::getPrimals(ArrayRef<OpFoldResult> values) const {
 }
 
 SmallVector<OpFoldResult> TransposeEngine::getSizes(Value value) {
-  for (Operation *user : value.getUsers())
-    if (auto note = dyn_cast<ShapeNoteOp>(user))
-      return getMixedValues(note.getValue().getType().getShape(),
-                            getPrimals(note.getSizes()), *this);
+  if (std::optional<SmallVector<OpFoldResult>> noted = findNotedShape(value))
+    return getPrimals(*noted);
   return tad::getSizes(*this, value.getLoc(), getPrimal(value));
 }
 
@@ -104,17 +98,13 @@ void TransposeEngine::setCotangent(Value linear, Value cotangent) {
 
 /// Whether `term` is zero or undefined, perhaps after copies and broadcasts.
 static bool addsNothing(Value term) {
-  if (isZero(term) ||
-      isa_and_nonnull<tensor::EmptyOp, TapeOp>(term.getDefiningOp()))
+  if (isZero(term) || hasUndefinedContents(term))
     return true;
-  if (auto element = dyn_cast<BlockArgument>(term)) {
-    auto op = dyn_cast<linalg::LinalgOp>(element.getOwner()->getParentOp());
-    return op && addsNothing(op.getMatchingOpOperand(element)->get());
-  }
-  auto op = term.getDefiningOp<linalg::LinalgOp>();
-  return op && op.getNumReductionLoops() == 0 &&
-         addsNothing(op.getBlock()->back().getOperand(
-             cast<OpResult>(term).getResultNumber()));
+  Operation *owner = isa<OpResult>(term) ? term.getDefiningOp()
+                                         : term.getParentBlock()->getParentOp();
+  auto contents = dyn_cast<ContentsRule>(owner);
+  Value copied = contents ? contents.getCopiedValue(term) : Value();
+  return copied && addsNothing(copied);
 }
 
 LogicalResult TransposeEngine::accumulate(Operation *op, Value operand,

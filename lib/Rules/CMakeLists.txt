@@ -1,4 +1,4 @@
-tensorad_library(TensorADRules RuleSet.cpp LINK TensorADLevels)
+tensorad_library(TensorADRules Properties.cpp RuleSet.cpp LINK TensorADLevels)
 
 add_subdirectory(Scalar)
 add_subdirectory(Tensor)

@@ -18,6 +18,7 @@ void addLinalgRules(RuleSet &rules);
 void addLoopFormRules(RuleSet &rules);
 void addLoopRules(RuleSet &rules);
 void addMathRules(RuleSet &rules);
+void addPropertyRules(RuleSet &rules);
 void addReshapeRules(RuleSet &rules);
 void addSliceRules(RuleSet &rules);
 void addTapeRules(RuleSet &rules);

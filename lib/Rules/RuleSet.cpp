@@ -45,6 +45,7 @@ void tad::registerRules(DialectRegistry &registry) {
     addLoopFormRules(rules);
     addLoopRules(rules);
     addMathRules(rules);
+    addPropertyRules(rules);
     addReshapeRules(rules);
     addSliceRules(rules);
     addTapeRules(rules);

@@ -15,4 +15,14 @@ class TransposeEngine;
 
 #include "tensorad/Dialect/RuleInterfaces.h.inc"
 
+namespace mlir::tad {
+
+/// Whether the `ContentsRule` of its op says that `value` is undefined.
+inline bool hasUndefinedContents(Value value) {
+  auto rule = value.getDefiningOp<ContentsRule>();
+  return rule && rule.isUndefined();
+}
+
+} // namespace mlir::tad
+
 #endif // TENSORAD_DIALECT_RULEINTERFACES_H

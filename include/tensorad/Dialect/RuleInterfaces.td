@@ -55,4 +55,37 @@ def Tad_ExpandRule : Tad_Rule<"ExpandRule"> {
   ];
 }
 
+def Tad_CostRule : Tad_Rule<"CostRule"> {
+  let description = [{
+    What reverse mode weighs when it chooses between storing the results of an
+    op and recomputing them. An op without this rule is cheap, unless it is a
+    loop or holds or calls a costly op.
+  }];
+  let methods = [
+    InterfaceMethod<"Whether the op costs much more than writing its results.",
+      "bool", "isCostly", (ins), "", "return false;">,
+    InterfaceMethod<"The tensor of which the op reads only a part, or null.",
+      "::mlir::Value", "getPartlyReadTensor", (ins), "", "return {};">
+  ];
+}
+
+def Tad_ContentsRule : Tad_Rule<"ContentsRule"> {
+  let description = [{
+    What is known of the elements that an op gives, without running it.
+  }];
+  let methods = [
+    InterfaceMethod<"Whether the elements of the results are undefined.",
+      "bool", "isUndefined", (ins), "", "return false;">,
+    InterfaceMethod<[{
+      Whether each element of the result is overwritten before it is read. The
+      result can then stand for its own tangent, in place of zeros.
+    }], "bool", "isWrittenBeforeRead", (ins), "", "return false;">,
+    InterfaceMethod<[{
+      The value of whose elements `value` holds only copies, or null. `value` is
+      a result of the op, or an argument of one of its blocks.
+    }], "::mlir::Value", "getCopiedValue", (ins "::mlir::Value":$value), "",
+      "return {};">
+  ];
+}
+
 #endif // TENSORAD_DIALECT_RULEINTERFACES_TD

@@ -29,9 +29,13 @@ transposeFunction(OpBuilder &builder, Operation *user, func::FuncOp function,
 /// An input of a linear computation that will be transposed and never run.
 Value createPlaceholder(OpBuilder &builder, Location loc, Type type,
                         ArrayRef<OpFoldResult> sizes);
+bool isPlaceholder(Operation *op);
 
-/// Records the sizes of `linear`, if it has dynamic ones and no record yet.
+/// Records the sizes of `linear` in a `tad.shape_note`, if it has dynamic ones
+/// and no note yet. The transpose needs them, and never computes `linear`.
 void noteShape(OpBuilder &builder, Value linear, ArrayRef<OpFoldResult> sizes);
+/// The sizes that `noteShape` has recorded for `linear`, if any.
+std::optional<SmallVector<OpFoldResult>> findNotedShape(Value linear);
 
 } // namespace mlir::tad
 

@@ -88,8 +88,15 @@ public:
   /// stands for all the ops that have it.
   template <typename Op, auto... Rules>
   void add() {
+    attach<Op, detail::Model<Rules>...>();
+  }
+
+  /// Gives `Op` external models, of interfaces such as `CostRule` whose methods
+  /// take no engine.
+  template <typename Op, typename... Models>
+  void attach() {
     for (RegisteredOperationName name : findOps<Op>())
-      name.attachInterface<detail::Model<Rules>...>();
+      name.attachInterface<Models...>();
   }
 
 private:
