@@ -77,11 +77,11 @@ Value BatchEngine::getBatched(Value value) {
 void BatchEngine::setBatched(Value value, Value rows) {
   batches[value] = {
       castTo(*this, value.getLoc(), rows, getBatchedType(value.getType())), {}};
-  standIn(value);
+  replaceShapeUses(value);
 }
 
 /// Gives the ops that use only the shape of `value` something to use.
-void BatchEngine::standIn(Value value) {
+void BatchEngine::replaceShapeUses(Value value) {
   if (llvm::none_of(value.getUses(), isUsedForShapeOnly))
     return;
   SmallVector<OpFoldResult> sizes = getBatchedSizes(value);
@@ -260,7 +260,7 @@ LogicalResult BatchEngine::batch(Block &block) {
     if (!path.contains(&op)) {
       clone(op, copies);
     } else if (failed(batch(&op))) {
-      obstacle = obstacle ? obstacle : &op;
+      unbatchableOp = unbatchableOp ? unbatchableOp : &op;
       return failure();
     }
   }
@@ -338,19 +338,19 @@ LogicalResult BatchEngine::run(const Level &level) {
     setInsertionPoint(op);
     if (succeeded(batch(op)))
       continue;
-    obstacle = obstacle ? obstacle : op;
+    unbatchableOp = unbatchableOp ? unbatchableOp : op;
     break;
   }
   if (isAborted)
     return failure();
 
-  if (obstacle) {
+  if (unbatchableOp) {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
       if (!originals.contains(&op))
         op.erase();
-    obstacle->emitRemark("batch level ")
+    unbatchableOp->emitRemark("batch level ")
         << level.number << " runs as a loop, since a shape or an effect of '"
-        << obstacle->getName() << "' depends on the example";
+        << unbatchableOp->getName() << "' depends on the example";
     copies.clear();
     for (Operation *entry : level.entries) {
       setInsertionPoint(entry);
@@ -374,7 +374,7 @@ LogicalResult BatchEngine::run(const Level &level) {
     for (Value result : op->getResults()) {
       // A rule may have traced a size back to it.
       if (!copies.contains(result))
-        standIn(result);
+        replaceShapeUses(result);
       if (Value copy = copies.lookupOrNull(result))
         result.replaceAllUsesWith(copy);
     }

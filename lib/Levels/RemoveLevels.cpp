@@ -63,7 +63,7 @@ LogicalResult LevelRemover::checkMemory(const Path &path) {
   for (auto [writer, reader] : path.getUnknownLinks()) {
     // A reader on the path is an error, unless it has a rule that answers for
     // it.
-    if (path.contains(reader) || !doubted.insert(writer->getLoc()).second)
+    if (path.contains(reader) || !warnedWriters.insert(writer->getLoc()).second)
       continue;
     InFlightDiagnostic warning =
         emitWarning(writer->getLoc(), "'")

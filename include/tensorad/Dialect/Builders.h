@@ -88,12 +88,12 @@ Value createReshape(OpBuilder &builder, Location loc, Value tensor,
 /// The `linalg.generic` that does what an elementwise op on tensors does.
 linalg::GenericOp createElementwiseGeneric(OpBuilder &builder, Operation *op);
 
-/// Entry `index` along `axis` of `tensor`, as a `type`: a scalar, or a tensor
-/// that is the entry's leading corner of the given sizes.
+/// Reads entry `index` along `axis` of `tensor`, as a value of `type`. For a
+/// tensor that is the slice of the entry at offset 0 with the given sizes.
 Value createEntryRead(OpBuilder &builder, Location loc, Value tensor,
                       Value index, Type type, ArrayRef<OpFoldResult> sizes,
                       int64_t axis = 0);
-/// `tensor` with `value` in the leading corner of entry `index` along `axis`.
+/// `tensor`, with `value` written at offset 0 of entry `index` along `axis`.
 Value createEntryWrite(OpBuilder &builder, Location loc, Value tensor,
                        Value index, Value value, int64_t axis = 0);
 

@@ -1,4 +1,4 @@
-// Questions about an op that are answered by what it holds and calls.
+// Properties of an op that depend on the ops in its regions and its callees.
 
 #ifndef TENSORAD_DIALECT_CALLS_H
 #define TENSORAD_DIALECT_CALLS_H
@@ -16,15 +16,15 @@ bool anyReachableOp(Operation *root, function_ref<bool(Operation *)> predicate);
 
 bool isRecursive(func::FuncOp function);
 
-/// Whether running `op` once more with the same operands goes unnoticed and
-/// gives the same results. An assertion may be repeated.
+/// Whether `op` may be recomputed: running it again with the same operands has
+/// no side effect and gives the same results. An assertion may be repeated.
 bool isRepeatable(Operation *op);
 
 /// Whether `op` divides integers by something that may make it trap.
 bool mayTrapOnDivisor(Operation *op);
 
-/// Whether `op` may run where the program would not run it. Upstream's `isPure`
-/// also says so of remainders, which trap as quotients do.
+/// Whether `op` may be executed speculatively. Unlike upstream's `isPure`, this
+/// is false for a remainder whose divisor may be 0, which traps.
 bool isHarmless(Operation *op);
 
 /// Copies `block` with these arguments, and returns its terminator's operands.

@@ -1,4 +1,4 @@
-// Finds what depends on a value: the one fixpoint behind every engine.
+// Activity analysis: which values depend on which, for every engine.
 
 #ifndef TENSORAD_DIALECT_DEPENDENCE_H
 #define TENSORAD_DIALECT_DEPENDENCE_H
@@ -9,11 +9,13 @@
 
 namespace mlir::tad {
 
-/// What a value passes on to those that are computed from it.
+/// The kind of dependence that a graph follows.
 enum class Flow : uint8_t {
-  /// A perturbation. Integers have none, unless they hold the bits of a float.
+  /// A change in one value changes the other smoothly. That never holds for an
+  /// integer, unless it holds the bits of a float.
   Derivative,
-  /// A difference between examples, which also passes through control flow.
+  /// If one value differs between the examples of a batch, so may the other.
+  /// This includes dependence through conditions and loop bounds.
   Batch
 };
 
@@ -26,7 +28,8 @@ struct MemoryLink {
 /// Loops make cycles, so reachability here is their fixpoint. What an op writes
 /// through a handle reaches each op that may read through it later.
 ///
-/// For a batch, the null value stands for the memory that needs no handle.
+/// For a batch, the null value stands for the memory that ops reach without a
+/// handle, such as globals.
 class Dependence {
 public:
   /// Nothing flows through the ops for which `isBarrier` holds.
@@ -39,8 +42,8 @@ public:
   DenseSet<Value> findDependencies(ArrayRef<Value> sinks) const;
   /// The ops that compute one of `values` from another.
   SmallVector<Operation *> findOpsAmong(const DenseSet<Value> &values) const;
-  /// Each write to memory by which `sources` reach `sinks`. Those of values
-  /// that did not themselves come from memory are first.
+  /// Each write to memory by which `sources` reach `sinks`. Writes of values
+  /// that were not themselves read from memory come first.
   /// With `throughUnknown`, an op with unknown effects may read what another
   /// wrote, though they share no handle.
   SmallVector<MemoryLink> findMemoryLinks(ArrayRef<Value> sources,
@@ -50,7 +53,7 @@ public:
 private:
   class Builder;
   class MemoryBuilder;
-  /// A value and 0, or the null value and the number of a state of memory.
+  /// An SSA value, as (value, 0), or a state of memory, as (null, its number).
   using Node = std::pair<Value, unsigned>;
   struct Edge {
     Node other;
@@ -61,13 +64,16 @@ private:
   /// Memory after one write.
   struct State {
     Operation *writer;
-    /// Whether only unknown effects say that it can be read.
+    /// Whether it is read only on the assumption that an op with unknown
+    /// effects may read anything.
     bool isUnknown;
   };
 
   /// The memory that a search passes through.
   enum class Through : uint8_t { None, Known, Any };
 
+  /// Whether a value of type `to` can depend on one of type `from`. With
+  /// `keepsBits`, the op between them reinterprets bits.
   static bool flows(Flow flow, Type from, Type to, bool keepsBits = false);
   void link(Node from, Node to, Operation *op);
   DenseSet<Node> reach(const Edges &edges, ArrayRef<Value> start,

@@ -11,22 +11,23 @@ namespace mlir::tad {
 /// types with tangents, tensors and vectors of these, and functions.
 bool isHandle(Type type);
 
-/// The identity of a handle, of a global's name, or of a resource.
+/// An abstract location: the identity of a handle, of a global's name, or of a
+/// side-effect resource.
 using MemoryPlace = const void *;
 
 /// How one op uses memory, by itself or through the functions that it calls.
 struct MemoryAccess {
-  /// What the op names.
+  /// The locations that the op names, by its values, symbols or effects.
   SmallVector<MemoryPlace, 2> places;
   bool reads = false;
   bool writes = false;
-  /// Whether it may make any of its places refer to any other.
+  /// Whether it may make any two of its places alias.
   bool joins = false;
   /// Whether a global or a resource is among `places`.
   bool isNamed = false;
   /// Whether it may also use memory that it does not name.
   bool isUnknown = false;
-  /// Whether code that we cannot see may use its places too.
+  /// Whether its places escape to code that we cannot see.
   bool exposes = false;
   /// Whether it may hand out the bits of a float as an integer.
   bool reinterprets = false;
@@ -37,10 +38,10 @@ class MemoryAccesses {
 public:
   MemoryAccess get(Operation *op);
 
-  /// The globals that a function may use whose address `op` takes.
+  /// If `op` takes the address of a function: the places that this may use.
   SmallVector<MemoryPlace> getPlacesOfCallbacks(Operation *op);
 
-  /// Whether `place` is the name of a global that some access has had.
+  /// Whether `place` is a global that one of the ops seen so far has named.
   bool isGlobal(MemoryPlace place) const { return globals.contains(place); }
 
 private:

@@ -1,4 +1,4 @@
-// Takes away the licence that fast-math flags give.
+// Removes fast-math flags from ops that are about to be differentiated.
 
 #ifndef TENSORAD_DIALECT_FASTMATH_H
 #define TENSORAD_DIALECT_FASTMATH_H
@@ -9,8 +9,8 @@ namespace mlir::tad {
 
 /// Clears the flags of the ops in `root`. Under them a value that is computed
 /// twice may differ in its last bits, and the derivative of a maximum compares
-/// the two. Nor do they speak for tangents, which may be infinite where no
-/// value of the program is.
+/// the two. Flags such as `ninf` also need not hold for tangents, which may be
+/// infinite where no value of the program is.
 void dropFastMath(Operation *root);
 
 } // namespace mlir::tad

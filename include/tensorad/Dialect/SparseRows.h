@@ -11,7 +11,7 @@
 
 namespace mlir::tad {
 
-/// What one link of such a chain adds.
+/// The operands and attributes of one `tad.scatter_add` of such a chain.
 struct RowUpdate {
   Value values, ids;
   SmallVector<int64_t> coordinates, indexDims;
@@ -24,7 +24,7 @@ struct RowUpdate {
   bool hasWholeRowsOf(Value table) const;
 };
 
-/// A tensor as a sum.
+/// A tensor, as `base` with each of `updates` added to it.
 struct RowSum {
   /// Null for zeros.
   Value base;

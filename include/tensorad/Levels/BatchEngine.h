@@ -12,8 +12,9 @@ class LevelRemover;
 /// The values of every example, stacked along the first dimension.
 struct Batched {
   Value rows;
-  /// If not null, example `i` has row `order[i]`. Under a mask this lends an
-  /// idle example the values of a running one, without a copy until it is used.
+  /// If not null, example `i` has row `order[i]`. In a masked branch or loop,
+  /// this gives an inactive example the values of an active one. The rows are
+  /// gathered only when they are used.
   Value order;
 };
 
@@ -55,7 +56,7 @@ public:
   void setBatched(Value value, Value rows);
   void setBatched(Value value, Batched batched) { batches[value] = batched; }
 
-  /// What stands for a value that is not batched, where the engine builds.
+  /// For a value that all examples share: its copy at the insertion point.
   Value getUniform(Value value) const { return copies.lookupOrDefault(value); }
   SmallVector<Value> getUniforms(ValueRange values) const;
   SmallVector<OpFoldResult> getUniforms(ArrayRef<OpFoldResult> values) const;
@@ -78,7 +79,7 @@ private:
   LogicalResult findSize(const Level &level);
   void enter(Operation *entry);
   LogicalResult leave(Operation *exit);
-  void standIn(Value value);
+  void replaceShapeUses(Value value);
 
   const Path &path;
   LevelRemover &remover;
@@ -86,9 +87,11 @@ private:
   DenseMap<Value, Batched> batches;
   IRMapping copies;
   DenseSet<Operation *> entries, exits;
-  /// The ops that run in a loop, and the first that kept the level from this.
+  /// The ops that run in a loop of their own.
   SmallVector<Operation *> loopedOps;
-  Operation *obstacle = nullptr;
+  /// The first op that could not be batched. The whole level then runs as a
+  /// loop.
+  Operation *unbatchableOp = nullptr;
   bool isAborted = false;
 };
 

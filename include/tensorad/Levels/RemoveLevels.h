@@ -11,8 +11,8 @@ namespace mlir::tad {
 
 class LevelRemover {
 public:
-  /// With `only`, a function's levels go only while the highest is of that
-  /// kind.
+  /// With `only`, removal stops in each function at the first level, from the
+  /// highest down, that is of another kind.
   explicit LevelRemover(std::optional<LevelKind> only = std::nullopt)
       : only(only) {}
 
@@ -36,8 +36,8 @@ private:
   std::optional<LevelKind> only;
   DenseSet<Operation *> visited;
   DenseMap<std::pair<Operation *, Attribute>, func::FuncOp> variants;
-  /// The writers that a warning has named.
-  DenseSet<Location> doubted;
+  /// The writers that a warning has named already.
+  DenseSet<Location> warnedWriters;
 };
 
 /// Whether `root` holds an op that enters, leaves or detaches from a level.

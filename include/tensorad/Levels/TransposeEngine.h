@@ -15,7 +15,7 @@ namespace mlir::tad {
 ///   dy = A dx   gives   ct dx += transpose(A) ct dy
 ///
 /// A rule builds with the engine. A zero cotangent is a null value, and a rule
-/// is called only if a result has another.
+/// is called only if some result of its op has a cotangent that is not.
 class TransposeEngine : public OpBuilder {
 public:
   TransposeEngine(const Linearity &linearity, MLIRContext *context)
@@ -35,7 +35,7 @@ public:
   const Linearity &getLinearity() const { return linearity; }
   bool isLinear(Value value) const { return linearity.contains(value); }
 
-  /// What stands for a value that is not linear, where the engine builds.
+  /// For a value that is not linear: its copy at the insertion point.
   Value getPrimal(Value value) const;
   SmallVector<Value> getPrimals(ValueRange values) const;
   SmallVector<OpFoldResult> getPrimals(ArrayRef<OpFoldResult> values) const;
