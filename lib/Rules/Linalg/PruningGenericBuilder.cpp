@@ -9,11 +9,12 @@ using namespace mlir::tad;
 PruningGenericBuilder::PruningGenericBuilder(OpBuilder &outer, Location loc,
                                              ArrayRef<OpFoldResult> loopSizes)
     : GenericBuilderBase(outer, loc, loopSizes),
-      holder(scf::ExecuteRegionOp::create(outer, loc, TypeRange())) {
+      holder(scf::ExecuteRegionOp::create(outer, loc, TypeRange())),
+      eraser(outer.getContext(), outer.getListener()) {
   startBody(holder.getRegion());
 }
 
-PruningGenericBuilder::~PruningGenericBuilder() { holder.erase(); }
+PruningGenericBuilder::~PruningGenericBuilder() { eraser.eraseOp(holder); }
 
 Value PruningGenericBuilder::read(Indexed input) {
   if (!isa<RankedTensorType>(input.value.getType()))
@@ -42,7 +43,7 @@ IRMapping PruningGenericBuilder::copyBody(linalg::LinalgOp op) {
 void PruningGenericBuilder::terminateAndPrune(ValueRange yielded) {
   setInsertionPointToEnd(&getBody());
   linalg::YieldOp::create(*this, loc, yielded);
-  eraseDeadOps(getBody());
+  eraseDeadOps(eraser, getBody());
   llvm::erase_if(inputs,
                  [](Operand &input) { return input.element.use_empty(); });
 }

@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::tad {
 
@@ -48,6 +49,9 @@ private:
   /// Keeps the unfinished body in the program, so that the rules of its ops can
   /// look up symbols.
   scf::ExecuteRegionOp holder;
+  /// Tells the listener of `outer` what is dropped, since an engine may keep
+  /// tangents for the values of the body.
+  IRRewriter eraser;
 };
 
 } // namespace mlir::tad
