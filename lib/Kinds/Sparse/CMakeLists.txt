@@ -1,8 +1,8 @@
 target_sources(TensorADKinds PRIVATE
   GradientKinds.cpp
-  Hoisting.cpp
-  Kernel.cpp
+  Payload.cpp
   RowSpace.cpp
+  Sinking.cpp
   SparseArithmetic.cpp
   SparseBranches.cpp
   SparseCalls.cpp

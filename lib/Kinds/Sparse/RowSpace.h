@@ -3,7 +3,7 @@
 #ifndef TENSORAD_LIB_KINDS_SPARSE_ROWSPACE_H
 #define TENSORAD_LIB_KINDS_SPARSE_ROWSPACE_H
 
-#include "Kernel.h"
+#include "Payload.h"
 
 namespace mlir::tad {
 

@@ -1,7 +1,7 @@
 // Updates in a branch. It yields their ids and values, every other branch
 // yields ids of -1 for them, and they are made behind the op.
 
-#include "Hoisting.h"
+#include "Sinking.h"
 #include "Sparsifier.h"
 #include "tensorad/Dialect/Builders.h"
 

@@ -6,7 +6,7 @@
 //   %vs, %is = for (...) { yield record %v, record %i }
 //   %g = scatter_add %vs into %zeros[%is]
 
-#include "Hoisting.h"
+#include "Sinking.h"
 #include "Sparsifier.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"

@@ -1,7 +1,7 @@
 // What loops and branches share when their row updates move behind them.
 
-#ifndef TENSORAD_LIB_KINDS_SPARSE_HOISTING_H
-#define TENSORAD_LIB_KINDS_SPARSE_HOISTING_H
+#ifndef TENSORAD_LIB_KINDS_SPARSE_SINKING_H
+#define TENSORAD_LIB_KINDS_SPARSE_SINKING_H
 
 #include "tensorad/Dialect/SparseRows.h"
 
@@ -35,4 +35,4 @@ void updateBehind(RewriterBase &rewriter, Value result, Value base,
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_KINDS_SPARSE_HOISTING_H
+#endif // TENSORAD_LIB_KINDS_SPARSE_SINKING_H

@@ -1,4 +1,4 @@
-#include "Kernel.h"
+#include "Payload.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
 #include "tensorad/Dialect/Ops.h"
 

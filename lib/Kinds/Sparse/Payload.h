@@ -1,8 +1,8 @@
 // One view of elementwise ops on tensors and of `linalg` ops: a scalar program,
 // run at each point of some loops.
 
-#ifndef TENSORAD_LIB_KINDS_SPARSE_KERNEL_H
-#define TENSORAD_LIB_KINDS_SPARSE_KERNEL_H
+#ifndef TENSORAD_LIB_KINDS_SPARSE_PAYLOAD_H
+#define TENSORAD_LIB_KINDS_SPARSE_PAYLOAD_H
 
 #include "tensorad/Dialect/Builders.h"
 
@@ -51,4 +51,4 @@ analyzeSparseDependence(const Kernel &kernel, const BitVector &isSparse);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_KINDS_SPARSE_KERNEL_H
+#endif // TENSORAD_LIB_KINDS_SPARSE_PAYLOAD_H

@@ -1,4 +1,4 @@
-#include "Hoisting.h"
+#include "Sinking.h"
 #include "Sparsifier.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
