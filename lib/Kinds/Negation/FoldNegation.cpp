@@ -1,4 +1,11 @@
-// Carries out the plans that move negations.
+// The pass that moves negations until they cancel. SignPlan.h decides which
+// values to compute negated, and this file rewrites the IR to match:
+//
+//   %n = arith.negf %a
+//   %p = arith.mulf %n, %b        becomes      %p = arith.mulf %a, %b
+//   %s = arith.addf %c, %p                     %s = arith.subf %c, %p
+//
+// Here the plan is that %n and %p hold the negations of what they held.
 
 #include "SignFlow.h"
 #include "SignPlan.h"
@@ -32,17 +39,21 @@ static TypedAttr negate(Attribute constant) {
   return elements.mapValues(type, [](const APInt &value) { return -value; });
 }
 
-static Value createFreeOpposite(OpBuilder &builder, Value value) {
+/// The negation of a constant, as another constant. An undefined tensor is its
+/// own negation.
+static Value createFreeNegation(OpBuilder &builder, Value value) {
+  assert(hasFreeNegation(value) && "negating this value takes an op");
   if (Attribute constant; matchPattern(value, m_Constant(&constant)))
     return arith::ConstantOp::create(builder, value.getLoc(), negate(constant));
   Value scalar = matchUniformScalar(value);
   if (!scalar)
     return value;
   IRMapping opposite;
-  opposite.map(scalar, createFreeOpposite(builder, scalar));
+  opposite.map(scalar, createFreeNegation(builder, scalar));
   return builder.clone(*value.getDefiningOp(), opposite)->getResult(0);
 }
 
+/// With `asLinalg`, a tensor is negated by a `linalg.generic`.
 static Value createNegation(OpBuilder &builder, Value value, bool asLinalg) {
   Location loc = value.getLoc();
   Operation *negation =
@@ -58,7 +69,7 @@ static Value createNegation(OpBuilder &builder, Value value, bool asLinalg) {
   return result;
 }
 
-/// What did not overflow may do so with the other sign.
+/// An op that could not overflow may do so once its operands are negated.
 static void dropOverflowFlags(Operation *op) {
   if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
     op->setAttr(flagged.getIntegerOverflowAttrName(),
@@ -66,9 +77,10 @@ static void dropOverflowFlags(Operation *op) {
                     op->getContext(), arith::IntegerOverflowFlags::none));
 }
 
-/// Mends a `linalg` op whose body has changed: it may now be a plain copy, and
-/// is no longer what its name says.
-static void mend(RewriterBase &rewriter, linalg::LinalgOp op) {
+/// Repairs a `linalg` op whose body has changed. If it is now a plain copy, it
+/// is replaced by its input. A named op becomes a `linalg.generic`, since its
+/// name implies the old body.
+static void repairLinalgOp(RewriterBase &rewriter, linalg::LinalgOp op) {
   auto yielded = dyn_cast<BlockArgument>(op.getBlock()->back().getOperand(0));
   if (op->getNumResults() == 1 && yielded &&
       yielded.getOwner() == op.getBlock()) {
@@ -83,36 +95,39 @@ static void mend(RewriterBase &rewriter, linalg::LinalgOp op) {
     (void)linalg::generalizeNamedOp(rewriter, op);
 }
 
-static void apply(ArrayRef<SignChange> changes, RewriterBase &rewriter) {
-  llvm::SetVector<Operation *> bodies;
-  auto touch = [&](Operation *op) {
+static void applyChanges(ArrayRef<SignChange> changes, RewriterBase &rewriter) {
+  llvm::SetVector<Operation *> changedLinalgOps;
+  auto noteChangeIn = [&](Operation *op) {
     if (isa<linalg::LinalgOp>(op->getParentOp()))
-      bodies.insert(op->getParentOp());
+      changedLinalgOps.insert(op->getParentOp());
   };
-  // A program that has only `linalg` ops on tensors keeps to them.
+  // New negations take the form of those that they replace, so a program that
+  // has only `linalg` ops on tensors gets no `arith` op on tensors.
   bool asLinalg = llvm::none_of(changes, [](const SignChange &change) {
     return getNegatedOperand(change.value) &&
            isa<RankedTensorType>(change.value.getType());
   });
-  // Asked first, since a rewrite can make an integer negation unrecognisable.
+  // Find the negations to erase before any operand changes: `arith.subi 0, %x`
+  // no longer matches once its operands have been replaced.
   SmallVector<OpOperand *> cancelled =
       llvm::map_to_vector(changes, [](const SignChange &change) {
         return change.rule ? getNegatedOperand(change.value) : nullptr;
       });
 
+  // Give each use the sign that it needs.
   SmallVector<Value> opposites =
       llvm::map_to_vector(changes, [&](const SignChange &change) -> Value {
         if (change.oppositeUses.empty())
           return nullptr;
         rewriter.setInsertionPointAfterValue(change.value);
-        return hasFreeOpposite(change.value)
-                   ? createFreeOpposite(rewriter, change.value)
+        return hasFreeNegation(change.value)
+                   ? createFreeNegation(rewriter, change.value)
                    : createNegation(rewriter, change.value, asLinalg);
       });
   for (auto [change, opposite] : llvm::zip(changes, opposites)) {
     for (OpOperand *use : change.oppositeUses) {
       use->set(opposite);
-      touch(use->getOwner());
+      noteChangeIn(use->getOwner());
     }
     if (!change.rule)
       continue;
@@ -122,24 +137,26 @@ static void apply(ArrayRef<SignChange> changes, RewriterBase &rewriter) {
       dropOverflowFlags(op);
   }
 
+  // Erase the cancelled negations, and replace the ops that turn into others.
   for (auto [change, negated] : llvm::zip(changes, cancelled)) {
     if (negated) {
-      touch(negated->getOwner());
+      noteChangeIn(negated->getOwner());
       rewriter.replaceOp(negated->getOwner(), negated->get());
     } else if (change.rule && change.rule->rewrite) {
       // The rule of a reduction replaces the op that combines, in its body.
       Operation *op = change.value.getDefiningOp();
       if (isa<linalg::LinalgOp>(op))
-        bodies.insert(op);
-      touch(op);
+        changedLinalgOps.insert(op);
+      noteChangeIn(op);
       change.rule->rewrite(rewriter);
     }
   }
-  for (Operation *op : bodies)
-    mend(rewriter, cast<linalg::LinalgOp>(op));
+  for (Operation *op : changedLinalgOps)
+    repairLinalgOp(rewriter, cast<linalg::LinalgOp>(op));
 }
 
-/// JAX wraps the scalars of a reduction in tensors of rank 0, which hides it.
+/// Folds `tensor.extract` of `tensor.from_elements` at rank 0. JAX wraps the
+/// scalars of a reduction that way, which hides the op that combines them.
 static void unwrapScalars(Region &body) {
   body.walk([](tensor::ExtractOp op) {
     auto wrapped = op.getTensor().getDefiningOp<tensor::FromElementsOp>();
@@ -171,9 +188,11 @@ struct FoldNegation : tad::impl::FoldNegationPassBase<FoldNegation> {
       return;
     unwrapScalars(body);
     eraseDead();
-    for (Outlook outlook :
-         {Outlook::Hopeful, Outlook::HopefulOfLoops, Outlook::Cautious}) {
-      apply(planSigns(body, outlook, signedZeros), rewriter);
+    // Each round starts from the negations that the one before has left.
+    for (SignStrategy strategy :
+         {SignStrategy::Optimistic, SignStrategy::OptimisticWithLoops,
+          SignStrategy::Conservative}) {
+      applyChanges(planSigns(body, strategy, signedZeros), rewriter);
       eraseDead();
       if (!hasNegation(body))
         return;

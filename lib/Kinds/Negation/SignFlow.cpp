@@ -23,8 +23,12 @@ static bool isWrittenOnce(linalg::LinalgOp op, OpOperand &init) {
   return op.getMatchingIndexingMap(&init).isPermutation();
 }
 
-/// The use by which a reduction alone reads the running value of `init`, in an
-/// op whose result it alone yields.
+/// Matches a plain reduction into `init`, and returns the use of `%acc` by its
+/// combiner. Neither `%acc` nor `%next` may have another use.
+///
+///   ^bb0(..., %acc: f32):
+///     %next = arith.addf %acc, %term
+///     linalg.yield %next
 static OpOperand *getAccumulation(linalg::LinalgOp op, OpOperand &init) {
   BlockArgument running = op.getMatchingBlockArgument(&init);
   Value next = op.getMatchingYieldValue(&init)->get();
@@ -34,6 +38,7 @@ static OpOperand *getAccumulation(linalg::LinalgOp op, OpOperand &init) {
   return &*running.use_begin();
 }
 
+/// Whether `op` is the combiner of a plain reduction.
 static bool isCombiner(Operation *op) {
   linalg::LinalgOp parent = asStructured(op->getParentOp());
   return parent &&
@@ -43,8 +48,9 @@ static bool isCombiner(Operation *op) {
          });
 }
 
-/// A reduction is negated as a whole. Its sum never becomes a subtraction,
-/// which back ends would not recognise as a contraction.
+/// The rules that negate a reduction as a whole: its initial value, its terms
+/// and its result. They leave out those that would turn the sum into a
+/// subtraction, which back ends would not recognise as a contraction.
 static SignRules getReductionRules(OpOperand &init, OpOperand &accumulation) {
   auto combiner = dyn_cast<SignOpInterface>(accumulation.getOwner());
   if (!combiner)
@@ -57,6 +63,7 @@ static SignRules getReductionRules(OpOperand &init, OpOperand &accumulation) {
   });
   for (SignRule &rule : rules) {
     llvm::erase(rule.operands, &accumulation);
+    // A rule that may flip the sign of a zero need not negate a zero init.
     if (rule.isExact || !isZero(init.get()))
       rule.operands.push_back(&init);
   }
@@ -75,6 +82,8 @@ static SignRules getResultRules(linalg::LinalgOp op, OpResult result) {
   return {};
 }
 
+/// An element is negated by negating its operand. That does not hold for the
+/// running value of a reduction, which the body also writes.
 static SignRules getArgumentRules(linalg::LinalgOp op, BlockArgument argument) {
   OpOperand &operand = op->getOpOperand(argument.getArgNumber());
   if (argument.use_empty() ||
@@ -88,6 +97,8 @@ SignRules tad::getSignRules(Value value) {
     linalg::LinalgOp op = asStructured(argument.getOwner()->getParentOp());
     return op ? getArgumentRules(op, argument) : SignRules();
   }
+  // A negation can be erased if its operand comes negated, or if its users take
+  // its result negated.
   if (OpOperand *negated = getNegatedOperand(value))
     return {{{negated}, false}, {{}, true}};
   Operation *op = value.getDefiningOp();
@@ -112,14 +123,15 @@ bool tad::ignoresSign(OpOperand &use) {
          (op.isDpsInput(&use) || isWrittenOnce(op, use));
 }
 
-SmallVector<Channel> tad::getChannels(Operation *op) {
-  // Others with the interface, such as `scf.parallel`, compute along the edges.
+SmallVector<ForwardingGroup> tad::getForwardingGroups(Operation *op) {
+  // `RegionBranchOpInterface` is too broad: `scf.parallel` has it, and combines
+  // the values that it seems to forward.
   if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
            scf::ExecuteRegionOp, affine::AffineIfOp, CheckpointOp>(op))
     return {};
-  SmallVector<Channel> channels;
+  SmallVector<ForwardingGroup> groups;
   auto join = [&](ValueRange values, ArrayRef<OpOperand *> sources) {
-    channels.push_back({values, SmallVector<OpOperand *, 2>(sources)});
+    groups.push_back({values, SmallVector<OpOperand *, 2>(sources)});
   };
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     for (BlockArgument carried : loop.getRegionIterArgs())
@@ -139,9 +151,9 @@ SmallVector<Channel> tad::getChannels(Operation *op) {
     for (Region &region : op->getRegions())
       for (Block &block : region)
         if (block.hasNoSuccessors())
-          for (auto [channel, source] :
-               llvm::zip(channels, block.getTerminator()->getOpOperands()))
-            channel.sources.push_back(&source);
+          for (auto [group, source] :
+               llvm::zip(groups, block.getTerminator()->getOpOperands()))
+            group.sources.push_back(&source);
   }
-  return channels;
+  return groups;
 }

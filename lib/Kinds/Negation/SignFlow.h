@@ -1,5 +1,6 @@
-// How signs flow to a value: by its op's rules, through the body of a `linalg`
-// op, or along the edges of a branch or a loop.
+// The ways in which a value can be computed negated: by the sign rules of its
+// op, through the body of a `linalg` op, or by negating what a branch or a loop
+// forwards to it.
 
 #ifndef TENSORAD_LIB_KINDS_NEGATION_SIGNFLOW_H
 #define TENSORAD_LIB_KINDS_NEGATION_SIGNFLOW_H
@@ -17,14 +18,17 @@ OpOperand *getNegatedOperand(Value value);
 /// Whether `use` takes only the shape of its value.
 bool ignoresSign(OpOperand &use);
 
-/// Values that control flow fills from the same operands. All have one sign.
-struct Channel {
+/// Values to which control flow forwards the same operands, such as an
+/// iteration argument of an `scf.for` and its result. Either all of the values
+/// and sources are negated, or none is.
+struct ForwardingGroup {
   SmallVector<Value, 2> values;
   SmallVector<OpOperand *, 2> sources;
 };
 
-/// The channels of `op`, if it is a branch or a loop.
-SmallVector<Channel> getChannels(Operation *op);
+/// The groups of `op`, if it is a branch or a loop. In a loop, the first source
+/// of a group is the one by which a value first reaches it.
+SmallVector<ForwardingGroup> getForwardingGroups(Operation *op);
 
 } // namespace mlir::tad
 

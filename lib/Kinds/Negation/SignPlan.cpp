@@ -1,7 +1,11 @@
-// A forward sweep prices each value and its negation, and a backward sweep
-// picks the cheaper way to what each use wants. That is optimal where values
-// have one use. Elsewhere it is a guess, so each connected group of changes is
-// kept only if it turns out to be a gain.
+// Chooses the sign of each value by dynamic programming, as instruction
+// selection does on expression trees:
+//
+// 1. A forward sweep finds the cost of computing each value, plain and negated.
+// 2. A backward sweep picks the cheapest way to the sign that each use needs.
+// 3. That is optimal where values have one use. Elsewhere the first sweep had
+//    to guess a sign, so each connected group of changes is kept only if it is
+//    profitable as a whole.
 
 #include "SignPlan.h"
 #include "SignFlow.h"
@@ -17,15 +21,19 @@ using namespace mlir;
 using namespace mlir::tad;
 
 using Cost = int64_t;
-/// Of using a rule, so that nothing changes without a reason.
-static constexpr Cost kChange = 1;
-/// Of negating one element, so that a negation settles on a small tensor.
-static constexpr Cost kElement = Cost(1) << 8;
-/// Of relying on a negation that other uses might have let go.
-static constexpr Cost kReliance = Cost(1) << 16;
-static constexpr Cost kNegation = Cost(1) << 24;
+// The costs lie far apart, so that the smaller ones mostly break ties.
+
+/// The cost of applying a rule, so that nothing changes without a reason.
+static constexpr Cost kRuleCost = 1;
+/// The cost of negating one element, which steers negations to small tensors.
+static constexpr Cost kElementCost = Cost(1) << 8;
+/// The cost of using an existing negation, which then cannot be erased.
+static constexpr Cost kReuseCost = Cost(1) << 16;
+/// The cost of a negation op, whatever its size.
+static constexpr Cost kNegationCost = Cost(1) << 24;
 static constexpr Cost kImpossible = Cost(1) << 56;
 
+/// A sum that saturates at `kImpossible`.
 static Cost add(Cost a, Cost b) { return std::min(a + b, kImpossible); }
 
 static bool isNegatable(Type type) {
@@ -36,7 +44,7 @@ static bool isNegatable(Type type) {
   return type.isSignlessIntOrIndex() && !type.isInteger(1);
 }
 
-bool tad::hasFreeOpposite(Value value) {
+bool tad::hasFreeNegation(Value value) {
   DenseElementsAttr elements;
   return isNegatable(value.getType()) &&
          (isa_and_nonnull<tensor::EmptyOp, TapeOp>(value.getDefiningOp()) ||
@@ -44,13 +52,14 @@ bool tad::hasFreeOpposite(Value value) {
           matchPattern(value, m_Constant(&elements)));
 }
 
-/// A rough count of `count` things for each point of `shape`.
-static int64_t timesVolume(int64_t count, ArrayRef<int64_t> shape) {
-  constexpr int64_t kTypicalSize = 32, kMost = int64_t(1) << 30;
+/// `count` times the number of elements of `shape`, with a guess for each
+/// dynamic size. It saturates.
+static int64_t timesNumElements(int64_t count, ArrayRef<int64_t> shape) {
+  constexpr int64_t kTypicalSize = 32, kLimit = int64_t(1) << 30;
   for (int64_t size : shape)
-    count = std::min(kMost, count * (ShapedType::isDynamic(size)
-                                         ? kTypicalSize
-                                         : std::min(size, kMost)));
+    count = std::min(kLimit, count * (ShapedType::isDynamic(size)
+                                          ? kTypicalSize
+                                          : std::min(size, kLimit)));
   return count;
 }
 
@@ -59,8 +68,10 @@ static bool isReduction(Operation *op) {
   return structured && structured.getNumReductionLoops();
 }
 
-/// Whether a new negation may follow the definition of `value`. It must not
-/// spoil a contraction, or turn an update of some rows into a pass over all.
+/// Whether a negation may be inserted after the definition of `value`. In the
+/// body of a reduction or a named op it would hide the op from the back end,
+/// and before a `tad.scatter_add` it would turn a sparse update into a dense
+/// pass.
 static bool admitsNegation(Value value) {
   Operation *parent = value.getParentBlock()->getParentOp();
   if (isa<linalg::LinalgOp>(parent) &&
@@ -74,23 +85,28 @@ static bool admitsNegation(Value value) {
 }
 
 namespace {
-/// Arrays of two are indexed by whether the value is negated.
+/// The costs of one value, and the sign that is chosen for it. Each array is
+/// indexed by whether the value is negated.
 struct Node {
   Value value;
-  /// The best rule that computes each sign, and its cost with its operands'.
+  /// The cheapest rule that computes each sign. The plain sign may need none.
   std::array<std::optional<SignRule>, 2> rules = {};
-  std::array<Cost, 2> direct = {0, kImpossible};
-  /// What each sign costs a user.
-  std::array<Cost, 2> offered = {0, kImpossible};
-  /// Of a negation of this value, and of a new one.
-  Cost price = 0, newPrice = kImpossible;
-  /// The use that chooses the sign, or null if `isNegated` is settled.
+  /// The cost of that rule, with the cost of the operands that it needs.
+  std::array<Cost, 2> computeCost = {0, kImpossible};
+  /// What each sign costs a use, which may also negate the other sign.
+  std::array<Cost, 2> useCost = {0, kImpossible};
+  /// The cost of a negation op of this value's size and frequency.
+  Cost negationCost = 0;
+  /// The same, or `kImpossible` if no negation may be inserted after the value.
+  Cost insertionCost = kImpossible;
+  /// The use that chooses the sign, or null if the forward sweep has fixed it.
   OpOperand *onlyUse = nullptr;
   bool isNegated = false;
 };
 
-/// What a group of changes adds.
-struct Balance {
+/// The net effect of a connected group of changes.
+struct GroupEffect {
+  /// Negations inserted, less those erased.
   int64_t negations = 0;
   Cost cost = 0;
   bool removesAny = false;
@@ -98,31 +114,38 @@ struct Balance {
 
 class Planner {
 public:
-  Planner(Outlook outlook, bool signedZeros)
-      : outlook(outlook), signedZeros(signedZeros) {}
+  Planner(SignStrategy strategy, bool signedZeros)
+      : strategy(strategy), signedZeros(signedZeros) {}
 
-  /// Prices the values of `region`, which runs about `runs` times.
-  void price(Region &region, int64_t runs);
-  void choose();
-  SmallVector<SignChange, 0> collectGains();
+  /// The forward sweep over `region`, which runs about `runs` times.
+  void computeCosts(Region &region, int64_t runs);
+  /// The backward sweep.
+  void chooseSigns();
+  /// The changes of the profitable groups.
+  SmallVector<SignChange, 0> collectProfitableChanges();
 
 private:
-  void price(Operation *op, int64_t runs);
+  void computeCosts(Operation *op, int64_t runs);
   Node &addNode(Value value, int64_t runs);
-  void priceRules(Node &node, const SignRules &rules);
-  void priceCarried(const Channel &channel, Value value, int64_t runs);
-  void offer(Node &node);
-  void settle(Node &node, bool isNegated);
+  void computeRuleCosts(Node &node, const SignRules &rules);
+  void computeCarriedCosts(const ForwardingGroup &group, Value value,
+                           int64_t runs);
+  void computeUseCosts(Node &node);
+  void fixSign(Node &node, bool isNegated);
   Cost getCost(OpOperand *use, bool negated) const;
   void connect(Value a, Value b);
 
-  Outlook outlook;
+  SignStrategy strategy;
   bool signedZeros;
+  /// In program order.
   SmallVector<Node, 0> nodes;
+  /// The position of each value in `nodes`.
   DenseMap<Value, unsigned> numbers;
-  /// The channel of each value that a loop carries.
-  DenseMap<Value, Channel> carried;
+  /// The forwarding group of each value that a loop carries.
+  DenseMap<Value, ForwardingGroup> carried;
+  /// The uses that must get the negation of what they get now.
   DenseSet<OpOperand *> negatedUses;
+  /// Nodes whose changes depend on each other, by their positions.
   llvm::IntEqClasses groups;
 };
 } // namespace
@@ -131,24 +154,25 @@ Cost Planner::getCost(OpOperand *use, bool negated) const {
   auto found = numbers.find(use->get());
   if (found == numbers.end())
     return negated ? kImpossible : 0;
-  return nodes[found->second].offered[negated];
+  return nodes[found->second].useCost[negated];
 }
 
 Node &Planner::addNode(Value value, int64_t runs) {
   numbers[value] = nodes.size();
   Node &node = nodes.emplace_back(Node{value});
   auto tensor = dyn_cast<RankedTensorType>(value.getType());
-  int64_t elements = tensor ? timesVolume(runs, tensor.getShape()) : runs;
-  // What a contraction reads is the hardest for a back end to fuse.
+  int64_t elements = tensor ? timesNumElements(runs, tensor.getShape()) : runs;
+  // A back end seldom fuses a negation into the input of a contraction.
   if (llvm::any_of(value.getUsers(), isReduction))
     elements *= 8;
-  node.price = kNegation + elements * kElement;
+  node.negationCost = kNegationCost + elements * kElementCost;
   if (admitsNegation(value))
-    node.newPrice = node.price;
+    node.insertionCost = node.negationCost;
   return node;
 }
 
-void Planner::priceRules(Node &node, const SignRules &rules) {
+/// Finds the cheapest of `rules` for each sign of `node`.
+void Planner::computeRuleCosts(Node &node, const SignRules &rules) {
   llvm::SmallSetVector<OpOperand *, 4> operands;
   for (const SignRule &rule : rules)
     operands.insert_range(rule.operands);
@@ -159,27 +183,31 @@ void Planner::priceRules(Node &node, const SignRules &rules) {
       cost = add(cost, getCost(operand, isNegated.contains(operand)));
     return cost;
   };
-  node.direct[0] =
-      add(costWith({}), getNegatedOperand(node.value) ? node.price : 0);
+  node.computeCost[0] =
+      add(costWith({}), getNegatedOperand(node.value) ? node.negationCost : 0);
   for (const SignRule &rule : rules) {
-    Cost cost = add(costWith(rule.operands), kChange);
+    Cost cost = add(costWith(rule.operands), kRuleCost);
     if ((rule.isExact || !signedZeros) &&
-        cost < node.direct[rule.negatesResult]) {
-      node.direct[rule.negatesResult] = cost;
+        cost < node.computeCost[rule.negatesResult]) {
+      node.computeCost[rule.negatesResult] = cost;
       node.rules[rule.negatesResult] = rule;
     }
   }
 }
 
-void Planner::settle(Node &node, bool isNegated) {
+/// Fixes the sign of `node`. A use that needs the other one pays for a
+/// negation.
+void Planner::fixSign(Node &node, bool isNegated) {
+  assert(!node.onlyUse && "the only use chooses the sign");
   node.isNegated = isNegated;
-  node.offered[isNegated] = 0;
-  node.offered[!isNegated] =
-      isNegated && outlook == Outlook::Cautious ? kReliance : node.newPrice;
+  node.useCost[isNegated] = 0;
+  node.useCost[!isNegated] = isNegated && strategy == SignStrategy::Conservative
+                                 ? kReuseCost
+                                 : node.insertionCost;
 }
 
-/// The one use of `value` that cares for its sign, if that comes later in the
-/// same block.
+/// The only use of `value` that depends on its sign, if there is exactly one
+/// and it is in the block of `value` or nested in it.
 static OpOperand *getOnlyUse(Value value) {
   OpOperand *only = nullptr;
   for (OpOperand &use : value.getUses())
@@ -191,72 +219,81 @@ static OpOperand *getOnlyUse(Value value) {
              : nullptr;
 }
 
-void Planner::offer(Node &node) {
+/// With one use the choice of sign can wait for the backward sweep. With
+/// several it is made here: negated, if that saves a negation.
+void Planner::computeUseCosts(Node &node) {
   node.onlyUse = getOnlyUse(node.value);
   if (!node.onlyUse)
-    return settle(node, node.direct[1] + kNegation / 2 < node.direct[0]);
+    return fixSign(node, node.computeCost[1] + kNegationCost / 2 <
+                             node.computeCost[0]);
   for (bool negated : {false, true})
-    node.offered[negated] = std::min(node.direct[negated],
-                                     add(node.direct[!negated], node.newPrice));
+    node.useCost[negated] =
+        std::min(node.computeCost[negated],
+                 add(node.computeCost[!negated], node.insertionCost));
 }
 
-/// A loop's body is priced once, so the sign is guessed from what enters it.
-void Planner::priceCarried(const Channel &channel, Value value, int64_t runs) {
-  OpOperand *entry = channel.sources.front();
-  if (value == channel.values.front() && outlook != Outlook::Cautious) {
-    Cost margin = outlook == Outlook::Hopeful ? kNegation / 2 : -kNegation / 2;
+/// The sweep visits a loop's body only once, so the sign of a carried value is
+/// guessed from the costs of its initial value.
+void Planner::computeCarriedCosts(const ForwardingGroup &group, Value value,
+                                  int64_t runs) {
+  OpOperand *entry = group.sources.front();
+  if (value == group.values.front() && strategy != SignStrategy::Conservative) {
+    Cost margin = strategy == SignStrategy::Optimistic ? kNegationCost / 2
+                                                       : -kNegationCost / 2;
     if (getCost(entry, true) + margin < getCost(entry, false))
-      negatedUses.insert_range(channel.sources);
+      negatedUses.insert_range(group.sources);
   }
-  settle(addNode(value, runs), negatedUses.contains(entry));
+  fixSign(addNode(value, runs), negatedUses.contains(entry));
 }
 
-void Planner::price(Region &region, int64_t runs) {
+void Planner::computeCosts(Region &region, int64_t runs) {
   for (Block &block : region) {
     for (BlockArgument argument : block.getArguments()) {
       if (auto found = carried.find(argument); found != carried.end()) {
-        priceCarried(found->second, argument, runs);
+        computeCarriedCosts(found->second, argument, runs);
         continue;
       }
       Node &node = addNode(argument, runs);
-      priceRules(node, getSignRules(argument));
-      offer(node);
+      computeRuleCosts(node, getSignRules(argument));
+      computeUseCosts(node);
     }
     for (Operation &op : block)
-      price(&op, runs);
+      computeCosts(&op, runs);
   }
 }
 
-void Planner::price(Operation *op, int64_t runs) {
-  DenseMap<Value, SignRules> merged;
-  for (Channel &channel : getChannels(op))
-    for (Value value : channel.values) {
+void Planner::computeCosts(Operation *op, int64_t runs) {
+  // A result of a branch is negated by negating what each region yields.
+  DenseMap<Value, SignRules> branchRules;
+  for (ForwardingGroup &group : getForwardingGroups(op))
+    for (Value value : group.values) {
       if (isa<LoopLikeOpInterface>(op))
-        carried[value] = channel;
+        carried[value] = group;
       else
-        merged[value] = {{channel.sources, true}};
+        branchRules[value] = {{group.sources, true}};
     }
 
   int64_t innerRuns = runs;
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-    innerRuns = timesVolume(runs, structured.getStaticLoopRanges());
+    innerRuns = timesNumElements(runs, structured.getStaticLoopRanges());
   else if (isa<LoopLikeOpInterface>(op))
-    innerRuns = timesVolume(runs, ShapedType::kDynamic);
+    innerRuns = timesNumElements(runs, ShapedType::kDynamic);
   for (Region &region : op->getRegions())
-    price(region, innerRuns);
+    computeCosts(region, innerRuns);
 
   for (OpResult result : op->getResults()) {
     if (auto found = carried.find(result); found != carried.end()) {
-      priceCarried(found->second, result, runs);
+      computeCarriedCosts(found->second, result, runs);
       continue;
     }
     Node &node = addNode(result, runs);
-    if (hasFreeOpposite(result)) {
-      node.offered[1] = kChange;
+    if (hasFreeNegation(result)) {
+      node.useCost[1] = kRuleCost;
       continue;
     }
-    priceRules(node, merged.empty() ? getSignRules(result) : merged[result]);
-    offer(node);
+    computeRuleCosts(node, branchRules.empty() ? getSignRules(result)
+                                               : branchRules[result]);
+    computeUseCosts(node);
   }
 }
 
@@ -264,75 +301,79 @@ void Planner::connect(Value a, Value b) {
   groups.join(numbers.at(a), numbers.at(b));
 }
 
-void Planner::choose() {
+void Planner::chooseSigns() {
   for (Node &node : llvm::reverse(nodes)) {
     if (node.onlyUse) {
       bool wanted = negatedUses.contains(node.onlyUse);
-      // If neither way is possible, the balance of the group will say so.
-      node.isNegated = node.offered[wanted] < kImpossible &&
-                       wanted == (node.direct[wanted] == node.offered[wanted]);
+      // If the wanted sign is impossible, the group will be unprofitable.
+      node.isNegated =
+          node.useCost[wanted] < kImpossible &&
+          wanted == (node.computeCost[wanted] == node.useCost[wanted]);
     }
     if (const std::optional<SignRule> &rule = node.rules[node.isNegated])
       negatedUses.insert_range(rule->operands);
   }
 }
 
-SmallVector<SignChange, 0> Planner::collectGains() {
-  // A constant's opposite is made for each group that wants it.
+SmallVector<SignChange, 0> Planner::collectProfitableChanges() {
+  // Join each value with the operands that it needs negated. Constants join no
+  // group, since each group can have a negated copy of its own.
   groups.grow(nodes.size());
-  SmallVector<SmallVector<OpOperand *, 2>, 0> demands(nodes.size());
-  for (auto [node, demanded] : llvm::zip(nodes, demands)) {
+  SmallVector<SmallVector<OpOperand *, 2>, 0> negatedOperands(nodes.size());
+  for (auto [node, operands] : llvm::zip(nodes, negatedOperands)) {
     if (const std::optional<SignRule> &rule = node.rules[node.isNegated])
-      demanded = rule->operands;
+      operands = rule->operands;
     auto found = carried.find(node.value);
     if (found != carried.end() && node.isNegated) {
       connect(node.value, found->second.values.front());
       if (node.value == found->second.values.front())
-        demanded = found->second.sources;
+        operands = found->second.sources;
     }
-    for (OpOperand *use : demanded)
-      if (!hasFreeOpposite(use->get()))
+    for (OpOperand *use : operands)
+      if (!hasFreeNegation(use->get()))
         connect(node.value, use->get());
   }
   groups.compress();
 
+  // List the changes, and add up the effect of each group.
   SmallVector<SignChange, 0> changes;
-  SmallVector<Balance, 0> balances(groups.getNumClasses());
+  SmallVector<GroupEffect, 0> effects(groups.getNumClasses());
   for (auto [number, node] : llvm::enumerate(nodes)) {
     SignChange &change = changes.emplace_back(
         SignChange{node.value, std::move(node.rules[node.isNegated]), {}});
-    if (hasFreeOpposite(node.value))
+    if (hasFreeNegation(node.value))
       continue;
     for (OpOperand &use : node.value.getUses())
       if (negatedUses.contains(&use) != node.isNegated && !ignoresSign(use))
         change.oppositeUses.push_back(&use);
-    Balance &balance = balances[groups[number]];
+    GroupEffect &effect = effects[groups[number]];
     if (!change.oppositeUses.empty()) {
-      ++balance.negations;
-      balance.cost = add(balance.cost, node.newPrice);
+      ++effect.negations;
+      effect.cost = add(effect.cost, node.insertionCost);
     }
     if (change.rule && getNegatedOperand(node.value)) {
-      --balance.negations;
-      balance.cost -= node.price;
-      balance.removesAny = true;
+      --effect.negations;
+      effect.cost -= node.negationCost;
+      effect.removesAny = true;
     }
   }
 
-  // Only a cautious plan, whose users shed a negation that stays, may tie.
-  auto isGain = [&](unsigned number) {
-    const Balance &balance = balances[groups[number]];
-    return balance.removesAny && balance.negations <= 0 &&
-           balance.cost < (outlook == Outlook::Cautious ? 1 : 0);
+  // Drop the unprofitable groups. The conservative strategy also keeps one that
+  // breaks even, since it frees some uses from a negation that stays anyway.
+  auto isProfitable = [&](unsigned number) {
+    const GroupEffect &effect = effects[groups[number]];
+    return effect.removesAny && effect.negations <= 0 &&
+           effect.cost < (strategy == SignStrategy::Conservative ? 1 : 0);
   };
   for (unsigned number : llvm::seq(nodes.size())) {
-    if (!isGain(number)) {
+    if (!isProfitable(number)) {
       changes[number].rule.reset();
-      if (!hasFreeOpposite(nodes[number].value))
+      if (!hasFreeNegation(nodes[number].value))
         changes[number].oppositeUses.clear();
       continue;
     }
-    for (OpOperand *use : demands[number])
-      if (hasFreeOpposite(use->get()))
+    for (OpOperand *use : negatedOperands[number])
+      if (hasFreeNegation(use->get()))
         changes[numbers.at(use->get())].oppositeUses.push_back(use);
   }
   llvm::erase_if(changes, [](const SignChange &change) {
@@ -341,10 +382,10 @@ SmallVector<SignChange, 0> Planner::collectGains() {
   return changes;
 }
 
-SmallVector<SignChange, 0> tad::planSigns(Region &region, Outlook outlook,
+SmallVector<SignChange, 0> tad::planSigns(Region &region, SignStrategy strategy,
                                           bool signedZeros) {
-  Planner planner(outlook, signedZeros);
-  planner.price(region, /*runs=*/1);
-  planner.choose();
-  return planner.collectGains();
+  Planner planner(strategy, signedZeros);
+  planner.computeCosts(region, /*runs=*/1);
+  planner.chooseSigns();
+  return planner.collectProfitableChanges();
 }

@@ -7,15 +7,18 @@
 
 namespace mlir::tad {
 
-/// What a plan hopes for where it must choose a sign before it has seen every
-/// use: at a value with several uses, and at one that a loop carries.
-enum class Outlook : uint8_t {
-  /// Every user will absorb the negation.
-  Hopeful,
-  /// So will a loop whose initial value could have either sign.
-  HopefulOfLoops,
-  /// The negation will stay, so users take whichever sign suits them.
-  Cautious
+/// What the planner assumes where it must fix the sign of a value before it has
+/// seen the uses: at a value with several uses, and at one that a loop carries.
+enum class SignStrategy : uint8_t {
+  /// Every use can absorb a negation, so compute a value negated whenever that
+  /// saves one.
+  Optimistic,
+  /// The same, and also carry a value negated through a loop if its initial
+  /// value costs about the same with either sign, as a constant does.
+  OptimisticWithLoops,
+  /// A negation with several uses will stay, so each use may take its operand
+  /// or its result at little cost. Loops keep their signs.
+  Conservative
 };
 
 /// What changes for one value.
@@ -23,18 +26,18 @@ struct SignChange {
   Value value;
   /// The identity by which it is computed from now on, if any.
   std::optional<SignRule> rule;
-  /// The uses that need the opposite of what it will hold.
+  /// The uses that need the negation of what `value` will hold afterwards.
   SmallVector<OpOperand *, 2> oppositeUses;
 };
 
 /// Changes, in program order, that together keep the meaning of `region` and do
 /// not raise its number of negations.
-SmallVector<SignChange, 0> planSigns(Region &region, Outlook outlook,
+SmallVector<SignChange, 0> planSigns(Region &region, SignStrategy strategy,
                                      bool signedZeros);
 
-/// Whether the opposite of `value` needs no negation: it is constant, or has no
-/// contents.
-bool hasFreeOpposite(Value value);
+/// Whether `value` can be negated without an op at run time: it is a constant,
+/// or its contents are undefined.
+bool hasFreeNegation(Value value);
 
 } // namespace mlir::tad
 

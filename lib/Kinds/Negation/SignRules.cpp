@@ -56,6 +56,7 @@ static SignRules oddInAll(Operation *op) {
            true}};
 }
 
+/// f(-x) = f(x).
 static SignRules even(Operation *op) { return {{operandsAt(op, {0}), false}}; }
 
 /// f(-x) = -g(x), for the op `Mirror` as g.
@@ -72,7 +73,8 @@ static SignRules product(Operation *op) {
           {operandsAt(op, {0, 1}), false}};
 }
 
-/// For an op that makes positive zeros of its own.
+/// Marks the rules that negate a float result as inexact, for an op that can
+/// give +0 under either sign: a - a and -a + a are both +0.
 template <SignRules (*Rules)(Operation *)>
 static SignRules upToZeros(Operation *op) {
   SignRules rules = Rules(op);
@@ -81,7 +83,8 @@ static SignRules upToZeros(Operation *op) {
   return rules;
 }
 
-/// Any signs will do for ±a ± b, but for two minuses.
+/// The rules of a sum or a difference. Each choice of signs for the operands
+/// and the result gives ±a ± b, which is one op unless it is -a - b.
 template <typename Add, typename Sub>
 static SignRules sum(Operation *op) {
   // A subtraction from zero would be a new negation.
@@ -128,7 +131,7 @@ static SignRules comparison(Operation *op) {
            becomes<arith::CmpFOp>(op, {1, 0})}};
 }
 
-/// A whole power is as odd as its exponent.
+/// xⁿ is odd in x for an odd constant n, and even for an even one.
 static SignRules power(Operation *op) {
   TypedAttr exponent = matchUniformConstant(op->getOperand(1));
   llvm::APSInt whole(64, /*isUnsigned=*/false);
@@ -144,6 +147,7 @@ static SignRules power(Operation *op) {
   return whole[0] ? odd<0>(op) : even(op);
 }
 
+/// Rounding commutes with negation, unless it is towards an infinity.
 static SignRules truncation(Operation *op) {
   std::optional<arith::RoundingMode> mode =
       cast<arith::TruncFOp>(op).getRoundingmode();

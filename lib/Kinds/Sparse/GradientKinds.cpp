@@ -18,7 +18,8 @@ namespace mlir::tad {
 using namespace mlir;
 using namespace mlir::tad;
 
-/// The operands that the table `value` may owe its sparsity to.
+/// The tables that `value` is computed from, and that must be sparse for it to
+/// be.
 static SmallVector<Value> getTableSources(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op)
@@ -50,7 +51,9 @@ static DenseSet<Operation *> findRequired(func::FuncOp function) {
   return required;
 }
 
-/// The value nearest to `table` that is dense though it has sparse parts.
+/// For a remark: searches backwards from the dense `table` for the value that
+/// made it so. That is an op that has a sparse operand and a dense result, or a
+/// dense base to which updates are added.
 static Value findCauseOfDensity(Value table) {
   auto hasUpdates = [](Value value) {
     return !matchRowSum(value).updates.empty();
@@ -72,6 +75,7 @@ static Value findCauseOfDensity(Value table) {
   return table;
 }
 
+/// Replaces an unpacking of a dense value by all its rows, with a remark.
 static void unpackDense(RewriterBase &rewriter, UnpackRowsOp op) {
   Value cause = findCauseOfDensity(op.getSource());
   std::string name = "an argument";
@@ -87,8 +91,14 @@ static void unpackDense(RewriterBase &rewriter, UnpackRowsOp op) {
   unpackEveryRow(rewriter, op);
 }
 
-/// Writes the first link of a chain as `tad.sparse_rows`, if it has that form.
-static void nameSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
+/// Raises a scatter of whole rows into zeros:
+///
+///   %g = tad.scatter_add %values into %zeros[%ids]
+///
+/// becomes
+///
+///   %g = tad.sparse_rows %values at %ids
+static void raiseToSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
   RowSum sum = matchRowSum(op, [&](Operation *link) { return link == op; });
   if (sum.base || sum.updates.size() != 1 || !isFloatOrTensor(op.getType()))
     return;
@@ -105,6 +115,8 @@ static void nameSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
       getDynamicSizes(rewriter, op.getLoc(), op));
 }
 
+/// Visits each op after its operands and the ops in its regions, so one walk
+/// carries sparsity as far as it goes.
 static void keepSparse(func::FuncOp function) {
   DenseSet<Operation *> required = findRequired(function);
   Sparsifier sparsifier(function.getContext());
@@ -115,18 +127,18 @@ static void keepSparse(func::FuncOp function) {
     changed |=
         TypeSwitch<Operation *, bool>(op)
             .Case([&](GatherOp op) {
-              return sparsifier.gatherFromMergedRows(op, isRequired) ||
+              return sparsifier.gatherFromCoalescedRows(op, isRequired) ||
                      sparsifier.gatherBeforeComputing(op);
             })
             .Case([&](tensor::InsertSliceOp op) {
               return rewriteSliceUpdate(rewriter, op, isRequired);
             })
             .Case<scf::ForOp, scf::WhileOp>([&](Operation *op) {
-              return hoistFromLoop(rewriter, op, isRequired);
+              return sinkFromLoop(rewriter, op, isRequired);
             })
             .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp,
                   CheckpointOp>([&](Operation *op) {
-              return hoistFromBranches(rewriter, op, isRequired);
+              return sinkFromBranches(rewriter, op, isRequired);
             })
             .Case([&](UnpackRowsOp op) {
               if (matchSparse(op))
@@ -136,13 +148,13 @@ static void keepSparse(func::FuncOp function) {
             })
             .Default([&](Operation *op) {
               return llvm::count_if(op->getResults(), [&](OpResult result) {
-                       return sparsifier.rewriteKernel(result, isRequired);
+                       return sparsifier.rewriteArithmetic(result, isRequired);
                      }) > 0;
             });
   });
   function.walk([&](ScatterAddOp op) {
     changed |= isZero(op.getDest());
-    nameSparseRows(rewriter, op);
+    raiseToSparseRows(rewriter, op);
   });
   if (changed)
     simplify(function);

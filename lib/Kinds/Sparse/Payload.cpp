@@ -7,33 +7,33 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-static Kernel matchElementwise(Operation *op) {
-  Kernel kernel;
+static Payload matchElementwise(Operation *op) {
+  Payload payload;
   for (Value operand : op->getOperands()) {
     if (!isa<RankedTensorType>(operand.getType()) ||
-        llvm::is_contained(kernel.elements, operand))
+        llvm::is_contained(payload.elements, operand))
       continue;
-    kernel.inputs.push_back(indexInOrder(operand));
-    kernel.elements.push_back(operand);
+    payload.inputs.push_back(indexInOrder(operand));
+    payload.elements.push_back(operand);
   }
-  kernel.body = {op};
-  kernel.yielded = op->getResult(0);
-  kernel.outputMap = indexInOrder(kernel.yielded).map;
-  return kernel;
+  payload.body = {op};
+  payload.yielded = op->getResult(0);
+  payload.outputMap = indexInOrder(payload.yielded).map;
+  return payload;
 }
 
-static std::optional<Kernel> matchStructured(linalg::LinalgOp op,
-                                             OpResult result) {
+static std::optional<Payload> matchStructured(linalg::LinalgOp op,
+                                              OpResult result) {
   Block &block = *op.getBlock();
   OpOperand *init = op.getDpsInitOperand(result.getResultNumber());
-  Kernel kernel;
-  kernel.outputMap = op.getMatchingIndexingMap(init);
-  kernel.yielded = op.getMatchingYieldValue(init)->get();
-  if (!kernel.outputMap.isProjectedPermutation() ||
+  Payload payload;
+  payload.outputMap = op.getMatchingIndexingMap(init);
+  payload.yielded = op.getMatchingYieldValue(init)->get();
+  if (!payload.outputMap.isProjectedPermutation() ||
       block.getNumArguments() != op->getNumOperands())
     return std::nullopt;
 
-  DenseSet<Value> needed = {kernel.yielded};
+  DenseSet<Value> needed = {payload.yielded};
   for (Operation &scalar : llvm::reverse(block.without_terminator())) {
     if (llvm::none_of(scalar.getResults(),
                       [&](Value value) { return needed.contains(value); }))
@@ -42,9 +42,9 @@ static std::optional<Kernel> matchStructured(linalg::LinalgOp op,
         isa<linalg::IndexOp>(scalar) || !isMemoryEffectFree(&scalar))
       return std::nullopt;
     needed.insert_range(scalar.getOperands());
-    kernel.body.push_back(&scalar);
+    payload.body.push_back(&scalar);
   }
-  std::reverse(kernel.body.begin(), kernel.body.end());
+  std::reverse(payload.body.begin(), payload.body.end());
 
   for (OpOperand &operand : op->getOpOperands()) {
     BlockArgument element = op.getMatchingBlockArgument(&operand);
@@ -52,22 +52,22 @@ static std::optional<Kernel> matchStructured(linalg::LinalgOp op,
     if (!needed.contains(element))
       continue;
     if (&operand == init && !map.isPermutation()) {
-      kernel.init = init->get();
-      kernel.running = element;
+      payload.init = init->get();
+      payload.running = element;
       continue;
     }
     if ((op.isDpsInit(&operand) && !map.isPermutation()) ||
         !map.isProjectedPermutation(/*allowZeroInResults=*/true))
       return std::nullopt;
-    kernel.inputs.push_back({operand.get(), map});
-    kernel.elements.push_back(element);
+    payload.inputs.push_back({operand.get(), map});
+    payload.elements.push_back(element);
   }
-  if (!kernel.running && !kernel.outputMap.isPermutation())
+  if (!payload.running && !payload.outputMap.isPermutation())
     return std::nullopt;
-  return kernel;
+  return payload;
 }
 
-std::optional<Kernel> Kernel::match(Value result) {
+std::optional<Payload> Payload::match(Value result) {
   Operation *op = result.getDefiningOp();
   if (!op || !isa<RankedTensorType>(result.getType()))
     return std::nullopt;
@@ -85,7 +85,8 @@ static bool scales(Operation *op, unsigned position) {
          (isa<arith::DivFOp>(op) && position == 0);
 }
 
-Value Kernel::emit(OpBuilder &builder, Value scalar, ValueRange values) const {
+Value Payload::emit(OpBuilder &builder, Value scalar, ValueRange values) const {
+  assert(values.size() == elements.size() && "expected a value for each input");
   IRMapping scalars;
   DenseSet<Value> absent;
   auto markAbsent = [&](Value value) {
@@ -116,11 +117,12 @@ Value Kernel::emit(OpBuilder &builder, Value scalar, ValueRange values) const {
   return scalars.lookupOrDefault(scalar);
 }
 
-/// What `op` gives for constant scalars, if its folder knows.
+/// Constant-folds `op` on the scalars `operands`. Returns null if that fails.
 static Attribute evaluate(Operation *op, ArrayRef<Attribute> operands) {
   if (operands.empty() || llvm::is_contained(operands, nullptr) || !mayFold(op))
     return nullptr;
-  // A folder may change its op, and goes by the types that it finds there.
+  // Fold a scalar copy: a folder may change its op in place, and `op` may be on
+  // tensors.
   OpBuilder builder(op->getContext());
   Block scratch;
   builder.setInsertionPointToEnd(&scratch);
@@ -140,6 +142,8 @@ static Attribute evaluate(Operation *op, ArrayRef<Attribute> operands) {
   return isa<FloatAttr, IntegerAttr>(constant) ? constant : nullptr;
 }
 
+/// The transfer function: the dependence of the result of `op`, from those of
+/// its operands.
 static SparseDependence propagate(Operation *op,
                                   ArrayRef<SparseDependence> operands) {
   SparseDependence result;
@@ -175,25 +179,29 @@ static SparseDependence propagate(Operation *op,
 /// The constant that `value` holds everywhere, through any broadcasts.
 static Attribute findConstant(Value value) {
   while (!matchUniformConstant(value)) {
-    std::optional<Kernel> kernel = Kernel::match(value);
-    if (!kernel || !kernel->body.empty() || kernel->running)
+    std::optional<Payload> payload = Payload::match(value);
+    if (!payload || !payload->body.empty() || payload->running)
       return nullptr;
-    value = kernel->inputs.empty() ? kernel->yielded : kernel->inputs[0].value;
+    value =
+        payload->inputs.empty() ? payload->yielded : payload->inputs[0].value;
   }
   return matchUniformConstant(value);
 }
 
 DenseMap<Value, SparseDependence>
-tad::analyzeSparseDependence(const Kernel &kernel, const BitVector &isSparse) {
+tad::analyzeSparseDependence(const Payload &payload,
+                             const BitVector &isSparse) {
+  assert(isSparse.size() == payload.inputs.size() &&
+         "expected a bit for each input");
   DenseMap<Value, SparseDependence> known;
-  for (auto [i, element] : llvm::enumerate(kernel.elements)) {
+  for (auto [i, element] : llvm::enumerate(payload.elements)) {
     if (isSparse[i])
       known[element] = {true, true,
                         FloatAttr::get(getElementTypeOrSelf(element), 0.0)};
     else
-      known[element].whenAbsent = findConstant(kernel.inputs[i].value);
+      known[element].whenAbsent = findConstant(payload.inputs[i].value);
   }
-  for (Operation *op : kernel.body) {
+  for (Operation *op : payload.body) {
     SmallVector<SparseDependence> operands =
         llvm::map_to_vector(op->getOperands(), [&](Value operand) {
           SparseDependence dependence = known.lookup(operand);

@@ -5,7 +5,7 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-AffineMap RowSpace::getAddress(ArrayRef<int64_t> coordinates) const {
+AffineMap RowSpace::getAccessMap(ArrayRef<int64_t> coordinates) const {
   MLIRContext *context = ids.getContext();
   return AffineMap::get(
       sizes.size(), /*symbolCount=*/1,
@@ -18,8 +18,9 @@ AffineMap RowSpace::getAddress(ArrayRef<int64_t> coordinates) const {
       context);
 }
 
-Value RowSpace::evaluate(OpBuilder &builder, Location loc, const Kernel &kernel,
-                         Value scalar, ArrayRef<Indexed> inputs) const {
+Value RowSpace::evaluate(OpBuilder &builder, Location loc,
+                         const Payload &payload, Value scalar,
+                         ArrayRef<Indexed> inputs) const {
   SmallVector<Indexed> present = llvm::filter_to_vector(
       inputs, [](const Indexed &input) { return bool(input.value); });
   Value empty = createEmpty(builder, loc, sizes, getElementTypeOrSelf(scalar));
@@ -27,7 +28,7 @@ Value RowSpace::evaluate(OpBuilder &builder, Location loc, const Kernel &kernel,
       builder, loc, present, indexInOrder(empty),
       [&](OpBuilder &b, Location, ValueRange elements) {
         auto next = elements.begin();
-        return kernel.emit(
+        return payload.emit(
             b, scalar, llvm::map_to_vector(inputs, [&](const Indexed &input) {
               return input.value ? *next++ : Value();
             }));
@@ -35,10 +36,10 @@ Value RowSpace::evaluate(OpBuilder &builder, Location loc, const Kernel &kernel,
 }
 
 static Value gather(OpBuilder &builder, Location loc, const RowSpace &space,
-                    Value tensor, AffineMap address) {
+                    Value tensor, AffineMap access) {
   SmallVector<int64_t> coordinates;
   SmallVector<Value> indices;
-  for (AffineExpr index : address.getResults()) {
+  for (AffineExpr index : access.getResults()) {
     auto loop = dyn_cast<AffineDimExpr>(index);
     coordinates.push_back(loop ? int64_t(loop.getPosition()) : kIndexed);
     if (!loop)
@@ -50,17 +51,18 @@ static Value gather(OpBuilder &builder, Location loc, const RowSpace &space,
   auto op = GatherOp::create(
       builder, loc, RankedTensorType::get(shape, getElementTypeOrSelf(tensor)),
       tensor, indices, dynamicSizes, coordinates, space.indexDims);
-  space.sparsifier.gatherFromMergedRows(op, /*isRequired=*/true);
+  space.sparsifier.gatherFromCoalescedRows(op, /*isRequired=*/true);
   return op;
 }
 
-/// `budget` is the number of kernels that may yet be computed anew.
+/// Implements `RowSpace::read`. At most `budget` more ops are recomputed, and
+/// the rest is gathered.
 static Indexed readWithin(OpBuilder &builder, Location loc,
-                          const RowSpace &space, Value tensor,
-                          AffineMap address, int &budget) {
+                          const RowSpace &space, Value tensor, AffineMap access,
+                          int &budget) {
   unsigned numLoops = space.sizes.size();
-  if (!address.isFunctionOfSymbol(0))
-    return {tensor, AffineMap::get(numLoops, 0, address.getResults(),
+  if (!access.isFunctionOfSymbol(0))
+    return {tensor, AffineMap::get(numLoops, 0, access.getResults(),
                                    builder.getContext())};
   if (TypedAttr constant = matchUniformConstant(tensor))
     return indexBy(arith::ConstantOp::create(builder, loc, constant), numLoops,
@@ -68,37 +70,40 @@ static Indexed readWithin(OpBuilder &builder, Location loc,
   if (Value scalar = matchUniformScalar(tensor))
     return indexBy(scalar, numLoops, {});
 
-  // Only the loops that matter are kept, since others may be a contraction's.
+  // Drop the loops that the access does not depend on. In a contraction they
+  // would multiply the size of what is gathered.
   RowSpace kept{{}, space.ids, {}, space.sparsifier};
   SmallVector<int64_t> loops;
   llvm::SmallBitVector unused(numLoops, true);
   for (int64_t loop = 0; loop < numLoops; ++loop) {
     if (llvm::is_contained(space.indexDims, loop))
       kept.indexDims.push_back(std::ssize(loops));
-    else if (!address.isFunctionOfDim(loop))
+    else if (!access.isFunctionOfDim(loop))
       continue;
     unused.reset(loop);
     loops.push_back(loop);
     kept.sizes.push_back(space.sizes[loop]);
   }
-  address = compressDims(address, unused);
+  access = compressDims(access, unused);
 
-  std::optional<Kernel> kernel = Kernel::match(tensor);
-  if (!kernel || kernel->running || --budget < 0)
-    return indexBy(gather(builder, loc, kept, tensor, address), numLoops,
-                   loops);
-  AffineMap point = inversePermutation(kernel->outputMap).compose(address);
+  std::optional<Payload> payload = Payload::match(tensor);
+  if (!payload || payload->running || --budget < 0)
+    return indexBy(gather(builder, loc, kept, tensor, access), numLoops, loops);
+  AffineMap point = inversePermutation(payload->outputMap).compose(access);
   SmallVector<Indexed> inputs =
-      llvm::map_to_vector(kernel->inputs, [&](const Indexed &input) {
+      llvm::map_to_vector(payload->inputs, [&](const Indexed &input) {
         return readWithin(builder, loc, kept, input.value,
                           input.map.compose(point), budget);
       });
-  return indexBy(kept.evaluate(builder, loc, *kernel, kernel->yielded, inputs),
-                 numLoops, loops);
+  return indexBy(
+      kept.evaluate(builder, loc, *payload, payload->yielded, inputs), numLoops,
+      loops);
 }
 
 Indexed RowSpace::read(OpBuilder &builder, Location loc, Value tensor,
-                       AffineMap address) const {
+                       AffineMap access) const {
+  assert(access.getNumDims() == sizes.size() && access.getNumSymbols() == 1 &&
+         "expected an access map of this space");
   int budget = 16;
-  return readWithin(builder, loc, *this, tensor, address, budget);
+  return readWithin(builder, loc, *this, tensor, access, budget);
 }

@@ -9,27 +9,32 @@ namespace mlir::tad {
 
 class Sparsifier;
 
-/// Loops whose every point has a row: the element of `ids` that the loops
-/// `indexDims` name. An address is a map from the loops, and from that row as
-/// its one symbol, to a position.
+/// An iteration space over the stored rows of a sparse value. It has a loop for
+/// each of `sizes`. The loops `indexDims` index `ids`, which gives each point a
+/// row of the table.
+///
+/// A dense tensor is read through an *access map*, from the loops and from that
+/// row, as the symbol s0, to a position. So `(d0, d1)[s0] -> (s0, d1)`, with
+/// `indexDims` = {0}, reads `tensor[ids[d0], d1]`.
 struct RowSpace {
   SmallVector<OpFoldResult> sizes;
   Value ids;
   SmallVector<int64_t> indexDims;
-  /// Makes the gathers, which may be of sparse values in turn.
+  /// Rewrites the gathers that this builds, whose sources may be sparse too.
   Sparsifier &sparsifier;
 
-  /// The address of `coordinates`, as in `tad.gather`.
-  AffineMap getAddress(ArrayRef<int64_t> coordinates) const;
+  /// The access map for `coordinates`, which are as in `tad.gather`.
+  AffineMap getAccessMap(ArrayRef<int64_t> coordinates) const;
 
-  /// The elements of `tensor` at `address`, as an input of these loops. What
-  /// is computed elementwise, a broadcast above all, is computed anew for them.
+  /// The elements of `tensor` at `access`, as an input for a `linalg.generic`
+  /// over this space. If an elementwise op or a broadcast defines `tensor`,
+  /// that is recomputed for these elements alone, so that the dense one can go.
   Indexed read(OpBuilder &builder, Location loc, Value tensor,
-               AffineMap address) const;
+               AffineMap access) const;
 
-  /// A tensor of `scalar` of `kernel` at each point. An input without a value
-  /// is absent.
-  Value evaluate(OpBuilder &builder, Location loc, const Kernel &kernel,
+  /// A tensor that holds `scalar`, a value of `payload`, for each point. An
+  /// input whose value is null is absent, as in `Payload::emit`.
+  Value evaluate(OpBuilder &builder, Location loc, const Payload &payload,
                  Value scalar, ArrayRef<Indexed> inputs) const;
 };
 

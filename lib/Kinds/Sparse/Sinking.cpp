@@ -28,7 +28,8 @@ void tad::appendOperands(Operation *op, ValueRange more) {
   op->insertOperands(op->getNumOperands(), more);
 }
 
-/// Whether `value` is only updated further and returned, so is needed in full.
+/// Whether `value` is only updated further and then returned. It must then be
+/// written out densely anyway.
 static bool isOnlyReturned(Value value) {
   return llvm::all_of(value.getUses(), [](OpOperand &use) {
     Operation *user = use.getOwner();
@@ -43,12 +44,12 @@ static bool isOnlyReturned(Value value) {
   });
 }
 
-bool tad::shouldHoist(ArrayRef<RowUpdate> updates, Value result,
-                      bool isRequired) {
+bool tad::shouldSink(ArrayRef<RowUpdate> updates, Value result,
+                     bool isRequired) {
   return (isRequired || !isOnlyReturned(result)) &&
          llvm::all_of(updates, [&](const RowUpdate &update) {
            return update.hasWholeRowsOf(result) &&
-                  (isRequired || isOfRows(update));
+                  (isRequired || isRowwise(update));
          });
 }
 
@@ -86,10 +87,11 @@ Value tad::castIds(OpBuilder &builder, const RowUpdate &update,
   return castTo(builder, update.ids.getLoc(), update.ids, type);
 }
 
-void tad::updateBehind(RewriterBase &rewriter, Value result, Value base,
-                       ArrayRef<RowUpdate> updates) {
+void tad::replaceWithUpdates(RewriterBase &rewriter, Value result, Value base,
+                             ArrayRef<RowUpdate> updates) {
   Location loc = result.getLoc();
-  // The zeros may take their sizes from the result.
+  // SortOrTape the uses first: the zeros may add one, for the sizes of
+  // `result`.
   SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
   base = base ? castTo(rewriter, loc, base, result.getType())
               : createZerosLike(rewriter, loc, result);

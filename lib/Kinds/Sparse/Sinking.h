@@ -1,4 +1,4 @@
-// What loops and branches share when their row updates move behind them.
+// What the rewrites share that sink row updates out of loops and branches.
 
 #ifndef TENSORAD_LIB_KINDS_SPARSE_SINKING_H
 #define TENSORAD_LIB_KINDS_SPARSE_SINKING_H
@@ -7,16 +7,17 @@
 
 namespace mlir::tad {
 
-/// Whether the `updates` that make `result` can move, and a user would gain.
-bool shouldHoist(ArrayRef<RowUpdate> updates, Value result, bool isRequired);
+/// Whether the `updates` that compute `result` can be sunk, and some user of
+/// `result` could exploit its sparsity.
+bool shouldSink(ArrayRef<RowUpdate> updates, Value result, bool isRequired);
 
-/// Replaces `op` with one that has its regions and `more` results, and leaves
-/// the rewriter behind that.
+/// Replaces `op` with one that has its regions and `more` results, and sets
+/// the insertion point after that.
 Operation *appendResults(RewriterBase &rewriter, Operation *op, TypeRange more);
 void appendOperands(Operation *op, ValueRange more);
 
-/// Sizes for the values of `update` that are known outside its region: those of
-/// their type or of `table`, and otherwise a dynamic one.
+/// Sizes for the values of `update` that can be used outside its region: from
+/// their type, or else from `table`. A size that neither gives is a dynamic 1.
 SmallVector<OpFoldResult> getOuterSizes(OpBuilder &builder,
                                         const RowUpdate &update, Value table);
 
@@ -24,14 +25,15 @@ SmallVector<OpFoldResult> getOuterSizes(OpBuilder &builder,
 SmallVector<OpFoldResult> getIdSizes(const RowUpdate &update,
                                      ArrayRef<OpFoldResult> sizes);
 
-/// The ids of `update`, static just where the `sizes` of its values are.
+/// The ids of `update`, cast to be static exactly where `sizes`, those of its
+/// values, are.
 Value castIds(OpBuilder &builder, const RowUpdate &update,
               ArrayRef<OpFoldResult> sizes);
 
-/// Makes `updates` to `base`, or to zeros if that is null, and gives the sum to
-/// the users of `result`.
-void updateBehind(RewriterBase &rewriter, Value result, Value base,
-                  ArrayRef<RowUpdate> updates);
+/// Adds `updates` to `base`, or to zeros if that is null, and replaces the uses
+/// of `result` with the sum.
+void replaceWithUpdates(RewriterBase &rewriter, Value result, Value base,
+                        ArrayRef<RowUpdate> updates);
 
 } // namespace mlir::tad
 

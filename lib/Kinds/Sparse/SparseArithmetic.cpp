@@ -1,6 +1,24 @@
-// Arithmetic on row-sparse values. A kernel qualifies if it computes a term
-// that vanishes in absent rows, or a tensor plus such a term. A linear term is
-// computed for each update as it stands; any other needs repeated ids merged.
+// Arithmetic on row-sparse values. An op qualifies if it computes a term that
+// is zero in absent rows, or a base tensor plus such a term.
+//
+// A term that is linear in the sparse inputs is computed for each update as it
+// is, repeated ids included:
+//
+//   %g = tad.scatter_add %v into %zeros[%ids]
+//   %r = %table - %rate * %g
+//
+// becomes
+//
+//   %r = tad.scatter_add -(%rate[%ids] * %v) into %table[%ids]
+//
+// Any other term needs the rows of equal ids added up first:
+//
+//   %r = math.tanh %g
+//
+// becomes
+//
+//   %rows, %sums = tad.unpack_rows %g
+//   %r = tad.scatter_add (math.tanh %sums) into %zeros[%rows]
 
 #include "RowSpace.h"
 #include "Sparsifier.h"
@@ -11,46 +29,57 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-bool tad::isOfRows(const RowUpdate &update) {
+bool tad::isRowwise(const RowUpdate &update) {
   auto values = cast<RankedTensorType>(update.values.getType());
   return update.getAxis() == 0 ||
          values.getRank() > std::ssize(update.indexDims);
 }
 
-bool tad::pays(Work work, ArrayRef<RowUpdate> updates, Value table,
-               int64_t repeats) {
-  // So few rows cost nothing either way.
+bool tad::isSparseProfitable(SparseWork work, ArrayRef<RowUpdate> updates,
+                             Value table, int64_t repeats) {
+  assert(!updates.empty() && "expected a value that has updates");
+  // Up to this many rows, either form is cheap.
   constexpr double kFewRows = 64;
-  constexpr double kCostOfCollecting = 4;
+  // The cost of sorting or taping a row, in passes over it.
+  constexpr double kSortOrTapeCost = 4;
   auto type = cast<RankedTensorType>(table.getType());
   int64_t rows = type.getDimSize(updates.front().getAxis());
   double count = 0;
   for (const RowUpdate &update : updates) {
     double ids = double(repeats);
     ArrayRef<int64_t> shape = cast<ShapedType>(update.ids.getType()).getShape();
-    // Merged rows are shared by all examples; until then each has its own.
+    // A dimension of the ids that the table has too, as a batch does,
+    // multiplies the dense work as well. It counts only when coalescing, which
+    // gives every example the rows of all.
     for (auto [dim, size] : llvm::zip(update.indexDims, shape))
       if (ShapedType::isStatic(size) &&
-          (work == Work::Collect ||
+          (work == SparseWork::SortOrTape ||
            !llvm::is_contained(update.coordinates, dim)))
         ids *= double(size);
     count += ids;
   }
   return count <= kFewRows || ShapedType::isDynamic(rows) ||
-         count * (work == Work::Map ? 1 : kCostOfCollecting) <= double(rows);
+         count * (work == SparseWork::Map ? 1 : kSortOrTapeCost) <=
+             double(rows);
 }
 
-/// The result of `kernel` is `base`, combined with `term`.
-struct Sparsifier::Plan {
+/// An op, matched as `result = combiner(base, term)`, in which `term` is zero
+/// in the rows that are absent from the sparse inputs.
+struct Sparsifier::TermMatch {
   OpResult result;
-  Kernel kernel;
+  Payload payload;
   /// For each input, its updates if it is sparse along the loop `rowLoop`.
   SmallVector<SmallVector<RowUpdate, 1>> updates = {};
   BitVector isSparse = {};
   unsigned rowLoop = 0;
-  /// The base is null for zeros, and the combiner if there is only the term.
-  Value base = nullptr, term = nullptr;
+  /// A tensor, or null for zeros.
+  Value base = nullptr;
+  /// A scalar of the payload.
+  Value term = nullptr;
+  /// A sum, a difference or an extremum, or null if the result is just the
+  /// term.
   Operation *combiner = nullptr;
+  /// Whether the term is linear in the sparse inputs.
   bool isLinear = false;
 
   bool findSparseInputs(bool isRequired);
@@ -58,24 +87,25 @@ struct Sparsifier::Plan {
   /// False for an input that is only the base.
   bool isInTerm(size_t input) const;
   bool canMapEachUpdate() const;
-  bool canMerge() const;
+  bool canCoalesce() const;
 
-  bool keepsRows() const { return kernel.outputMap.isFunctionOfDim(rowLoop); }
+  /// False if the op reduces over the rows.
+  bool keepsRows() const { return payload.outputMap.isFunctionOfDim(rowLoop); }
   Value getFirstSparse() const {
-    return kernel.inputs[isSparse.find_first()].value;
+    return payload.inputs[isSparse.find_first()].value;
   }
   /// The base, plus or minus `terms`.
   Value addToBase(OpBuilder &builder, MutableArrayRef<RowUpdate> terms) const;
 };
 
-bool Sparsifier::Plan::findSparseInputs(bool isRequired) {
-  updates.resize(kernel.inputs.size());
-  isSparse.resize(kernel.inputs.size());
-  for (auto [i, input] : llvm::enumerate(kernel.inputs)) {
+bool Sparsifier::TermMatch::findSparseInputs(bool isRequired) {
+  updates.resize(payload.inputs.size());
+  isSparse.resize(payload.inputs.size());
+  for (auto [i, input] : llvm::enumerate(payload.inputs)) {
     auto found = matchSparse(input.value);
     if (!found || found->empty() || !isFloatOrTensor(input.value.getType()) ||
         !input.map.isProjectedPermutation() ||
-        !(isRequired || llvm::all_of(*found, isOfRows)))
+        !(isRequired || llvm::all_of(*found, isRowwise)))
       continue;
     unsigned loop = input.map.getDimPosition(found->front().getAxis());
     if (isSparse.any() && loop != rowLoop)
@@ -87,32 +117,33 @@ bool Sparsifier::Plan::findSparseInputs(bool isRequired) {
   return isSparse.any();
 }
 
-bool Sparsifier::Plan::findTerm() {
+bool Sparsifier::TermMatch::findTerm() {
   DenseMap<Value, SparseDependence> dependence =
-      analyzeSparseDependence(kernel, isSparse);
+      analyzeSparseDependence(payload, isSparse);
   auto takeTerm = [&](Value scalar) {
     term = scalar;
     isLinear = dependence[term].isLinear;
     return dependence[term].isDependent && dependence[term].vanishes();
   };
   auto findBase = [&](Value scalar) -> Value {
-    if (kernel.running)
-      return scalar == kernel.running && scalar.hasOneUse() ? kernel.init
-                                                            : Value();
-    for (auto [element, input] : llvm::zip(kernel.elements, kernel.inputs))
-      if (element == scalar && input.map == kernel.outputMap)
+    if (payload.running)
+      return scalar == payload.running && scalar.hasOneUse() ? payload.init
+                                                             : Value();
+    for (auto [element, input] : llvm::zip(payload.elements, payload.inputs))
+      if (element == scalar && input.map == payload.outputMap)
         return input.value;
     return nullptr;
   };
 
-  combiner = kernel.body.empty() ? nullptr : kernel.body.back();
+  combiner = payload.body.empty() ? nullptr : payload.body.back();
   bool isSum = isa_and_nonnull<arith::AddFOp, arith::SubFOp>(combiner);
   bool isExtremum =
       isa_and_nonnull<arith::MaximumFOp, arith::MinimumFOp>(combiner);
   SmallVector<unsigned, 2> sides;
-  if (isSum || (isExtremum && kernel.running && !keepsRows()))
+  if (isSum || (isExtremum && payload.running && !keepsRows()))
     sides = {0, 1};
-  // The updates of the base stay where they are, so it should have the most.
+  // Only the left side of a difference can be the base. Of a sum, try first the
+  // side with more updates, since those of the base need not be rebuilt.
   if (isa_and_nonnull<arith::SubFOp>(combiner))
     sides.pop_back();
   else if (isSum && updates.size() == 2 &&
@@ -125,21 +156,21 @@ bool Sparsifier::Plan::findTerm() {
   }
   base = nullptr;
   combiner = nullptr;
-  return !kernel.running && takeTerm(kernel.yielded);
+  return !payload.running && takeTerm(payload.yielded);
 }
 
-bool Sparsifier::Plan::isInTerm(size_t input) const {
-  Value element = kernel.elements[input];
-  return element == term || llvm::any_of(kernel.body, [&](Operation *op) {
+bool Sparsifier::TermMatch::isInTerm(size_t input) const {
+  Value element = payload.elements[input];
+  return element == term || llvm::any_of(payload.body, [&](Operation *op) {
            return op != combiner &&
                   llvm::is_contained(op->getOperands(), element);
          });
 }
 
-bool Sparsifier::Plan::canMapEachUpdate() const {
+bool Sparsifier::TermMatch::canMapEachUpdate() const {
   return isLinear && keepsRows() &&
          llvm::all_of(isSparse.set_bits(), [&](unsigned i) {
-           const Indexed &input = kernel.inputs[i];
+           const Indexed &input = payload.inputs[i];
            return input.map.isPermutation() &&
                   llvm::all_of(updates[i], [&](const RowUpdate &update) {
                     return update.hasWholeRowsOf(input.value);
@@ -147,19 +178,19 @@ bool Sparsifier::Plan::canMapEachUpdate() const {
          });
 }
 
-bool Sparsifier::Plan::canMerge() const {
-  const Indexed &first = kernel.inputs[isSparse.find_first()];
-  SmallVector<AffineMap> maps = {kernel.outputMap};
-  for (const Indexed &input : kernel.inputs)
+bool Sparsifier::TermMatch::canCoalesce() const {
+  const Indexed &first = payload.inputs[isSparse.find_first()];
+  SmallVector<AffineMap> maps = {payload.outputMap};
+  for (const Indexed &input : payload.inputs)
     maps.push_back(input.map);
   return getUnusedDimsBitVector(maps).none() &&
          llvm::all_of(isSparse.set_bits(), [&](unsigned i) {
-           return kernel.inputs[i].map == first.map;
+           return payload.inputs[i].map == first.map;
          });
 }
 
-Value Sparsifier::Plan::addToBase(OpBuilder &builder,
-                                  MutableArrayRef<RowUpdate> terms) const {
+Value Sparsifier::TermMatch::addToBase(OpBuilder &builder,
+                                       MutableArrayRef<RowUpdate> terms) const {
   Location loc = result.getLoc();
   if (isa_and_nonnull<arith::SubFOp>(combiner))
     for (RowUpdate &update : terms)
@@ -174,19 +205,20 @@ static SmallVector<int64_t> select(AffineMap map, ArrayRef<int64_t> perLoop) {
   return applyPermutationMap(map, perLoop);
 }
 
-Value Sparsifier::mapEachUpdate(const Plan &plan) {
-  const Kernel &kernel = plan.kernel;
-  Location loc = plan.result.getLoc();
+Value Sparsifier::mapEachUpdate(const TermMatch &match) {
+  assert(match.canMapEachUpdate() && "the term needs coalesced rows");
+  const Payload &payload = match.payload;
+  Location loc = match.result.getLoc();
   // Updates of several inputs that go to the same places are mapped together.
   struct Group {
     RowUpdate layout;
     SmallVector<Indexed> inputs;
   };
   SmallVector<Group, 1> groups;
-  for (unsigned i : plan.isSparse.set_bits()) {
-    for (RowUpdate update : plan.updates[i]) {
+  for (unsigned i : match.isSparse.set_bits()) {
+    for (RowUpdate update : match.updates[i]) {
       update.coordinates =
-          select(inversePermutation(kernel.inputs[i].map), update.coordinates);
+          select(inversePermutation(payload.inputs[i].map), update.coordinates);
       Group *group = llvm::find_if(groups, [&](const Group &other) {
         const RowUpdate &layout = other.layout;
         return !other.inputs[i].value && layout.ids == update.ids &&
@@ -196,7 +228,7 @@ Value Sparsifier::mapEachUpdate(const Plan &plan) {
       });
       if (group == groups.end())
         group = &groups.emplace_back(
-            Group{update, SmallVector<Indexed>(kernel.inputs.size())});
+            Group{update, SmallVector<Indexed>(payload.inputs.size())});
       group->inputs[i] = indexInOrder(update.values);
     }
   }
@@ -205,17 +237,18 @@ Value Sparsifier::mapEachUpdate(const Plan &plan) {
   for (auto &[update, inputs] : groups) {
     RowSpace space{getSizes(rewriter, loc, update.values), update.ids,
                    update.indexDims, *this};
-    AffineMap point = space.getAddress(update.coordinates);
-    for (auto [i, input] : llvm::enumerate(kernel.inputs))
-      if (!plan.isSparse[i] && plan.isInTerm(i))
+    AffineMap point = space.getAccessMap(update.coordinates);
+    for (auto [i, input] : llvm::enumerate(payload.inputs))
+      if (!match.isSparse[i] && match.isInTerm(i))
         inputs[i] =
             space.read(rewriter, loc, input.value, input.map.compose(point));
-    if (!llvm::is_contained(kernel.elements, plan.term))
-      update.values = space.evaluate(rewriter, loc, kernel, plan.term, inputs);
-    update.coordinates = select(kernel.outputMap, update.coordinates);
+    if (!llvm::is_contained(payload.elements, match.term))
+      update.values =
+          space.evaluate(rewriter, loc, payload, match.term, inputs);
+    update.coordinates = select(payload.outputMap, update.coordinates);
     terms.push_back(update);
   }
-  return plan.addToBase(rewriter, terms);
+  return match.addToBase(rewriter, terms);
 }
 
 static Value createCombined(OpBuilder &builder, Operation *combiner, Value lhs,
@@ -225,7 +258,8 @@ static Value createCombined(OpBuilder &builder, Operation *combiner, Value lhs,
   return copy->getResult(0);
 }
 
-/// Lets an extremum over `stored` rows of `total` see the zeros of the others.
+/// Completes an `extremum` that was taken over the `stored` rows alone: if they
+/// are fewer than `total`, the zeros of the absent rows take part too.
 static Value combineWithAbsentRows(OpBuilder &builder, Operation *combiner,
                                    Value extremum, OpFoldResult stored,
                                    OpFoldResult total) {
@@ -244,10 +278,10 @@ static Value combineWithAbsentRows(OpBuilder &builder, Operation *combiner,
       });
 }
 
-/// The size of each loop of `kernel`, from any tensor that spans it.
+/// The size of each loop of `payload`, from any tensor that spans it.
 static SmallVector<OpFoldResult>
-getLoopSizes(OpBuilder &builder, const Kernel &kernel, Value result) {
-  SmallVector<OpFoldResult> sizes(kernel.getNumLoops());
+getLoopSizes(OpBuilder &builder, const Payload &payload, Value result) {
+  SmallVector<OpFoldResult> sizes(payload.getNumLoops());
   auto take = [&](const Indexed &tensor) {
     for (auto [dim, index] : llvm::enumerate(tensor.map.getResults()))
       if (auto loop = dyn_cast<AffineDimExpr>(index);
@@ -255,98 +289,103 @@ getLoopSizes(OpBuilder &builder, const Kernel &kernel, Value result) {
         sizes[loop.getPosition()] =
             getSize(builder, result.getLoc(), tensor.value, int64_t(dim));
   };
-  take({result, kernel.outputMap});
-  llvm::for_each(kernel.inputs, take);
+  take({result, payload.outputMap});
+  llvm::for_each(payload.inputs, take);
   return sizes;
 }
 
-Value Sparsifier::mapMergedRows(const Plan &plan) {
-  const Kernel &kernel = plan.kernel;
-  Location loc = plan.result.getLoc();
-  Value all = plan.getFirstSparse();
-  for (unsigned i : plan.isSparse.set_bits())
-    if (kernel.inputs[i].value != plan.getFirstSparse())
-      all = createRowSum(rewriter, loc, all, plan.updates[i]);
-  MergedRows rows = merge(all);
+Value Sparsifier::mapCoalescedRows(const TermMatch &match) {
+  assert(match.canCoalesce() && "the sparse inputs must be indexed alike");
+  const Payload &payload = match.payload;
+  Location loc = match.result.getLoc();
+  // The sum of the sparse inputs has a row wherever any of them has one.
+  Value all = match.getFirstSparse();
+  for (unsigned i : match.isSparse.set_bits())
+    if (payload.inputs[i].value != match.getFirstSparse())
+      all = createRowSum(rewriter, loc, all, match.updates[i]);
+  CoalescedRows rows = coalesce(all);
 
-  RowSpace space{getLoopSizes(rewriter, kernel, plan.result),
+  RowSpace space{getLoopSizes(rewriter, payload, match.result),
                  rows.ids,
-                 {plan.rowLoop},
+                 {match.rowLoop},
                  *this};
-  OpFoldResult total = std::exchange(space.sizes[plan.rowLoop],
+  OpFoldResult total = std::exchange(space.sizes[match.rowLoop],
                                      getSizes(rewriter, loc, rows.ids).front());
   SmallVector<int64_t> loops =
-      llvm::to_vector(llvm::seq<int64_t>(kernel.getNumLoops()));
-  loops[plan.rowLoop] = kIndexed;
-  SmallVector<Indexed> inputs(kernel.inputs.size());
-  for (auto [i, input] : llvm::enumerate(kernel.inputs)) {
-    if (plan.isSparse[i] && input.value == all) {
+      llvm::to_vector(llvm::seq<int64_t>(payload.getNumLoops()));
+  loops[match.rowLoop] = kIndexed;
+  SmallVector<Indexed> inputs(payload.inputs.size());
+  for (auto [i, input] : llvm::enumerate(payload.inputs)) {
+    if (match.isSparse[i] && input.value == all) {
       inputs[i] = {rows.values, input.map};
-    } else if (plan.isInTerm(i)) {
+    } else if (match.isInTerm(i)) {
       inputs[i] = space.read(rewriter, loc, input.value,
-                             input.map.compose(space.getAddress(loops)));
+                             input.map.compose(space.getAccessMap(loops)));
     }
   }
 
   auto reduce = [&](Value init, bool asSum) {
     return createGeneric(
-        rewriter, loc, inputs, {init, kernel.outputMap},
+        rewriter, loc, inputs, {init, payload.outputMap},
         [&](OpBuilder &b, Location loc, ValueRange elements) {
-          Value term = kernel.emit(b, plan.term, elements.drop_back());
+          Value term = payload.emit(b, match.term, elements.drop_back());
           return asSum
                      ? createSum(b, loc, elements.back(), term)
-                     : createCombined(b, plan.combiner, elements.back(), term);
+                     : createCombined(b, match.combiner, elements.back(), term);
         });
   };
-  if (!plan.keepsRows()) {
-    Value result = reduce(plan.base, /*asSum=*/false);
-    if (isa<arith::AddFOp, arith::SubFOp>(plan.combiner))
+  if (!match.keepsRows()) {
+    assert(match.base && match.combiner && "only a reduction drops the rows");
+    Value result = reduce(match.base, /*asSum=*/false);
+    if (isa<arith::AddFOp, arith::SubFOp>(match.combiner))
       return result;
-    return combineWithAbsentRows(rewriter, plan.combiner, result,
-                                 space.sizes[plan.rowLoop], total);
+    return combineWithAbsentRows(rewriter, match.combiner, result,
+                                 space.sizes[match.rowLoop], total);
   }
 
   RowUpdate update;
-  if (kernel.running) {
+  if (payload.running) {
     Value zero =
-        createScalar(rewriter, loc, getElementTypeOrSelf(plan.result), 0);
+        createScalar(rewriter, loc, getElementTypeOrSelf(match.result), 0);
     Value zeros = createFilled(
         rewriter, loc,
-        applyPermutationMap<OpFoldResult>(kernel.outputMap, space.sizes), zero);
-    update = getMergedUpdate(rows.ids, reduce(zeros, /*asSum=*/true),
-                             *kernel.outputMap.getResultPosition(
-                                 rewriter.getAffineDimExpr(plan.rowLoop)));
+        applyPermutationMap<OpFoldResult>(payload.outputMap, space.sizes),
+        zero);
+    update = getCoalescedUpdate(rows.ids, reduce(zeros, /*asSum=*/true),
+                                *payload.outputMap.getResultPosition(
+                                    rewriter.getAffineDimExpr(match.rowLoop)));
   } else {
-    update = {space.evaluate(rewriter, loc, kernel, plan.term, inputs),
-              rows.ids, select(kernel.outputMap, loops), space.indexDims};
+    update = {space.evaluate(rewriter, loc, payload, match.term, inputs),
+              rows.ids, select(payload.outputMap, loops), space.indexDims};
   }
-  return plan.addToBase(rewriter, update);
+  return match.addToBase(rewriter, update);
 }
 
-bool Sparsifier::rewriteKernel(OpResult result, bool isRequired) {
+bool Sparsifier::rewriteArithmetic(OpResult result, bool isRequired) {
   if (!isFloatOrTensor(result.getType()) || result.use_empty())
     return false;
-  std::optional<Kernel> kernel = Kernel::match(result);
-  if (!kernel)
+  std::optional<Payload> payload = Payload::match(result);
+  if (!payload)
     return false;
-  Plan plan{result, std::move(*kernel)};
-  if (!plan.findSparseInputs(isRequired) || !plan.findTerm())
+  TermMatch match{result, std::move(*payload)};
+  if (!match.findSparseInputs(isRequired) || !match.findTerm())
     return false;
-  for (size_t i = 0; i < plan.updates.size(); ++i)
-    if (!plan.isInTerm(i))
-      plan.isSparse.reset(i);
-  bool mustMerge = !plan.canMapEachUpdate();
-  if (mustMerge && !plan.canMerge())
+  for (size_t i = 0; i < match.updates.size(); ++i)
+    if (!match.isInTerm(i))
+      match.isSparse.reset(i);
+  bool mustCoalesce = !match.canMapEachUpdate();
+  if (mustCoalesce && !match.canCoalesce())
     return false;
   // A plain sum moves the updates and computes nothing.
-  bool isFree = !mustMerge && plan.kernel.body.size() == 1 &&
-                isa_and_nonnull<arith::AddFOp>(plan.combiner);
+  bool isFree = !mustCoalesce && match.payload.body.size() == 1 &&
+                isa_and_nonnull<arith::AddFOp>(match.combiner);
   if (!isRequired && !isFree &&
-      !pays(mustMerge ? Work::Collect : Work::Map,
-            plan.updates[plan.isSparse.find_first()], plan.getFirstSparse()))
+      !isSparseProfitable(
+          mustCoalesce ? SparseWork::SortOrTape : SparseWork::Map,
+          match.updates[match.isSparse.find_first()], match.getFirstSparse()))
     return false;
   rewriter.setInsertionPoint(result.getOwner());
-  rewriter.replaceAllUsesWith(result, mustMerge ? mapMergedRows(plan)
-                                                : mapEachUpdate(plan));
+  rewriter.replaceAllUsesWith(result, mustCoalesce ? mapCoalescedRows(match)
+                                                   : mapEachUpdate(match));
   return true;
 }

@@ -1,5 +1,13 @@
-// Updates in a branch. It yields their ids and values, every other branch
-// yields ids of -1 for them, and they are made behind the op.
+// Sinks row updates out of a branch. The region that made an update yields its
+// values and ids, and every other region yields ids of -1, which add nothing:
+//
+//   %g = scf.if %c { yield tad.scatter_add %v into %base[%i] }
+//        else { yield %base }
+//
+// becomes
+//
+//   %vs, %is = scf.if %c { yield %v, %i } else { yield %zeros, %minus_ones }
+//   %g = tad.scatter_add %vs into %base[%is]
 
 #include "Sinking.h"
 #include "Sparsifier.h"
@@ -8,11 +16,13 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-/// What each of `yields` gives at `position`, as updates of one outer tensor.
+/// Matches operand `position` of each of `yields` as updates of one base, which
+/// is zeros or is defined outside `op`.
 static std::optional<SmallVector<RowSum>>
 matchCommonBase(Operation *op, ArrayRef<Operation *> yields,
                 unsigned position) {
-  // Branches that choose between sparse values have only zeros in common.
+  // Follow the updates inside `op` first. If the bases differ, follow them
+  // further out: two different sparse values still have zeros as a common base.
   for (bool looksOutside : {false, true}) {
     SmallVector<RowSum> sums =
         llvm::map_to_vector(yields, [&](Operation *yield) {
@@ -29,8 +39,8 @@ matchCommonBase(Operation *op, ArrayRef<Operation *> yields,
   return std::nullopt;
 }
 
-/// Makes `maker` yield the values and ids of `update`, and the others
-/// stand-ins.
+/// Makes the terminator `maker` also yield the values and ids of `update`, and
+/// the rest of `yields` an update that adds nothing.
 static void yieldUpdate(OpBuilder &builder, ArrayRef<Operation *> yields,
                         Operation *maker, unsigned position,
                         const RowUpdate &update) {
@@ -51,8 +61,8 @@ static void yieldUpdate(OpBuilder &builder, ArrayRef<Operation *> yields,
   }
 }
 
-bool tad::hoistFromBranches(RewriterBase &rewriter, Operation *op,
-                            bool isRequired) {
+bool tad::sinkFromBranches(RewriterBase &rewriter, Operation *op,
+                           bool isRequired) {
   if (!op->getNumResults() || !llvm::all_of(op->getRegions(), [](Region &r) {
         return r.hasOneBlock();
       }))
@@ -60,7 +70,7 @@ bool tad::hoistFromBranches(RewriterBase &rewriter, Operation *op,
   SmallVector<Operation *> yields = llvm::map_to_vector(
       op->getRegions(), [](Region &r) { return r.front().getTerminator(); });
 
-  SmallVector<std::pair<unsigned, RowSum>, 1> hoisted;
+  SmallVector<std::pair<unsigned, RowSum>, 1> sunk;
   unsigned numResults = op->getNumResults();
   for (unsigned position : llvm::seq(numResults)) {
     Value result = op->getResult(position);
@@ -71,33 +81,36 @@ bool tad::hoistFromBranches(RewriterBase &rewriter, Operation *op,
     for (const RowSum &sum : *sums)
       llvm::append_range(total.updates, sum.updates);
     if (total.updates.empty() ||
-        !shouldHoist(total.updates, result, isRequired) ||
-        !(isRequired || pays(Work::Collect, total.updates, result)))
+        !shouldSink(total.updates, result, isRequired) ||
+        !(isRequired ||
+          isSparseProfitable(SparseWork::SortOrTape, total.updates, result)))
       continue;
     for (auto [yield, sum] : llvm::zip(yields, *sums))
       for (const RowUpdate &update : sum.updates)
         yieldUpdate(rewriter, yields, yield, position, update);
-    // An enclosing loop must not take this op for a reader of its accumulator.
+    // The old result is dead. Yield zeros for it, or this op would still read
+    // the base, and keep an enclosing loop from sinking its own updates.
     for (Operation *yield : yields) {
       rewriter.setInsertionPoint(yield);
       yield->setOperand(position, createZerosLike(rewriter, yield->getLoc(),
                                                   yield->getOperand(position)));
     }
-    hoisted.emplace_back(position, std::move(total));
+    sunk.emplace_back(position, std::move(total));
   }
-  if (hoisted.empty())
+  if (sunk.empty())
     return false;
 
   op = appendResults(
       rewriter, op,
       yields.front()->getOperands().drop_front(numResults).getTypes());
   auto next = op->result_begin() + numResults;
-  for (auto &[position, total] : hoisted) {
+  for (auto &[position, total] : sunk) {
     for (RowUpdate &update : total.updates) {
       update.values = *next++;
       update.ids = *next++;
     }
-    updateBehind(rewriter, op->getResult(position), total.base, total.updates);
+    replaceWithUpdates(rewriter, op->getResult(position), total.base,
+                       total.updates);
   }
   return true;
 }

@@ -1,4 +1,5 @@
-// A sparse value stays so only within a function, so calls are inlined first.
+// Sparsity does not cross a function boundary, so the calls that take or return
+// the type of a sparse table are inlined first.
 
 #include "Sparsifier.h"
 
@@ -52,7 +53,7 @@ private:
     if (!callee || !callee.getBody().hasOneBlock())
       return;
     inlineInto(callee);
-    // A callee that is not done is one of its own callers.
+    // A callee that is still being processed is part of a recursion.
     InlinerInterface inliner(call.getContext());
     if (!isDone[callee] ||
         failed(inlineCall(inliner, InlinerConfig().getCloneCallback(), call,
@@ -64,6 +65,7 @@ private:
 
   SymbolTable symbols;
   DenseSet<Type> tables;
+  /// Has an entry for each function that has been entered.
   DenseMap<Operation *, bool> isDone;
   llvm::SetVector<func::FuncOp> inlined;
 };

@@ -1,10 +1,14 @@
-// Updates in a loop. It records their ids and values, and they are made behind
-// it:
+// Sinks row updates out of a loop. The loop records their values and ids on
+// tapes, and one update after it adds them all:
 //
-//   %g = for (%sum = %zeros) { yield scatter_add %v into %sum[%i] }
+//   %g = scf.for iter_args(%sum = %zeros) {
+//     yield tad.scatter_add %v into %sum[%i]
+//   }
 //
-//   %vs, %is = for (...) { yield record %v, record %i }
-//   %g = scatter_add %vs into %zeros[%is]
+// becomes
+//
+//   %vs, %is = scf.for ... { yield tad.record %v, tad.record %i }
+//   %g = tad.scatter_add %vs into %zeros[%is]
 
 #include "Sinking.h"
 #include "Sparsifier.h"
@@ -19,7 +23,8 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-/// Whether `value` is a sum of updates, or is carried by loops that start so.
+/// Whether `value` is sparse, or is carried by enclosing loops from an initial
+/// value that is. For an `scf.while` that is assumed.
 static bool startsSparse(Value value) {
   while ((value = matchRowSum(value).base)) {
     auto carried = dyn_cast<BlockArgument>(value);
@@ -37,27 +42,30 @@ static bool startsSparse(Value value) {
 }
 
 namespace {
-/// A value that a loop carries, and only updates.
+/// A table that a loop carries, and to which it only adds row updates.
 struct Accumulator {
   OpOperand *yield;
   Value carried, init;
+  /// Its positions among the operands and the results of the loop.
   unsigned initNumber, resultNumber;
   SmallVector<RowUpdate, 1> updates;
 };
 
 /// Gives a loop a tape for each value that is recorded.
-class Recorder {
+class TapeRecorder {
 public:
-  Recorder(RewriterBase &rewriter, Operation *loop);
+  TapeRecorder(RewriterBase &rewriter, Operation *loop);
 
   /// Keeps `value` of each iteration, in a tape whose entries are at first as
   /// large as `sizes`. Returns the number of the result that it will be.
   unsigned record(Value value, ArrayRef<OpFoldResult> sizes, bool mayGrow);
 
-  /// Replaces the loop, and stands behind it.
+  /// Rebuilds the loop with the added results, and sets the insertion point
+  /// after it.
   Operation *finish() { return loop = appendResults(rewriter, loop, added); }
 
-  /// The leading corner of the entries that a finished loop has written.
+  /// After `finish`: the entries that the loop has written to the result
+  /// `tape`, cut to `sizes`.
   Value read(unsigned tape, ArrayRef<OpFoldResult> sizes);
 
 private:
@@ -69,15 +77,17 @@ private:
   SmallVector<Type> added;
   /// Null if the number of iterations is known only afterwards.
   OpFoldResult trips;
+  /// A carried count of the iterations, and its position among the results.
   Value iteration;
   unsigned counter;
 };
 } // namespace
 
-Recorder::Recorder(RewriterBase &rewriter, Operation *loop)
+TapeRecorder::TapeRecorder(RewriterBase &rewriter, Operation *loop)
     : rewriter(rewriter), loop(loop),
       yield(loop->getRegions().back().front().getTerminator()),
       loc(loop->getLoc()), counter(loop->getNumResults()) {
+  assert((isa<scf::ForOp, scf::WhileOp>(loop)) && "expected a loop of scf");
   rewriter.setInsertionPoint(loop);
   if (auto counted = dyn_cast<scf::ForOp>(loop))
     trips = getAsOpFoldResult(createTripCount(rewriter, counted));
@@ -88,7 +98,7 @@ Recorder::Recorder(RewriterBase &rewriter, Operation *loop)
                            arith::ConstantIndexOp::create(rewriter, loc, 1)));
 }
 
-BlockArgument Recorder::carry(Value init) {
+BlockArgument TapeRecorder::carry(Value init) {
   appendOperands(loop, init);
   added.push_back(init.getType());
   if (auto repeated = dyn_cast<scf::WhileOp>(loop))
@@ -97,10 +107,11 @@ BlockArgument Recorder::carry(Value init) {
   return yield->getBlock()->addArgument(init.getType(), loc);
 }
 
-unsigned Recorder::record(Value value, ArrayRef<OpFoldResult> sizes,
-                          bool mayGrow) {
+unsigned TapeRecorder::record(Value value, ArrayRef<OpFoldResult> sizes,
+                              bool mayGrow) {
   rewriter.setInsertionPoint(loop);
-  // Upstream refuses even an empty slice of an empty tensor.
+  // Make room for at least one entry: upstream refuses even an empty slice of
+  // an empty tensor.
   Value one = arith::ConstantIndexOp::create(rewriter, loc, 1);
   SmallVector<OpFoldResult> room = {one};
   if (trips)
@@ -117,7 +128,7 @@ unsigned Recorder::record(Value value, ArrayRef<OpFoldResult> sizes,
   return counter + added.size() - 1;
 }
 
-Value Recorder::read(unsigned tape, ArrayRef<OpFoldResult> sizes) {
+Value TapeRecorder::read(unsigned tape, ArrayRef<OpFoldResult> sizes) {
   SmallVector<OpFoldResult> corner = {trips ? trips : loop->getResult(counter)};
   llvm::append_range(corner, sizes);
   SmallVector<OpFoldResult> zeros(corner.size(), rewriter.getIndexAttr(0));
@@ -146,7 +157,7 @@ struct RecordedUpdate {
 };
 } // namespace
 
-static RecordedUpdate record(RewriterBase &rewriter, Recorder &recorder,
+static RecordedUpdate record(RewriterBase &rewriter, TapeRecorder &recorder,
                              Operation *loop, const Accumulator &accumulator,
                              const RowUpdate &update) {
   rewriter.setInsertionPoint(loop);
@@ -165,10 +176,10 @@ static RecordedUpdate record(RewriterBase &rewriter, Recorder &recorder,
   return tapes;
 }
 
-/// The updates of all iterations as one. Where an iteration had fewer ids than
-/// the largest, the rest are -1.
-static RowUpdate replay(OpBuilder &builder, Recorder &recorder, Operation *loop,
-                        const RecordedUpdate &tapes) {
+/// Reads the tapes as one update, with a leading dimension for the iterations.
+/// An iteration that had fewer ids than the others is padded with ids of -1.
+static RowUpdate readTapes(OpBuilder &builder, TapeRecorder &recorder,
+                           Operation *loop, const RecordedUpdate &tapes) {
   Location loc = loop->getLoc();
   RowUpdate update = tapes.update;
   SmallVector<int64_t> varying = getVaryingDims(update);
@@ -256,30 +267,33 @@ static std::optional<Accumulator> matchAccumulator(Operation *loop,
 
 static bool isWorthRecording(Operation *loop, const Accumulator &accumulator,
                              bool isRequired) {
+  // Padding can be masked only along a dimension that the ids have.
   bool canMask = llvm::all_of(accumulator.updates, [](const RowUpdate &update) {
     return llvm::all_of(getVaryingDims(update), [&](int64_t dim) {
       return llvm::is_contained(update.indexDims, dim);
     });
   });
   if (!canMask || !startsSparse(accumulator.init) ||
-      !shouldHoist(accumulator.updates,
-                   loop->getResult(accumulator.resultNumber), isRequired))
+      !shouldSink(accumulator.updates,
+                  loop->getResult(accumulator.resultNumber), isRequired))
     return false;
   std::optional<APInt> trips =
       cast<LoopLikeOpInterface>(loop).getStaticTripCount();
   return isRequired ||
-         pays(Work::Collect, accumulator.updates, accumulator.init,
-              trips ? int64_t(trips->getLimitedValue(INT64_MAX)) : 1);
+         isSparseProfitable(
+             SparseWork::SortOrTape, accumulator.updates, accumulator.init,
+             trips ? int64_t(trips->getLimitedValue(INT64_MAX)) : 1);
 }
 
-bool tad::hoistFromLoop(RewriterBase &rewriter, Operation *loop,
-                        bool isRequired) {
+bool tad::sinkFromLoop(RewriterBase &rewriter, Operation *loop,
+                       bool isRequired) {
   Block &body = loop->getRegions().back().front();
   if (llvm::all_of(body.getTerminator()->getOperands(), [](Value yielded) {
         return matchRowSum(yielded).updates.empty();
       }))
     return false;
-  // What has been replaced still reads the accumulators.
+  // Ops that earlier rewrites left dead would count as readers of an
+  // accumulator.
   eraseDeadOps(rewriter, body);
   SmallVector<Accumulator, 1> accumulators;
   for (OpOperand &yield : body.getTerminator()->getOpOperands())
@@ -291,7 +305,7 @@ bool tad::hoistFromLoop(RewriterBase &rewriter, Operation *loop,
 
   for (Accumulator &accumulator : accumulators)
     accumulator.yield->set(accumulator.carried);
-  Recorder recorder(rewriter, loop);
+  TapeRecorder recorder(rewriter, loop);
   SmallVector<SmallVector<RecordedUpdate, 1>, 1> recorded;
   for (const Accumulator &accumulator : accumulators)
     recorded.push_back(llvm::map_to_vector<1>(
@@ -302,12 +316,13 @@ bool tad::hoistFromLoop(RewriterBase &rewriter, Operation *loop,
   for (auto [accumulator, tapes] : llvm::zip(accumulators, recorded)) {
     SmallVector<RowUpdate, 1> updates =
         llvm::map_to_vector<1>(tapes, [&](const RecordedUpdate &update) {
-          return replay(rewriter, recorder, loop, update);
+          return readTapes(rewriter, recorder, loop, update);
         });
-    updateBehind(rewriter, loop->getResult(accumulator.resultNumber),
-                 accumulator.init, updates);
+    replaceWithUpdates(rewriter, loop->getResult(accumulator.resultNumber),
+                       accumulator.init, updates);
   }
-  // An enclosing loop must not take this one for a reader of its accumulator.
+  // The accumulators are dead. Start them from zeros, or this loop would still
+  // read their bases, and keep an enclosing loop from sinking its own updates.
   for (const Accumulator &accumulator : accumulators) {
     OpBuilder before(loop);
     loop->setOperand(accumulator.initNumber,

@@ -1,5 +1,13 @@
-// A row that is read by `tensor.extract_slice` gets its gradient by
-// `tensor.insert_slice`. That is an update of rows like any other.
+// A row that is read by `tensor.extract_slice` gets its gradient through
+// `tensor.insert_slice`, which is a row update in another form:
+//
+//   %old = tensor.extract_slice %g[%i, 0] [1, 3] [1, 1]
+//   %new = arith.addf %old, %v
+//   %r = tensor.insert_slice %new into %g[%i, 0] [1, 3] [1, 1]
+//
+// becomes
+//
+//   %r = tad.scatter_add %v into %g[%i]
 
 #include "Sparsifier.h"
 #include "tensorad/Dialect/Builders.h"
@@ -22,8 +30,8 @@ static Value getAddend(tensor::InsertSliceOp op) {
   return isZero(op.getDest()) ? op.getSource() : Value();
 }
 
-/// Whether `offset` is computed from data or from an argument, unlike that of
-/// a loop which goes through every row.
+/// Whether `offset` is computed from data or from an argument of the function.
+/// An offset that a loop counts tends to visit every row, which is not sparse.
 static bool isLookedUp(OpFoldResult offset) {
   llvm::SetVector<Value> pending;
   if (auto value = dyn_cast<Value>(offset))

@@ -1,6 +1,7 @@
-// The rewrites that keep a value row-sparse. Each takes an op whose operands
-// are chains of row updates, and makes its result one in turn, so the IR is all
-// the state there is. What they replace is left for the final clean-up.
+// The rewrites that keep a value row-sparse. A sparse value is a chain of row
+// updates (see SparseRows.h). Each rewrite takes an op whose operands are such
+// chains and makes its result one too, so no analysis state is needed. Most
+// leave the op that they replace for the pass to clean up at its end.
 
 #ifndef TENSORAD_LIB_KINDS_SPARSE_SPARSIFIER_H
 #define TENSORAD_LIB_KINDS_SPARSE_SPARSIFIER_H
@@ -12,29 +13,30 @@
 
 namespace mlir::tad {
 
-/// What it takes to keep updates sparse.
-enum class Work : uint8_t {
-  /// A pass over their values.
+/// The work that a sparse rewrite does at run time.
+enum class SparseWork : uint8_t {
+  /// One pass over the values of the updates.
   Map,
-  /// A sort of their ids, or a copy of them all.
-  Collect
+  /// Sorting their ids to coalesce them, or copying them all to a tape.
+  SortOrTape
 };
 
-/// Whether that is less than a pass over `table`, as far as types tell, if the
-/// updates are made `repeats` times.
-bool pays(Work work, ArrayRef<RowUpdate> updates, Value table,
-          int64_t repeats = 1);
+/// Whether `work` on `updates`, which are made `repeats` times, costs less than
+/// a dense pass over `table`. Dynamic sizes count in favour of the sparse form.
+bool isSparseProfitable(SparseWork work, ArrayRef<RowUpdate> updates,
+                        Value table, int64_t repeats = 1);
 
-/// Whether `update` is of rows, and not of one element in each row.
-bool isOfRows(const RowUpdate &update);
+/// Whether the ids of `update` select slices of the table. False for an update
+/// of one element in each row, as in the gradient of `logits[i, labels[i]]`.
+bool isRowwise(const RowUpdate &update);
 
-/// A sparse value with each of its rows once.
-struct MergedRows {
+/// A sparse value whose ids are ascending and distinct.
+struct CoalescedRows {
   Value ids, values;
 };
 
 /// The update that has a row of `values` for each of `ids`, along `axis`.
-RowUpdate getMergedUpdate(Value ids, Value values, int64_t axis);
+RowUpdate getCoalescedUpdate(Value ids, Value values, int64_t axis);
 
 /// Rewrites arithmetic and gathers.
 class Sparsifier : private ErasureListener {
@@ -44,22 +46,27 @@ public:
   /// Every op must be erased through this, to keep the caches valid.
   RewriterBase &getRewriter() { return rewriter; }
 
-  /// With `isRequired`, the rewrite is made even where it does not pay.
-  bool rewriteKernel(OpResult result, bool isRequired);
-  /// For a gather of a sparse value, which it changes in place.
-  bool gatherFromMergedRows(GatherOp op, bool isRequired);
-  /// For a gather of a dense value that is computed from a sparse one.
+  // Each returns whether it changed the IR. With `isRequired`, a
+  // `tad.unpack_rows` needs the result sparse, so profitability is not checked.
+
+  /// For a result of an elementwise or `linalg` op with a sparse operand.
+  bool rewriteArithmetic(OpResult result, bool isRequired);
+  /// For a gather from a sparse value: reads the coalesced rows instead.
+  bool gatherFromCoalescedRows(GatherOp op, bool isRequired);
+  /// For a gather from a dense value that is computed from a sparse one:
+  /// computes only the gathered rows.
   bool gatherBeforeComputing(GatherOp op);
 
 private:
-  struct Plan;
+  struct TermMatch;
   void forgetValue(Value value) override;
-  MergedRows merge(Value sparse);
-  Value mapEachUpdate(const Plan &plan);
-  Value mapMergedRows(const Plan &plan);
+  CoalescedRows coalesce(Value sparse);
+  Value mapEachUpdate(const TermMatch &match);
+  Value mapCoalescedRows(const TermMatch &match);
 
   IRRewriter rewriter;
-  DenseMap<Value, MergedRows> merged;
+  /// The coalesced form of each sparse value that has needed one.
+  DenseMap<Value, CoalescedRows> coalesced;
   /// Tensors of ids that have no repeats and no negative ones.
   DenseSet<Value> distinctIds;
 };
@@ -71,10 +78,11 @@ void inlineCallsOnTables(ModuleOp module);
 bool rewriteSliceUpdate(RewriterBase &rewriter, tensor::InsertSliceOp op,
                         bool isRequired);
 
-// Each moves the updates that `op` makes to its results behind it. It replaces
-// `op` unless it returns false, and may erase dead ops in it.
-bool hoistFromLoop(RewriterBase &rewriter, Operation *loop, bool isRequired);
-bool hoistFromBranches(RewriterBase &rewriter, Operation *op, bool isRequired);
+// Each moves the row updates that compute an op's results out of its regions,
+// to after the op. If it returns true, it has replaced the op. Either way it
+// may erase dead ops in the regions.
+bool sinkFromLoop(RewriterBase &rewriter, Operation *loop, bool isRequired);
+bool sinkFromBranches(RewriterBase &rewriter, Operation *op, bool isRequired);
 
 } // namespace mlir::tad
 
