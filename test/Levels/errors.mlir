@@ -496,3 +496,15 @@ func.func @shifted(%x: tensor<3xf64>, %fill: f64) -> tensor<3xf64> {
   } : tensor<3xf64> to tensor<3xf64>
   return %y : tensor<3xf64>
 }
+
+// -----
+
+func.func @tensor_of_vectors(%v: vector<2xf64>, %all: tensor<3xvector<2xf64>>, %i: index) -> vector<2xf64> {
+  %d = tad.make_dual %v, %v level 1 : vector<2xf64>
+  %written = tensor.insert %d into %all[%i] : tensor<3xvector<2xf64>>
+  %c0 = arith.constant 0 : index
+  // expected-error @below {{a value of type 'tensor<3xvector<2xf64>>', which has no tangents}}
+  %y = tensor.extract %written[%c0] : tensor<3xvector<2xf64>>
+  %y0, %dy = tad.unpack_dual %y level 1 : vector<2xf64>
+  return %dy : vector<2xf64>
+}

@@ -312,3 +312,12 @@ func.func @f(%x: f64) {
 
 // expected-error @below {{has the unknown attribute 'tad.donate' on argument 0}}
 func.func private @f(tensor<2xf64> {tad.donate})
+
+// -----
+
+func.func @f(%z: complex<f64>) {
+  %w = tad.watch %z level 1 : complex<f64>
+  // expected-error @below {{needs a seed for an output of type 'complex<f64>'}}
+  %g = tad.backward %w wrt %w level 1 : complex<f64> -> complex<f64>
+  return
+}

@@ -1,0 +1,73 @@
+// A host's rules may pass a derivative through a type that has no tangents,
+// until that needs a zero or a sum.
+
+// RUN: geo-opt %s --split-input-file --verify-diagnostics --tad-autodiff | FileCheck %s
+
+// CHECK-LABEL: func @one_use
+// CHECK-SAME: %{{.*}}: f64, %[[SEED:.*]]: f64
+// CHECK: %[[BOX:.*]] = geo.box %[[SEED]]
+// CHECK: %[[GRADIENT:.*]] = geo.unbox %[[BOX]]
+// CHECK: return %[[GRADIENT]]
+func.func @one_use(%x: f64, %seed: f64) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  %box = geo.box %w
+  %y = geo.unbox %box
+  %g = tad.backward %y seeds %seed wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @unused_in_one_branch(%x: f64, %c: i1) -> f64 {
+  %w = tad.watch %x level 1 : f64
+  // expected-error @below {{a value of type '!geo.box', which has no tangents}}
+  // expected-note @below {{TangentTypeInterface}}
+  %box = geo.box %w
+  %y = scf.if %c -> f64 {
+    %number = geo.unbox %box
+    scf.yield %number : f64
+  } else {
+    scf.yield %x : f64
+  }
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+func.func @in_tensor(%x: f64, %t: f64, %i: index) -> f64 {
+  %d = tad.make_dual %x, %t level 1 : f64
+  %box = geo.box %d
+  // expected-error @below {{a value of type '!geo.box', which has no tangents}}
+  // expected-note @below {{TangentTypeInterface}}
+  %boxes = tensor.from_elements %box, %box : tensor<2x!geo.box>
+  %read = tensor.extract %boxes[%i] : tensor<2x!geo.box>
+  %y = geo.unbox %read
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+// For jvpLinear, a complex operand beside a float is a coefficient.
+// CHECK-LABEL: func @coefficient
+// CHECK-SAME: %{{.*}}: f64, %[[TANGENT:.*]]: f64, %[[WEIGHT:.*]]: complex<f64>
+// CHECK: %[[RESULT:.*]] = geo.weigh %[[TANGENT]], %[[WEIGHT]]
+// CHECK: return %[[RESULT]]
+func.func @coefficient(%x: f64, %t: f64, %weight: complex<f64>) -> f64 {
+  %d = tad.make_dual %x, %t level 1 : f64
+  %y = geo.weigh %d, %weight
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
+
+// -----
+
+func.func @active_coefficient(%x: f64, %weight: complex<f64>) -> f64 {
+  %d = tad.make_dual %weight, %weight level 1 : complex<f64>
+  // expected-error @below {{'geo.weigh' op has no derivative rule}}
+  // expected-note @below {{complex numbers}}
+  %y = geo.weigh %x, %d
+  %y0, %dy = tad.unpack_dual %y level 1 : f64
+  return %dy : f64
+}
