@@ -56,6 +56,7 @@ SmallVector<OpFoldResult> BatchEngine::getBatchedSizes(Value value) {
 Value BatchEngine::getBatched(Value value) {
   Location loc = value.getLoc();
   auto [rows, order] = batches.lookup(value);
+  assert((rows || !isBatched(value)) && "a value is used before it is batched");
   if (isBatched(value) && !order)
     return rows;
   SmallVector<OpFoldResult> sizes = getBatchedSizes(value);
@@ -80,7 +81,8 @@ void BatchEngine::setBatched(Value value, Value rows) {
   replaceShapeUses(value);
 }
 
-/// Gives the ops that use only the shape of `value` something to use.
+/// Maps the batched `value` to a `tensor.empty` with the shape of one example,
+/// for the ops that use only its shape.
 void BatchEngine::replaceShapeUses(Value value) {
   if (llvm::none_of(value.getUses(), isUsedForShapeOnly))
     return;
@@ -325,6 +327,7 @@ static LogicalResult checkNothingEscapes(const Level &level, const Path &path) {
 }
 
 LogicalResult BatchEngine::run(const Level &level) {
+  assert(level.kind == LevelKind::Batch && "expected a batch level");
   if (failed(checkNothingEscapes(level, path)) || failed(findSize(level)))
     return failure();
   entries.insert_range(level.entries);
@@ -344,6 +347,7 @@ LogicalResult BatchEngine::run(const Level &level) {
   if (isAborted)
     return failure();
 
+  // Undo what has been built, and run the whole level as a loop.
   if (unbatchableOp) {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
       if (!originals.contains(&op))
@@ -372,7 +376,7 @@ LogicalResult BatchEngine::run(const Level &level) {
   for (Operation *op : llvm::reverse(onPath)) {
     setInsertionPoint(op);
     for (Value result : op->getResults()) {
-      // A rule may have traced a size back to it.
+      // A rule may have added a use of its shape since it was batched.
       if (!copies.contains(result))
         replaceShapeUses(result);
       if (Value copy = copies.lookupOrNull(result))

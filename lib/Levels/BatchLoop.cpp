@@ -89,8 +89,10 @@ Value tad::readExample(OpBuilder &builder, Location loc, Value rows,
 }
 
 namespace {
-/// Gathers a level's ops into a loop, which it builds once the result of an
-/// exit is needed.
+/// Runs a batch level one example at a time. It scans the block and collects
+/// the exits and the ops with effects. When an op needs the result of one of
+/// those exits, it builds a loop for all that it has collected, and starts
+/// anew.
 class LevelLoop {
 public:
   LevelLoop(const Level &level, OpFoldResult size,
@@ -102,7 +104,7 @@ public:
 
 private:
   bool dependsOnExample(Operation *op) const;
-  bool awaitsAnExit(Operation *op) const;
+  bool usesPendingExit(Operation *op) const;
   SmallVector<Operation *> findOpsToRun() const;
   void buildBefore(Operation *position);
 
@@ -122,7 +124,7 @@ bool LevelLoop::dependsOnExample(Operation *op) const {
          llvm::any_of(op->getResults(), isBatched);
 }
 
-bool LevelLoop::awaitsAnExit(Operation *op) const {
+bool LevelLoop::usesPendingExit(Operation *op) const {
   return llvm::any_of(getUsedValues(op), [&](Value value) {
     return llvm::is_contained(exits, value.getDefiningOp<UnbatchOp>());
   });
@@ -177,13 +179,14 @@ LogicalResult LevelLoop::run() {
   SmallVector<Operation *> replaced;
   for (Operation &op : *level.block) {
     bool isLast = &op == &level.block->back();
-    // The null value stands for the memory that needs no handle.
+    // If an example writes to globals (the null value), every op between the
+    // entries and the exits that may use them must run in the loop.
     bool sharesGlobals = batched.contains(Value()) && touchesSharedMemory(&op);
     bool followsLoop = sharesGlobals && !level.exits.empty() &&
                        level.exits.back()->isBeforeInBlock(&op);
     bool joinsLoop = sharesGlobals && !followsLoop &&
                      level.entries.front()->isBeforeInBlock(&op);
-    if (isLast || followsLoop || awaitsAnExit(&op))
+    if (isLast || followsLoop || usesPendingExit(&op))
       buildBefore(&op);
     if (llvm::is_contained(level.exits, &op)) {
       exits.push_back(cast<UnbatchOp>(op));
@@ -198,7 +201,8 @@ LogicalResult LevelLoop::run() {
       return op.emitOpError("lets a size that depends on the example escape "
                             "batch level ")
              << level.number;
-    // Here even the shape of an example belongs to that example alone.
+    // In a loop the examples may differ in shape, so even an op that uses only
+    // a shape depends on the example.
     batched.insert_range(op.getResults());
     replaced.push_back(&op);
     if (!llvm::is_contained(level.entries, &op) && !isMemoryEffectFree(&op))

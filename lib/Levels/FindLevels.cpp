@@ -136,29 +136,33 @@ static LogicalResult reportStrayExit(Operation *exit, ArrayRef<Level> levels) {
 }
 
 namespace {
-/// A level, and where it is in the program.
-struct Extent {
-  explicit Extent(const Level &level)
+/// A level, with the values that carry it and those that its exits depend on.
+struct LevelScope {
+  explicit LevelScope(const Level &level)
       : level(level), dependence(level.getDependence()),
         carriers(level.findCarriers(dependence)),
-        useful(dependence.findDependencies(level.getOutputs())) {}
+        reachingExits(dependence.findDependencies(level.getOutputs())) {}
 
   /// The first entry that `value`, a carrier, is computed from.
   Operation *findEntryOf(Value value) const {
     DenseSet<Value> sources = dependence.findDependencies(value);
-    return *llvm::find_if(level.entries, [&](Operation *entry) {
+    const auto *found = llvm::find_if(level.entries, [&](Operation *entry) {
       return sources.contains(entry->getResult(0));
     });
+    assert(found != level.entries.end() &&
+           "the value does not carry the level");
+    return *found;
   }
 
   const Level &level;
   Dependence dependence;
-  DenseSet<Value> carriers, useful;
+  DenseSet<Value> carriers, reachingExits;
 };
 } // namespace
 
-/// Checks a level op that stands where `open` is open.
-static LogicalResult checkAgainst(Operation *op, const Extent &open) {
+/// Checks that `op`, an entry or an exit in the block of the level `open`,
+/// nests properly with it.
+static LogicalResult checkAgainst(Operation *op, const LevelScope &open) {
   auto carrier = llvm::find_if(op->getOperands(), [&](Value operand) {
     return open.carriers.contains(operand);
   });
@@ -180,7 +184,7 @@ static LogicalResult checkAgainst(Operation *op, const Extent &open) {
                      other);
   }
   if (isSameNumber || llvm::none_of(op->getResults(), [&](Value result) {
-        return open.useful.contains(result);
+        return open.reachingExits.contains(result);
       }))
     return success();
   Operation *other = open.findEntryOf(*carrier);
@@ -210,7 +214,7 @@ LogicalResult tad::checkLevels(func::FuncOp function) {
     return failure();
 
   for (const Level &level : levels) {
-    Extent open(level);
+    LevelScope open(level);
     WalkResult order = level.block->walk([&](Operation *op) -> WalkResult {
       return isEntry(op) || isExit(op) ? checkAgainst(op, open) : success();
     });

@@ -3,6 +3,8 @@
 using namespace mlir::tad;
 
 void MinCut::addEdge(unsigned from, unsigned to, int64_t capacity) {
+  assert(from < outgoing.size() && to < outgoing.size() && "no such node");
+  assert(capacity > 0 && "expected a positive capacity");
   outgoing[from].push_back(edges.size());
   edges.push_back({to, capacity});
   outgoing[to].push_back(edges.size());
@@ -36,6 +38,8 @@ llvm::BitVector MinCut::solve() {
       path.push_back(arrivedBy[node]);
       flow = std::min(flow, edges[path.back()].capacity);
     }
+    assert(flow < kUncuttable &&
+           "every path must have an edge that can be cut");
     for (unsigned edge : path) {
       edges[edge].capacity -= flow;
       edges[edge ^ 1].capacity += flow;

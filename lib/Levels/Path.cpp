@@ -60,8 +60,9 @@ Path::Path(const Level &level) : kind(level.kind) {
         found.push_back(op);
     });
   } else {
-    // A custom rule, which has no entries, brings its tangents with it. They
-    // are all split from its primals, whether an output needs them or not.
+    // A level without entries is a custom rule that is being transposed. Its
+    // tangents exist already and must all be split from its primals, so they
+    // stay on the path even if no output needs them.
     SmallVector<Value> outputs = level.getOutputs();
     if (!level.entries.empty())
       llvm::set_intersect(values, dependence.findDependencies(outputs));

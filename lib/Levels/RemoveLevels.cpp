@@ -38,7 +38,8 @@ LogicalResult tad::checkInlinable(Operation *user, func::FuncOp function) {
 }
 
 /// A detach applies to every level of its number, so it goes after the last.
-static void eraseSpentDetaches(func::FuncOp function, ArrayRef<Level> left) {
+static void eraseDetachesOfRemovedLevels(func::FuncOp function,
+                                         ArrayRef<Level> left) {
   function.walk([&](DetachOp op) {
     if (!op.getLevel() || llvm::any_of(left, [&](const Level &level) {
           return level.number == op.getLevel();
@@ -61,8 +62,8 @@ LogicalResult LevelRemover::checkMemory(const Path &path) {
            << "that '" << reader->getName() << "' reads";
   }
   for (auto [writer, reader] : path.getUnknownLinks()) {
-    // A reader on the path is an error, unless it has a rule that answers for
-    // it.
+    // A reader that is on the path needs no warning: either it has a rule,
+    // which defines its derivative, or the engine reports it as an error.
     if (path.contains(reader) || !warnedWriters.insert(writer->getLoc()).second)
       continue;
     InFlightDiagnostic warning =
@@ -82,8 +83,8 @@ LogicalResult LevelRemover::checkMemory(const Path &path) {
 static LogicalResult removeLevel(Level &level, LevelRemover &remover) {
   level.exits = findExits(level);
   FailureOr<Path> path = expandPath(level);
-  // What is computed twice would get two derivatives, which no later pass could
-  // merge once their cotangents differ.
+  // Run CSE first. A value that is computed twice would get two derivatives,
+  // which no later pass could merge once their cotangents differ.
   MLIRContext *context = level.entries.front()->getContext();
   if (succeeded(path) && mergeDuplicates(level.entries.front()->getParentOp()))
     path = expandPath(level);
@@ -112,7 +113,7 @@ LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
   if (failed(checkLevels(function)))
     return failure();
   SmallVector<Level> levels = findLevels(function);
-  eraseSpentDetaches(function, levels);
+  eraseDetachesOfRemovedLevels(function, levels);
   while (!levels.empty()) {
     Level *next = llvm::find_if(levels, [&](const Level &level) {
       return level.kind == only.value_or(level.kind);
@@ -123,7 +124,7 @@ LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
         failed(lowerMisplacedAffineOps(function)))
       return failure();
     levels = findLevels(function);
-    eraseSpentDetaches(function, levels);
+    eraseDetachesOfRemovedLevels(function, levels);
     if (haveDistinctNumbers(levels)) {
       simplify(function);
       levels = findLevels(function);

@@ -22,6 +22,8 @@ void tad::noteShape(OpBuilder &builder, Value linear,
                     ArrayRef<OpFoldResult> sizes) {
   if (!hasDynamicShape(linear.getType()) || hasShapeNote(linear))
     return;
+  assert(std::ssize(sizes) == cast<ShapedType>(linear.getType()).getRank() &&
+         "expected a size for each dimension");
   SmallVector<Value> dynamic;
   for (auto [size, extent] :
        llvm::zip(sizes, cast<ShapedType>(linear.getType()).getShape()))
@@ -52,9 +54,10 @@ Value tad::createPlaceholder(OpBuilder &builder, Location loc, Type type,
   return placeholder;
 }
 
-/// Notes the sizes of `value`, and turns to them whatever uses it for its shape
-/// alone. Such a use is then no part of the linear computation.
-static void settleShape(Value value) {
+/// Notes the sizes of the linear `value`, and gives each op that uses only its
+/// shape a `tensor.empty` of those sizes. That keeps the op out of the linear
+/// computation, which is never run.
+static void replaceShapeUses(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   if (!type)
     return;
@@ -96,7 +99,7 @@ static LogicalResult transposeExits(Block &block, ArrayRef<Operation *> exits,
   });
   for (Value value : inOrder)
     if (linearity.contains(value))
-      settleShape(value);
+      replaceShapeUses(value);
 
   MLIRContext *context = block.getParentOp()->getContext();
   if (failed(SplitEngine(linearity, context).split(block)))
@@ -134,6 +137,7 @@ static LogicalResult transposeExits(Block &block, ArrayRef<Operation *> exits,
 
 LogicalResult tad::removeReverseLevel(const Level &level, Path &path,
                                       LevelRemover &remover) {
+  assert(level.kind == LevelKind::Reverse && "expected a reverse level");
   MLIRContext *context = level.entries.front()->getContext();
   if (failed(JvpEngine(path, remover, context).run(level)))
     return failure();
@@ -152,7 +156,8 @@ tad::transposeFunction(OpBuilder &builder, Operation *user,
   if (failed(checkInlinable(user, function)))
     return failure();
 
-  // The work is done in a block of its own, which is then dissolved.
+  // Inline the function into a temporary block, as if between a watch and a
+  // backward, transpose it there, and splice what is left into the caller.
   Location loc = user->getLoc();
   TypeRange linearTypes =
       function.getArgumentTypes().drop_front(residuals.size());

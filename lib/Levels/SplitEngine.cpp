@@ -75,7 +75,8 @@ static Value getPartlyReadTensor(Operation *op) {
 }
 
 /// Whether `op` reads a part of a tensor that changes in an enclosing loop.
-/// Recomputing that looks free from here, but the loop would store all of it.
+/// Recomputing the read looks free within this block, but the enclosing loop
+/// would then have to store the whole tensor on each trip.
 bool SplitEngine::readsLoopState(Operation *op) const {
   Value tensor = getPartlyReadTensor(op);
   if (!outermostLoop || !tensor || tensor.getParentBlock() == op->getBlock())

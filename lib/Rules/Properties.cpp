@@ -11,7 +11,8 @@ using namespace mlir;
 using namespace mlir::tad;
 
 namespace {
-/// For an op whose work is hidden, or that was marked to be recomputed once.
+/// For a custom call, whose work is unknown, and for a checkpoint, which
+/// reverse mode recomputes already.
 struct AlwaysCostly : CostRule::FallbackModel<AlwaysCostly> {
   bool isCostly(Operation *) const { return true; }
   Value getPartlyReadTensor(Operation *) const { return {}; }

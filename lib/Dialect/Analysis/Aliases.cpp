@@ -15,7 +15,8 @@ Aliases::Aliases(Operation *function, MemoryAccesses &accesses,
                  ArrayRef<Operation *> callees) {
   SmallVector<MemoryPlace> escaped;
   function->walk([&](Operation *op) {
-    // What the callee does with its arguments, it sees for itself.
+    // Skip the call of the function that asked. Its own analysis knows more
+    // exactly what it does with its arguments.
     if (op == function || joinAlongControlFlow(op) ||
         (!callees.empty() && calls(op, callees.back())))
       return;
@@ -32,7 +33,8 @@ Aliases::Aliases(Operation *function, MemoryAccesses &accesses,
     exposed.insert(getClass(place));
 }
 
-/// Control flow passes each handle on by itself. Returns whether `op` is some.
+/// If `op` is control flow, joins each handle that it forwards with only the
+/// values that receive it, and returns true.
 bool Aliases::joinAlongControlFlow(Operation *op) {
   auto join = [&](Value a, Value b) {
     if (isHandle(a.getType()))
@@ -56,6 +58,7 @@ bool Aliases::joinAlongControlFlow(Operation *op) {
   return op->hasTrait<OpTrait::IsTerminator>() && op->getNumSuccessors() == 0;
 }
 
+/// Joins the arguments of `root` that some caller passes aliases for.
 void Aliases::joinAsCallersDo(Operation *root, MemoryAccesses &accesses,
                               ArrayRef<Operation *> callees) {
   // The chains of callers may be exponentially many.

@@ -9,14 +9,15 @@
 
 namespace mlir::tad {
 
-/// Sorts the places of a function into classes, wherever in it they meet. Two
+/// A flow-insensitive alias analysis by unification, as Steensgaard's: two
+/// places share a class if any op of the function may make them alias. Two
 /// arguments are taken to be distinct, unless a caller shows otherwise.
 class Aliases {
 public:
   Aliases(Operation *function, MemoryAccesses &accesses)
       : Aliases(function, accesses, {}) {}
 
-  /// The place that stands for all that `place` may alias.
+  /// The representative of the alias class of `place`.
   MemoryPlace getClass(MemoryPlace place) {
     return classes.getOrInsertLeaderValue(place);
   }
@@ -26,7 +27,8 @@ public:
   }
 
 private:
-  /// `callees` are those whose callers are being searched, the nearest last.
+  /// For a caller that is analysed on behalf of the chain `callees`, of which
+  /// it calls the last.
   Aliases(Operation *function, MemoryAccesses &accesses,
           ArrayRef<Operation *> callees);
   bool joinAlongControlFlow(Operation *op);

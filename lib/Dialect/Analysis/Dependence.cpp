@@ -71,7 +71,8 @@ bool tad::mayAccessGlobal(Operation *op) {
   });
 }
 
-/// The conditions and bounds of `op`: what it uses, and does not pass on.
+/// The conditions and bounds of `op`: the operands, its own and its
+/// terminators', that it does not forward.
 static SmallVector<Value> getControls(RegionBranchOpInterface op) {
   RegionBranchSuccessorMapping mapping;
   op.getSuccessorOperandInputMapping(mapping);
@@ -92,7 +93,9 @@ bool Dependence::flows(Flow flow, Type from, Type to, bool keepsBits) {
   if (flow == Flow::Batch)
     return true;
   Type source = getElementTypeOrSelf(from), target = getElementTypeOrSelf(to);
-  // An index may hold bits, but as a position it passes no derivative on.
+  // Integers carry a derivative only as the bits of a float: from a bitcast,
+  // through other integers, and back. An index that is used as a position does
+  // not pass them on, and neither does the `i1` of a comparison.
   if (!target.isIntOrIndex())
     return keepsBits || !source.isIndex();
   return !target.isInteger(1) && (keepsBits || source.isIntOrIndex());
@@ -154,8 +157,8 @@ private:
     if (flow == Flow::Derivative)
       return;
 
-    // Examples that are still running agree on what the regions receive, so a
-    // condition or a bound reaches only the results.
+    // A condition or a bound decides only which examples run a region, and not
+    // what those receive. So it reaches the results, but no block argument.
     for (Value control : getControls(op))
       for (Value result : op->getResults())
         connect(control, result, op);
@@ -171,7 +174,8 @@ private:
         connect(operand.get(), *argument, op);
   }
 
-  /// Everything that goes in may reach everything that comes out.
+  /// For an op of unknown structure: every result and block argument may depend
+  /// on every value that it uses.
   void addOpaque(Operation *op) {
     if (auto jump = dyn_cast<BranchOpInterface>(op))
       return addJump(jump);
@@ -284,8 +288,8 @@ Dependence::findOpsAmong(const DenseSet<Value> &values) const {
   return ops;
 }
 
-/// An op that reads `state`, or a later one, into a value of `among`. One that
-/// gives only a handle is the last choice.
+/// For a diagnostic: an op that reads `state`, or a later state, into a value
+/// of `among`. An op whose result is not a handle is preferred.
 Operation *Dependence::findReader(Node state,
                                   const DenseSet<Node> &among) const {
   Operation *reader = nullptr;

@@ -20,7 +20,8 @@ static bool isOneOf(Operation *op, ArrayRef<StringRef> names) {
   return llvm::is_contained(names, op->getName().getStringRef());
 }
 
-/// These declare a write only so that they stay, and in order.
+/// Whether `op` declares a write only to keep passes from erasing or reordering
+/// it, and stores nothing that another op could read.
 static bool leavesNothingToRead(Operation *op) {
   return getLevel(op) || isa<ShapeNoteOp>(op) ||
          isOneOf(op, {"cf.assert", "vector.print", "gpu.printf"});
@@ -46,10 +47,12 @@ static bool declaresEffects(Operation *op) {
          isa<FunctionOpInterface, ModuleOp, RegionBranchOpInterface>(op);
 }
 
+/// Whether `effect` names neither a value nor a symbol, but only a resource.
 static bool isOnNothing(const MemoryEffects::EffectInstance &effect) {
   return !effect.getValue() && !effect.getSymbolRef();
 }
 
+/// Whether `effect` may be on any memory at all.
 static bool isAnywhere(const MemoryEffects::EffectInstance &effect) {
   return isOnNothing(effect) &&
          effect.getResource() == SideEffects::DefaultResource::get();
@@ -129,7 +132,8 @@ void MemoryAccesses::addGlobals(Operation *user, MemoryAccess &access) {
   });
 }
 
-/// The function that `op` calls, the module if it may be any, or else null.
+/// The function that `op` calls, or null. For an indirect call it is the
+/// module, which stands for all its functions.
 Operation *MemoryAccesses::findCallee(Operation *op) {
   auto call = dyn_cast<CallOpInterface>(op);
   if (call && isa<Value>(call.getCallableForCallee()))
@@ -173,7 +177,8 @@ MemoryAccess MemoryAccesses::getOwn(Operation *op) {
   if (isOpaque || !effects.empty() ||
       llvm::any_of(op->getResultTypes(), isHandle))
     addGlobals(op, access);
-  // Any pointer that is made from an integer may be any that was made one.
+  // A pointer that is made from an integer may alias any pointer that has been
+  // cast to an integer. All such casts share one place.
   static constexpr char kAddresses = 0;
   if (convertsAddress(op)) {
     access.places.push_back(&kAddresses);
@@ -210,7 +215,8 @@ const MemoryAccess &MemoryAccesses::summarize(Operation *callee) {
   for (size_t next = 0; next < reached.size(); ++next)
     reached[next]->walk([&](Operation *op) {
       MemoryAccess own = getOwn(op);
-      // Globals that hold each other's addresses.
+      // An op that names several globals may store the address of one in
+      // another.
       own.joins |= own.places.size() > 1;
       merge(summary, own);
       if (Operation *inner = findCallee(op); inner && !isa<CustomCallOp>(op))
@@ -225,13 +231,13 @@ MemoryAccess MemoryAccesses::get(Operation *op) {
   MemoryAccess access;
   if (Operation *callee = findCallee(op))
     access = summarize(callee);
-  // Its callee must have no side effects, but may read.
+  // The callee of a custom call must have no side effects, but may read.
   if (isa<CustomCallOp>(op))
     access.writes = access.isUnknown = access.reinterprets = false;
   merge(access, getOwn(op));
   addHandles(op->getOperands(), access);
 
-  // Whatever else it names is a view of those, or passes them on.
+  // The handles that it defines or forwards may alias those that it takes.
   size_t numTaken = access.places.size();
   addHandles(op->getResults(), access);
   for (Region &region : op->getRegions()) {
@@ -243,7 +249,8 @@ MemoryAccess MemoryAccesses::get(Operation *op) {
   }
   for (Block *successor : op->getSuccessors())
     addHandles(successor->getArguments(), access);
-  // Compilers copy pointers as integers.
+  // Front ends copy pointers as `i64`, so writing one that was loaded through a
+  // handle may store a pointer.
   for (Value operand : op->getOperands())
     if (Operation *source = operand.getDefiningOp();
         access.writes && source && operand.getType().isInteger(64) &&

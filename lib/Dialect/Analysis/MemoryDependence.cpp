@@ -13,7 +13,8 @@ void Dependence::MemoryBuilder::addUse(Operation *op, MemoryAccess access,
                                        ArrayRef<Value> targets) {
   if (!access.isUnknown && access.places.empty())
     return;
-  // Unless the handles say, memory holds floats, or integers with their bits.
+  // Unless the handles have element types, assume that the memory may hold
+  // floats, or integers with their bits.
   auto contents = llvm::filter_to_vector<2>(op->getOperandTypes(), isHandle);
   if (contents.empty() || access.isNamed ||
       !llvm::all_of(contents, llvm::IsaPred<ShapedType>))
@@ -45,7 +46,8 @@ void Dependence::MemoryBuilder::finish() {
 Dependence::Node Dependence::MemoryBuilder::addState(History &history,
                                                      const Use &use,
                                                      bool isUnknown) {
-  // A batch can always be run as a loop, so there doubt is as good as proof.
+  // For a derivative, an unknown effect gives a warning where a known one is an
+  // error. A batch can always fall back on a loop, so it treats the two alike.
   graph.states.push_back({use.op, isUnknown && flow == Flow::Derivative});
   Node state = {Value(), graph.states.size()};
   if (!history.empty())
@@ -124,7 +126,8 @@ void Dependence::MemoryBuilder::addRead(const Use &use) {
     else
       addReadThroughHandle(use, writes[place]);
   }
-  // What follows the exits of a batch reads what all the examples have left.
+  // A read after the exits of a batch sees what all the examples have left, so
+  // it does not differ between them.
   if (!access.reads ||
       (flow == Flow::Batch && use.position >= numUsesAtLastBarrier))
     return;
@@ -136,7 +139,8 @@ void Dependence::MemoryBuilder::addRead(const Use &use) {
 
 void Dependence::MemoryBuilder::addReadThroughHandle(const Use &use,
                                                      const History &history) {
-  // What gives elements without reading them may be a view of later ones.
+  // An op that takes a handle and declares no read may give a view, through
+  // which later writes are seen too.
   bool isView = (!use.access.reads && !use.access.writes) ||
                 use.op->getName().getStringRef() == "bufferization.to_tensor";
   std::optional<Node> state =

@@ -8,9 +8,10 @@
 
 namespace mlir::tad {
 
-/// Each write makes a new state of its memory, which depends on the state
-/// before and on what is written. A read depends on the last state that may
-/// precede it, so the edges are as few as the ops.
+/// Builds a memory SSA form. Each write makes a new state of its alias class,
+/// which depends on the state before and on what is written. A read depends on
+/// the last state that may precede it, so the number of edges is linear in that
+/// of ops.
 class Dependence::MemoryBuilder {
 public:
   MemoryBuilder(Dependence &graph, Block &block, Flow flow)
@@ -63,7 +64,8 @@ private:
   size_t numUsesAtLastBarrier = 0;
   /// The writes to each class of places.
   DenseMap<MemoryPlace, History> writes;
-  /// Those by ops with unknown effects, and those that such ops may read.
+  /// The writes by ops with unknown effects, and the writes that such ops may
+  /// read.
   History unknownWrites, exposedWrites;
 };
 

@@ -23,8 +23,8 @@ static SmallVector<Value> pick(ValueRange values, const BitVector &positions) {
 }
 
 /// The sizes of `type`, with 0 for each that is dynamic.
-static SmallVector<OpFoldResult> getLeastSizes(OpBuilder &builder, Location loc,
-                                               Type type) {
+static SmallVector<OpFoldResult> getSmallestSizes(OpBuilder &builder,
+                                                  Location loc, Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor)
     return {};
@@ -33,18 +33,20 @@ static SmallVector<OpFoldResult> getLeastSizes(OpBuilder &builder, Location loc,
   return getMixedValues(tensor.getShape(), zeros, builder);
 }
 
-/// Something of `type` that must not be read, and costs nothing. Only a tape
-/// leaves its sizes undefined too; those of a `tensor.empty` may be relied on.
+/// A value of `type` that costs nothing and must not be read. With dynamic
+/// sizes it is a tape, whose sizes promise nothing. Those of a `tensor.empty`
+/// could be taken for the sizes of the branch's result.
 static Value createUndefined(OpBuilder &builder, Location loc, Type type) {
   if (!isa<RankedTensorType>(type))
     return createZeros(builder, loc, type, {});
   SmallVector<Value> zeros =
-      decomposeMixedValues(getLeastSizes(builder, loc, type)).second;
+      decomposeMixedValues(getSmallestSizes(builder, loc, type)).second;
   if (zeros.empty())
     return tensor::EmptyOp::create(builder, loc, type, zeros);
   return TapeOp::create(builder, loc, type, zeros);
 }
 
+/// Whether `value` has the form that `createUndefined` gives a tensor.
 static bool isUndefined(Value value) {
   Operation *op = value.getDefiningOp();
   if (isa_and_nonnull<tensor::EmptyOp>(op))
@@ -54,7 +56,14 @@ static bool isUndefined(Value value) {
 }
 
 /// The primal op also yields what each region stores; the other regions yield
-/// undefined values there. The linear op takes the same branch.
+/// undefined values there. The linear op takes the same branch:
+///
+///   %y, %dy = scf.if %c { %s = f(%x); yield g(%s), %s * %dx } else { ... }
+///
+/// becomes
+///
+///   %y, %saved = scf.if %c { %s = f(%x); yield g(%s), %s } else { ... }
+///   %dy = scf.if %c { yield %saved * %dx } else { ... }
 static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
   Linearity &linearity = engine.getLinearity();
   BitVector isLinear(op->getNumResults());
@@ -113,8 +122,9 @@ static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
   return success();
 }
 
-/// The transpose takes the same branch, and passes through it the cotangents of
-/// what the regions use, so that a branch adds only to the parts that it read.
+/// The transpose takes the same branch. Each region adds to the running
+/// cotangents of the values that the op captures, and yields them, so a region
+/// that read a few elements of a tensor updates only those.
 static LogicalResult transposeBranch(Operation *op, TransposeEngine &engine) {
   SmallVector<Value> captured = engine.getLinearity().getCaptured(op);
   SmallVector<Value> seeds =
@@ -180,8 +190,9 @@ static bool hasOneShape(OpResult result) {
          });
 }
 
-/// `rows` for the examples in `mask`, and `earlier` for the others if that
-/// `isDefined`, which is null if it cannot be.
+/// `rows` for the examples in `mask`, and `earlier` for the others. `isDefined`
+/// is an `i1` that says whether an earlier region has written `earlier`, or
+/// null if none can have. If not, its dynamic sizes may be wrong.
 static Value blendIfDefined(OpBuilder &builder, Location loc, Value isDefined,
                             Value mask, Value rows, Value earlier) {
   if (!isDefined)
@@ -210,7 +221,7 @@ static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
       llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
         return createEmpty(
             engine, loc,
-            prepend(engine.getBatchSize(), getLeastSizes(engine, loc, type)),
+            prepend(engine.getBatchSize(), getSmallestSizes(engine, loc, type)),
             getElementTypeOrSelf(type));
       });
   // For each result: whether an earlier region has run and defined it.

@@ -39,7 +39,8 @@ LogicalResult tad::jvpControlFlow(RegionBranchOpInterface op,
                                   JvpEngine &engine) {
   if (failed(checkStructured(op)))
     return failure();
-  // An operand may go to several inputs. If one has a tangent, all get one.
+  // An operand may be forwarded to several block arguments and results. If one
+  // of them needs a tangent, all get one.
   RegionBranchSuccessorMapping destinations;
   op.getSuccessorOperandInputMapping(destinations);
   DenseSet<Value> inputs;

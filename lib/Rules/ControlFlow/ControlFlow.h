@@ -18,7 +18,13 @@ Operation *createLike(OpBuilder &builder, Operation *op, ValueRange operands,
 Operation *rebuild(OpBuilder &builder, Operation *op, ValueRange operands,
                    TypeRange resultTypes);
 
-/// Passes a tangent wherever `op` passes a value that is on the path.
+/// Forwards a tangent wherever `op` forwards a value that is on the path:
+///
+///   %y = scf.for iter_args(%a = %x) { yield f(%a) }
+///
+/// becomes
+///
+///   %y, %dy = scf.for iter_args(%a = %x, %da = %dx) { yield f(%a), df(%da) }
 LogicalResult jvpControlFlow(RegionBranchOpInterface op, JvpEngine &engine);
 
 /// Batches a branch or a loop through which every example takes one path.

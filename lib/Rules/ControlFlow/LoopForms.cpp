@@ -52,7 +52,8 @@ static bool isPlain(scf::WhileOp loop) {
          condition.getCondition() == condition.getArgs().front();
 }
 
-/// Runs the first region once before the loop, and again after each trip.
+/// Makes `loop` plain by rotating it: the first region runs once before the
+/// loop, and again at the end of each trip.
 static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
   const Path &path = engine.getPath();
   bool mustBePlain = path.getKind() == LevelKind::Batch
@@ -71,7 +72,8 @@ static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
   return true;
 }
 
-/// The trip number stays the same for every example, whatever its bounds.
+/// For a loop whose bounds differ between examples. The `scf.while` counts
+/// trips from 0, so that its counter is the same for every example.
 static void convertToWhile(scf::ForOp loop, ExpandEngine &engine) {
   Location loc = loop.getLoc();
   Value trips = createTripCount(engine, loop);

@@ -1,5 +1,16 @@
 // Splits a loop that carries primals and tangents into a primal loop, which
-// writes residuals to tapes, and a counted linear loop, which reads them.
+// writes residuals to tapes, and a counted linear loop, which reads them:
+//
+//   %y, %dy = scf.for %i iter_args(%a = %x, %da = %dx) {
+//     yield sin(%a), cos(%a) * %da
+//   }
+//
+// becomes
+//
+//   %y, %tape = scf.for %i iter_args(%a = %x, %t = tad.tape) {
+//     yield sin(%a), tad.record %a into %t[%i]
+//   }
+//   %dy = scf.for %i iter_args(%da = %dx) { yield cos(%tape[%i]) * %da }
 
 #include "ControlFlow.h"
 #include "Loops.h"
@@ -102,8 +113,9 @@ static bool isTape(Value value) {
   });
 }
 
-/// Gives each value a tape, after one for each of its sizes that varies. An
-/// inner tape may come back padded, so its sizes need none.
+/// Plans a tape for each of `stored`. Sizes that vary between trips get tapes
+/// too, which come first, since reading a value needs its sizes. The exception
+/// is an inner loop's tape, which may be read back larger than it was.
 void LoopSplitter::planTapes(ArrayRef<Value> stored) {
   engine.setInsertionPoint(&body.back());
   SmallVector<Tape> values;
@@ -132,8 +144,8 @@ Value LoopSplitter::carry(Value init, function_ref<Value(Value)> update) {
   return argument;
 }
 
-/// Writes the tapes. `trips` is null if only running the loop will tell; the
-/// first value that this makes it carry is then the count.
+/// Makes the primal loop write the tapes. If `trips` is null, as for an
+/// `scf.while`, the first value that this adds to the loop counts the trips.
 void LoopSplitter::record(Value trips) {
   engine.setInsertionPoint(loop);
   Value zero = arith::ConstantIndexOp::create(engine, loc, 0), trip;
@@ -201,6 +213,7 @@ void LoopSplitter::buildLinearBody(scf::ForOp linear, Operation *primal,
 }
 
 LogicalResult LoopSplitter::run() {
+  assert((isa<scf::ForOp, scf::WhileOp>(loop)) && "expected a loop of scf");
   for (Value result : loop->getResults())
     isLinear.push_back(linearity.contains(result));
   auto counted = dyn_cast<scf::ForOp>(loop);

@@ -7,9 +7,10 @@
 
 namespace mlir::tad {
 
-/// While it lives, the examples that are not in `mask` see, for what `region`
-/// uses, the values of one that is. So they compute nothing that a real example
-/// does not: no fault, no endless loop, and no NaN of their own.
+/// A scope in which `region` is batched under `mask`. Every example runs the
+/// region, so each inactive one is given the inputs of an active one. It then
+/// repeats a computation that the program really does, and cannot fault, loop
+/// forever or make a NaN of its own.
 class MaskedRegion {
 public:
   /// At least one example must be in `mask`.

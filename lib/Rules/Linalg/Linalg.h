@@ -14,7 +14,7 @@ namespace mlir::tad {
 enum class Update : uint8_t {
   /// Each element is written once.
   Map,
-  /// Terms that depend on no running value are added.
+  /// Terms are added that do not depend on earlier iterations.
   Sum,
   /// The largest or the smallest of such terms is kept.
   Extremum,

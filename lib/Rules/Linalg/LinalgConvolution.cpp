@@ -52,10 +52,11 @@ struct Sized : Indexed {
 };
 
 /// Adds the convolution of `signal` and `filter` to the cotangent of an image.
-class Transposer {
+class ConvolutionTransposer {
 public:
-  Transposer(OpBuilder &builder, Location loc, ArrayRef<Window> windows,
-             Sized image, Sized signal, Sized filter)
+  ConvolutionTransposer(OpBuilder &builder, Location loc,
+                        ArrayRef<Window> windows, Sized image, Sized signal,
+                        Sized filter)
       : b(loc, builder), windows(windows), image(std::move(image)),
         signal(std::move(signal)), filter(std::move(filter)) {}
 
@@ -75,8 +76,8 @@ private:
 };
 } // namespace
 
-/// Each phase is an op of its own.
-constexpr int64_t mostPhases = 16;
+/// Each phase becomes an op of its own, so their number is limited.
+constexpr int64_t kMaxPhases = 16;
 
 /// The windows of `image`, if `signal` alone has each position and `filter`
 /// alone has each offset, of a static size.
@@ -121,7 +122,7 @@ static unsigned findDim(AffineMap map, unsigned loop) {
       .value_or(0);
 }
 
-void Transposer::padSignal() {
+void ConvolutionTransposer::padSignal() {
   Slice middle(b, signal.sizes);
   for (const Window &window : windows) {
     unsigned dim = findDim(signal.map, window.position.loop);
@@ -137,7 +138,7 @@ void Transposer::padSignal() {
                                createFilled(b, b.getLoc(), signal.sizes, zero));
 }
 
-Value Transposer::reverseFilter(ArrayRef<int64_t> phases) {
+Value ConvolutionTransposer::reverseFilter(ArrayRef<int64_t> phases) {
   SmallVector<OpFoldResult> sizes = filter.sizes;
   SmallVector<AffineExpr> indices(
       b.getMultiDimIdentityMap(sizes.size()).getResults());
@@ -156,7 +157,7 @@ Value Transposer::reverseFilter(ArrayRef<int64_t> phases) {
       [](OpBuilder &, Location, ValueRange e) { return e[0]; });
 }
 
-void Transposer::addPhase(ArrayRef<int64_t> phases) {
+void ConvolutionTransposer::addPhase(ArrayRef<int64_t> phases) {
   Slice written(b, image.sizes);
   Slice read(b, signal.sizes);
   Indexed output = image;
@@ -202,7 +203,7 @@ void Transposer::addPhase(ArrayRef<int64_t> phases) {
   image.value = isWhole ? sum : written.insert(b, b.getLoc(), sum, image.value);
 }
 
-Value Transposer::run(ArrayRef<int64_t> phaseCounts) {
+Value ConvolutionTransposer::run(ArrayRef<int64_t> phaseCounts) {
   padSignal();
   SmallVector<int64_t> strides = computeStrides(phaseCounts);
   for (int64_t number : llvm::seq(computeProduct(phaseCounts)))
@@ -240,7 +241,7 @@ bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
   SmallVector<int64_t> phaseCounts =
       llvm::map_to_vector(windows, std::mem_fn(&Window::countPhases));
   if (llvm::all_of(windows, [](Window &w) { return w.countOffsets(0) == 1; }) ||
-      computeProduct(phaseCounts) > mostPhases ||
+      computeProduct(phaseCounts) > kMaxPhases ||
       llvm::is_contained(loopSizes, 0))
     return false;
 
@@ -253,7 +254,8 @@ bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
   Sized sum = {{engine.getCotangentOrZero(image.get()), imageMap},
                engine.getSizes(image.get())};
   engine.setCotangent(
-      image.get(), Transposer(engine, op.getLoc(), windows, sum, signal, filter)
-                       .run(phaseCounts));
+      image.get(),
+      ConvolutionTransposer(engine, op.getLoc(), windows, sum, signal, filter)
+          .run(phaseCounts));
   return true;
 }

@@ -58,7 +58,8 @@ LogicalResult TangentBuilder::differentiate(Value sum) {
   if (sum)
     engine.setTangent(getCopy(op.getMatchingBlockArgument(&init)), sum);
 
-  // The ops that hold results may be replaced, so a terminator tracks them.
+  // Rules may replace ops of the body. A temporary terminator uses each copy,
+  // so its operands are the replacements afterwards.
   SmallVector<Value> originals;
   for (auto [original, copy] : copies.getValueMap())
     if (copy.getParentBlock() == &getBody())
@@ -86,7 +87,8 @@ static FailureOr<Value> jvpMap(linalg::LinalgOp op, unsigned result,
   Value tangent = builder.getTangent(getYielded(op, result));
   if (!tangent)
     return Value();
-  // Reading the result spares the exponential of exp, say, a second run.
+  // Read the primal result and do not recompute it: the slope of exp, for one,
+  // is its result.
   Value primal = op->getResult(result);
   Value element = builder.getCopy(getYielded(op, result));
   if (!isa<BlockArgument>(element) &&

@@ -1,6 +1,16 @@
 // Takes the reads of linear tensors out of the body of a structured op. Each
-// becomes a `tad.gather`, which transposes to a scatter-add, and a new input.
-// So do small reads of a loop's state, of which the loop then stores no more.
+// becomes a new input, made by a `tad.gather`, which transposes to a
+// scatter-add:
+//
+//   linalg.generic ins(%ids) { ^bb0(%id): ... tensor.extract %dx[%id] ... }
+//
+// becomes
+//
+//   %rows = tad.gather %dx[%ids]
+//   linalg.generic ins(%ids, %rows) { ^bb0(%id, %row): ... %row ... }
+//
+// The same is done for a few reads of a large tensor that an enclosing loop
+// changes. The loop then stores what was read, and not the whole tensor.
 
 #include "Linalg.h"
 #include "PruningGenericBuilder.h"
@@ -117,7 +127,7 @@ static Indexed createGather(linalg::LinalgOp op, tensor::ExtractOp read,
 }
 
 /// Whether `op` reads far fewer elements than `tensor` has, and a loop around
-/// `op` changes that.
+/// `op` changes `tensor`.
 static bool readsLittleOfLoopState(linalg::LinalgOp op, Value tensor) {
   Operation *owner = tensor.getParentBlock()->getParentOp();
   if (op->isAncestor(owner) || !(isa<LoopLikeOpInterface>(owner) ||

@@ -31,8 +31,8 @@ static Value maskPadding(OpBuilder &builder, EmbeddingOp op, Value ids) {
                    });
 }
 
-/// How often each of `ids` occurs in its example. The counts of all rows are a
-/// sparse value like any other, so they cost no more than a sort.
+/// How often each of `ids` occurs in its example. The histogram is written as a
+/// dense scatter and gather, which `--tad-gradient-kinds` turns into a sort.
 static Value countOccurrences(OpBuilder &builder, EmbeddingOp op, Value ids) {
   Location loc = op.getLoc();
   Type real = builder.getF64Type();
@@ -78,7 +78,8 @@ static Value divideByCounts(OpBuilder &builder, EmbeddingOp op, Value rows,
       });
 }
 
-// The ids are checked again, since the op goes if only its derivative is used.
+// The ids are checked again, since the op is erased if only its derivative is
+// used.
 static void jvpEmbedding(EmbeddingOp op, JvpEngine &engine) {
   Value ids = createCheckedIds(engine, op);
   Value rows =

@@ -14,10 +14,10 @@ using namespace mlir::tad;
 
 namespace {
 /// The position of an element, or of a slice with its sizes and strides.
-struct Part {
+struct Subset {
   /// Looks up each dynamic operand of `op` through `lookUp`.
   template <typename Op>
-  Part(Op op, function_ref<Value(Value)> lookUp) : loc(op.getLoc()) {
+  Subset(Op op, function_ref<Value(Value)> lookUp) : loc(op.getLoc()) {
     auto resolve = [&](ArrayRef<OpFoldResult> values) {
       return llvm::map_to_vector(
           values, [&](OpFoldResult value) -> OpFoldResult {
@@ -76,8 +76,8 @@ struct Part {
   }
 
   /// The same part of `count` rows of a batch, from row `first`.
-  Part inRows(OpFoldResult first, OpFoldResult count) const {
-    Part rows = *this;
+  Subset inRows(OpFoldResult first, OpFoldResult count) const {
+    Subset rows = *this;
     rows.offsets = prepend(first, offsets);
     rows.sizes = prepend(count, sizes);
     rows.strides = prepend(Builder(loc.getContext()).getIndexAttr(1), strides);
@@ -91,7 +91,7 @@ struct Part {
 
 template <typename Op>
 static void transposeRead(Op op, TransposeEngine &engine) {
-  Part part(op, [&](Value value) { return engine.getPrimal(value); });
+  Subset part(op, [&](Value value) { return engine.getPrimal(value); });
   part.requireDistinctElements(engine);
   Value whole = op->getOperand(0), term = engine.getCotangent(op.getResult());
   if (Value sum = engine.getCotangent(whole))
@@ -103,7 +103,7 @@ static void transposeRead(Op op, TransposeEngine &engine) {
 
 template <typename Op>
 static LogicalResult transposeWrite(Op op, TransposeEngine &engine) {
-  Part part(op, [&](Value value) { return engine.getPrimal(value); });
+  Subset part(op, [&](Value value) { return engine.getPrimal(value); });
   part.requireDistinctElements(engine);
   Value written = op->getOperand(0);
   Value cotangent = engine.getCotangent(op.getResult());
@@ -141,14 +141,14 @@ static Value gatherParts(Op op, BatchEngine &engine) {
   Value whole = op->getOperand(0);
   Batched batch = engine.getBatchedLazily(whole);
   SmallVector<int64_t> kept = getKeptDims(op);
-  Part uniform(op, [&](Value value) { return engine.getUniform(value); });
+  Subset uniform(op, [&](Value value) { return engine.getUniform(value); });
   SmallVector<OpFoldResult> sizes = {engine.getBatchSize()};
   for (int64_t dim : kept)
     sizes.push_back(uniform.sizes[dim]);
 
   auto readElement = [&](OpBuilder &b, Location loc, ValueRange) {
     SmallVector<Value> point = createPoint(b, loc, std::ssize(sizes));
-    Part part(
+    Subset part(
         op, [&](Value value) { return engine.getExample(b, value, point[0]); });
     SmallVector<Value> position =
         getValueOrCreateConstantIndexOp(b, loc, part.offsets);
@@ -183,7 +183,7 @@ static LogicalResult batchRead(Op op, BatchEngine &engine) {
     engine.setBatched(op.getResult(), gatherParts(op, engine));
     return success();
   }
-  Part part(op, [&](Value value) { return engine.getUniform(value); });
+  Subset part(op, [&](Value value) { return engine.getUniform(value); });
   engine.setBatched(op.getResult(),
                     part.inRows(engine.getIndexAttr(0), engine.getBatchSize())
                         .read(engine, engine.getBatched(whole),
@@ -197,7 +197,7 @@ static LogicalResult batchWrite(Op op, BatchEngine &engine) {
     return failure();
   Value written = op->getOperand(0), dest = engine.getBatched(op.getDest());
   if (!engine.anyBatched(op->getOperands().drop_front(2))) {
-    Part part(op, [&](Value value) { return engine.getUniform(value); });
+    Subset part(op, [&](Value value) { return engine.getUniform(value); });
     engine.setBatched(op.getResult(),
                       part.inRows(engine.getIndexAttr(0), engine.getBatchSize())
                           .write(engine, dest, engine.getBatched(written)));
@@ -208,7 +208,7 @@ static LogicalResult batchWrite(Op op, BatchEngine &engine) {
     auto ofExample = [&](Value value) {
       return engine.getExample(b, value, row[0]);
     };
-    return {Part(op, ofExample)
+    return {Subset(op, ofExample)
                 .inRows(row[0], b.getIndexAttr(1))
                 .write(b, rows[0], ofExample(written))};
   };
