@@ -508,3 +508,26 @@ func.func @tensor_of_vectors(%v: vector<2xf64>, %all: tensor<3xvector<2xf64>>, %
   %y0, %dy = tad.unpack_dual %y level 1 : vector<2xf64>
   return %dy : vector<2xf64>
 }
+
+// -----
+
+!complex = tensor<2xcomplex<f64>>
+func.func @complex_reduction(%z: !complex, %init: tensor<complex<f64>>) -> tensor<complex<f64>> {
+  %d = tad.make_dual %z, %z level 1 : !complex
+  // expected-error @below {{'complex.mul' op has no derivative rule}}
+  // expected-note @below {{complex numbers}}
+  %y = linalg.dot ins(%d, %z : !complex, !complex) outs(%init : tensor<complex<f64>>) -> tensor<complex<f64>>
+  %y0, %dy = tad.unpack_dual %y level 1 : tensor<complex<f64>>
+  return %dy : tensor<complex<f64>>
+}
+
+// -----
+
+!complex = tensor<2xcomplex<f64>>
+func.func @complex_softmax(%z: !complex) -> !complex {
+  %d = tad.make_dual %z, %z level 1 : !complex
+  // expected-error @below {{is supported only on real floats}}
+  %y = linalg.softmax dimension(0) ins(%d : !complex) outs(%z : !complex) -> !complex
+  %y0, %dy = tad.unpack_dual %y level 1 : !complex
+  return %dy : !complex
+}

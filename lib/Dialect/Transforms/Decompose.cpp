@@ -22,6 +22,8 @@ LogicalResult tad::decompose(RewriterBase &rewriter, math::ClampFOp op) {
 LogicalResult tad::decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
   if (!op.hasPureTensorSemantics())
     return op.emitOpError("is supported only on tensors");
+  if (!isFloatOrTensor(op.getInput().getType()))
+    return op.emitOpError("is supported only on real floats");
   Location loc = op.getLoc();
   Type element = getElementTypeOrSelf(op.getInput());
   SmallVector<OpFoldResult> rowSizes = getSizes(rewriter, loc, op.getInput());

@@ -171,9 +171,14 @@ static FailureOr<bool> expandLinalg(linalg::LinalgOp op, ExpandEngine &engine) {
                                 classifyUpdate(op, result.getResultNumber()) ==
                                     Update::Recurrence;
                        });
-  if (!staysStructured)
-    decomposeIntoLoops(engine, op);
-  return !staysStructured;
+  if (staysStructured)
+    return false;
+  // The body of a named op has no locations, and an error there needs one.
+  for (Operation &scalar : *op.getBlock())
+    if (isa<UnknownLoc>(scalar.getLoc()))
+      scalar.setLoc(op.getLoc());
+  decomposeIntoLoops(engine, op);
+  return true;
 }
 
 void tad::addLinalgRules(RuleSet &rules) {
