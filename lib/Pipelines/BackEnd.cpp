@@ -25,6 +25,7 @@ unsigned BackEndOptions::getNumThreads() const {
 
 void buildToLoopsPipeline(OpPassManager &manager,
                           const BackEndOptions &options) {
+  manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createRenameReservedPass());
   manager.addPass(createLowerTosaPass());
   manager.addPass(createCheckArgumentsPass());

@@ -8,6 +8,7 @@ using namespace mlir::tad;
 
 void tad::buildAutodiffPipeline(OpPassManager &manager,
                                 StrongZeros strongZeros) {
+  manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createRemoveLevelsPass({strongZeros}));
   manager.addPass(createFoldNegationPass());
   manager.addPass(createGradientKindsPass());

@@ -3,6 +3,16 @@
 
 include "tensorad/Dialect/PassOptions.td"
 
+def EraseUnreachableBlocksPass
+    : Pass<"tad-erase-unreachable-blocks", "ModuleOp"> {
+  let summary = "Erase the blocks that no branch reaches";
+  let description = [{
+    MLIR does not check dominance in such a block, so an op there may use its
+    own result, and a pass that follows definitions would never finish. This is
+    the first step of `--tad-autodiff` and of `--tad-to-loops`.
+  }];
+}
+
 def LowerToLinalgPass : Pass<"tad-lower-to-linalg", "ModuleOp"> {
   let summary = "Write a module that has no levels in upstream ops";
   let description = [{

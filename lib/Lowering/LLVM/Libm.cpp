@@ -117,9 +117,16 @@ SmallVector<Value> MathLowering::lower() {
       .Default(Values{});
 }
 
+/// Whether `type` is a scalar, or a vector that can be unrolled into scalars.
+static bool hasKnownLanes(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? !vector.isScalable() : !isa<ShapedType>(type);
+}
+
 LogicalResult lowerMathToLibm(ModuleOp module, Symbols &symbols) {
   WalkResult walked = module.walk([&](Operation *op) {
-    if (!isa_and_present<math::MathDialect>(op->getDialect()))
+    if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
+        !llvm::all_of(op->getOperandTypes(), hasKnownLanes))
       return WalkResult::advance();
     MathLowering lowering(op, symbols);
     SmallVector<Value> results = lowering.lower();

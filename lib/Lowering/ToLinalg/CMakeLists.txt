@@ -1,5 +1,6 @@
 target_sources(TensorADToLinalg PRIVATE
   Embedding.cpp
+  EraseUnreachableBlocks.cpp
   IndexTensors.cpp
   Indexing.cpp
   ToLinalg.cpp)

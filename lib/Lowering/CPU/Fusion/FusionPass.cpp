@@ -5,14 +5,32 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/RegionKindInterface.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tad::cpu {
 
 void FusionPass::runOnOperation() {
+  // The passes follow definitions, which in an unreachable block may be a
+  // cycle.
+  IRRewriter rewriter(&getContext());
+  (void)eraseUnreachableBlocks(rewriter, getOperation()->getRegions());
   rewrite(getOperation());
   if (!isVerified)
     markAllAnalysesPreserved();
+}
+
+/// Whether the ops of `region` can use a value of a graph region, such as a
+/// module's body, where definitions may form a cycle too.
+static bool seesGraphRegion(Region *region) {
+  for (; region; region = region->getParentRegion()) {
+    if (mayBeGraphRegion(*region))
+      return true;
+    if (region->getParentOp()->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      break;
+  }
+  return false;
 }
 
 SmallVector<Block *> getStraightLineBlocks(ModuleOp module) {
@@ -21,7 +39,8 @@ SmallVector<Block *> getStraightLineBlocks(ModuleOp module) {
     if (block->getParent()->hasOneBlock() &&
         isa<func::FuncOp, scf::ForOp, scf::WhileOp, scf::IfOp,
             scf::IndexSwitchOp, scf::ExecuteRegionOp>(block->getParentOp()) &&
-        !block->getParentOp()->getParentOfType<linalg::LinalgOp>())
+        !block->getParentOp()->getParentOfType<linalg::LinalgOp>() &&
+        !seesGraphRegion(block->getParent()))
       blocks.push_back(block);
   });
   return blocks;
@@ -37,8 +56,7 @@ bool isKernelTensor(Type type) {
 }
 
 bool isKernel(linalg::GenericOp op) {
-  // In a graph region, such as a module's, an op may be its own producer.
-  return op && !mayBeGraphRegion(*op->getParentRegion()) &&
+  return op && !seesGraphRegion(op->getParentRegion()) &&
          llvm::all_of(op->getOperandTypes(), isKernelTensor) &&
          hasKernelForm(op);
 }

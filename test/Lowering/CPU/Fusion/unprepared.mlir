@@ -102,3 +102,14 @@ func.func @memrefs(%x: memref<1024x1024xf32>, %y: memref<1024x1024xf32>) {
 ^bb0(%in: f32, %out: f32):
   linalg.yield %in : f32
 } -> tensor<8x8xf32>
+
+// An op in a region there may read such a result, here through a view.
+%view = tensor.cast %view : tensor<8x8xf32> to tensor<8x8xf32>
+%nested = scf.execute_region -> tensor<8x8xf32> {
+  %t = linalg.generic #transpose ins(%view : tensor<8x8xf32>) outs(%view : tensor<8x8xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %in : f32
+  } -> tensor<8x8xf32>
+  scf.yield %t : tensor<8x8xf32>
+}
+"other.use"(%nested) : (tensor<8x8xf32>) -> ()
