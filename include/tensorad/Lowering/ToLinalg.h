@@ -12,7 +12,8 @@ namespace mlir::tad {
 
 class ChainMulOp;
 
-/// Replaces `op`, on scalars or vectors, at which the rewriter must stand.
+/// Replaces `op`, on scalars or vectors, with `arith` ops. The rewriter's
+/// insertion point must be just before it.
 void lowerChainMul(RewriterBase &rewriter, ChainMulOp op);
 
 #define GEN_PASS_DECL

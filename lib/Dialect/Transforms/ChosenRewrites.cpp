@@ -22,7 +22,7 @@ using Guard = bool (*)(Operation *);
 /// The name of a rewrite, such as "scf.if CombineIfs", and its guard or null.
 using NamedGuard = llvm::StringMapEntry<Guard>;
 
-/// Some rewrites that run, on each of some ops.
+/// A row of the allowlist: each of `rewrites` may run on each of `ops`.
 struct Choice {
   StringRef dialect;
   /// Separated by spaces. "any" stands for a pattern that matches an interface.
@@ -30,7 +30,7 @@ struct Choice {
   /// Separated by spaces: the exact name of a pattern's class, `canonicalize`
   /// for the op's method of that name, or `fold`.
   StringRef rewrites;
-  /// Where they are sound, if not everywhere.
+  /// Accepts the ops on which the rewrites are sound. Null if they always are.
   Guard guard = nullptr;
 };
 } // namespace

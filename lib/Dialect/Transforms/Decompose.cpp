@@ -1,3 +1,6 @@
+// Rewrites upstream ops, such as `linalg.softmax` and `tensor.gather`, as
+// generics, loops and `arith` ops.
+
 #include "tensorad/Dialect/Decompose.h"
 #include "Dialect/Analysis/Sizes/IndexingMaps.h"
 #include "Dialect/Utils/Generate.h"
@@ -170,7 +173,8 @@ tad::getLoopSizes(linalg::LinalgOp op,
     sizes.push_back(Builder(op.getContext()).getIndexAttr(size));
     if (ShapedType::isStatic(size))
       continue;
-    // Upstream's search passes over a map that has a window anywhere in it.
+    // Upstream's `mapIterationSpaceDimToOperandDim` is of no use here: it skips
+    // every map that is not a projected permutation, such as a convolution's.
     if (auto dims = getDimsOfLoop(op, loop); !dims.empty())
       sizes.back() = sizesOf(dims[0].getTensor())[dims[0].dim];
   }
@@ -204,7 +208,7 @@ void tad::decomposeIntoLoops(RewriterBase &rewriter, linalg::LinalgOp op) {
     }
     for (Operation &scalar : op.getBlock()->without_terminator())
       b.clone(scalar, mapping);
-    // The clones of `linalg.index` give way to the induction variables.
+    // Replace the clones of `linalg.index` with the induction variables.
     op->walk([&](linalg::IndexOp index) {
       if (index->getParentOfType<linalg::LinalgOp>() != op)
         return;

@@ -12,7 +12,8 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-/// For each outer dimension of the packed tensor, that of the plain one.
+/// For each outer dimension of the packed tensor, the dimension of the unpacked
+/// tensor, of type `plain`, that it comes from.
 static SmallVector<int64_t> getOuterOrder(auto op, ShapedType plain) {
   if (op.getOuterDimsPerm().empty())
     return llvm::to_vector(llvm::seq(plain.getRank()));

@@ -1,3 +1,7 @@
+// The canonicalizer that this project runs: the rewrites of upstream that
+// ChosenRewrites.cpp allows, a few of its own, CSE, and the removal of dead
+// loop-carried values.
+
 #include "tensorad/Dialect/Simplify.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/Builders.h"
@@ -134,7 +138,8 @@ static DenseSet<Value> findLiveValues(Operation *root) {
   return live;
 }
 
-/// Makes each loop yield the initial value of what it carries in vain:
+/// A loop-carried value that only feeds itself looks used to dead code
+/// elimination. This makes the loop yield the initial value in its place:
 ///
 ///   scf.for iter_args(%a = %x) { %b = math.cos %a; scf.yield %b }
 /// ->
@@ -149,7 +154,7 @@ static bool breakDeadCycles(Operation *root) {
     if (!yields || !isa<scf::ForOp, scf::WhileOp>(*loop))
       return;
     for (auto [yield, init] : llvm::zip(*yields, loop.getInits())) {
-      // A live argument or result would have made what is yielded live.
+      // If the yielded value is dead, so are the loop's argument and result.
       if (live.contains(yield.get()))
         continue;
       changed |= yield.get() != init;

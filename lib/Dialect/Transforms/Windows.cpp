@@ -28,7 +28,7 @@ std::optional<std::pair<Slide, Slide>> tad::matchSlides(AffineExpr index) {
   return std::pair(slides[0], slides[1]);
 }
 
-/// The op that is all of the body, if it combines the first input and the
+/// The only op of the body, if it adds or multiplies the first input and the
 /// output. A maximum is left alone: in steps, its derivative would weigh ties
 /// unequally.
 static Operation *matchCombiner(linalg::LinalgOp op) {
@@ -97,7 +97,8 @@ static Value reduceWindows(OpBuilder &b, Operation *combiner, Value image,
   }
 }
 
-/// Replaces `op` with one that reads `image` in its place, and lacks `loop`.
+/// Replaces `op` with a generic that lacks `loop`, and whose input is `image`,
+/// which has already been reduced along that loop.
 static void dropLoop(RewriterBase &rewriter, linalg::LinalgOp op, Value image,
                      unsigned loop) {
   Location loc = op.getLoc();
@@ -144,7 +145,8 @@ bool tad::shortenWindow(RewriterBase &rewriter, linalg::LinalgOp op) {
       std::swap(position, offset);
     int64_t length = cast<ShapedType>(image.getType()).getDimSize(dim);
     int64_t size = sizes[offset.loop];
-    // It pays once each element is in many windows. Dynamic sizes are negative.
+    // It pays once each element is in many windows. A dynamic size is negative,
+    // so it fails these tests.
     constexpr int64_t fewestWindows = 16;
     if (maps.back().isFunctionOfDim(offset.loop) ||
         maps.front().dropResult(dim).isFunctionOfDim(offset.loop) ||

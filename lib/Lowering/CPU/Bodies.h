@@ -11,8 +11,8 @@ namespace mlir::tad::cpu {
 /// Recognizes an associative reduction. `old` is the block argument of output
 /// `number`. Returns the kind of the ops that lead from it to that operand of
 /// the terminator, if they are all of one kind and nothing else uses their
-/// results.
-/// `(old + a) - b` and `fma(a, b, old)` are `ADD`; `old * a + b` is nothing.
+/// results. `(old + a) - b` and `fma(a, b, old)` are `ADD`; `old * a + b` does
+/// not match.
 std::optional<vector::CombiningKind> matchCombiner(BlockArgument old,
                                                    unsigned number);
 

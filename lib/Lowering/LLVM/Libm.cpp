@@ -62,7 +62,8 @@ private:
 Value MathLowering::applyToScalars(StringRef function,
                                    ArrayRef<Value> operands) {
   auto type = cast<FloatType>(operands.front().getType());
-  // A float would round an integer exponent, and so change its parity.
+  // An `f32` would round a large integer exponent, which could change its
+  // parity and so the sign of the result.
   bool wide = type.getWidth() > 32 || isa<math::FPowIOp>(op);
   FloatType computed = wide ? b.getF64Type() : b.getF32Type();
   SmallVector<Value> arguments =

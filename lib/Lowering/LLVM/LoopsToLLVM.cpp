@@ -115,8 +115,9 @@ static RewritePatternSet getLateExpansions(MLIRContext *context) {
 }
 
 /// Applies `patterns` to the ops that one of them is rooted at, and to what
-/// they turn into, from the last to the first. The order matters: splitting a
-/// block costs as much as follows the split.
+/// they turn into, from the last to the first. In the other order the time
+/// would be quadratic, because splitting a block moves all the ops after the
+/// split.
 static void rewriteRoots(ModuleOp module, RewritePatternSet &&patterns) {
   FrozenRewritePatternSet frozen(std::move(patterns));
   SmallVector<Operation *> ops;
@@ -221,7 +222,7 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
       return failure();
 
     RewritePatternSet branches(context);
-    // The loops that transfers have become hold new affine ops.
+    // Lowering vector transfers to loops has created new affine ops.
     populateAffineToStdConversionPatterns(branches);
     populateSCFToControlFlowConversionPatterns(branches);
     rewriteRoots(module, std::move(branches));

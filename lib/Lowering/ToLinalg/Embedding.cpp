@@ -62,7 +62,8 @@ private:
         });
   }
 
-  /// A key for each id: 0 if that is negative, and otherwise one more than it.
+  /// Concatenates the ids as unsigned sort keys: `id + 1`, or 0 for a negative
+  /// id.
   Value collect(ArrayRef<RowUpdate> updates) {
     Value total = constant(0);
     for (const RowUpdate &update : updates) {
@@ -129,7 +130,9 @@ private:
                 })[0];
   }
 
-  /// The ids of sorted keys. Each is written, and kept only if it is new.
+  /// Turns sorted keys back into ids, without the repeats and the negative ids.
+  /// To need no branch, each is written, but the count advances only for a new
+  /// one.
   Value dropRepeats(Value keys) {
     Values state = loop(
         length, {createVector(), constant(0), constant(0)},

@@ -8,7 +8,7 @@
 namespace mlir::tad {
 
 /// Replaces `op` if it is `tad.embedding`, `tad.sparse_rows` or
-/// `tad.unpack_rows`. The rewriter must stand at it.
+/// `tad.unpack_rows`. The rewriter's insertion point must be just before it.
 LogicalResult decomposeRowOp(RewriterBase &rewriter, Operation *op);
 
 } // namespace mlir::tad

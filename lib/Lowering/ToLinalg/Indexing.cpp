@@ -8,8 +8,10 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-/// Calls `access` at the position that `coordinates` picks from `point` and
-/// `indices`. A negative index means no element, and then gives `otherwise`.
+/// Calls `access` at one position of the tensor that a gather reads or a
+/// scatter updates. Each of `coordinates` names a dimension of `point`, or is
+/// `kIndexed` and takes the next of `indices`. A negative index stands for no
+/// element: `access` is then skipped, and the result is `otherwise`.
 static Value accessIfPresent(OpBuilder &builder, Location loc,
                              ArrayRef<int64_t> coordinates, ValueRange point,
                              ValueRange indices, Value otherwise,
@@ -60,8 +62,9 @@ void tad::lower(RewriterBase &rewriter, GatherOp op) {
                         }));
 }
 
-/// `dest`, with the `window` dimensions of `op`'s values at `point` added to
-/// those at `position`.
+/// Adds the slice of `op`'s values that starts at `point` to the slice of
+/// `dest` that starts at `position`, and returns the new `dest`. The slices
+/// span the `window` dimensions of the values, and one element of the others.
 static Value addWindow(OpBuilder &builder, ScatterAddOp op, Value dest,
                        ArrayRef<int64_t> window, ValueRange point,
                        ValueRange position) {

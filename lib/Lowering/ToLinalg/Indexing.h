@@ -9,13 +9,13 @@
 
 namespace mlir::tad {
 
-// Each replaces the op, at which the rewriter must stand.
+// Each replaces the op. The rewriter's insertion point must be just before it.
 void lower(RewriterBase &rewriter, GatherOp op);
 void lower(RewriterBase &rewriter, ScatterAddOp op);
 
 /// Lowers `op` to loops over the dimensions of its values that are not in
-/// `window`. Each trip adds a slice in place. The window's dimensions ascend,
-/// and the indices span none of them.
+/// `window`. Each iteration adds a slice in place. `window` must be sorted, and
+/// hold no dimension along which the indices vary.
 void lowerByWindows(RewriterBase &rewriter, ScatterAddOp op,
                     ArrayRef<int64_t> window);
 

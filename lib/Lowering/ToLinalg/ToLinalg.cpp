@@ -1,3 +1,6 @@
+// `--tad-lower-to-linalg`: replaces the `tad` ops, and the upstream ops that no
+// stock pass lowers, with `linalg`, `scf` and `tensor` ops.
+
 #include "tensorad/Lowering/ToLinalg.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Bufferization.h"
@@ -92,8 +95,9 @@ static void lower(RewriterBase &rewriter, TapeOp op) {
   rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
 }
 
-/// The tape of `op`, with room for its value. Each size that is too small at
-/// least doubles, so copying costs a constant factor.
+/// Returns the tape of `op`, copied into a larger tensor if the value does not
+/// fit. Each size that is too small at least doubles, so the copies take
+/// amortized constant time for each element.
 static Value growTape(OpBuilder &builder, RecordOp op) {
   Location loc = op.getLoc();
   ArithBuilder arith(builder, loc);
@@ -265,8 +269,8 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       return signalPassFailure();
     if (!forKernels)
       return finishForUpstream(module);
-    // Fast-math flags and resources stay in the IR for another compiler, which
-    // may have a use for them.
+    // Only our own back end needs these two steps. Another compiler may have a
+    // use for fast-math flags and resources.
     dropFastMath(module);
     if (failed(workarounds::inlineUnsupportedResources(module)))
       signalPassFailure();

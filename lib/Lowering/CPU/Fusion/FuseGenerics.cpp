@@ -118,7 +118,7 @@ static bool isLarge(Type type) {
   return !tensor.hasStaticShape() || tensor.getNumElements() >= minElements;
 }
 
-/// The place of the op whose loops `group` has.
+/// The location of the op whose loops `group` has.
 static Location getLoc(const Group &group) {
   assert(!group.members.empty() && "the group has been merged into another");
   return group.members.front().op->getLoc();

@@ -46,9 +46,9 @@ namespace mlir::tad::cpu {
 
 using OpSet = DenseSet<Operation *>;
 
-/// `size` in terms of its origins, through up to `depth` arithmetic ops, so
-/// that `dim(%x) - 2` can be compared with the size of a tensor that is like
-/// `%x`.
+/// Traces `size` back to the values that it is computed from, through up to
+/// `depth` arithmetic ops. Then `dim(%x) - 2` can be compared with the size of
+/// another tensor that has the shape of `%x`.
 static SymbolicExpr resolve(const SymbolicExpr &size, unsigned depth = 3) {
   auto lookThrough = [&](Variable variable) -> SymbolicExpr {
     if (depth == 0 || variable.isSize())
@@ -171,7 +171,7 @@ private:
       if (loop && resolve(SymbolicExpr::get(sizes[loop.getPosition()])) ==
                       resolve(SymbolicExpr::get(size)))
         continue;
-      // Without a sign, a negative index is too large as well.
+      // An unsigned comparison also rejects a negative index.
       Value holds = arith::CmpIOp::create(
           inner, loc, arith::CmpIPredicate::ult, getCoordinate(expr, inner),
           getValueOrCreateConstantIndexOp(outer, loc, size));

@@ -112,8 +112,9 @@ Value GenericBuilder::readOperand(Value tensor, AffineMap map,
   return read(tensor, map.compose(loops));
 }
 
-/// Returns what the copy yields. `running` has the running element of each
-/// result of `op`, or null for one that is to be read from its init.
+/// Clones the body of `op` into the new one, and returns what the clone yields.
+/// `running` has the accumulator of each result of `op`, or null for one that
+/// is to be read from its init.
 SmallVector<Value> GenericBuilder::cloneBody(linalg::LinalgOp op,
                                              AffineMap loops,
                                              ArrayRef<Value> running) {
@@ -217,7 +218,8 @@ SmallVector<Value> GenericBuilder::getDynamicSizes(const Result &result) {
   return dynamic;
 }
 
-/// `result` as one insertion, a splat or an input. Null if it needs a loop.
+/// Builds `result` as a `tensor.insert` or a `tensor.splat`, or finds the input
+/// that it only copies. Returns null if it needs a loop.
 Value GenericBuilder::buildWithoutLoops(const Result &result) {
   RankedTensorType type = getSqueezedType(result.type);
   if (result.init)

@@ -49,7 +49,7 @@ protected:
   Value getCoordinate(AffineExpr expr, OpBuilder &b);
   SmallVector<Value> getCoordinates(AffineMap map, OpBuilder &b);
 
-  /// Inserts into the body, as `outer` does before the op.
+  /// The builder for the body. `outer` is the one that inserts before the op.
   OpBuilder &inner = *this;
 
 private:
@@ -60,7 +60,8 @@ private:
     RankedTensorType type;
     /// The value that the body yields for it.
     Value yielded;
-    /// The argument of the body that stands for its running element.
+    /// The argument of the body that holds its current element: the
+    /// accumulator, in a reduction.
     BlockArgument running;
     /// What it starts as, or null if it is written pointwise.
     Value init = nullptr;

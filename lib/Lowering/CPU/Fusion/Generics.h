@@ -10,7 +10,7 @@
 
 namespace mlir::tad::cpu {
 
-/// Whether no result of `map` divides.
+/// Whether `map` is free of `floordiv`, `ceildiv` and `mod`.
 bool isLinear(AffineMap map);
 
 /// The trip count of each loop, or `ShapedType::kDynamic`.

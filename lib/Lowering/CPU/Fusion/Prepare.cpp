@@ -27,8 +27,9 @@ namespace mlir::tad {
 
 namespace mlir::tad::cpu {
 
-/// Makes `ui8` and `si8` plain `i8`, and so on. No op computes with the former,
-/// so only the casts between them change, which then do nothing.
+/// Makes `ui8` and `si8` plain `i8`, and so on. `arith` computes only on
+/// signless integers, so no value changes: the casts between the two kinds
+/// become identities.
 static void dropSigns(ModuleOp module) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](IntegerType type) -> Type {

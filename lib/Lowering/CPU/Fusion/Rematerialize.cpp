@@ -61,7 +61,8 @@ static Verdict judge(linalg::GenericOp producer, bool userIsContraction) {
   if (producer.getNumDpsInputs() == 1 &&
       llvm::all_of(body.without_terminator(), llvm::IsaPred<arith::NegFOp>))
     return Verdict::OnlyMoves;
-  // With more than a sign in its body, a contraction gets no microkernel.
+  // A contraction keeps its microkernel only if nothing but negations are added
+  // to its body.
   if (userIsContraction)
     return Verdict::UserIsContraction;
   if (getCost(body) > maxRecomputedCost)

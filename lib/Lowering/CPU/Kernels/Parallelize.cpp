@@ -15,7 +15,8 @@ constexpr double maxRelativeTime = 0.8;
 
 /// The least number of iterations of `nest` that is worth starting threads for.
 static int64_t getMinIterations(const LoopNest &nest, const Target &target) {
-  // In vector instructions. A contraction keeps its operands in registers.
+  // The cost of an iteration, in vector instructions. A contraction keeps its
+  // operands in registers, so it pays for no loads or stores.
   size_t operands = nest.inputs.size() + nest.outputs.size();
   double cost = matchMultiplyAdd(*nest.body) && nest.loops.size() > 2
                     ? 1
@@ -138,7 +139,7 @@ static void restrictToChunk(Emitter &b, LoopNest &nest, unsigned loop,
     nest.restrict(loop, thread * chunk, chunk);
     return;
   }
-  // Then only the last chunk ends in a partial vector.
+  // Round up to whole vectors, so that only the last chunk has a masked tail.
   if (isContiguous)
     chunk = b.divide(chunk + 15, 16) * 16;
   Index first = b.min(thread * chunk, size);

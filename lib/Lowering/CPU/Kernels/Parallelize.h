@@ -7,7 +7,7 @@
 
 namespace mlir::tad::cpu {
 
-/// Cuts one loop of `nest` into a chunk for each thread:
+/// Divides one loop of `nest` into a chunk for each thread:
 ///
 ///   scf.parallel (%thread) = (0) to (4) {
 ///     call @kernel(%x + %thread * chunk, %y + %thread * chunk)

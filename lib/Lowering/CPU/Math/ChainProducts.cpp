@@ -17,15 +17,16 @@ namespace mlir::tad::cpu {
 /// order.
 using Expression = SetVector<Operation *>;
 
-/// A product with `check` has to report where zero met a non-finite factor.
+/// Whether `op` is a `tad.chain_mul` that a plain product may stand in for. One
+/// with `check` is not: it has to report where zero met a non-finite factor.
 static bool isSpeculatableProduct(Operation *op) {
   auto product = dyn_cast<ChainMulOp>(op);
   return product && !product.getCheck() && isa<VectorType>(product.getType());
 }
 
-/// Whether a NaN operand either makes the result NaN or does not affect it. If
-/// all ops are so, a result that is not NaN is the one that exact products
-/// give.
+/// Whether a NaN operand either makes the result NaN or does not affect it. In
+/// an expression of such ops, a result that is not NaN with plain products is
+/// the same with exact ones.
 static bool propagatesNaN(Operation *op) {
   return isSpeculatableProduct(op) ||
          isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,

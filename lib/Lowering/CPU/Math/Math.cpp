@@ -159,7 +159,8 @@ struct Math : TargetPass<impl::CpuMathPassBase<Math>> {
     SymbolTable symbols(module);
     shareScalarTranscendentals(module, symbols, target.explain);
     splitLongFunctions(module, symbols, target.explain);
-    // These are left only in a module that had nothing to bufferize.
+    // `--tad-cpu-bufferize` lowers `tad.chain_mul`, unless it has left the
+    // module unchanged.
     lowerChainProducts(module);
     module.walk([&](Operation *op) {
       if (!isa_and_present<math::MathDialect>(op->getDialect()) ||

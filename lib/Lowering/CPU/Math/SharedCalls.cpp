@@ -5,7 +5,7 @@
 
 namespace mlir::tad::cpu {
 
-/// A function with no more of them than this keeps them inline.
+/// A function with up to this many scalar transcendentals keeps them inline.
 constexpr size_t maxInline = 48;
 
 void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols,

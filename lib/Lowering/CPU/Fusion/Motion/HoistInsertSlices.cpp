@@ -52,7 +52,8 @@ public:
     stayAfter(op.getSource().getDefiningOp());
     for (Value operand : op->getOperands().drop_front())
       collectBackwardSlice(operand, maxDepth);
-    // A tensor without memory is not updated in place.
+    // An empty or uniform destination has no buffer yet, so its other readers
+    // do not matter.
     if (!isa_and_present<tensor::EmptyOp, tensor::SplatOp>(
             op.getDest().getDefiningOp()))
       stayAfterReaders(op.getDest());

@@ -53,10 +53,11 @@ static void hoistInvariants(LoopLikeOpInterface loop, Explainer explain) {
   bool hasChecks = false;
   loop->walk([&](cf::AssertOp) { hasChecks = true; });
   auto canHoist = [&](Operation *op) {
-    // A checkpoint is there to be computed where it stands.
+    // This is a lowered `tad.checkpoint`, which saves memory only if it is
+    // computed where it stands.
     if (isa<scf::ExecuteRegionOp>(op))
       return false;
-    // The op would have run anyway.
+    // The loop runs at least once, so the op would have run anyway.
     if (alwaysRuns && !hasChecks)
       return isPure(op);
     // A check may be all that makes the dynamic sizes of its operands agree.

@@ -47,7 +47,7 @@ static Value transpose(OpBuilder &b, Location loc, Value tensor,
 /// `factor` and `other` are the operand numbers of the factors of `op`.
 static void hoistTranspose(linalg::GenericOp op, unsigned factor,
                            unsigned other, Explainer explain) {
-  // With fewer, the kernel runs its vectors along another loop.
+  // With fewer columns, the kernel runs its vectors along another loop.
   constexpr double minColumns = 8;
   Operation *loop = op->getParentOp();
   assert((isa<scf::ForOp, scf::WhileOp>(loop)) && "expected an op in a loop");

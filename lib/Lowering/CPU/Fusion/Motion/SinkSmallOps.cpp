@@ -34,8 +34,9 @@ static bool isSmall(double own, double reduced) {
 }
 
 static void sinkSmallOps(Block &block, Explainer explain) {
-  // For a generic, the bytes of its largest tensor. A small op passes on the
-  // number of the reduction that it follows, so that its users are small too.
+  // For a generic, the bytes of its largest tensor. For a small op, those of
+  // the generic that it follows, so that its own users are compared with that
+  // generic too.
   DenseMap<Operation *, double> reducedBytes;
   SmallVector<std::pair<Operation *, double>> small;
   for (Operation &op : block.without_terminator()) {

@@ -69,8 +69,7 @@ private:
 
 } // namespace
 
-/// A group starts from an op with a result that takes a real share of the
-/// cache.
+/// A group starts only from an op whose result fills an eighth of the cache.
 bool BlockTiler::isWorthTiling(linalg::GenericOp root) const {
   double minBytes = cacheSize / 8;
   double largest = 0;
@@ -151,7 +150,8 @@ void BlockTiler::run() {
     buildTileLoop(tiling->group, tiling->tileSize);
     tiled.insert_range(tiling->group.members.keys());
   }
-  // Only now, because `dims` refers to them. A size may still need one.
+  // Erase the tiled ops last, because `dims` refers to them. One stays if a
+  // `tensor.dim` still uses its result.
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
     if (tiled.contains(&op) && op.use_empty())
       op.erase();

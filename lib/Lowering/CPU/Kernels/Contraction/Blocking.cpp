@@ -101,7 +101,8 @@ Blocking::TileRows Blocking::chooseTileRows(ArrayRef<unsigned> m,
       std::min<int64_t>((target.getNumRegisters() - vectors - 1) / vectors,
                         hasConstantStride ? 12 : 8);
   Index size = nest.getTripCount(m);
-  // Otherwise the leftover rows cost a whole tile.
+  // Leftover rows get a shorter tile only if their number is a constant in the
+  // microkernel. Otherwise they cost a whole tile.
   bool hasShorterLastTile = isSpecialized && size.isConstant();
   auto count = static_cast<int64_t>(std::min(size.estimate(), 1e9));
   auto getTileTime = [&](int64_t rows) {
@@ -164,7 +165,7 @@ bool Blocking::shouldPackLhs() const {
          nest.loops[dims.n].size.estimate() >= minPanelsToPackLhs * widestPanel;
 }
 
-/// A panel of `rhs` is read again for each tile of rows, so K is cut into
+/// A panel of `rhs` is read again for each tile of rows, so K is divided into
 /// blocks whose panels stay in the cache.
 void Blocking::chooseBlockDepth() {
   double budget = 1024 * widestPanel * static_cast<double>(elementBytes);
@@ -175,7 +176,7 @@ void Blocking::chooseBlockDepth() {
     budget /= shouldPackLhs() ? 4 : 8;
   blockDepth = std::max<int64_t>(
       std::llround(budget / getPanelBytesPerStep().estimate()), 1);
-  // The same number of blocks, but all of one size.
+  // Keep the number of blocks, but even out their sizes.
   if (std::optional<int64_t> size = nest.loops[dims.k[0]].size.getConstant())
     blockDepth = llvm::divideCeilSigned(
         *size, llvm::divideCeilSigned(*size, blockDepth));

@@ -75,7 +75,8 @@ void ContractionEmitter::emit() {
       std::optional<int64_t> size = depth.getConstant();
       Index count =
           size && *size % block == 0 ? block : b.min(depth - first, block);
-      // The first block starts from the splat, which so needs no fill.
+      // If `out` is uniform on entry, the first block starts from that scalar,
+      // so that `out` need not be filled first.
       Value accumulates = out.splat
                               ? b.compare(arith::CmpIPredicate::ne, first, 0)
                               : b.constant(b.getBoolAttr(true));

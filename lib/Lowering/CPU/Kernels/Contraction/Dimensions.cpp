@@ -30,7 +30,8 @@ double getCostPerProduct(const LoopNest &nest, const ContractionDims &dims,
   // An `rhs` that is not contiguous along N is packed, once for all its uses.
   if (dims.rhs->strides[dims.n] != 1)
     cost += 0.5 / rhsUses;
-  // Such an `out` is transposed if it is contiguous along M, or else scattered.
+  // An `out` that is strided along N is transposed if it is contiguous along M,
+  // or else scattered.
   if (out.strides[dims.n] != 1)
     cost += (out.strides[dims.m.front()] == 1 ? 2 : 4) / depth;
   return cost;

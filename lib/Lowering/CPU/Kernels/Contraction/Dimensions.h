@@ -1,5 +1,5 @@
-// Recognizes a loop nest as a matrix product, out[m, n] += lhs[m, k] * rhs[k,
-// n].
+// Recognizes a loop nest as a matrix product:
+// out[m, n] += lhs[m, k] * rhs[k, n].
 
 #ifndef TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_DIMENSIONS_H
 #define TENSORAD_LIB_LOWERING_CPU_KERNELS_CONTRACTION_DIMENSIONS_H

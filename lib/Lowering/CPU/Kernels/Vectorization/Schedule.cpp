@@ -155,8 +155,9 @@ static unsigned orderLoops(LoopNest &nest, unsigned vectorized,
 
   unsigned position = order.size();
   if (isSingleStep) {
-    // No loop is emitted for it. Outermost, it does not keep the loads and
-    // stores that depend on it inside the other loops.
+    // One vector covers this loop, so no `scf.for` is emitted for it. Putting
+    // it outermost lets the loads and stores that depend on it move out of the
+    // other loops.
     position = 0;
   } else if (sinksReductions && nest.isParallel(vectorized)) {
     position -= reductions.size();
