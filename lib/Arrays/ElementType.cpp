@@ -6,6 +6,7 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/STLForwardCompat.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -88,6 +89,13 @@ static constexpr bool isIndexedByDType() {
 }
 static_assert(isIndexedByDType(), "the rows must be in the order of DType");
 
+static constexpr bool agreesWithIsFloat(const ElementInfo &info) {
+  return isFloat(info.dtype) ==
+         (info.kind == Kind::Float || info.kind == Kind::BFloat);
+}
+static_assert(std::ranges::all_of(ElementInfo::table, agreesWithIsFloat),
+              "the float types must lie between F16 and F64");
+
 std::span<const ElementInfo> getElementTypes() { return ElementInfo::table; }
 
 std::optional<DType> findDType(llvm::StringLiteral ElementInfo::*column,
@@ -106,11 +114,6 @@ std::optional<DType> parseDType(StringRef name) {
   if (name.starts_with("si"))
     name = name.drop_front();
   return findDType(&ElementInfo::mlirName, name);
-}
-
-bool isFloat(DType dtype) {
-  Kind kind = getElementInfo(dtype).kind;
-  return kind == Kind::Float || kind == Kind::BFloat;
 }
 
 const llvm::fltSemantics &getSemantics(DType floatType) {

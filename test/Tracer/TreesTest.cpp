@@ -6,6 +6,12 @@
 #include <map>
 #include <unordered_map>
 
+// A program may declare these itself, which an alias would not allow.
+namespace tensorad::detail {
+struct Outline;
+struct Speller;
+} // namespace tensorad::detail
+
 namespace {
 struct Timed {
   Tensor x;
@@ -115,9 +121,15 @@ TEST(Trees, KeepTheNamesOfOutlineH) {
   EXPECT_EQ(Outline(first).numTensors, 1U);
   EXPECT_ERROR(checkOutlines({"test", {}}, Outline(first), Outline(second), true),
                "different keys");
+
+  Outline visited(0);
+  walk(first, [](Tensor &) {}, Outline::Visitor{.outline = visited});
+  EXPECT_EQ(visited.keys, std::vector<std::string>{"1 "});
+  EXPECT_EQ(visited.starts, std::vector<size_t>{0});
+
   std::string text;
   bool hasOpaque = false;
-  Speller{text, hasOpaque}(2.5);
+  Speller{.text = text, .hasOpaque = hasOpaque}(2.5);
   spellNumber(text, 3);
   spellBytes(text, "A", 1);
   EXPECT_EQ(text, "2.5 3 65 ");

@@ -80,7 +80,10 @@ inline size_t getByteWidth(DType dtype) {
 llvm::StringRef getName(DType dtype);
 /// The inverse of `getName`, which also knows `index` and `si32`.
 std::optional<DType> parseDType(llvm::StringRef name);
-bool isFloat(DType dtype);
+/// Needs no library to be linked.
+constexpr bool isFloat(DType dtype) {
+  return dtype >= DType::F16 && dtype <= DType::F64;
+}
 /// Any other type than a float gives the semantics of `F64`.
 const llvm::fltSemantics &getSemantics(DType floatType);
 

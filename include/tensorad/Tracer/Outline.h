@@ -1,4 +1,5 @@
-// Other names for what TreeDef.h declares, kept for compatibility.
+// The earlier names of what TreeDef.h declares, kept for compatibility. They
+// are structs and not aliases, so that a program may forward-declare them.
 
 #ifndef TENSORAD_TRACER_OUTLINE_H
 #define TENSORAD_TRACER_OUTLINE_H
@@ -7,11 +8,38 @@
 
 namespace tensorad::detail {
 
-using Outline = TreeDef;
-using Speller = ConstantPrinter;
+/// Use `TreeDef`.
+struct Outline : TreeDef {
+  struct Visitor {
+    void operator()(Count count) const { TreeDef::Visitor{outline}(count); }
+    template <typename T>
+    void operator()(const T &) const {}
+    template <typename Key, typename T>
+    void onEntry(const Key &key, const T &value) const {
+      TreeDef::Visitor{outline}.onEntry(key, value);
+    }
 
-inline void checkOutlines(const Site &site, const TreeDef &first,
-                          const TreeDef &second, bool haveOneType) {
+    Outline &outline;
+  };
+
+  using TreeDef::TreeDef;
+};
+
+/// Use `ConstantPrinter`.
+struct Speller {
+  void operator()(Count) const {}
+  void operator()(char letter) const { text += letter; }
+  template <typename T>
+  void operator()(const T &constant) const {
+    ConstantPrinter{text, hasOpaque}(constant);
+  }
+
+  std::string &text;
+  bool &hasOpaque;
+};
+
+inline void checkOutlines(const Site &site, const Outline &first,
+                          const Outline &second, bool haveOneType) {
   checkTreeDefs(site, first, second, haveOneType);
 }
 inline void spellNumber(std::string &text, long double number) {
