@@ -7,24 +7,26 @@
 namespace tensorad::detail {
 
 namespace {
-/// Writes values so that they could be read back: a list follows its length,
-/// and attributes follow their kind.
+/// Encodes values unambiguously: a list is preceded by its length, and
+/// attributes by their index in the variant.
 class KeyEncoder {
 public:
   void add(const Function &function) {
     checkStack(InOperation::outermost());
-    add(function.parameters);
-    add(function.body.size());
-    for (const Function::Instruction &instruction : function.body)
-      add(instruction);
-    add(function.results);
+    // The structured bindings in this class make a new field a compile error
+    // until it is encoded or known not to matter. The last two fields here are
+    // computed from the body.
+    [[maybe_unused]] const auto &[parameters, body, results, weight,
+                                  hasSparseGradient] = function;
+    add(parameters);
+    add(body);
+    add(results);
   }
 
   std::string key;
 
 private:
   void add(const Function::Instruction &instruction) {
-    // Naming every field makes a new one a compile error here.
     [[maybe_unused]] const auto &[op, inputs, number, type, at] = instruction;
     add(inputs);
     add(number);
@@ -32,17 +34,19 @@ private:
     add(op != nullptr);
     if (!op)
       return;
-    add(op->opcode);
-    add(op->attributes.index());
-    auto addAttributes = [&]<typename Attrs>(const Attrs &attributes) {
-      // By their bits: -0.0 is not 0.0, and a NaN is equal to itself.
+    const auto &[opcode, attributes] = *op;
+    add(opcode);
+    add(attributes.index());
+    auto addAttributes = [&]<typename Attrs>(const Attrs &attrs) {
+      // A literal is encoded by its bits, so that -0.0 differs from 0.0 and a
+      // NaN equals itself.
       if constexpr (std::is_same_v<Attrs, LiteralAttrs>)
-        key.append(static_cast<const char *>(attributes.data.data()),
+        key.append(static_cast<const char *>(attrs.data.data()),
                    instruction.type.bytes());
       else if constexpr (!std::is_empty_v<Attrs>)
-        add(attributes);
+        add(attrs);
     };
-    std::visit(addAttributes, op->attributes);
+    std::visit(addAttributes, attributes);
   }
 
   /// In LEB128: seven bits in each byte, and the eighth set if more follow.
@@ -68,7 +72,7 @@ private:
   }
 
   /// Takes a struct apart by a structured binding, so no field can be left out.
-  /// One of a type that has no `add` is a compile error.
+  /// A field of a type that has no `add` is a compile error.
   template <typename T>
     requires std::is_aggregate_v<T>
   void add(const T &record) {
