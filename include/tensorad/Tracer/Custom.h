@@ -21,7 +21,8 @@ struct CustomRules {
 Leaves customCall(const Site &site, const void *identity,
                   const Signature &signature, Body f, const CustomRules &rules);
 
-/// Functions that capture nothing are the same each time that they are made.
+/// The address by which a custom function is recognized when its rule calls it.
+/// If nothing is captured, all copies are equal and their types are enough.
 template <typename... Functions>
 const void *identify(const void *shared) {
   static char types = 0;

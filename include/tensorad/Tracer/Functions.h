@@ -62,8 +62,8 @@ struct ConvOptions {
 };
 
 // Images are [batch, channels, ...] and weights [out, in / groups, ...]. The
-// stride of a pooling defaults to its window. As a template, a form with
-// options loses where braces would suit both.
+// stride of a pooling defaults to its window. The overloads with options are
+// templates, so that a braced list that fits both picks the other overload.
 #define TENSORAD_WINDOWS(rank)                                                 \
   Tensor conv##rank(const Tensor &x, const Tensor &weight,                     \
                     const Tensor &bias = {}, const Shape &stride = 1,          \

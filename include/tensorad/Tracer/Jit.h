@@ -22,7 +22,7 @@ public:
   template <typename... Args>
   explicit JitCall(const Args &...arguments) : signature(arguments...) {}
 
-  /// Notes that the variables read so far in this trace are only arguments.
+  /// Drops the guards on the variables read so far, which are the arguments.
   static void beginBody();
   /// Notes that this argument was passed by `std::move`, so may be donated.
   void giveUp(Tensor &x) { givenUp.push_back(&x); }
@@ -80,8 +80,8 @@ auto callJitted(JitCache &cache, F &f, Args &&...arguments) {
   }
 }
 
-/// A trace watches the variables that it read, which may be members of `F`, so
-/// the copies of a jitted function have one `F` between them.
+/// The copies of a jitted function share one `F`, because their traces guard
+/// the `Tensor` variables that they read, which may be members of it.
 template <typename F>
 struct SharedFunction {
   using Original = F;

@@ -38,7 +38,7 @@ class Tensor {
 public:
   /// An undefined tensor, like the `grad()` of a leaf that has none yet.
   Tensor() = default;
-  // A template, or `{0}` would pass for a tensor.
+  // A template, so that `{0}` does not match this as a null pointer.
   template <std::same_as<detail::TensorImpl> Impl>
   explicit Tensor(std::shared_ptr<Impl> impl) : pointer(std::move(impl)) {}
   Tensor(const Tensor &other);
@@ -81,7 +81,7 @@ public:
   std::vector<T> to_vector(Location at = {}) const {
     std::vector<T> elements;
     auto take = [&, count = numel(at)](long double x) {
-      // Not sooner, so that a tensor that is too large throws an `Error`.
+      // Reserved after evaluation, which throws an `Error` if it is too large.
       elements.reserve(count);
       elements.push_back(static_cast<T>(x));
     };
@@ -232,7 +232,7 @@ public:
     return detail::store({#name "_", at}, *this,                               \
                          name(TENSORAD_LIST arguments at));                    \
   }
-// As a template, the form with options loses where braces would suit both.
+// The overload with options is a template, so that `{0, 1}` picks the axes.
 #define TENSORAD_REDUCTION(name)                                               \
   TENSORAD_OP(name, (const Axes &axes = {}, bool keepdims = false),            \
               (axes, keepdims))                                                \
@@ -295,8 +295,8 @@ inline Tensor operator-(Operand x) { return neg(x); }
 #undef TENSORAD_OPERATOR
 inline Tensor operator+(const Tensor &x) { return x; }
 inline Tensor operator~(Operand x) { return bitwise_not(x); }
-/// These work on each element. They take no `Operand`, which would be no better
-/// a match than `bool`.
+/// These work on each element. With `Operand` parameters, a call would be
+/// ambiguous with the built-in operators on `bool`.
 Tensor operator&&(const Tensor &a, const Tensor &b);
 Tensor operator||(const Tensor &a, const Tensor &b);
 Tensor operator!(const Tensor &x);

@@ -201,7 +201,7 @@ TENSORAD_DERIVATIVE(hessian, makeMatrix<detail::Matrix::Hessian>)
 #undef TENSORAD_DERIVATIVE
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
-/// As in PyTorch, these two may be given their point at once.
+/// As in PyTorch, `jacobian(f, x)` is `jacobian(f)(x)`, and so for `hessian`.
 template <typename F>
 auto jacobian(F f, const Tensor &x, Location at = {}) {
   return jacobian(std::move(f), at)(x);

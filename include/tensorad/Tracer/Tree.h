@@ -118,7 +118,7 @@ auto tree_map(F &&f, const A &a, const B &b, const C &c, const D &d,
               Location at = {}) {
   return detail::mapTrees(at, f, a, b, c, d);
 }
-// No parameter can follow a pack, so here the function brings the line.
+// A `Location` cannot follow a pack, so `Mapper` records the caller's line.
 template <typename T, typename... Rest>
   requires detail::ManyTrees<Rest...>
 T tree_map(std::type_identity_t<detail::Mapper<Tensor, Rest...>> mapper,

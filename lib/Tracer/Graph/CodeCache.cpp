@@ -37,7 +37,8 @@ struct CompileSettings {
 
 /// Code, and what lets one thread compile it while the others wait.
 struct CodeEntry : CompiledCode {
-  /// Whether a thread that a fork left behind may hold `compiling` for ever.
+  /// Whether this is the child of a fork that interrupted the compilation. The
+  /// thread that holds `compiling` does not exist here, so never releases it.
   bool isAbandoned() const { return !isCompiled && process != getpid(); }
 
   std::mutex compiling;

@@ -64,8 +64,8 @@ uint64_t currentStamp();
 /// evaluation replaces the first two by the third.
 class GraphMutex {
 public:
-  /// Blocks forks, but only once the lock is held. The holder allows them while
-  /// it runs a program, which a waiter on a `ForkSafeMutex` would undo.
+  /// Blocks forks only once the lock is held. With a `ForkSafeMutex`, a waiting
+  /// thread would block them while the holder runs a program, and allows them.
   void lock() {
     mutex.lock();
     runtime::blockForks();
@@ -186,7 +186,7 @@ Values recordMany(Operation op, const Types &types, Values inputs);
 /// A new node with the value of the first input.
 Value alias(Values inputs);
 /// `x`, in a node of its own if it requires a gradient, so that the gradients
-/// by the two can be told apart.
+/// with respect to the two can be told apart.
 Value aliasForGradient(const Value &x);
 Value detach(const Value &x);
 /// `detach`, but keeps the tangents of the explicit forward levels that were

@@ -52,7 +52,7 @@ enum class Opcode : uint8_t {
   Literal,
   /// () `AxisAttrs`: each element's position along the axis.
   Iota,
-  /// (scalar): that in every element.
+  /// (scalar): a tensor filled with it.
   Fill,
   /// (x) `RearrangeAttrs`: a broadcast, a transpose, a flip or a diagonal.
   Rearrange,
@@ -84,8 +84,8 @@ enum class Opcode : uint8_t {
 
   /// (x, others...): `x`, in a node of its own that keeps `others` alive.
   Alias,
-  /// (x): an alias that exists only so that a gradient can be asked for by it.
-  /// Unlike `Alias`, it lets the gradient of `x` stay sparse.
+  /// (x): `x`, in a node of its own with respect to which a gradient can be
+  /// taken. Unlike `Alias`, it lets the gradient of `x` stay sparse.
   GradientAlias,
   /// (x): `x`, with no derivative.
   Detach,
@@ -239,7 +239,7 @@ struct BatchAttrs {
 };
 struct CustomCallAttrs {
   std::weak_ptr<const CustomFunction> callee;
-  /// The same, but null in the callee's own rules, where it would be a cycle.
+  /// Keeps `callee` alive. Null in its own rules, where it would be a cycle.
   std::shared_ptr<const CustomFunction> owner;
 };
 struct IfAttrs {

@@ -13,8 +13,8 @@ namespace tensorad::detail::prim {
 /// argument of it, so that its value can change without a compilation.
 Value makeScalar(DType dtype, long double value, bool isConstant);
 Value constant(DType dtype, long double value);
-/// An integer argument of the present operation. It is a constant unless the
-/// user called that operation directly.
+/// An integer that was passed to the current operation. One from the user may
+/// vary, so is an argument of the program; one from another op is a constant.
 Value integerArgument(int64_t value);
 Value full(const Type &type, long double value);
 /// For each element, its position along `axis` as an i64.

@@ -19,8 +19,9 @@ void Program::Stage::run(Arguments arguments, Take take) const {
     throwFailure(failure);
 }
 
-/// Shared code names a line of the function that it was compiled for. Emitting
-/// this function gives the same ops in the same order, with its own lines.
+/// Cached code reports a source line of the function that was compiled first.
+/// Emitting this function gives the same ops in the same order, so the op's
+/// position leads to the line that the user should see.
 void Program::Stage::throwFailure(const std::string &message) const {
   std::vector<Location> locations = emitProgram(*function, at).locations;
   assert(locations.size() == code->locations.size() &&

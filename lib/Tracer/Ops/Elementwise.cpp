@@ -230,7 +230,8 @@ UNARY(logit) {
 }
 UNARY(sinc) {
   return inFloat(x, [](const Tensor &x) {
-    // Near 0 the quotient's derivatives cancel, and its series does not.
+    // Near 0 the derivatives of sin(t) / t lose their digits to cancellation,
+    // so use its Taylor series there.
     Tensor t = pi * x, s = t * t, isSmall = s < 0.01,
            safe = where(isSmall, 1, t);
     Tensor series = 1 - s / 6 * (1 - s / 20 * (1 - s / 42 * (1 - s / 72)));

@@ -244,7 +244,8 @@ void Tensor::operator=(Operand value) && { // NOLINT(misc-unconventional-*)
     copy_(value);
     return;
   }
-  // Only a wrapper knows what it must hold to stand for the value.
+  // A wrapper may store its elements in another form, so let it convert the
+  // value, and write back what it then holds.
   Tensor given = wrapper() ? innermostElem(copy_(value)) : Tensor(value);
   InOperation inside("index_put_", value.at);
   held.pointer->assign(unwrapAll(given));

@@ -54,7 +54,8 @@ static Tensor classLoss(const Tensor &logs, const Tensor &target,
   Tensor given =
       checkPositions(target, 0, classes, "class", options.ignore_index);
   Tensor counts = given != options.ignore_index;
-  // A negative class must not count from the end.
+  // `gather` would count a negative class from the end. Move it out of range,
+  // so that it is an error.
   Tensor ids = where(counts, where(given < 0, classes, given), 0);
   Tensor each = -weighted.gather(-1, ids.unsqueeze(-1)).squeeze(-1);
   if (smoothing != 0)

@@ -127,7 +127,7 @@ Tensor norm(const Tensor &x, double p, const Axes &axes, bool keepdims,
 static Tensor cumulative(const char *name, Location at, const Tensor &x,
                          std::optional<int64_t> axis, bool isProduct) {
   return Op(name, at, x)([&](const Tensor &x) {
-    // A running total is one long chain, whose errors add up.
+    // Rounding errors build up along a running total, so use a wider type.
     DType dtype = totalType(x);
     Tensor terms = x.astype(dtype == f32 ? f64 : accumulatorType(dtype));
     terms = axis && x.ndim() > 0 ? terms.moveaxis(*axis, 0) : terms.ravel();

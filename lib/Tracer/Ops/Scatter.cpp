@@ -1,4 +1,4 @@
-// CaptureGuards and writes at positions that are tensors.
+// Gathers and scatters: reads and writes at positions that are tensors.
 
 #include "Indexing.h"
 #include "tensorad/Tracer/Control.h"

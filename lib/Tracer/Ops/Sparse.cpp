@@ -108,9 +108,9 @@ bool detail::updateRowsOfLeaf(const Tensor &table, const Tensor &sum) {
     return false;
   Value old = leaf.value, rows = unpackRows(result->inputs[1])[1];
   evaluate({rows});
-  // An old history holds the saved rows of every later update. Copying the
-  // table once in each run of updates ends that chain, at about the table's
-  // size.
+  // An old value of the table keeps alive the rows that every later update
+  // saved. Break that chain by a plain copy every `run` updates, which is when
+  // those rows add up to about the size of the table.
   constexpr int64_t longestRun = 1024;
   int64_t run =
       std::min(old->type.shape[0] / (rows->data.rows + 1), longestRun);

@@ -14,7 +14,8 @@ public:
   Window(const Shape &image, const Shape &sizes, const ConvOptions &options);
 
   Value pad(const Value &image, long double filling) const;
-  /// Where the image is read, given the first loops over outputs and taps.
+  /// Where the image is read. The loops over the output start at `firstOutput`,
+  /// and those over the window at `firstTap`.
   IndexMap indices(int64_t firstOutput, int64_t firstTap) const;
 
   Shape sizes, outputs;

@@ -43,8 +43,9 @@ struct ViewStep {
   /// Whether this has a derivative rule of the user's.
   bool isCustom = false;
   std::shared_ptr<ViewStep> previous;
-  /// The last read that had a history. Reading the same whole again gives the
-  /// same node, so that a gradient can be asked for by this view.
+  /// The operand and result of the last replay that had a history. Replaying on
+  /// the same operand gives the same node, so that the user can ask for the
+  /// gradient with respect to this view.
   std::weak_ptr<Node> lastWhole, lastPart;
 };
 
@@ -167,7 +168,8 @@ Value makeLeaf(const TensorImpl &leaf, Value value);
 Value valueOf(const Tensor &x);
 /// The same for a base.
 Value valueOfBase(TensorImpl &base);
-/// Whether `value`, which requires a gradient, is the node that names `x`.
+/// Whether `value`, which requires a gradient, is the node that reading `x`
+/// gives, so that a gradient with respect to it is one with respect to `x`.
 bool readsAs(const Tensor &x, const Value &value);
 Values valuesOf(const Leaves &tensors);
 /// The elements of `x`, which may be borrowed.

@@ -20,7 +20,7 @@ private:
 } // namespace
 
 /// If `result` has the same node as an operand, gives it one of its own, so
-/// that the gradients by the two can be told apart.
+/// that the gradients with respect to the two can be told apart.
 static Tensor ensureOwnNode(Tensor result, const Leaves &operands) {
   Value &value = result.impl()->value;
   auto isShared = [&](const Tensor &x) {
@@ -171,6 +171,7 @@ tensorad::Operand::operator Tensor() const {
   DType dtype = number->dtype == bool_ ? bool_ : i64;
   if (is_floating_point(number->dtype))
     dtype = f64;
-  // Inside an operation, a number is the library's own.
+  // A number that an operation's own code uses never varies, so it is compiled
+  // in as a constant. One of the user's is an argument of the program.
   return makeNumber(dtype, number->value, InOperation::depth() > 0);
 }

@@ -130,7 +130,7 @@ void write(const Tensor &x, const Value &value) {
     member->value = afterWrite(*member, whole, member == base);
   }
   if (base->retained && base->value->requiresGrad && thisThread().recordsTape) {
-    // The gradient that is kept is that by the tensor as it is now.
+    // `retain_grad` follows the tensor: move its accumulator to the new value.
     Value &node = base->retained->node;
     node->accumulator.reset();
     node = base->value = aliasForGradient(base->value);

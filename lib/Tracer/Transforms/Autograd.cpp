@@ -130,8 +130,8 @@ class Tape {
 public:
   Tape(const Leaves &outputs, const Leaves &gradients, bool createsGraph);
 
-  /// The gradient by each node of the history for which `isEntry` holds. The
-  /// search stops at those, so none may depend on another.
+  /// The gradient with respect to each node of the history for which `isEntry`
+  /// holds. The search stops at those, so none may depend on another.
   std::vector<std::pair<Value, Tensor>> differentiate(NodeFilter isEntry);
   /// Throws if a gradient would have to pass out of a transformed function.
   void checkReaches(uint64_t stamp) const;

@@ -49,7 +49,8 @@ static std::pair<Value, Value> leaveLevel(const Value &x, int level) {
     primals.push_back(entry->inputs[0]);
     tangents.push_back(entry->inputs[1]);
   }
-  // Two ops, since the results of one would all carry the tangents' levels.
+  // The primal gets an op of its own: as a result of the JVP, it would inherit
+  // the levels that only the tangents carry.
   Application call(std::move(closure), primals);
   return {recordCall(call)[0], recordJvp(call, tangents).derivatives[0]};
 }

@@ -219,9 +219,9 @@ const void *JitCall::prepare(JitCache &cache, Trace trace) {
     if (!entry->result)
       entry->guards.tensors.clear();
     entry->guards.prune();
-    // Integers that are constants, such as positions and bounds, make better
-    // code. But where they may differ in the next trace, each would compile
-    // again.
+    // Compile captured integers, such as indices and loop bounds, in as
+    // constants, which gives better code. Not if they may differ in the next
+    // trace, since each new value would need another compilation.
     if (entry->result && !mayChange)
       entry->closure = embedCaptures(entry->closure, [](const Node &capture) {
         return capture.isNumber && !capture.type.isFloat();

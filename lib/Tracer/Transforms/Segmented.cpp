@@ -16,7 +16,7 @@ static bool needsSplitting(const Application &call) {
 }
 
 namespace {
-/// Something for each instruction of a function: its value, or its derivative.
+/// Maps each instruction of a function to its value, or to its derivative.
 class ValueTable {
 public:
   /// Starts with the entries of the first parameters.

@@ -45,7 +45,7 @@ Tensor Trace::addParameter(const Value &argument, const Type &type,
   Scope::Kind kind = scope->kind;
   Value node;
   if (kind == Scope::Derivative || kind == Scope::Checkpoint) {
-    // These run once, so the function may read its arguments.
+    // The parameter has one concrete value here, so the function may read it.
     node = alias({argument});
   } else {
     node = makeAbstract(type);
@@ -96,7 +96,8 @@ Closure Trace::close(const Values &results) const {
     if (scope->kind < Scope::Checkpoint || node.stamp < scope->stamp ||
         node.isReady() || node.isLeaf || node.enteredLevel >= 0)
       return false;
-    // A custom function that detaches a tensor captures only the constant.
+    // A `detach` of an outer tensor stays outside a custom function, which then
+    // captures the detached value and not one that is differentiated.
     return scope->kind != Scope::Custom || node.isDifferentiated() ||
            std::ranges::none_of(node.inputs, &Node::isDifferentiated);
   };

@@ -9,8 +9,8 @@
 
 namespace tensorad::detail {
 
-/// A C++ number that is differentiated by has the default type, as has its
-/// derivative.
+/// Converts a C++ number to the default type. That is the type of a derivative
+/// with respect to it.
 static Tensor inDefaultType(const Tensor &x) {
   const TensorImpl &impl = implOf(x);
   DType dtype = get_default_dtype();

@@ -34,7 +34,9 @@ static std::string listKeys(const TreeDef &treeDef) {
   return join("{", mapEach(treeDef.keys, trim), "}");
 }
 
-/// A derivative may be a plain list, and may leave out the integers.
+/// Whether the keys of `second` are a subsequence of those of `first`, or
+/// either has none. A derivative may leave out the integers, or be a plain
+/// list.
 static bool haveMatchingKeys(const TreeDef &first, const TreeDef &second) {
   auto next = first.keys.begin();
   for (const std::string &key : second.keys) {

@@ -36,9 +36,8 @@ void append(std::string &text, DType dtype) {
   text += getElementInfo(dtype).numpyName;
 }
 
-// A call of a jitted function makes and reads scalars. Passing a `long double`
-// on through the table would add a twentieth to its time, so f32 and f64 do
-// not.
+// Here and in `writeElement`, f32 and f64 bypass the table of element types.
+// Its indirect call would add 5% to a call of a jitted function on scalars.
 long double readElement(const void *data, DType dtype, int64_t position) {
   if (dtype == f64)
     return static_cast<const double *>(data)[position];
