@@ -4,6 +4,8 @@
 #define TENSORAD_DIALECT_ANALYSIS_DIVISORS_H
 
 #include "mlir/IR/AffineExpr.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace mlir::tad {
 
