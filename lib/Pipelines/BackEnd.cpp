@@ -29,7 +29,9 @@ void buildToLoopsPipeline(OpPassManager &manager,
   manager.addPass(createRenameReservedPass());
   manager.addPass(createLowerTosaPass());
   manager.addPass(createCheckArgumentsPass());
-  buildToLinalgPipeline(manager, options.strongZeros, /*forKernels=*/true);
+  buildAutodiffPipeline(manager, options.strongZeros);
+  manager.addPass(
+      createLowerToLinalgPass({options.strongZeros, /*forKernels=*/true}));
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());
   if (!options.reference)
     buildCpuPipeline(manager,

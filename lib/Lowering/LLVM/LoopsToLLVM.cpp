@@ -107,8 +107,6 @@ static RewritePatternSet getLateExpansions(MLIRContext *context) {
   populateVectorShapeCastLoweringPatterns(patterns);
   populateVectorStepLoweringPatterns(patterns);
   populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
-  populateVectorTransposeLoweringPatterns(patterns,
-                                          VectorTransposeLowering::EltWise);
   populateVectorFromElementsUnrollPatterns(patterns);
   populateVectorToElementsUnrollPatterns(patterns);
   return patterns;

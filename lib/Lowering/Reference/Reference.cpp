@@ -11,7 +11,6 @@
 #include "tensorad/Lowering/BackEndPasses.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
-#include "mlir/Conversion/TensorToLinalg/TensorToLinalg.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
@@ -25,7 +24,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_REFERENCELOOPSPASS
@@ -158,14 +156,7 @@ static void buildToMemRef(OpPassManager &pm) {
   pm.addPass(createConvertBufferizationToMemRefPass());
 }
 
-// Upstream's passes for the next two steps would fold every op.
-
-static void lowerPads(ModuleOp module) {
-  RewritePatternSet patterns(module.getContext());
-  populateTensorToLinalgPatterns(patterns);
-  walkAndApplyPatterns(module, std::move(patterns));
-}
-
+/// Upstream's pass for this would fold every op.
 static LogicalResult lowerToLoops(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
   WalkResult walked = module.walk([&](linalg::LinalgOp op) -> WalkResult {
@@ -200,7 +191,6 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
     workarounds::expandVectorMasks(module);
     if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)))
       return failure();
-    lowerPads(module);
     bufferizeDestinations(module);
     if (failed(bufferize(module)))
       return failure();
