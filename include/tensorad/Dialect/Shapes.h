@@ -10,7 +10,8 @@ namespace mlir::tad {
 
 /// The size of `tensor` along `dim`, from the earliest value known to have it.
 /// Unlike `tensor.dim`, this looks through elementwise ops, and through loops
-/// and branches that keep a shape, so it does not keep `tensor` alive.
+/// and branches that keep a shape, so it does not keep `tensor` alive. An op
+/// that it does not know is asked through `ReifyRankedShapedTypeOpInterface`.
 OpFoldResult getSize(OpBuilder &builder, Location loc, Value tensor,
                      int64_t dim);
 

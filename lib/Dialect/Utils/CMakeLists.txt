@@ -5,5 +5,6 @@ target_sources(TensorADDialect PRIVATE
   Generate.cpp
   GenericBuilderBase.cpp
   Numbers.cpp
+  Reductions.cpp
   SparseRows.cpp
   TripCounts.cpp)

@@ -1,5 +1,4 @@
 #include "Bodies.h"
-#include "Dialect/Analysis/BitWidth.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -41,44 +40,6 @@ std::optional<Kind> matchCombiner(BlockArgument old, unsigned number) {
     value = use.getOwner()->getResult(0);
   }
   return std::nullopt;
-}
-
-static APFloat getFloatIdentity(Kind kind, const llvm::fltSemantics &format) {
-  switch (kind) {
-  case Kind::ADD:
-    return APFloat::getZero(format, /*Negative=*/true);
-  case Kind::MUL:
-    return APFloat::getOne(format);
-  case Kind::MAXIMUMF:
-  case Kind::MINIMUMF:
-    return APFloat::getInf(format, /*Negative=*/kind == Kind::MAXIMUMF);
-  default: // `maxnumf` and `minnumf` ignore a NaN.
-    return APFloat::getQNaN(format);
-  }
-}
-
-static APInt getIntegerIdentity(Kind kind, unsigned bits) {
-  switch (kind) {
-  case Kind::MUL:
-    return {bits, 1};
-  case Kind::AND:
-  case Kind::MINUI:
-    return APInt::getAllOnes(bits);
-  case Kind::MINSI:
-    return APInt::getSignedMaxValue(bits);
-  case Kind::MAXSI:
-    return APInt::getSignedMinValue(bits);
-  default:
-    return APInt::getZero(bits);
-  }
-}
-
-TypedAttr getIdentity(Kind kind, Type type) {
-  if (auto real = dyn_cast<FloatType>(type))
-    return FloatAttr::get(type,
-                          getFloatIdentity(kind, real.getFloatSemantics()));
-  return IntegerAttr::get(type,
-                          getIntegerIdentity(kind, getStorageBitWidth(type)));
 }
 
 std::optional<MultiplyAdd> matchMultiplyAdd(Block &body) {

@@ -16,10 +16,6 @@ namespace mlir::tad::cpu {
 std::optional<vector::CombiningKind> matchCombiner(BlockArgument old,
                                                    unsigned number);
 
-/// The neutral element of `kind`. For a sum of floats it is -0, which keeps the
-/// sign of a zero.
-TypedAttr getIdentity(vector::CombiningKind kind, Type type);
-
 /// A body that computes `out + lhs * rhs` or `out - lhs * rhs` from inputs.
 struct MultiplyAdd {
   /// The numbers of the factors among the block arguments.

@@ -10,52 +10,17 @@
 //
 // Reproducer: Vector/masked-reduction.mlir
 
-#include "Dialect/Analysis/BitWidth.h"
 #include "Dialect/Utils/Numbers.h"
+#include "Dialect/Utils/Reductions.h"
 #include "Dialect/Workarounds/Vector.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <limits>
-
 using namespace mlir;
 using namespace mlir::tad;
 using vector::CombiningKind;
-
-/// The value that leaves any other as it is.
-static TypedAttr getIdentity(CombiningKind kind, Type type) {
-  using Limits = std::numeric_limits<double>;
-  unsigned bits = getStorageBitWidth(type);
-  switch (kind) {
-  case CombiningKind::ADD:
-    if (isa<FloatType>(type))
-      return FloatAttr::get(type, -0.0);
-    [[fallthrough]];
-  case CombiningKind::MAXUI:
-  case CombiningKind::OR:
-  case CombiningKind::XOR:
-    return IntegerAttr::get(type, 0);
-  case CombiningKind::MUL:
-    return Builder(type.getContext()).getOneAttr(type);
-  case CombiningKind::AND:
-  case CombiningKind::MINUI:
-    return IntegerAttr::get(type, APInt::getAllOnes(bits));
-  case CombiningKind::MAXSI:
-    return IntegerAttr::get(type, APInt::getSignedMinValue(bits));
-  case CombiningKind::MINSI:
-    return IntegerAttr::get(type, APInt::getSignedMaxValue(bits));
-  case CombiningKind::MAXIMUMF:
-    return FloatAttr::get(type, -Limits::infinity());
-  case CombiningKind::MINIMUMF:
-    return FloatAttr::get(type, Limits::infinity());
-  case CombiningKind::MAXNUMF:
-  case CombiningKind::MINNUMF:
-    return FloatAttr::get(type, Limits::quiet_NaN());
-  }
-  llvm_unreachable("unknown kind");
-}
 
 Value workarounds::maskWithIdentity(ImplicitLocOpBuilder &b, Value input,
                                     Value mask, CombiningKind kind) {

@@ -15,6 +15,7 @@
 // a loop nest, or a loop over tiles. This reassociates a reduction, as the
 // kernels do anyway.
 
+#include "Dialect/Utils/Reductions.h"
 #include "FusionPass.h"
 #include "Generics.h"
 #include "Lowering/CPU/Bodies.h"

@@ -1,5 +1,6 @@
 #include "Parallelize.h"
 
+#include "Dialect/Utils/Reductions.h"
 #include "Lowering/CPU/Bodies.h"
 #include "Lowering/CPU/Kernels/Vectorization/Schedule.h"
 #include "Remarks.h"

@@ -12,6 +12,7 @@
 
 #include "Loops.h"
 
+#include "Dialect/Utils/Reductions.h"
 #include "Lowering/CPU/Bodies.h"
 
 #include "Schedule.h"
