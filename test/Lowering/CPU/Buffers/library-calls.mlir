@@ -1,5 +1,5 @@
 // External functions that take and return tensors.
-// RUN: clang -shared -fPIC %S/Inputs/library.c -o %t.so
+// RUN: clang -shared -fPIC %S/library-calls.c -o %t.so
 // RUN: %expect %s --shared-libs=%t.so
 // RUN: tensor-opt %s --tad-to-loops 2>&1 | FileCheck %s --implicit-check-not=remark
 

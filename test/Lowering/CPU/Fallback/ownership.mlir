@@ -1,6 +1,6 @@
 // Fallbacks free what they allocate, and write to no argument.
 // RUN: tensor-opt %s --tad-to-llvm | mlir-translate --mlir-to-llvmir -o %t.ll
-// RUN: clang -Wno-override-module %t.ll %S/Inputs/ownership.c -Wl,--wrap=aligned_alloc,--wrap=free -o %t
+// RUN: clang -Wno-override-module %t.ll %S/ownership.c -Wl,--wrap=aligned_alloc,--wrap=free -o %t
 // RUN: %t | FileCheck %s
 
 // CHECK:      argument: 1 2 3
