@@ -1,1 +1,1 @@
-"""The manual's examples."""
+"""That the manual is true: its examples, and its table of folders."""
