@@ -13,9 +13,10 @@ def Tad_Dialect : Dialect {
     `math`, slicing is `tensor`, contractions and reductions are `linalg`, and
     control flow is `scf` and `func`.
 
-    It also owns two attributes: `tad.donated`, on a function's argument that
-    may be overwritten, and `tad.checkpoint`, on an `scf.for` whose tape should
-    grow with the square root of its trip count.
+    It also owns three attributes: `tad.donated`, on a function's argument that
+    may be overwritten; `tad.destination`, on an argument of an external function
+    that is updated in place to give a result; and `tad.checkpoint`, on an
+    `scf.for` whose tape should grow with the square root of its trip count.
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
