@@ -4,6 +4,8 @@
 #include "Lowering/CPU/Kernels/Remarks.h"
 #include "Uniformity.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 #include <cassert>
 #include <cmath>
 
@@ -95,8 +97,17 @@ static std::string describeCosts(const LoopNest &nest, int64_t lanes) {
   return text;
 }
 
+/// Whether `body` multiplies 64-bit integers repeatedly, as a random number
+/// generator does. In a vector, each such product has the latency of about ten
+/// additions.
+static bool isIntegerHash(Block &body) {
+  return llvm::count_if(body.getOps<arith::MulIOp>(), [](arith::MulIOp op) {
+           return op.getType().isInteger(64);
+         }) >= 4;
+}
+
 /// How many registers each value of the body takes. Several hide the latency of
-/// an accumulator or of a polynomial, but make more code. `isStatic` says
+/// an accumulator, a polynomial or a hash, but make more code. `isStatic` says
 /// whether the size of the vectorized loop is a constant.
 static int64_t getInterleaveCount(const LoopNest &nest, const Target &target,
                                   bool isStatic) {
@@ -107,6 +118,8 @@ static int64_t getInterleaveCount(const LoopNest &nest, const Target &target,
     return 1;
   if (reduces && isStatic && cost <= 12 &&
       8 * outputs <= target.getNumRegisters())
+    return 4;
+  if (!reduces && cost <= 2 * largeBodyCost && isIntegerHash(*nest.body))
     return 4;
   bool isLatencyBound = reduces || (isStatic && cost >= 20);
   return isLatencyBound && cost <= largeBodyCost ? 2 : 1;

@@ -183,3 +183,21 @@ func.func @odd_floats(%x: tensor<?xf32>) -> tensor<f32> {
   }
   return %sum : tensor<f32>
 }
+
+// -----
+
+// A chain of 64-bit products takes four registers at a time, to hide its latency.
+// CHECK-LABEL: func.func @hash
+//       CHECK:   scf.for %{{.*}} = %c0{{.*}} to %c1024{{.*}} step %c16
+//       CHECK:     arith.muli %{{.*}} : vector<16xi64>
+func.func @hash(%x: tensor<1024xi64>) -> tensor<1024xi64> {
+  %empty = tensor.empty() : tensor<1024xi64>
+  %y = linalg.map ins(%x : tensor<1024xi64>) outs(%empty : tensor<1024xi64>) (%a: i64, %out: i64) {
+    %b = arith.muli %a, %a : i64
+    %c = arith.muli %b, %b : i64
+    %d = arith.muli %c, %c : i64
+    %e = arith.muli %d, %d : i64
+    linalg.yield %e : i64
+  }
+  return %y : tensor<1024xi64>
+}
