@@ -12,6 +12,8 @@ tensorad_executable(executable-test Execution/ExecutableTest.cpp
 tensorad_executable(sizes-test Dialect/Analysis/SizesTest.cpp
   LINK TensorADDialect GTest::gtest_main)
 target_include_directories(sizes-test PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+tensorad_executable(erasure-listener-test Dialect/Utils/ErasureListenerTest.cpp
+  LINK TensorADDialect GTest::gtest_main)
 
 if(TENSORAD_FUZZERS)
   add_subdirectory(Fuzz/Parsers)
