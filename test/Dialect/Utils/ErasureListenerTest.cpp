@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 
 #include <gtest/gtest.h>
@@ -33,7 +34,7 @@ TEST(ErasureListener, KeepsExactlyTheEntriesOfWhatIsLeft) {
   MLIRContext context;
   context
       .loadDialect<arith::ArithDialect, func::FuncDialect, scf::SCFDialect>();
-  auto function = parseSourceString<func::FuncOp>(R"mlir(
+  constexpr StringLiteral source = R"mlir(
     func.func @f(%x: f64, %n: index) -> f64 {
       %y = scf.for %i = %n to %n step %n iter_args(%carried = %x) -> f64 {
         %next = arith.negf %carried : f64
@@ -41,15 +42,16 @@ TEST(ErasureListener, KeepsExactlyTheEntriesOfWhatIsLeft) {
       }
       %z = arith.negf %y : f64
       return %z : f64
-    })mlir",
-                                                  &context);
-  ASSERT_TRUE(function);
-  Table table(*function);
+    })mlir";
+  auto module = parseSourceString<ModuleOp>(source, &context);
+  ASSERT_TRUE(module);
+  auto function = module->lookupSymbol<func::FuncOp>("f");
+  Table table(function);
   ASSERT_EQ(table.values.size(), 7U);
 
   IRRewriter(&context, &table)
-      .replaceOp(&function->front().front(), function->getArgument(0));
-  Table left(*function);
+      .replaceOp(&function.front().front(), function.getArgument(0));
+  Table left(function);
   EXPECT_EQ(left.values.size(), 3U);
   EXPECT_TRUE(table.values == left.values);
   EXPECT_TRUE(table.ops == left.ops);
