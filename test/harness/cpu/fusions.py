@@ -96,6 +96,7 @@ def long_functions(p):
 
 def long_bodies(p):
     """A long generic that is left to the reference back end, for its type."""
+    p.has_fallbacks = True
     x = p.input((3,), "i64")
     wide = p.define((3,), "i128", f"arith.extsi {x} : {x.type} to $T")
     body = (
