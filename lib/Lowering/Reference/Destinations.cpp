@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 
 namespace mlir::tad {
@@ -90,9 +91,51 @@ void bufferizeDestinations(ModuleOp module) {
   llvm::for_each(functions.values(), bufferizeFunction);
 }
 
+/// Looks through the loops and branches that always give back the same memref.
+static Value skipControlFlow(Value memref) {
+  auto result = dyn_cast<OpResult>(memref);
+  if (!result)
+    return memref;
+  unsigned number = result.getResultNumber();
+  auto getYielded = [](Region &region, unsigned operand) {
+    return skipControlFlow(region.front().back().getOperand(operand));
+  };
+  Operation *op = result.getOwner();
+  if (auto loop = dyn_cast<scf::ForOp>(op);
+      loop &&
+      getYielded(loop.getRegion(), number) == loop.getRegionIterArg(number))
+    return skipControlFlow(loop.getInitArgs()[number]);
+  if (auto loop = dyn_cast<scf::WhileOp>(op);
+      loop && number < loop.getInits().size() &&
+      getYielded(loop.getBefore(), number + 1) ==
+          loop.getBeforeArguments()[number] &&
+      getYielded(loop.getAfter(), number) == loop.getAfterArguments()[number])
+    return skipControlFlow(loop.getInits()[number]);
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    if (Value first = getYielded(branch.getThenRegion(), number);
+        first == getYielded(branch.getElseRegion(), number))
+      return first;
+  return memref;
+}
+
+/// Whether `a` and `b` are one memref, or equal views of one.
+static bool isSameMemRef(Value a, Value b) {
+  a = skipControlFlow(a);
+  b = skipControlFlow(b);
+  if (a == b)
+    return true;
+  auto first = a.getDefiningOp<memref::SubViewOp>();
+  auto second = b.getDefiningOp<memref::SubViewOp>();
+  return first && second &&
+         OperationEquivalence::isEquivalentTo(
+             first, second,
+             [](Value x, Value y) { return success(isSameMemRef(x, y)); },
+             /*markEquivalent=*/nullptr, OperationEquivalence::IgnoreLocations);
+}
+
 void eraseSelfCopies(ModuleOp module) {
   module.walk([](memref::CopyOp copy) {
-    if (copy.getSource() == copy.getTarget())
+    if (isSameMemRef(copy.getSource(), copy.getTarget()))
       copy.erase();
   });
 }

@@ -3,6 +3,7 @@
 
 #include "Deallocations.h"
 #include "Destinations.h"
+#include "Dialect/IR/LibraryCalls.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/MemRef.h"
 #include "Dialect/Workarounds/Vector.h"
@@ -209,16 +210,22 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
                : success();
   }
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
+  LogicalResult lower(ModuleOp module) {
     if (!holdsTensors(module) &&
         !holds<linalg::LinalgOp, ChainMulOp, bufferization::CloneOp,
                bufferization::DeallocOp>(module))
-      return markAllAnalysesPreserved();
+      return success();
     finishForUpstream(module);
-    if ((holdsTensors(module) && failed(lowerTensors(module))) ||
-        failed(lowerBufferizationOps(module)) || failed(lowerToLoops(module)))
-      signalPassFailure();
+    return failure((holdsTensors(module) && failed(lowerTensors(module))) ||
+                   failed(lowerBufferizationOps(module)) ||
+                   failed(lowerToLoops(module)));
+  }
+
+  void runOnOperation() override {
+    if (failed(lower(getOperation())))
+      return signalPassFailure();
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      function->removeAttr(kFallbackAttrName);
   }
 };
 } // namespace

@@ -19,7 +19,8 @@ def CpuLegalizePass : Pass<"tad-cpu-legalize", "ModuleOp"> {
   let description = [{
     Where they hold tensors, `cf` branches become `scf` ops, and parallel and
     affine loops become `scf.for`. Tensor types lose their encodings, which
-    bufferization ignores, unless they are sparse.
+    bufferization ignores, unless they are sparse. A poison tensor becomes a
+    `tensor.empty`. If any tensor is in a memory space, all memrefs lose theirs.
   }];
   let dependentDialects = ["::mlir::tad::TadDialect", "::mlir::ub::UBDialect"];
 }
@@ -34,7 +35,8 @@ def CpuOutlineFallbacksPass : Pass<"tad-cpu-outline-fallbacks", "ModuleOp"> {
 
     An op that gives an unranked tensor or a memref takes along all ops up to
     the last use of that value, which may be a whole loop or function. The
-    `linalg` ops among those are moved on into tuned functions.
+    `linalg` ops among those are moved on into tuned functions. In a loop, large
+    views go along with their users, so that no trip copies one.
   }];
   let dependentDialects = [
     "::mlir::bufferization::BufferizationDialect", "::mlir::tad::TadDialect"

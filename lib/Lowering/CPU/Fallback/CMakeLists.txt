@@ -1,4 +1,5 @@
 target_sources(TensorADCpu PRIVATE
+  Aliases.cpp
   Legalize.cpp
   LowerFallbacks.cpp
   OutlineFallbacks.cpp

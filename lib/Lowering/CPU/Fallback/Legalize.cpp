@@ -13,6 +13,7 @@
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -60,24 +61,57 @@ static void dropEncodings(ModuleOp module) {
                                         /*replaceTypes=*/true);
 }
 
-namespace {
-/// Upstream's lifting passes `ub.poison` for a value that a path does not
-/// define, and no bufferization knows a poison tensor.
-struct TensorLifting : ControlFlowToSCFTransformation {
-  Value getUndefValue(Location loc, OpBuilder &b, Type type) override {
-    auto tensor = dyn_cast<TensorType>(type);
-    if (!tensor)
-      return ControlFlowToSCFTransformation::getUndefValue(loc, b, type);
-    auto ranked = dyn_cast<RankedTensorType>(type);
-    if (!ranked)
-      ranked = RankedTensorType::get({0}, tensor.getElementType());
-    SmallVector<Value> sizes(ranked.getNumDynamicDims(),
-                             arith::ConstantIndexOp::create(b, loc, 0));
-    Value empty = tensor::EmptyOp::create(b, loc, ranked, sizes);
-    return ranked == type ? empty : tensor::CastOp::create(b, loc, type, empty);
-  }
-};
-} // namespace
+/// The processor has one memory, and a tensor in another space could not be
+/// passed to a call. If there is such a tensor, `memref<4xf32, 1>` becomes
+/// `memref<4xf32>`.
+static void dropMemorySpaces(ModuleOp module) {
+  auto hasSpace = [](Type type) {
+    auto memref = dyn_cast<BaseMemRefType>(type);
+    return memref && memref.getMemorySpace();
+  };
+  bool found = false;
+  module.walk([&](Operation *op) {
+    if (auto alloc = dyn_cast<bufferization::AllocTensorOp>(op))
+      found |= alloc.removeMemorySpaceAttr() != nullptr;
+    else if (isa<bufferization::ToTensorOp, bufferization::ToBufferOp>(op))
+      found |= hasSpace(op->getOperand(0).getType()) ||
+               hasSpace(op->getResult(0).getType());
+  });
+  if (!found)
+    return;
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](MemRefType type) -> Type {
+    return MemRefType::get(type.getShape(), type.getElementType(),
+                           type.getLayout());
+  });
+  replacer.addReplacement([](UnrankedMemRefType type) -> Type {
+    return UnrankedMemRefType::get(type.getElementType(), Attribute());
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
+/// What stands for a poison tensor, which no bufferization knows.
+static Value createUndefined(OpBuilder &b, Location loc, TensorType type) {
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  if (!ranked)
+    ranked = RankedTensorType::get({0}, type.getElementType());
+  SmallVector<Value> sizes(ranked.getNumDynamicDims(),
+                           arith::ConstantIndexOp::create(b, loc, 0));
+  Value empty = tensor::EmptyOp::create(b, loc, ranked, sizes);
+  return ranked == type ? empty : tensor::CastOp::create(b, loc, type, empty);
+}
+
+static void replacePoisonTensors(ModuleOp module) {
+  module.walk([](ub::PoisonOp op) {
+    auto type = dyn_cast<TensorType>(op.getType());
+    if (!type)
+      return;
+    IRRewriter rewriter(op);
+    rewriter.replaceOp(op, createUndefined(rewriter, op.getLoc(), type));
+  });
+}
 
 /// Whether upstream can lift the branches of `region`, without an error.
 static bool canLift(Region &region) {
@@ -103,7 +137,7 @@ static LogicalResult liftBranches(ModuleOp module) {
   // Inner regions come first, so no op is erased before its turn.
   for (Operation *owner : owners) {
     (void)eraseUnreachableBlocks(rewriter, owner->getRegions());
-    TensorLifting lifting;
+    ControlFlowToSCFTransformation lifting;
     DominanceInfo dominance(owner);
     if (failed(transformCFGToSCF(owner->getRegion(0), lifting, dominance)))
       return failure();
@@ -135,9 +169,12 @@ struct Legalize : impl::CpuLegalizePassBase<Legalize> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     dropEncodings(module);
+    dropMemorySpaces(module);
     if (failed(liftBranches(module)))
       return signalPassFailure();
     decomposeTensorLoops(module);
+    // Lifting passes poison for a value that a path does not define.
+    replacePoisonTensors(module);
   }
 };
 } // namespace

@@ -70,11 +70,17 @@ callThroughStandIns(func::FuncOp caller, SymbolTable &symbols,
   });
 }
 
-/// A fallback without loops, such as one `vector.transfer_read`, may take less
-/// time than a call.
+/// A fallback with a few trips of loops at most, such as one
+/// `vector.transfer_read`, may take less time than a call.
 static void inlineIfShort(func::FuncOp function) {
-  auto isLong = [](Operation *op) {
-    return WalkResult(failure(isa<LoopLikeOpInterface, CallOpInterface>(op)));
+  constexpr uint64_t kMostTrips = 8;
+  uint64_t trips = 1;
+  auto isLong = [&](Operation *op) {
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(op)) {
+      std::optional<APInt> count = loop.getStaticTripCount();
+      trips *= count ? count->getLimitedValue(kMostTrips + 1) : kMostTrips + 1;
+    }
+    return WalkResult(failure(trips > kMostTrips || isa<CallOpInterface>(op)));
   };
   if (function.isPrivate() && !function.isExternal() &&
       !function.getNoInline() && !function.walk(isLong).wasInterrupted())
@@ -139,9 +145,12 @@ struct LowerFallbacks : impl::CpuLowerFallbacksPassBase<LowerFallbacks> {
     SymbolTable symbols(module);
     llvm::MapVector<Operation *, func::FuncOp> standIns;
     SmallVector<func::FuncOp> tuned;
+    DenseSet<StringAttr> fallbacks;
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
       callThroughStandIns(function, symbols, standIns);
-      if (!function->hasAttr(kFallbackAttrName))
+      if (function->hasAttr(kFallbackAttrName))
+        fallbacks.insert(function.getSymNameAttr());
+      else
         tuned.push_back(function);
     }
     // A stand-in keeps the types of its callers.
@@ -151,7 +160,7 @@ struct LowerFallbacks : impl::CpuLowerFallbacksPassBase<LowerFallbacks> {
     if (failed(lowerAllBut(tuned)))
       return signalPassFailure();
     for (auto function : module.getOps<func::FuncOp>())
-      if (function->removeAttr(kFallbackAttrName))
+      if (fallbacks.contains(function.getSymNameAttr()))
         inlineIfShort(function);
   }
 };

@@ -18,7 +18,11 @@
 // that gives one takes along all ops up to the value's last use, and, if that
 // is a terminator, the whole op or function around it. The `linalg` ops which
 // that catches are outlined once more, into tuned functions.
+//
+// In a loop, a large view takes its users along too, since returning it would
+// copy it on each trip.
 
+#include "Aliases.h"
 #include "Dialect/IR/LibraryCalls.h"
 #include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "Outlining.h"
@@ -28,13 +32,14 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_CPUOUTLINEFALLBACKSPASS
@@ -62,13 +67,63 @@ static bool pinsTensor(Operation *op) {
          op->getNumResults() == 1;
 }
 
+static bool anyMemRef(TypeRange types) {
+  return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
+}
+
+/// Whether `op` itself stores a memref, or turns one into an address.
+static bool takesAddress(Operation *op) {
+  if (isa<memref::StoreOp, affine::AffineStoreOp>(op))
+    return isa<BaseMemRefType>(op->getOperand(0).getType());
+  return isa<memref::ExtractAlignedPointerAsIndexOp,
+             UnrealizedConversionCastOp>(op) &&
+         anyMemRef(op->getOperandTypes());
+}
+
+/// Whether the memory of an operand of `op` may be reached later, other than
+/// through a memref that `op` gives. An external function keeps no address.
+static bool capturesMemRef(Operation *op) {
+  auto passesMemRef = [](Operation *any) {
+    return isa<CallOpInterface>(any) && anyMemRef(any->getOperandTypes());
+  };
+  if (!passesMemRef(op))
+    return takesAddress(op);
+  Operation *callee = cast<CallOpInterface>(op).resolveCallable();
+  return !isa_and_present<func::FuncOp>(callee) ||
+         anyNested(callee, [&](Operation *inner) {
+           return takesAddress(inner) || passesMemRef(inner);
+         });
+}
+
 /// Whether later ops may reach the memory behind `op` in ways that its result's
 /// type does not show: through an address, or through a write to a tensor that
 /// is pinned to a memref.
 static bool exposesMemory(Operation *op) {
   if (auto view = dyn_cast<bufferization::ToTensorOp>(op))
     return view.getWritable() && anyNested(op->getParentOp(), pinsTensor);
-  return isa<memref::ExtractAlignedPointerAsIndexOp>(op);
+  return capturesMemRef(op);
+}
+
+/// Whether `range` may keep the address of a tensor that outlives its block.
+static bool capturesOuterTensor(OpRange range) {
+  auto holds = [&](function_ref<bool(Operation *)> test) {
+    return llvm::any_of(range,
+                        [&](Operation &op) { return anyNested(&op, test); });
+  };
+  auto viewsOuterTensor = [&](Operation *op) {
+    auto buffer = dyn_cast<bufferization::ToBufferOp>(op);
+    return buffer && !range.first->getParentRegion()->isAncestor(
+                         buffer.getTensor().getParentRegion());
+  };
+  return holds(viewsOuterTensor) && holds(capturesMemRef);
+}
+
+/// Whether `op` may run many times. A private function that was not inlined is
+/// recursive, or asked not to be.
+static bool mayRepeat(Operation *op) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  return op->getParentOfType<LoopLikeOpInterface>() ||
+         (function && function.isPrivate());
 }
 
 /// Whether the regions of `op` compute one element, and so cannot hold a call
@@ -78,10 +133,11 @@ static bool hasElementBody(Operation *op) {
 }
 
 /// The shortest range from `first` after which only values that can be returned
-/// are used. Nothing if it would include the terminator.
+/// are used. Nothing if it would not end before the terminator.
 static std::optional<OpRange> findShortestRange(Operation *first) {
   Block *block = first->getBlock();
   Operation *last = first;
+  bool repeats = mayRepeat(first);
   auto extendTo = [&](Operation *op) {
     if (last->isBeforeInBlock(op))
       last = op;
@@ -89,12 +145,20 @@ static std::optional<OpRange> findShortestRange(Operation *first) {
   for (Operation *op = first; last != &block->back(); op = op->getNextNode()) {
     if (anyNested(op, exposesMemory))
       extendTo(block->back().getPrevNode());
-    for (Value result : op->getResults())
-      if (!canBeReturned(result.getType()))
-        for (Operation *user : result.getUsers())
-          extendTo(block->findAncestorOpInBlock(*user));
-    if (op == last)
-      return OpRange{first, last};
+    for (Value result : op->getResults()) {
+      bool mustStay = !canBeReturned(result.getType());
+      if (!mustStay && !(repeats && isLargeView(result, first)))
+        continue;
+      for (Operation *user : result.getUsers())
+        if (Operation *next = block->findAncestorOpInBlock(*user);
+            mustStay || next != &block->back())
+          extendTo(next);
+    }
+    if (op != last)
+      continue;
+    if (capturesOuterTensor({first, last}))
+      break;
+    return OpRange{first, last};
   }
   return std::nullopt;
 }
@@ -102,30 +166,19 @@ static std::optional<OpRange> findShortestRange(Operation *first) {
 /// Gives each user of an unranked cast, or of a constant that cannot be stored,
 /// its own copy, so that the ops between the two are not outlined with them.
 static void sinkUnstorableValues(ModuleOp module) {
-  module.walk([](Operation *op) {
-    if (!isa<tensor::CastOp, tensor::EmptyOp, arith::ConstantOp>(op) ||
-        isStorable(op->getResultTypes().front()) ||
-        !llvm::all_of(op->getOperandTypes(), isStorable))
-      return;
+  // A walk that made the copies would visit them too.
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa<tensor::CastOp, tensor::EmptyOp, arith::ConstantOp>(op) &&
+        !isStorable(op->getResultTypes().front()) &&
+        llvm::all_of(op->getOperandTypes(), isStorable))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
     for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
       use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
     op->erase();
-  });
-}
-
-/// The operand that `result` is an updated version of, or null.
-static OpOperand *findDestination(OpResult result) {
-  if (auto mask = dyn_cast<vector::MaskOp>(result.getOwner())) {
-    Operation *masked = mask.getMaskableOp();
-    return masked && masked->getNumResults() == 1
-               ? findDestination(masked->getResult(0))
-               : nullptr;
   }
-  auto op = dyn_cast<DestinationStyleOpInterface>(result.getOwner());
-  if (!op || !isa<RankedTensorType>(result.getType()))
-    return nullptr;
-  OpOperand *init = op.getTiedOpOperand(result);
-  return init->get().getType() == result.getType() ? init : nullptr;
 }
 
 /// Keeps the fallback from writing to the arguments that the caller only lends,
@@ -156,7 +209,8 @@ public:
   void run();
 
 private:
-  /// The function that `op` calls with tensors, if that is a fallback.
+  /// The function that `op` calls with tensors or for a memref, if that is a
+  /// fallback.
   func::FuncOp getFallbackCallee(Operation *op) const;
   bool needsFallback(Operation *op) const {
     return !isSupported(op) || getFallbackCallee(op);
@@ -170,10 +224,14 @@ private:
                            SmallVectorImpl<OpRange> &ranges) const;
   /// Marks the functions that go as a whole, and returns the others' ranges.
   SmallVector<OpRange> markFunctions();
+  /// Marks the functions from which calls in `root` get memrefs. The `-O0`
+  /// lowering frees those, and makes the callee return a copy of what it does
+  /// not own. Returns whether any was not yet marked.
+  bool markMemRefSources(Operation *root);
   void emitRemarks();
   void outlineFallback(OpRange range);
   /// Appends the runs of supported ops in `parent` that are worth tuning.
-  void findTunableRanges(Operation *parent,
+  void findTunableRanges(Operation *parent, bool repeats,
                          SmallVectorImpl<OpRange> &ranges) const;
   void outlineTunableRanges(func::FuncOp fallback);
 
@@ -181,13 +239,15 @@ private:
   SymbolTable symbols;
   /// Equal fallbacks are compiled once.
   DenseSet<func::FuncOp, FunctionEquivalence> fallbacks;
+  /// The names of the fallbacks that may be called many times.
+  DenseSet<StringAttr> repeated;
   unsigned numOutlined = 0;
 };
 } // namespace
 
 func::FuncOp FallbackOutliner::getFallbackCallee(Operation *op) const {
   auto call = dyn_cast<func::CallOp>(op);
-  if (!call || !involvesTensors(op))
+  if (!call || !(involvesTensors(op) || anyMemRef(op->getResultTypes())))
     return nullptr;
   auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
   return callee && callee->hasAttr(kFallbackAttrName) ? callee : nullptr;
@@ -221,6 +281,26 @@ FallbackOutliner::findRanges(Operation *parent,
   return success();
 }
 
+bool FallbackOutliner::markMemRefSources(Operation *root) {
+  bool changed = false;
+  auto mark = [&](func::FuncOp callee) {
+    if (!callee || callee.isExternal() || callee->hasAttr(kFallbackAttrName) ||
+        !anyMemRef(callee.getResultTypes()))
+      return;
+    callee->setAttr(kFallbackAttrName, UnitAttr::get(module.getContext()));
+    changed = true;
+  };
+  root->walk([&](Operation *op) {
+    if (auto call = dyn_cast<func::CallOp>(op))
+      mark(symbols.lookup<func::FuncOp>(call.getCallee()));
+    else if (auto indirect = dyn_cast<func::CallIndirectOp>(op))
+      for (auto function : module.getOps<func::FuncOp>())
+        if (function.getFunctionType() == indirect.getCallee().getType())
+          mark(function);
+  });
+  return changed;
+}
+
 SmallVector<OpRange> FallbackOutliner::markFunctions() {
   SmallVector<OpRange> ranges;
   // Marking a function changes the ranges of its callers.
@@ -234,6 +314,12 @@ SmallVector<OpRange> FallbackOutliner::markFunctions() {
       function->setAttr(kFallbackAttrName, UnitAttr::get(module.getContext()));
       changed = true;
     }
+    for (auto function : module.getOps<func::FuncOp>())
+      if (function->hasAttr(kFallbackAttrName))
+        changed |= markMemRefSources(function);
+    for (OpRange range : ranges)
+      for (Operation &op : range)
+        changed |= markMemRefSources(&op);
   }
   return ranges;
 }
@@ -255,11 +341,14 @@ void FallbackOutliner::emitRemarks() {
 }
 
 void FallbackOutliner::outlineFallback(OpRange range) {
+  bool repeats = mayRepeat(range.first);
+  if (repeats)
+    range = sinkSlices(range);
   // Without a destination, each trip of a loop would copy the whole tensor.
-  DenseMap<Value, OpOperand *> destinations;
-  if (range.first == range.last)
-    for (OpResult result : range.first->getResults())
-      destinations[result] = findDestination(result);
+  DenseMap<Value, Value> destinations;
+  for (Operation &op : range)
+    for (Value result : op.getResults())
+      destinations[result] = findDestination(result, range);
   // With the name of a kernel, it is listed by `--profile`.
   auto [function, call] = outline(range,
                                   kernelPrefix + "fallback_" +
@@ -268,6 +357,8 @@ void FallbackOutliner::outlineFallback(OpRange range) {
                                   symbols, destinations);
   function->setAttr(kFallbackAttrName, UnitAttr::get(module.getContext()));
   isolateBuffers(function);
+  if (repeats)
+    repeated.insert(function.getSymNameAttr());
   // A failed check reports its own location, so two checks are never equal.
   if (anyNested(function, llvm::IsaPred<cf::AssertOp>))
     return;
@@ -278,15 +369,24 @@ void FallbackOutliner::outlineFallback(OpRange range) {
 }
 
 void FallbackOutliner::findTunableRanges(
-    Operation *parent, SmallVectorImpl<OpRange> &ranges) const {
+    Operation *parent, bool repeats, SmallVectorImpl<OpRange> &ranges) const {
   auto isKernel = [](Operation *op) {
     auto linalg = dyn_cast<linalg::LinalgOp>(op);
     return linalg && linalg.hasPureTensorSemantics();
   };
-  // A tuned function would copy the whole destination of an insertion.
+  // A tuned function would copy the whole destination of an insertion, and a
+  // view that it returns. A loop that holds them is worth that copy only once.
+  auto wouldCopy = [&](Operation *op) {
+    auto inserts = llvm::IsaPred<tensor::InsertOp, tensor::InsertSliceOp>;
+    if (!repeats)
+      return inserts(op);
+    return anyNested(op, inserts) ||
+           llvm::any_of(op->getResults(),
+                        [&](Value result) { return isLargeView(result, op); });
+  };
   auto canJoin = [&](Operation *op) {
-    return !op->hasTrait<OpTrait::IsTerminator>() &&
-           !isa<tensor::InsertOp, tensor::InsertSliceOp>(op) &&
+    return !op->hasTrait<OpTrait::IsTerminator>() && !wouldCopy(op) &&
+           !anyNested(op, capturesMemRef) &&
            llvm::all_of(op->getResultTypes(), canBeReturned) &&
            !holdsFallback(op);
   };
@@ -297,7 +397,8 @@ void FallbackOutliner::findTunableRanges(
         isOpen = false;
         if (isa<scf::ExecuteRegionOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp,
                 scf::WhileOp, memref::AllocaScopeOp>(op))
-          findTunableRanges(&op, ranges);
+          findTunableRanges(&op, repeats || isa<LoopLikeOpInterface>(op),
+                            ranges);
       } else if (anyNested(&op, isKernel)) {
         if (!std::exchange(isOpen, true))
           ranges.push_back({&op, &op});
@@ -312,10 +413,11 @@ void FallbackOutliner::outlineTunableRanges(func::FuncOp fallback) {
   if (anyNested(fallback, pinsTensor))
     return;
   SmallVector<OpRange> ranges;
-  findTunableRanges(fallback, ranges);
+  findTunableRanges(fallback, repeated.contains(fallback.getSymNameAttr()),
+                    ranges);
   for (OpRange range : ranges)
     outline(range, "tad.tuned." + Twine(numOutlined++), symbols,
-            /*destinations=*/DenseMap<Value, OpOperand *>());
+            /*destinations=*/DenseMap<Value, Value>());
 }
 
 void FallbackOutliner::run() {

@@ -9,7 +9,7 @@ namespace mlir::tad::cpu {
 
 std::pair<func::FuncOp, func::CallOp>
 outline(OpRange range, const Twine &name, SymbolTable &symbols,
-        const DenseMap<Value, OpOperand *> &destinations) {
+        const DenseMap<Value, Value> &destinations) {
   assert(range.first->getBlock() == range.last->getBlock() &&
          !range.last->hasTrait<OpTrait::IsTerminator>() &&
          "expected ops of one block, without its terminator");
@@ -39,10 +39,11 @@ outline(OpRange range, const Twine &name, SymbolTable &symbols,
     attributes.push_back(b.getDictionaryAttr(marks));
     return body->addArgument(value.getType(), value.getLoc());
   };
-  DenseMap<OpOperand *, int64_t> tiedResults;
+  // A tensor that two results update is the destination of only the first.
+  DenseMap<Value, int64_t> tiedResults;
   for (auto [number, result] : llvm::enumerate(results))
-    if (OpOperand *destination = destinations.lookup(result))
-      tiedResults[destination] = number;
+    if (Value destination = destinations.lookup(result))
+      tiedResults.try_emplace(destination, number);
   IRMapping inside;
   b.setInsertionPointToStart(body);
   body->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -50,15 +51,14 @@ outline(OpRange range, const Twine &name, SymbolTable &symbols,
       Value value = use.get();
       if (function.getBody().isAncestor(value.getParentRegion()))
         continue;
-      if (auto tied = tiedResults.find(&use); tied != tiedResults.end()) {
-        use.set(addArgument(value,
-                            b.getNamedAttr(kDestinationAttrName,
-                                           b.getI64IntegerAttr(tied->second))));
-        continue;
-      }
       if (!inside.contains(value)) {
-        if (!isa<TensorType>(value.getType()) &&
-            matchPattern(value, m_Constant()))
+        if (auto tied = tiedResults.find(value); tied != tiedResults.end())
+          inside.map(value,
+                     addArgument(value, b.getNamedAttr(kDestinationAttrName,
+                                                       b.getI64IntegerAttr(
+                                                           tied->second))));
+        else if (!isa<TensorType>(value.getType()) &&
+                 matchPattern(value, m_Constant()))
           b.clone(*value.getDefiningOp(), inside);
         else
           inside.map(value, addArgument(value, {}));

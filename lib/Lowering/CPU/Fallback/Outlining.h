@@ -18,11 +18,11 @@ struct OpRange {
 
 /// Replaces `range` with a call of a new private function, which takes what the
 /// ops use and returns what is used after them. Scalar constants are copied
-/// into it. `destinations` maps a result to the operand that it updates. That
-/// operand gets an argument of its own, marked as a `tad.destination`.
+/// into it. `destinations` maps a result to the earlier tensor that it updates,
+/// whose argument is marked as a `tad.destination`.
 std::pair<func::FuncOp, func::CallOp>
 outline(OpRange range, const Twine &name, SymbolTable &symbols,
-        const DenseMap<Value, OpOperand *> &destinations);
+        const DenseMap<Value, Value> &destinations);
 
 /// The keys of a set in which functions are equal if they differ only in their
 /// names and locations.

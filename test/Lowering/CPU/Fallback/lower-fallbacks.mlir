@@ -1,7 +1,9 @@
 // RUN: tensor-opt %s --tad-cpu-lower-fallbacks | FileCheck %s
 // RUN: tensor-opt %s --tad-cpu-lower-fallbacks --tad-cpu-prepare --tad-cpu-bufferize | \
 // RUN:   FileCheck %s --check-prefix=RESOLVED --implicit-check-not=tensor
+// RUN: tensor-opt %s --tad-reference-loops | FileCheck %s --check-prefix=WHOLE --implicit-check-not=tad.fallback
 
+// WHOLE:       func.func private @write(
 // CHECK-LABEL: func.func @main(%{{.*}}: tensor<4xf32>,
 // CHECK-NEXT:    call @write.tensors(
 // CHECK-NEXT:    linalg.exp {{.*}} -> tensor<4xf32>

@@ -143,7 +143,7 @@ func.func @externals(%x: tensor<?xf32>) -> tensor<?xf32> {
 !t = tensor<4xi24>
 func.func @shared(%x: !t, %y: !t, %holds: i1) -> !t {
   // expected-remark @below {{'tensor<4xi24>'}}
-  %a = linalg.sub ins(%x, %y : !t, !t) outs(%x : !t) -> !t
+  %a = linalg.sub ins(%x, %y : !t, !t) outs(%y : !t) -> !t
   // expected-remark @below {{'tensor<4xi24>'}}
   %b = linalg.sub ins(%y, %a : !t, !t) outs(%a : !t) -> !t
   // expected-remark @below {{'tensor<4xi24>'}}
@@ -159,4 +159,21 @@ func.func @shared(%x: !t, %y: !t, %holds: i1) -> !t {
     linalg.yield %in : i24
   }
   return %e : !t
+}
+
+// -----
+
+// One op takes two casts along.
+// CHECK-LABEL: func.func @two_casts(
+// CHECK-NEXT:    call @tad.kernel.fallback_func.call
+// CHECK-NEXT:    return
+func.func private @compare(tensor<*xf32>, tensor<*xf32>)
+func.func @two_casts(%x: tensor<4xf32>, %y: tensor<4xf32>) {
+  // expected-remark @below {{'tensor<*xf32>'}}
+  %a = tensor.cast %x : tensor<4xf32> to tensor<*xf32>
+  // expected-remark @below {{'tensor<*xf32>'}}
+  %b = tensor.cast %y : tensor<4xf32> to tensor<*xf32>
+  // expected-remark @below {{'tensor<*xf32>'}}
+  call @compare(%a, %b) : (tensor<*xf32>, tensor<*xf32>) -> ()
+  return
 }
