@@ -91,6 +91,36 @@ void bufferizeDestinations(ModuleOp module) {
   llvm::for_each(functions.values(), bufferizeFunction);
 }
 
+void bufferizeForwardedResults(ModuleOp module) {
+  auto toBuffer = [](Type type) -> Type {
+    return isa<RankedTensorType>(type) ? getBufferType(type) : type;
+  };
+  DenseSet<StringAttr> standIns;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function->hasAttr(kForwardsToAttrName))
+      continue;
+    standIns.insert(function.getSymNameAttr());
+    function.setType(function.getFunctionType().clone(
+        function.getArgumentTypes(),
+        llvm::map_to_vector(function.getResultTypes(), toBuffer)));
+  }
+  if (standIns.empty())
+    return;
+  module.walk([&](func::CallOp call) {
+    if (!standIns.contains(call.getCalleeAttr().getAttr()))
+      return;
+    ImplicitLocOpBuilder b(call.getLoc(), call->getNextNode());
+    for (Value result : call.getResults()) {
+      Type type = result.getType();
+      if (!isa<RankedTensorType>(type))
+        continue;
+      result.setType(getBufferType(type));
+      Value tensor = viewAsTensor(b, type, result);
+      result.replaceAllUsesExcept(tensor, tensor.getDefiningOp());
+    }
+  });
+}
+
 /// Looks through the loops and branches that always give back the same memref.
 static Value skipControlFlow(Value memref) {
   auto result = dyn_cast<OpResult>(memref);

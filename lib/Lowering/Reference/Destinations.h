@@ -20,6 +20,12 @@ namespace mlir::tad {
 ///   %r = bufferization.to_tensor %m restrict writable
 void bufferizeDestinations(ModuleOp module);
 
+/// Makes each `tad.forwards_to` declaration return memrefs, which its callers
+/// view as new tensors. Upstream would take a result for a view of the
+/// arguments: read-only, and undefined if those are all `tensor.empty`.
+/// Destinations must be bufferized first.
+void bufferizeForwardedResults(ModuleOp module);
+
 /// Erases the copies of a buffer to itself that bufferization leaves where a
 /// function has computed a result in its destination.
 void eraseSelfCopies(ModuleOp module);

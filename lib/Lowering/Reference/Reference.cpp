@@ -193,6 +193,7 @@ struct ReferenceLoops : impl::ReferenceLoopsPassBase<ReferenceLoops> {
     if (failed(prepareForBufferization(module)) || failed(run(buildToLinalg)))
       return failure();
     bufferizeDestinations(module);
+    bufferizeForwardedResults(module);
     if (failed(bufferize(module)))
       return failure();
     eraseSelfCopies(module);

@@ -3,9 +3,10 @@
 Values are used again and again after they are overwritten, so a wrong decision
 to write in place, to free or to share a buffer changes a result.
 
-aliasing.py FIRST_SEED COUNT [ELEMENT]
+aliasing.py FIRST_SEED COUNT [ELEMENT | ops]
 
 With an integer type that kernels do not have, such as i48, each op that computes is a fallback.
+With `ops`, some steps are vector transfers or read a memref.
 """
 
 import sys
@@ -163,11 +164,47 @@ class Generator:
                 steps[self.p.rng.integers(len(steps))]()
 
 
-def main(first, count, element="i64"):
+class FallbackGenerator(Generator):
+    """Adds ops that the tuned back end does not know, some of which take others along."""
+
+    def __init__(self, p, element):
+        super().__init__(p, element)
+        self.viewed = self.input((N,))
+
+    def read(self):
+        row, at = self.pick(self.rows), self.pick(self.positions)
+        zero = self.p.scalar(f"arith.constant 0 : {self.element}")
+        both = f"{row.type}, vector<2x{self.element}>"
+        return self.p.scalar(f"vector.transfer_read {row}[{at}], {zero} : {both}")
+
+    def write(self, row):
+        text = f"vector.transfer_write {self.read()}, {row}[{self.pick(self.positions)}]"
+        return self.p.define((N,), self.element, f"{text} : vector<2x{self.element}>, $T")
+
+    def step_transfer(self):
+        self.add(self.write(self.pick(self.rows)))
+
+    def step_transfer_in_slice(self):
+        matrix, line = self.pick(self.matrices), self.line()
+        row = self.write(self.extract(matrix, line))
+        self.add(row, self.insert(row, matrix, self.pick([self.line(), line])))
+
+    def step_span(self):
+        """The memref of a tensor that nothing updates, around other steps."""
+        row = self.viewed
+        memref = row.type.replace("tensor", "memref")
+        buffer = self.p.scalar(f"bufferization.to_buffer {row} read_only : {row.type} to {memref}")
+        self.block(3, 1)
+        value = self.p.scalar(f"memref.load {buffer}[%zero] : {memref}")
+        text = f"tensor.insert {value} into {self.pick(self.rows)}[%zero] : $T"
+        self.add(self.p.define((N,), self.element, text))
+
+
+def main(first, count, kind="i64"):
     for seed in range(int(first), int(first) + int(count)):
-        p = Program(seed, dynamic=seed % 2 == 1, has_fallbacks=element != "i64")
+        p = Program(seed, dynamic=seed % 2 == 1, has_fallbacks=kind != "i64")
         for _ in range(4):
-            generator = Generator(p, element)
+            generator = FallbackGenerator(p, "i64") if kind == "ops" else Generator(p, kind)
             generator.block(14, 0)
             p.output(f"seed {seed}", *(generator.output() for _ in range(4)))
         p.check([["--threads=1"]], donated=[tensor for tensor, _ in p.arguments[::2]])

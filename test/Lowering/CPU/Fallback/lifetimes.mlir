@@ -58,6 +58,21 @@ func.func @updated(%x: !t, %value: f64) -> (!t, f64) {
   return %y, %old : !t, f64
 }
 
+// The fill runs in a tuned function, whose only operand has no elements yet.
+// EXPECT: ([1.0, 2], 7.0) == [7, 1], [1, 7], 2
+func.func @filled(%x: !t, %value: f64) -> (!t, !t, f64) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %buffer = bufferization.to_buffer %x read_only : !t to !m
+  %local = bufferization.alloc_tensor() : !t
+  %full = linalg.fill ins(%value : f64) outs(%local : !t) -> !t
+  %first = memref.load %buffer[%c0] : !m
+  %a = tensor.insert %first into %full[%c1] : !t
+  %b = tensor.insert %first into %full[%c0] : !t
+  %last = memref.load %buffer[%c1] : !m
+  return %a, %b, %last : !t, !t, f64
+}
+
 func.func private @second(%x: !t) -> f64 attributes {no_inline} {
   %c1 = arith.constant 1 : index
   %y = tensor.extract %x[%c1] : !t
