@@ -70,17 +70,11 @@ callThroughStandIns(func::FuncOp caller, SymbolTable &symbols,
   });
 }
 
-/// A fallback with a few trips of loops at most, such as one
-/// `vector.transfer_read`, may take less time than a call.
+/// A fallback without loops, such as one `vector.transfer_read`, may take less
+/// time than a call.
 static void inlineIfShort(func::FuncOp function) {
-  constexpr uint64_t kMostTrips = 8;
-  uint64_t trips = 1;
-  auto isLong = [&](Operation *op) {
-    if (auto loop = dyn_cast<LoopLikeOpInterface>(op)) {
-      std::optional<APInt> count = loop.getStaticTripCount();
-      trips *= count ? count->getLimitedValue(kMostTrips + 1) : kMostTrips + 1;
-    }
-    return WalkResult(failure(trips > kMostTrips || isa<CallOpInterface>(op)));
+  auto isLong = [](Operation *op) {
+    return WalkResult(failure(isa<LoopLikeOpInterface, CallOpInterface>(op)));
   };
   if (function.isPrivate() && !function.isExternal() &&
       !function.getNoInline() && !function.walk(isLong).wasInterrupted())
