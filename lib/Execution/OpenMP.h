@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LIB_EXECUTION_OPENMP_H
 #define TENSORAD_LIB_EXECUTION_OPENMP_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/DynamicLibrary.h"
 

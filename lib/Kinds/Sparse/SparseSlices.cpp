@@ -14,6 +14,7 @@
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::tad;

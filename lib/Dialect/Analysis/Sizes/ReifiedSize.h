@@ -6,6 +6,7 @@
 #include "SymbolicExpr.h"
 
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace mlir::tad {
 
