@@ -59,40 +59,41 @@ const TensorADFunction &Executable::getRuntimeFunction() const {
   return impl->function;
 }
 
-/// Takes over a result of `call`, which was given `arguments`.
+/// Takes over the memory of a result of `call`, which was given `arguments`.
+static std::shared_ptr<void> takeMemory(Invocation &call, size_t index,
+                                        bool isTensor,
+                                        ArrayRef<Array> arguments) {
+  const Invocation::Result &result = call.getResult(index);
+  // One allocation holds a scalar's field and the reference count.
+  if (!isTensor)
+    return std::allocate_shared<int64_t>(
+        PoolAllocator<int64_t>(), *static_cast<const int64_t *>(result.data));
+  if (result.donor != Invocation::noDonor)
+    return arguments[result.donor].getMemory();
+  return sharePoolBlock(call.takeBlock(index), result.data);
+}
+
 static void appendResult(Invocation &call, size_t index,
                          const Signature::Slot &slot, ArrayRef<Array> arguments,
                          SmallVectorImpl<Array> &results) {
-  const Invocation::Result &result = call.getResult(index);
+  std::shared_ptr<void> memory =
+      takeMemory(call, index, slot.isTensor, arguments);
   ArrayType type{slot.type.dtype, {}};
-  std::shared_ptr<void> memory;
-  if (slot.isTensor) {
-    for (size_t dim = 0; dim < slot.type.shape.size(); ++dim)
-      type.shape.push_back(result.sizes[dim]);
-    memory = result.donor != Invocation::noDonor
-                 ? arguments[result.donor].getMemory()
-                 : sharePoolBlock(call.takeBlock(index), result.data);
-  } else {
-    // One allocation holds the scalar's field and the reference count.
-    memory = std::allocate_shared<int64_t>(
-        PoolAllocator<int64_t>(), *static_cast<const int64_t *>(result.data));
-  }
+  for (size_t dim = 0; dim < slot.type.shape.size(); ++dim)
+    type.shape.push_back(call.getResult(index).sizes[dim]);
   results.emplace_back(std::move(type), std::move(memory));
 }
 
 llvm::Error Executable::call(ArrayRef<Array> arguments,
                              SmallVectorImpl<Array> &results) const {
   const Signature &signature = impl->signature;
-  if (llvm::Error error = signature.checkArgumentCount(arguments.size()))
-    return error;
+  if (arguments.size() != signature.arguments.size())
+    return signature.checkArgumentCount(arguments.size());
   // A loop may pass the results of one call as the arguments of the next, and
   // `results` is about to be cleared.
-  SmallVector<Array, 0> previous;
   if (!arguments.empty() && arguments.data() >= results.begin() &&
-      arguments.data() < results.end()) {
-    previous.assign(arguments.begin(), arguments.end());
-    arguments = previous;
-  }
+      arguments.data() < results.end())
+    return call(SmallVector<Array, 0>(arguments), results);
   SmallVector<TensorADArgument, 64> values;
   values.resize_for_overwrite(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -103,11 +104,11 @@ llvm::Error Executable::call(ArrayRef<Array> arguments,
 
   // Clearing first lets the call reuse the memory of the last results.
   results.clear();
-  Invocation call(impl->function);
-  if (const char *message = call.run(values))
+  Invocation invocation(impl->function);
+  if (const char *message = invocation.run(values))
     return llvm::make_error<DiagnosticError>(message);
   for (size_t i = 0; i < signature.results.size(); ++i)
-    appendResult(call, i, signature.results[i], arguments, results);
+    appendResult(invocation, i, signature.results[i], arguments, results);
   return llvm::Error::success();
 }
 

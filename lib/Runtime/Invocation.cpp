@@ -100,6 +100,7 @@ Invocation::packArguments(std::span<const TensorADArgument> values) {
     fillDescriptor(fields, data, {values[i].sizes, slot.rank});
     fields += getNumDescriptorFields(slot.rank);
     arguments[i] = {data, getNumBytes(slot, values[i].sizes), slot.isDonated};
+    mustCheckAliases |= slot.isDonated;
   }
 }
 
@@ -167,7 +168,7 @@ const char *Invocation::run(std::span<const TensorADArgument> values,
   if (const char *message = allocateFrame())
     return message;
   packArguments(values);
-  mustCheckAliases = options.argumentsMayAlias;
+  mustCheckAliases &= options.argumentsMayAlias;
   // A failure jumps out of the body, which therefore has no destructor to run.
   auto body = [](void *data) {
     auto &self = *static_cast<Invocation *>(data);

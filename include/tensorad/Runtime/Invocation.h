@@ -97,6 +97,7 @@ private:
   int64_t *resultFields = nullptr;
   /// Zero until the function has returned.
   size_t numResults = 0;
+  /// Whether an argument is donated, and the options let it alias another.
   bool mustCheckAliases = false;
   void *largeFrame = nullptr;
   alignas(int64_t) std::byte smallFrame[3072];
