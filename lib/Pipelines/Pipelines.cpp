@@ -39,6 +39,7 @@ struct AddDerivativePass
 
 void tad::buildDerivePipeline(OpPassManager &manager,
                               const DeriveOptions &options) {
+  manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createLowerTosaPass());
   manager.addPass(std::make_unique<AddDerivativePass>(options));
   buildAutodiffPipeline(manager, options.strongZeros);
@@ -46,6 +47,7 @@ void tad::buildDerivePipeline(OpPassManager &manager,
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,
                                 bool forKernels) {
+  manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createLowerTosaPass());
   buildAutodiffPipeline(manager, strongZeros);
   manager.addPass(createLowerToLinalgPass({strongZeros, forKernels}));

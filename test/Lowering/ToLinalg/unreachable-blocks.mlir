@@ -3,6 +3,7 @@
 // RUN: tensor-opt %s --tad-erase-unreachable-blocks | FileCheck %s
 // RUN: tensor-opt %s --tad-autodiff | FileCheck %s
 // RUN: tensor-opt %s --tad-to-linalg | FileCheck %s
+// RUN: tensor-opt %s --tad-derive="function=cycles mode=jvp" | FileCheck %s
 // RUN: tensor-opt %s --tad-cpu-fuse | FileCheck %s
 // RUN: tensor-opt %s --tad-cpu-rematerialize | FileCheck %s
 // RUN: tensor-opt %s --tad-to-llvm | FileCheck %s --check-prefix=LLVM
@@ -37,4 +38,18 @@ func.func @cycles(%x: !t) -> !t {
   %sum = arith.addf %sum, %sum : tensor<?xf32>
   %cast = tensor.cast %sum : tensor<?xf32> to !t
   return %cast : !t
+}
+
+// TOSA is lowered before levels are removed, so the pipelines erase these blocks first.
+// CHECK-LABEL: func.func @tosa_cycles
+// CHECK-NOT:     tosa.abs
+// LLVM: llvm.func @tosa_cycles
+func.func @tosa_cycles(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %y = tosa.sin %x : (tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+^dead:
+  %a = tosa.identity %a : (tensor<?xf32>) -> tensor<?xf32>
+  %b = tosa.add %b, %a : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  %c = tosa.abs %c : (tensor<?xf32>) -> tensor<?xf32>
+  return %b : tensor<?xf32>
 }
