@@ -3,6 +3,7 @@
 
 #include "Deallocations.h"
 #include "Destinations.h"
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/IR/LibraryCalls.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/MemRef.h"
@@ -46,17 +47,12 @@ static bool givesOrDeclaresTensors(Operation *op) {
 }
 
 static bool holdsTensors(ModuleOp module) {
-  auto check = [](Operation *op) {
-    return WalkResult(failure(givesOrDeclaresTensors(op)));
-  };
-  return module.walk(check).wasInterrupted();
+  return anyNested(module, givesOrDeclaresTensors);
 }
 
 template <typename... Ops>
 static bool holds(ModuleOp module) {
-  return module
-      .walk([](Operation *op) { return WalkResult(failure(isa<Ops...>(op))); })
-      .wasInterrupted();
+  return anyNested(module, llvm::IsaPred<Ops...>);
 }
 
 /// Upstream may write to any argument, unless that is marked as not writable.

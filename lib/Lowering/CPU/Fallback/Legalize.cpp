@@ -3,6 +3,7 @@
 
 #include "Legalize.h"
 
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/Workarounds/ControlFlow.h"
 #include "Support.h"
 #include "tensorad/Dialect/AffineLowering.h"
@@ -39,14 +40,13 @@ static bool hasIgnoredEncoding(Type type) {
 
 /// `tensor<4xf32, "any">` becomes `tensor<4xf32>`.
 static void dropEncodings(ModuleOp module) {
-  auto check = [](Operation *op) {
+  auto givesEncoding = [](Operation *op) {
     auto function = dyn_cast<func::FuncOp>(op);
-    return WalkResult(
-        failure(llvm::any_of(function ? TypeRange(function.getArgumentTypes())
-                                      : TypeRange(op->getResultTypes()),
-                             hasIgnoredEncoding)));
+    return llvm::any_of(function ? TypeRange(function.getArgumentTypes())
+                                 : TypeRange(op->getResultTypes()),
+                        hasIgnoredEncoding);
   };
-  if (!module.walk(check).wasInterrupted())
+  if (!anyNested(module, givesEncoding))
     return;
   AttrTypeReplacer replacer;
   replacer.addReplacement([](RankedTensorType type) -> Type {

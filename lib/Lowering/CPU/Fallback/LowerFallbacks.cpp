@@ -10,6 +10,7 @@
 //   func.func private @f.tensors(tensor<4xf32>) -> tensor<4xf32>
 //       attributes {tad.forwards_to = @f}
 
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/IR/LibraryCalls.h"
 #include "Support.h"
 #include "tensorad/Dialect/Ops.h"
@@ -73,11 +74,9 @@ callThroughStandIns(func::FuncOp caller, SymbolTable &symbols,
 /// A fallback without loops, such as one `vector.transfer_read`, may take less
 /// time than a call.
 static void inlineIfShort(func::FuncOp function) {
-  auto isLong = [](Operation *op) {
-    return WalkResult(failure(isa<LoopLikeOpInterface, CallOpInterface>(op)));
-  };
   if (function.isPrivate() && !function.isExternal() &&
-      !function.getNoInline() && !function.walk(isLong).wasInterrupted())
+      !function.getNoInline() &&
+      !anyNested(function, llvm::IsaPred<LoopLikeOpInterface, CallOpInterface>))
     function->setAttr("always_inline", UnitAttr::get(function.getContext()));
 }
 

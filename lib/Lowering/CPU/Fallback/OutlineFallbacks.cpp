@@ -23,6 +23,7 @@
 // copy it on each trip.
 
 #include "Aliases.h"
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/IR/LibraryCalls.h"
 #include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "Outlining.h"
@@ -47,12 +48,6 @@ namespace mlir::tad {
 } // namespace mlir::tad
 
 namespace mlir::tad::cpu {
-
-static bool anyNested(Operation *root, function_ref<bool(Operation *)> test) {
-  return root
-      ->walk([&](Operation *op) { return WalkResult(failure(test(op))); })
-      .wasInterrupted();
-}
 
 /// Whether a value of `type` means the same after the function that computed it
 /// has returned, and can then be held by a tuned function.

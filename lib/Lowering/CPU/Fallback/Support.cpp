@@ -1,5 +1,6 @@
 #include "Support.h"
 
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/IR/LibraryCalls.h"
 #include "tensorad/Dialect/Ops.h"
 
@@ -44,14 +45,12 @@ bool involvesTensors(Type type) {
 }
 
 bool involvesTensors(Operation *root) {
-  auto check = [](Operation *op) {
+  return anyNested(root, [](Operation *op) {
     auto function = dyn_cast<func::FuncOp>(op);
-    return WalkResult(
-        failure(anyInvolvesTensors(op->getOperandTypes()) ||
-                anyInvolvesTensors(op->getResultTypes()) ||
-                (function && involvesTensors(function.getFunctionType()))));
-  };
-  return root->walk<WalkOrder::PreOrder>(check).wasInterrupted();
+    return anyInvolvesTensors(op->getOperandTypes()) ||
+           anyInvolvesTensors(op->getResultTypes()) ||
+           (function && involvesTensors(function.getFunctionType()));
+  });
 }
 
 /// Whether `op` is, or will be rewritten as, a `linalg.generic`.
@@ -125,10 +124,8 @@ bool isSupported(Operation *op) {
 }
 
 bool hasUnsupportedTypes(ModuleOp module) {
-  auto check = [](Operation *op) {
-    return WalkResult(success(!findUnsupportedType(op)));
-  };
-  return module.walk(check).wasInterrupted();
+  return anyNested(
+      module, [](Operation *op) { return findUnsupportedType(op) != nullptr; });
 }
 
 InFlightDiagnostic remarkUnsupported(Operation *op) {
