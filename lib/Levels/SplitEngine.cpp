@@ -1,4 +1,5 @@
 #include "tensorad/Levels/SplitEngine.h"
+#include "Costs.h"
 #include "Dialect/Analysis/BitWidth.h"
 #include "MinCut.h"
 #include "tensorad/Dialect/Calls.h"
@@ -41,8 +42,7 @@ LogicalResult SplitEngine::split(Block &block) {
   return success();
 }
 
-/// The bytes that storing `value` takes, with a guess for each dynamic size.
-static int64_t estimateBytes(Value value) {
+int64_t tad::estimateBytes(Value value) {
   constexpr double kDynamicSize = 1024, kLimit = 1e14;
   Type element = value.getType();
   double count = 1;
@@ -58,15 +58,14 @@ static int64_t estimateBytes(Value value) {
   return int64_t(std::clamp(count * bytes, 1.0, kLimit));
 }
 
-/// Whether `op` costs much more than writing its results does.
-static bool isCostly(Operation *op) {
+bool tad::isCostly(Operation *op) {
   return anyReachableOp(op, [](Operation *nested) {
     auto rule = dyn_cast<CostRule>(nested);
     return rule ? rule.isCostly() : isa<LoopLikeOpInterface>(nested);
   });
 }
 
-static Value getPartlyReadTensor(Operation *op) {
+Value tad::getPartlyReadTensor(Operation *op) {
   if (auto rule = dyn_cast_or_null<CostRule>(op))
     return rule.getPartlyReadTensor();
   if (auto subset = dyn_cast_or_null<SubsetExtractionOpInterface>(op))

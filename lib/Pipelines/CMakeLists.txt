@@ -5,6 +5,8 @@ tensorad_library(TensorADPipelines
   Differentiate.cpp
   Pipelines.cpp
   Registration.cpp
+  Split/Joint.cpp
+  Split/Residuals.cpp
   Upstream.cpp
   Wrapper.cpp
   LINK

@@ -5,6 +5,7 @@
 #include "DeriveModes.h"
 #include "Wrapper.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Pipelines/Differentiate.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -149,10 +150,10 @@ static LogicalResult checkSparse(func::FuncOp primal,
     auto fail = [&] {
       return emitError(primal.getLoc(), "sparse=") << position;
     };
-    if (!llvm::is_contained(
-            {DeriveMode::Grad, DeriveMode::ValueAndGrad, DeriveMode::Vjp},
-            options.mode))
-      return fail() << " needs mode=grad, value_and_grad or vjp";
+    if (!llvm::is_contained({DeriveMode::Grad, DeriveMode::ValueAndGrad,
+                             DeriveMode::Vjp, DeriveMode::Split},
+                            options.mode))
+      return fail() << " needs mode=grad, value_and_grad or vjp, or mode=split";
     if (!llvm::is_contained(wrt, position))
       return fail() << " names an argument that is not in wrt";
     Type type = primal.getArgumentTypes()[position];
@@ -167,8 +168,20 @@ static LogicalResult checkSparse(func::FuncOp primal,
   return success();
 }
 
-FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
-                                           const DeriveOptions &options) {
+/// The names of the functions that `options` add.
+static SmallVector<std::string> chooseNames(func::FuncOp primal,
+                                            const DeriveOptions &options) {
+  bool isNamed = !options.name.empty();
+  std::string stem = isNamed ? options.name : primal.getName().str();
+  if (options.mode == DeriveMode::Split)
+    return {stem + "_forward", stem + "_backward"};
+  if (isNamed)
+    return {stem};
+  return {stem + "_" + kDeriveModeNames[size_t(options.mode)].str()};
+}
+
+FailureOr<func::FuncOp> tad::addWrapper(ModuleOp module,
+                                        const DeriveOptions &options) {
   FailureOr<func::FuncOp> found = findEntryFunction(module, options.function);
   if (failed(found))
     return failure();
@@ -178,13 +191,11 @@ FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
   if (failed(wrt) || failed(checkResults(primal, options.mode, isActive)) ||
       failed(checkSparse(primal, options, *wrt)))
     return failure();
-  std::string name = options.name;
-  if (name.empty())
-    name =
-        (primal.getName() + "_" + kDeriveModeNames[size_t(options.mode)]).str();
-  if (Operation *taken = module.lookupSymbol(name))
-    return emitError(taken->getLoc(), "@")
-           << name << " exists already; choose another with name=";
+  SmallVector<std::string> names = chooseNames(primal, options);
+  for (StringRef name : names)
+    if (Operation *taken = module.lookupSymbol(name))
+      return emitError(taken->getLoc(), "@")
+             << name << " exists already; choose another with name=";
 
   module.getContext()->loadDialect<TadDialect>();
   Wrapper wrapper(primal, *wrt, isActive);
@@ -203,8 +214,19 @@ FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
       return wrapper.buildHessian();
     case DeriveMode::Vmap:
       return wrapper.buildVmap();
+    case DeriveMode::Split:
+      return wrapper.buildJoint(names.back());
     }
     llvm_unreachable("unknown mode");
   };
-  return wrapper.finish(name, wrapper.unpackRows(build(), options.sparse));
+  return wrapper.finish(names.front(),
+                        wrapper.unpackRows(build(), options.sparse));
+}
+
+FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
+                                           const DeriveOptions &options) {
+  if (options.mode != DeriveMode::Split)
+    return addWrapper(module, options);
+  FailureOr<func::FuncOp> primal = findEntryFunction(module, options.function);
+  return failed(primal) ? primal : differentiate(*primal, options);
 }

@@ -8,8 +8,9 @@
 namespace mlir::tad {
 
 /// The names of the values of `DeriveMode`, in order.
-inline constexpr std::array<llvm::StringLiteral, 7> kDeriveModeNames = {
-    "grad", "value_and_grad", "jvp", "vjp", "jacobian", "hessian", "vmap"};
+inline constexpr std::array<llvm::StringLiteral, 8> kDeriveModeNames = {
+    "grad",     "value_and_grad", "jvp",  "vjp",
+    "jacobian", "hessian",        "vmap", "split"};
 
 } // namespace mlir::tad
 

@@ -1,4 +1,6 @@
 #include "tensorad/Pipelines/Pipelines.h"
+#include "Split/Joint.h"
+#include "Wrapper.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Levels/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
@@ -27,10 +29,23 @@ struct AddDerivativePass
   void getDependentDialects(DialectRegistry &registry) const final {
     // A host may have registered only the passes, which leaves out the rules.
     registerTensorAD(registry);
+    getAutodiffPipeline().getDependentDialects(registry);
   }
   void runOnOperation() final {
-    if (failed(addDerivative(getOperation(), options)))
-      signalPassFailure();
+    FailureOr<func::FuncOp> wrapper = addWrapper(getOperation(), options);
+    if (failed(wrapper))
+      return signalPassFailure();
+    if (options.mode != DeriveMode::Split)
+      return;
+    OpPassManager pipeline = getAutodiffPipeline();
+    if (failed(runPipeline(pipeline, getOperation())))
+      return signalPassFailure();
+    cutJoint(*wrapper);
+  }
+  OpPassManager getAutodiffPipeline() const {
+    OpPassManager pipeline(ModuleOp::getOperationName());
+    buildAutodiffPipeline(pipeline, options.strongZeros);
+    return pipeline;
   }
 
   DeriveOptions options;
@@ -42,7 +57,8 @@ void tad::buildDerivePipeline(OpPassManager &manager,
   manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createLowerTosaPass());
   manager.addPass(std::make_unique<AddDerivativePass>(options));
-  buildAutodiffPipeline(manager, options.strongZeros);
+  if (options.mode != DeriveMode::Split)
+    buildAutodiffPipeline(manager, options.strongZeros);
 }
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,

@@ -46,7 +46,7 @@ static void registerPassesOnce() {
   registerPassPipeline(
       "tad-derive",
       "Add a derivative of a function: \"function=f mode=grad|value_and_grad|"
-      "jvp|vjp|jacobian|hessian|vmap wrt=0,2 sparse=0 name=g\"",
+      "jvp|vjp|jacobian|hessian|vmap|split wrt=0,2 sparse=0 name=g\"",
       [](OpPassManager &manager, StringRef text,
          function_ref<LogicalResult(const Twine &)> reportError) {
         llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);

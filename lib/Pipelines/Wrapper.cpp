@@ -1,4 +1,5 @@
 #include "Wrapper.h"
+#include "Split/Joint.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -44,6 +45,16 @@ SmallVector<Value> Wrapper::buildVjp() {
       results,
       backward(outputs, addArguments(ValueRange(outputs).getTypes()), 1));
   return results;
+}
+
+SmallVector<Value> Wrapper::buildJoint(StringRef backwardName) {
+  SmallVector<Value> results =
+      callWatched(addArguments(primal.getArgumentTypes()), 1);
+  SmallVector<Value> outputs = filterActive(results);
+  ValueRange seeds =
+      createHandOver(*this, loc, primal->getParentOp(), backwardName, results,
+                     ValueRange(outputs).getTypes());
+  return backward(outputs, seeds, 1);
 }
 
 SmallVector<Value> Wrapper::buildJvp() {

@@ -3,11 +3,18 @@
 #ifndef TENSORAD_LIB_PIPELINES_WRAPPER_H
 #define TENSORAD_LIB_PIPELINES_WRAPPER_H
 
+#include "tensorad/Pipelines/Derive.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OwningOpRef.h"
 
 namespace mlir::tad {
+
+/// What `addDerivative` does for a mode that adds one function. For
+/// `DeriveMode::Split` it adds the joint function, which is yet to be cut.
+FailureOr<func::FuncOp> addWrapper(ModuleOp module,
+                                   const DeriveOptions &options);
 
 using TypeFilter = bool (*)(Type);
 
@@ -26,6 +33,8 @@ public:
   SmallVector<Value> buildGrad(bool withValue);
   SmallVector<Value> buildJvp();
   SmallVector<Value> buildVjp();
+  /// The joint function of a split pair; see Split/Joint.h.
+  SmallVector<Value> buildJoint(StringRef backwardName);
   SmallVector<Value> buildJacobian();
   SmallVector<Value> buildHessian();
   SmallVector<Value> buildVmap();

@@ -3,7 +3,7 @@
 // RUN: rm -f %t
 
 // RUN: not tensor-opt %s --tad-derive="mode=gradient" 2>> %t
-// CHECK: 'mode' is one of grad, value_and_grad, jvp, vjp, jacobian, hessian, vmap, and got 'gradient'
+// CHECK: 'mode' is one of grad, value_and_grad, jvp, vjp, jacobian, hessian, vmap, split, and got 'gradient'
 
 // RUN: not tensor-opt %s --tad-derive="grad" 2>> %t
 // CHECK: expected options such as 'mode=grad wrt=0', and got 'grad'
@@ -54,7 +54,7 @@
 // CHECK: sparse=2 names an argument that is not in wrt
 
 // RUN: not tensor-opt %s --tad-derive="function=f mode=jvp sparse=2" 2>> %t
-// CHECK: sparse=2 needs mode=grad, value_and_grad or vjp
+// CHECK: sparse=2 needs mode=grad, value_and_grad or vjp, or mode=split
 
 // RUN: not tensor-opt %s --tad-derive="function=vector" 2>> %t
 // CHECK: returns 'tensor<2xf64>'; use mode=vjp or mode=jacobian

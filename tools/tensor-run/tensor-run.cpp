@@ -7,7 +7,7 @@
 #include "tensorad/Execution/GradientCheck.h"
 #include "tensorad/Execution/Profile.h"
 #include "tensorad/Execution/Source.h"
-#include "tensorad/Pipelines/Derive.h"
+#include "tensorad/Pipelines/Differentiate.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
 #include "mlir/InitAllDialects.h"
@@ -89,6 +89,8 @@ struct Selection {
   func::FuncOp entry;
   func::FuncOp checked;
   SmallVector<unsigned> wrt;
+  /// What the last `--derive` added, if it has `mode=split`.
+  std::optional<SplitPair> pair = std::nullopt;
 };
 } // namespace
 
@@ -119,6 +121,16 @@ static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
     }
     if (failed(source))
       return diagnostics.takeError();
+    if (options->mode == DeriveMode::Split) {
+      FailureOr<SplitPair> pair = differentiateSplit(*source, *options);
+      if (failed(pair))
+        return diagnostics.takeError();
+      name = pair->forward.getSymName();
+      selection = function == pair->backward.getSymName()
+                      ? Selection{pair->backward, pair->backward, {}, *pair}
+                      : Selection{pair->forward, *source, options->wrt, *pair};
+      continue;
+    }
     FailureOr<func::FuncOp> derivative = addDerivative(module, *options);
     if (failed(derivative))
       return diagnostics.takeError();

@@ -18,7 +18,9 @@ enum class DeriveMode : uint8_t {
   Vjp,
   Jacobian,
   Hessian,
-  Vmap
+  Vmap,
+  /// Adds two functions; see `SplitPair`.
+  Split
 };
 
 struct DeriveOptions {
@@ -31,7 +33,8 @@ struct DeriveOptions {
   SmallVector<unsigned> wrt;
   /// Positions of arguments whose gradients are returned as rows and values.
   SmallVector<unsigned> sparse;
-  /// Empty for the function's name, an underscore and the mode's.
+  /// Empty for the function's name, an underscore and the mode's. For `Split`
+  /// it is what `_forward` and `_backward` follow, by default the function's.
   std::string name;
   StrongZeros strongZeros = StrongZeros::On;
 };
@@ -45,6 +48,9 @@ FailureOr<func::FuncOp> findEntryFunction(ModuleOp module, StringRef name);
 
 /// Adds a function that calls the original inside the levels that `options`
 /// ask for. The autodiff pipeline then turns it into the derivative.
+///
+/// The signatures of a split pair depend on that pipeline, so for
+/// `DeriveMode::Split` this does what `differentiate` does.
 FailureOr<func::FuncOp> addDerivative(ModuleOp module,
                                       const DeriveOptions &options);
 

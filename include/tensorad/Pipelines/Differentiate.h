@@ -16,8 +16,23 @@ namespace mlir::tad {
 ///
 /// This registers TensorAD with the context, which a running pass must not do:
 /// its `getDependentDialects` has to call `registerTensorAD`.
+///
+/// For `DeriveMode::Split` it adds both functions, and returns the forward one.
 FailureOr<func::FuncOp> differentiate(func::FuncOp function,
                                       const DeriveOptions &options = {});
+
+/// The two halves of reverse mode.
+struct SplitPair {
+  /// Takes the original's arguments. Gives its results, then the residuals.
+  func::FuncOp forward;
+  /// Takes the residuals, which it leaves as they are, then a cotangent for
+  /// each float result. Gives a gradient for each of `wrt`.
+  func::FuncOp backward;
+};
+
+/// `differentiate` with `DeriveMode::Split`, whatever `options.mode` is.
+FailureOr<SplitPair> differentiateSplit(func::FuncOp function,
+                                        const DeriveOptions &options = {});
 
 /// Does what `--tad-to-linalg` does: leaves no `tad` op in `module`. The ops of
 /// a host's own dialects stay. On failure the module may be partly lowered.
