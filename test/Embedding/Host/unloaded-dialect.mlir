@@ -1,6 +1,6 @@
 // The builtin types have tangents before the tad dialect is loaded.
 
-// RUN: geo-opt %s --return-zeros | FileCheck %s
+// RUN: probe-opt %s --return-zeros | FileCheck %s
 
 // CHECK-LABEL: func @with_tangents
 // CHECK-SAME: -> (f16, tensor<?xf32>, complex<f64>, vector<2xf32>, tensor<2xcomplex<f32>>)

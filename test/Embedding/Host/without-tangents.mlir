@@ -1,17 +1,17 @@
 // A host's rules may pass a derivative through a type that has no tangents,
 // until that needs a zero or a sum.
 
-// RUN: geo-opt %s --split-input-file --verify-diagnostics --tad-autodiff | FileCheck %s
+// RUN: probe-opt %s --split-input-file --verify-diagnostics --tad-autodiff | FileCheck %s
 
 // CHECK-LABEL: func @one_use
 // CHECK-SAME: %{{.*}}: f64, %[[SEED:.*]]: f64
-// CHECK: %[[BOX:.*]] = geo.box %[[SEED]]
-// CHECK: %[[GRADIENT:.*]] = geo.unbox %[[BOX]]
+// CHECK: %[[BOX:.*]] = probe.box %[[SEED]]
+// CHECK: %[[GRADIENT:.*]] = probe.unbox %[[BOX]]
 // CHECK: return %[[GRADIENT]]
 func.func @one_use(%x: f64, %seed: f64) -> f64 {
   %w = tad.watch %x level 1 : f64
-  %box = geo.box %w
-  %y = geo.unbox %box
+  %box = probe.box %w
+  %y = probe.unbox %box
   %g = tad.backward %y seeds %seed wrt %w level 1 : f64 -> f64
   return %g : f64
 }
@@ -20,11 +20,11 @@ func.func @one_use(%x: f64, %seed: f64) -> f64 {
 
 func.func @unused_in_one_branch(%x: f64, %c: i1) -> f64 {
   %w = tad.watch %x level 1 : f64
-  // expected-error @below {{a value of type '!geo.box', which has no tangents}}
+  // expected-error @below {{a value of type '!probe.box', which has no tangents}}
   // expected-note @below {{TangentTypeInterface}}
-  %box = geo.box %w
+  %box = probe.box %w
   %y = scf.if %c -> f64 {
-    %number = geo.unbox %box
+    %number = probe.unbox %box
     scf.yield %number : f64
   } else {
     scf.yield %x : f64
@@ -37,12 +37,12 @@ func.func @unused_in_one_branch(%x: f64, %c: i1) -> f64 {
 
 func.func @in_tensor(%x: f64, %t: f64, %i: index) -> f64 {
   %d = tad.make_dual %x, %t level 1 : f64
-  %box = geo.box %d
-  // expected-error @below {{a value of type '!geo.box', which has no tangents}}
+  %box = probe.box %d
+  // expected-error @below {{a value of type '!probe.box', which has no tangents}}
   // expected-note @below {{TangentTypeInterface}}
-  %boxes = tensor.from_elements %box, %box : tensor<2x!geo.box>
-  %read = tensor.extract %boxes[%i] : tensor<2x!geo.box>
-  %y = geo.unbox %read
+  %boxes = tensor.from_elements %box, %box : tensor<2x!probe.box>
+  %read = tensor.extract %boxes[%i] : tensor<2x!probe.box>
+  %y = probe.unbox %read
   %y0, %dy = tad.unpack_dual %y level 1 : f64
   return %dy : f64
 }
@@ -52,11 +52,11 @@ func.func @in_tensor(%x: f64, %t: f64, %i: index) -> f64 {
 // For jvpLinear, a complex operand beside a float is a coefficient.
 // CHECK-LABEL: func @coefficient
 // CHECK-SAME: %{{.*}}: f64, %[[TANGENT:.*]]: f64, %[[WEIGHT:.*]]: complex<f64>
-// CHECK: %[[RESULT:.*]] = geo.weigh %[[TANGENT]], %[[WEIGHT]]
+// CHECK: %[[RESULT:.*]] = probe.weigh %[[TANGENT]], %[[WEIGHT]]
 // CHECK: return %[[RESULT]]
 func.func @coefficient(%x: f64, %t: f64, %weight: complex<f64>) -> f64 {
   %d = tad.make_dual %x, %t level 1 : f64
-  %y = geo.weigh %d, %weight
+  %y = probe.weigh %d, %weight
   %y0, %dy = tad.unpack_dual %y level 1 : f64
   return %dy : f64
 }
@@ -65,9 +65,9 @@ func.func @coefficient(%x: f64, %t: f64, %weight: complex<f64>) -> f64 {
 
 func.func @active_coefficient(%x: f64, %weight: complex<f64>) -> f64 {
   %d = tad.make_dual %weight, %weight level 1 : complex<f64>
-  // expected-error @below {{'geo.weigh' op has no derivative rule}}
+  // expected-error @below {{'probe.weigh' op has no derivative rule}}
   // expected-note @below {{complex numbers}}
-  %y = geo.weigh %x, %d
+  %y = probe.weigh %x, %d
   %y0, %dy = tad.unpack_dual %y level 1 : f64
   return %dy : f64
 }
