@@ -1,4 +1,5 @@
 #include "tensorad-c/TensorAD.h"
+#include "Derive.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Pipelines/Differentiate.h"
 #include "tensorad/Pipelines/Pipelines.h"
@@ -25,16 +26,25 @@ MlirDialectHandle mlirGetDialectHandle__tad__() {
 
 void mlirTadRegisterPasses() { registerTensorADPasses(); }
 
+FailureOr<DeriveOptions> tad::parseDeriveOptionsFor(func::FuncOp function,
+                                                    StringRef text) {
+  llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
+  if (!options)
+    return emitError(function.getLoc(), toString(options.takeError()));
+  if (!options->function.empty() && options->function != function.getSymName())
+    return emitError(function.getLoc(), "function=")
+           << options->function << " does not name @" << function.getSymName();
+  options->function = function.getSymName();
+  return *options;
+}
+
 static FailureOr<func::FuncOp> differentiateOp(Operation *op, StringRef text) {
   auto function = dyn_cast<func::FuncOp>(op);
   if (!function)
     return op->emitOpError("cannot be differentiated: it is not a func.func");
-  llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
-  if (!options)
-    return emitError(op->getLoc(), toString(options.takeError()));
-  if (!options->function.empty() && options->function != function.getSymName())
-    return emitError(op->getLoc(), "function=")
-           << options->function << " does not name @" << function.getSymName();
+  FailureOr<DeriveOptions> options = parseDeriveOptionsFor(function, text);
+  if (failed(options))
+    return failure();
   return differentiate(function, *options);
 }
 

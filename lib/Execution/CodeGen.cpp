@@ -131,13 +131,19 @@ translate(func::FuncOp function, const CompileOptions &options,
   registerLLVMDialectTranslation(*context);
   registerOpenMPDialectTranslation(*context);
 
-  DiagnosticCollector diagnostics(context, options.sources);
+  std::optional<DiagnosticCollector> diagnostics;
+  if (options.collectDiagnostics)
+    diagnostics.emplace(context, options.sources);
+  auto takeError = [&] {
+    return diagnostics ? diagnostics->takeError()
+                       : llvm::make_error<DiagnosticError>("");
+  };
   OwningOpRef<ModuleOp> module = original.clone();
   auto entry = module->lookupSymbol<func::FuncOp>(function.getSymName());
   renameReservedSymbols(*module);
   StringRef name = entry.getSymName();
   if (failed(lowerCallGraph(*module, entry, options.backEnd)))
-    return diagnostics.takeError();
+    return takeError();
 
   (*module)->setAttr(
       "llvm.data_layout",
@@ -148,7 +154,7 @@ translate(func::FuncOp function, const CompileOptions &options,
   std::unique_ptr<llvm::Module> translated =
       translateModuleToLLVMIR(*module, llvmContext);
   if (!translated)
-    return diagnostics.takeError();
+    return takeError();
   addEntryPoint(*translated, translated->getFunction(name));
   return translated;
 }
@@ -167,7 +173,8 @@ std::vector<std::string> ObjectFile::getSupportLibraries() const {
 }
 
 llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
-                                          const CompileOptions &options) {
+                                          const CompileOptions &options,
+                                          StringRef entryName) {
   auto machine = createTargetMachine(options.backEnd);
   if (!machine)
     return machine.takeError();
@@ -175,6 +182,7 @@ llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
   auto module = translate(function, options, **machine, llvmContext);
   if (!module)
     return module.takeError();
+  (*module)->getFunction(entryPointName)->setName(entryName);
   optimize(**module, **machine);
 
   ObjectFile object;

@@ -9,7 +9,7 @@
 
 namespace mlir::tad {
 
-/// The one symbol that the object defines, an `EntryPoint`.
+/// The usual name of the one symbol that an object defines, an `EntryPoint`.
 constexpr StringRef entryPointName = "tensorad_entry";
 
 struct ObjectFile {
@@ -22,7 +22,8 @@ struct ObjectFile {
 };
 
 llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
-                                          const CompileOptions &options);
+                                          const CompileOptions &options,
+                                          StringRef entryName = entryPointName);
 
 } // namespace mlir::tad
 

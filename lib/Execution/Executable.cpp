@@ -44,7 +44,7 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
   llvm::Expected<ObjectFile> object = generateObject(function, options);
   if (!object)
     return object.takeError();
-  auto code = loadObject(std::move(*object), options.sharedLibraries);
+  auto code = loadObject(std::move(*object), options);
   if (!code)
     return code.takeError();
   return Executable(

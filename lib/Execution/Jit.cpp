@@ -50,13 +50,15 @@ openLibraries(std::vector<std::string> paths, const ObjectFile &object) {
 }
 
 static llvm::Expected<llvm::StringMap<void *>>
-resolve(const ObjectFile &object, ArrayRef<std::string> paths) {
-  auto libraries = openLibraries(paths, object);
+resolve(const ObjectFile &object, const CompileOptions &options) {
+  auto libraries = openLibraries(options.sharedLibraries, object);
   if (!libraries)
     return libraries.takeError();
   llvm::StringMap<void *> symbols = getRuntimeSymbols();
   for (const std::string &name : object.imports) {
     void *&address = symbols[name];
+    if (!address)
+      address = options.symbols.lookup(name);
     for (DynamicLibrary &library : *libraries)
       if (!address)
         address = library.getAddressOfSymbol(name.c_str());
@@ -70,8 +72,8 @@ resolve(const ObjectFile &object, ArrayRef<std::string> paths) {
 }
 
 llvm::Expected<LoadedCode> loadObject(ObjectFile object,
-                                      ArrayRef<std::string> libraries) {
-  auto symbols = resolve(object, libraries);
+                                      const CompileOptions &options) {
+  auto symbols = resolve(object, options);
   if (!symbols)
     return symbols.takeError();
   std::shared_ptr<orc::LLJIT> jit;

@@ -13,10 +13,10 @@ struct LoadedCode {
   std::shared_ptr<void> owner;
 };
 
-/// Resolves imports from the runtime, `libraries`, SLEEF, OpenMP and the
-/// process, in that order.
+/// Resolves imports from the runtime, the symbols and libraries of `options`,
+/// SLEEF, OpenMP and the process, in that order.
 llvm::Expected<LoadedCode> loadObject(ObjectFile object,
-                                      ArrayRef<std::string> libraries);
+                                      const CompileOptions &options);
 
 } // namespace mlir::tad
 

@@ -4,7 +4,7 @@ set(sources Call.cpp HalfFloat.cpp Invocation.cpp Pool.cpp)
 # Its loops have a few trips each, so setting up vectors would cost more than it saves.
 set_source_files_properties(Invocation.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-tree-vectorize;-fno-unroll-loops")
-add_library(TensorADRuntime STATIC ${sources} Fork.cpp)
+add_library(TensorADRuntime STATIC ${sources} Fork.cpp Strided.cpp)
 target_include_directories(TensorADRuntime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(TensorADRuntime PRIVATE Threads::Threads)

@@ -11,3 +11,6 @@ target_link_libraries(gradient-c PRIVATE TensorAD::CAPI)
 
 add_executable(show show.cpp)
 target_link_libraries(show PRIVATE TensorAD::Arrays)
+
+add_executable(run run.c)
+target_link_libraries(run PRIVATE TensorAD::CAPIExecution)

@@ -8,6 +8,7 @@
 #include "tensorad/Runtime/Function.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <vector>
 
@@ -54,6 +55,11 @@ struct CompileOptions {
   std::vector<std::string> sharedLibraries;
   /// The program's text, for quoting in diagnostics.
   llvm::SourceMgr *sources = nullptr;
+  /// The addresses of external functions. They come before `sharedLibraries`.
+  llvm::StringMap<void *> symbols = {};
+  /// If false, diagnostics go to the context's handlers, and the error of a
+  /// failed pass is a `DiagnosticError` without a message.
+  bool collectDiagnostics = true;
 };
 
 /// Compiled code. Arguments and results lie in fields of eight bytes: one for a

@@ -43,7 +43,8 @@ def layer_of(file):
     if file.is_relative_to(PUBLIC):
         mirror = LIB / file.relative_to(PUBLIC)
         file = next(mirror.parent.rglob(f"{file.stem}.cpp"), mirror)
-    return next((layer for layer in LAYERS if file.is_relative_to(LIB / layer)), None)
+    layers = [layer for layer in LAYERS if file.is_relative_to(LIB / layer)]
+    return max(layers, key=len, default=None)
 
 
 def includes(file):

@@ -1,9 +1,9 @@
 #include "Buffer.h"
 #include "Errors.h"
+#include "Runtime/Strided.h"
 #include "tensorad/Runtime/Runtime.h"
 
 #include <cassert>
-#include <cstring>
 
 namespace tensorad::detail {
 
@@ -22,24 +22,8 @@ void copyStrided(const Type &type, const void *from, const Shape &fromStrides,
   assert(std::ssize(fromStrides) == type.rank() &&
          std::ssize(toStrides) == type.rank() &&
          "expected a stride for each axis");
-  if (type.numel() == 0)
-    return;
-  // The trailing axes that are dense on both sides are copied at once.
-  int64_t rank = type.rank(), run = 1;
-  while (rank > 0 && fromStrides[rank - 1] == run && toStrides[rank - 1] == run)
-    run *= type.shape[--rank];
-  auto width = static_cast<int64_t>(byteWidth(type.dtype));
-  auto copy = [&](auto &self, int64_t axis, const char *source,
-                  char *target) -> void {
-    if (axis == rank) {
-      std::memcpy(target, source, run * width);
-      return;
-    }
-    for (int64_t i = 0; i < type.shape[axis]; ++i)
-      self(self, axis + 1, source + (i * fromStrides[axis] * width),
-           target + (i * toStrides[axis] * width));
-  };
-  copy(copy, 0, static_cast<const char *>(from), static_cast<char *>(to));
+  runtime::copyStrided(byteWidth(type.dtype), type.shape, from,
+                       fromStrides.data(), to, toStrides.data());
 }
 
 } // namespace tensorad::detail

@@ -1,0 +1,176 @@
+// Compiles and calls for the C API, and turns each error into a diagnostic.
+
+#include "CAPI/Derive.h"
+#include "Descriptors.h"
+#include "Options.h"
+#include "tensorad/Execution/Errors.h"
+#include "tensorad/Pipelines/Pipelines.h"
+#include "tensorad/Runtime/Fork.h"
+#include "tensorad/Runtime/Runtime.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Wrap.h"
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+namespace {
+/// What an `MlirTadExecutable` holds.
+struct HostExecutable {
+  Executable executable;
+  FunctionType type;
+  Location loc;
+  /// The places that an error at run time may name. They are kept because
+  /// making one is not thread-safe in a context without multithreading.
+  std::vector<FileLineColLoc> places;
+};
+} // namespace
+
+DEFINE_C_API_PTR_METHODS(MlirTadExecutable, HostExecutable)
+
+static std::vector<FileLineColLoc> collectPlaces(Operation *root) {
+  DenseSet<Location> seen;
+  std::vector<FileLineColLoc> places;
+  root->walk([&](Operation *op) {
+    auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+    if (place && seen.insert(place).second)
+      places.push_back(place);
+  });
+  return places;
+}
+
+/// Emits `error` at the one of `places` that it starts with, or else at `loc`.
+/// An error without a message has been emitted already.
+static LogicalResult emit(llvm::Error error, Location loc,
+                          ArrayRef<FileLineColLoc> places = {}) {
+  if (!error)
+    return success();
+  std::string text = toString(std::move(error));
+  StringRef message = text;
+  for (FileLineColLoc place : places) {
+    StringRef rest = message;
+    if (rest.consume_front(place.getFilename()) &&
+        rest.consume_front(
+            llvm::formatv(":{0}:{1}: ", place.getLine(), place.getColumn())
+                .str()))
+      return emit(llvm::createStringError(rest), place);
+  }
+  message.consume_front("error: ");
+  return message.empty() ? failure() : emitError(loc, Twine(message));
+}
+
+/// Adds the derivatives of `options` to the module of `function`, and returns
+/// the last. They are still levels, so their arguments' sizes get compared.
+static FailureOr<func::FuncOp> addDerivatives(func::FuncOp function,
+                                              const HostOptions &options,
+                                              BackEndOptions &backEnd) {
+  for (StringRef text : options.derivatives) {
+    FailureOr<DeriveOptions> derive = parseDeriveOptionsFor(function, text);
+    if (failed(derive))
+      return failure();
+    if (derive->strongZeros != StrongZeros::On)
+      backEnd.strongZeros = derive->strongZeros;
+    FailureOr<func::FuncOp> derivative =
+        addDerivative(cast<ModuleOp>(function->getParentOp()), *derive);
+    if (failed(derivative))
+      return failure();
+    function = *derivative;
+  }
+  return function;
+}
+
+/// Returns null on failure. `noexcept` keeps `std::bad_alloc` from unwinding
+/// into the host.
+static HostExecutable *compile(Operation *op,
+                               const HostOptions &host) noexcept {
+  tensorad::runtime::ForkGuard guard;
+  auto fail = [&](llvm::Error error) {
+    (void)emit(std::move(error), op->getLoc());
+    return nullptr;
+  };
+  auto module = dyn_cast_if_present<ModuleOp>(op->getParentOp());
+  if (!isa<func::FuncOp>(op) || !module)
+    return fail(makeError("'{0}' op cannot be compiled: it is not a func.func "
+                          "in a module",
+                          op->getName()));
+  llvm::Expected<CompileOptions> options = host.getCompileOptions();
+  if (!options)
+    return fail(options.takeError());
+  registerTensorAD(*op->getContext());
+  if (failed(verify(module)))
+    return nullptr;
+
+  OwningOpRef<ModuleOp> copy;
+  if (!host.derivatives.empty()) {
+    copy = module.clone();
+    op = copy->lookupSymbol(SymbolTable::getSymbolName(op));
+  }
+  FailureOr<func::FuncOp> function =
+      addDerivatives(cast<func::FuncOp>(op), host, options->backEnd);
+  if (failed(function))
+    return nullptr;
+  auto executable = Executable::compile(*function, *options);
+  if (!executable)
+    return fail(executable.takeError());
+  return new HostExecutable{std::move(*executable), function->getFunctionType(),
+                            op->getLoc(), collectPlaces(module)};
+}
+
+static LogicalResult invoke(const HostExecutable &host, intptr_t numArguments,
+                            void *const *arguments, intptr_t numResults,
+                            void *const *results) noexcept {
+  const Signature &signature = host.executable.getSignature();
+  if (numArguments != std::ssize(signature.arguments) ||
+      numResults != std::ssize(signature.results))
+    return emitError(host.loc, "@")
+           << signature.name << " needs "
+           << pluralize(signature.arguments.size(), "argument") << " and "
+           << pluralize(signature.results.size(), "result") << ", but got "
+           << numArguments << " and " << numResults;
+  if ((numArguments > 0 && !arguments) || (numResults > 0 && !results))
+    return emitError(host.loc, "the array of arguments or of results is null");
+  return emit(callOnDescriptors(host.executable, arguments, results), host.loc,
+              host.places);
+}
+
+MlirTadExecutable mlirTadExecutableCreate(MlirOperation function,
+                                          MlirTadCompileOptions options) {
+  if (mlirOperationIsNull(function))
+    return {nullptr};
+  return wrap(compile(unwrap(function), options.ptr
+                                            ? HostOptions::unwrap(options)
+                                            : HostOptions()));
+}
+
+void mlirTadExecutableDestroy(MlirTadExecutable executable) {
+  delete unwrap(executable);
+}
+
+MlirType mlirTadExecutableGetType(MlirTadExecutable executable) {
+  return wrap(executable.ptr ? unwrap(executable)->type : Type());
+}
+
+bool mlirTadExecutableIsArgumentDonated(MlirTadExecutable executable,
+                                        intptr_t pos) {
+  if (mlirTadExecutableIsNull(executable))
+    return false;
+  const auto &slots = unwrap(executable)->executable.getSignature().arguments;
+  return pos >= 0 && pos < std::ssize(slots) && slots[pos].isDonated;
+}
+
+MlirLogicalResult mlirTadExecutableInvoke(MlirTadExecutable executable,
+                                          intptr_t numArguments,
+                                          void *const *arguments,
+                                          intptr_t numResults,
+                                          void *const *results) {
+  if (mlirTadExecutableIsNull(executable))
+    return mlirLogicalResultFailure();
+  return wrap(invoke(*unwrap(executable), numArguments, arguments, numResults,
+                     results));
+}
+
+void mlirTadFree(void *allocated) { tensorad_pool_free(allocated); }
+
+void mlirTadTrimMemory() { tensorad_pool_trim(); }
