@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -39,6 +40,10 @@ void splitSharedSuccessor(RewriterBase &rewriter, cf::CondBranchOp op);
 
 /// After bufferization, casts what `op` yields to the types of its results.
 void castYieldsToResultTypes(scf::IfOp op);
+
+/// If `op`, which bufferization made, takes a view with gaps for a contiguous
+/// buffer, makes it a copy.
+void copyViewWithGaps(memref::CastOp op);
 
 /// Whether `op` is a loop or a branch on tensors that cannot be bufferized
 /// until it is written with `scf.for` and `scf.if`.

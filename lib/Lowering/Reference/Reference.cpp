@@ -132,10 +132,17 @@ static LogicalResult bufferize(ModuleOp module) {
   options.allowReturnAllocsFromLoops = true;
   options.setFunctionBoundaryTypeConversion(
       bufferization::LayoutMapOption::IdentityLayoutMap);
+  // A program's own cast is its promise about the layout.
+  DenseSet<Operation *> ownCasts;
+  module.walk([&](memref::CastOp cast) { ownCasts.insert(cast); });
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
   dropAccessAttributes(module);
+  module.walk([&](memref::CastOp cast) {
+    if (!ownCasts.contains(cast))
+      workarounds::copyViewWithGaps(cast);
+  });
   module.walk(workarounds::castYieldsToResultTypes);
   workarounds::expandAmbiguousSubviews(module);
   return success();

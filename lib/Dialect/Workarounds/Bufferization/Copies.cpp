@@ -175,3 +175,31 @@ void workarounds::copyGlobalValue(RewriterBase &rewriter, Operation *op) {
   Value loaded = rewriter.clone(*op)->getResult(0);
   rewriter.replaceOp(op, createCopy(rewriter, op->getLoc(), loaded));
 }
+
+/// A view is cast to the identity layout unless that makes a dynamic stride
+/// static. But the strides of that layout follow from its sizes, so where those
+/// are dynamic a callee reads the gaps between this view's rows:
+///
+///   memref.cast %view : memref<?x?xf64, strided<[4, 1]>> to memref<?x?xf64>
+///
+/// Reproducer: Bufferization/view-with-gaps.mlir
+void workarounds::copyViewWithGaps(memref::CastOp op) {
+  Value view = op.getSource();
+  while (auto cast = view.getDefiningOp<memref::CastOp>())
+    view = cast.getSource();
+  auto from = dyn_cast<MemRefType>(view.getType());
+  auto to = dyn_cast<MemRefType>(op.getType());
+  if (!from || !to || from.getLayout().isIdentity() ||
+      !to.getLayout().isIdentity() ||
+      !llvm::any_of(to.getStridesAndOffset().first, ShapedType::isDynamic))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  SmallVector<Value> sizes;
+  for (int64_t dim : llvm::seq(to.getRank()))
+    if (to.isDynamicDim(dim))
+      sizes.push_back(memref::DimOp::create(b, view, dim));
+  Value copy = memref::AllocOp::create(b, to, sizes);
+  memref::CopyOp::create(b, op.getSource(), copy);
+  op.replaceAllUsesWith(copy);
+  op.erase();
+}
