@@ -88,7 +88,10 @@ static bool isReserved(StringRef name) {
 void renameReservedSymbols(ModuleOp module) {
   SymbolTable table(module);
   for (auto symbol : module.getOps<SymbolOpInterface>()) {
-    if (symbol.isDeclaration() || !isReserved(symbol.getName()))
+    // An `llvm.func` does not say that it is a declaration.
+    auto function = dyn_cast<FunctionOpInterface>(*symbol);
+    if ((function ? function.isExternal() : symbol.isDeclaration()) ||
+        !isReserved(symbol.getName()))
       continue;
     std::string name = ("defined_" + symbol.getName()).str();
     while (table.lookup(name))
