@@ -7,6 +7,8 @@ tensorad_tablegen(Dialect/RuleInterfaces.td Dialect/RuleInterfaces.cpp.inc -gen-
 tensorad_tablegen(Dialect/IR/TangentTypes.td Dialect/IR/TangentTypes.h.inc -gen-type-interface-decls)
 tensorad_tablegen(Dialect/IR/TangentTypes.td Dialect/IR/TangentTypes.cpp.inc -gen-type-interface-defs)
 
+tensorad_tablegen(Dialect/Transforms/Lifting.td Dialect/Transforms/Lifting.h.inc -gen-pass-decls -name=Lifting)
+
 tensorad_tablegen(Levels/Passes.td Levels/Passes.h.inc -gen-pass-decls -name=Levels)
 
 tensorad_tablegen(Kinds/Passes.td Kinds/Passes.h.inc -gen-pass-decls -name=Kinds)

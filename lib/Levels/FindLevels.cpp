@@ -85,8 +85,8 @@ static LogicalResult noteEntry(InFlightDiagnostic error, Operation *other) {
 }
 
 static InFlightDiagnostic emitUnstructured(Operation *op) {
-  return op->emitOpError("is in another block than its level's entry; run "
-                         "--lift-cf-to-scf on unstructured control flow");
+  return op->emitOpError("is in another block than its level's entry, and the "
+                         "branches between them cannot be lifted to scf");
 }
 
 static LogicalResult checkBackward(BackwardOp op) {

@@ -1,9 +1,12 @@
 #include "tensorad/Levels/Path.h"
+#include "Dialect/Analysis/Walk.h"
 #include "FindLevels.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Dialect/Utils/ErasureListener.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/SetOperations.h"
 
 using namespace mlir;
@@ -140,13 +143,21 @@ static FailureOr<bool> expandOnce(Block &block, Path &path) {
   return !outdated.empty();
 }
 
+static bool passesThroughVectorOp(Block &block, const Path &path) {
+  return anyNested(block.getParentOp(), [&](Operation *op) {
+    return isa_and_nonnull<vector::VectorDialect>(op->getDialect()) &&
+           path.contains(op);
+  });
+}
+
 FailureOr<Path> tad::expandPath(Level &level) {
   while (true) {
     Path path(level);
     FailureOr<bool> expanded = expandOnce(*level.block, path);
     if (failed(expanded))
       return failure();
-    if (!*expanded)
+    if (!*expanded && !(passesThroughVectorOp(*level.block, path) &&
+                        convertVectorsToTensors(*level.block)))
       return path;
     // An exit in a nested block may have been copied.
     if (level.kind != LevelKind::Reverse)

@@ -5,6 +5,7 @@
 #include "tensorad/Dialect/FastMath.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Levels/BatchEngine.h"
 #include "tensorad/Levels/JvpEngine.h"
 #include "tensorad/Levels/Reverse.h"
@@ -23,8 +24,8 @@ bool tad::holdsLevels(Operation *root) {
 LogicalResult tad::checkInlinable(Operation *user, func::FuncOp function) {
   if (!function.getBody().hasOneBlock()) {
     InFlightDiagnostic error = function.front().back().emitOpError(
-        "is unstructured control flow, which no level can pass through; run "
-        "--lift-cf-to-scf first");
+        "is unstructured control flow that cannot be lifted to scf, so no "
+        "level can pass through it");
     if (user->getLoc() != function.getLoc())
       error.attachNote(user->getLoc()) << "the function is called here";
     return error;
@@ -146,6 +147,11 @@ LogicalResult LevelRemover::run(func::FuncOp function) {
           named.insert(callee);
       });
     });
+  }
+  for (Operation *reached : named) {
+    liftLibmCalls(reached);
+    if (failed(liftControlFlow(reached)))
+      return failure();
   }
   for (Operation *callee : llvm::drop_begin(named)) {
     if (failed(run(cast<func::FuncOp>(callee))))

@@ -1,5 +1,6 @@
 #include "Upstream.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Kinds/SignRules.h"
 #include "tensorad/Levels/Passes.h"
@@ -40,6 +41,7 @@ void tad::registerTensorAD(MLIRContext &context) {
 static void registerPassesOnce() {
   registerLevelsPasses();
   registerKindsPasses();
+  registerLiftingPasses();
   registerToLinalgPasses();
   registerBackEndPipelines();
 

@@ -22,6 +22,7 @@ void addPropertyRules(RuleSet &rules);
 void addReshapeRules(RuleSet &rules);
 void addSliceRules(RuleSet &rules);
 void addTapeRules(RuleSet &rules);
+void addVectorRules(RuleSet &rules);
 
 /// The `ExpandRule` of an op that always gives way to its decomposition.
 template <typename Op>

@@ -49,5 +49,6 @@ void tad::registerRules(DialectRegistry &registry) {
     addReshapeRules(rules);
     addSliceRules(rules);
     addTapeRules(rules);
+    addVectorRules(rules);
   });
 }

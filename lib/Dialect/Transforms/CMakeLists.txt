@@ -5,3 +5,6 @@ target_sources(TensorADDialect PRIVATE
   DecomposePacking.cpp
   Simplify.cpp
   Windows.cpp)
+
+add_subdirectory(Lifting)
+add_subdirectory(Vectors)

@@ -30,8 +30,8 @@ LogicalResult tad::checkStorable(Value value) {
 static LogicalResult checkStructured(Operation *op) {
   for (Region &region : op->getRegions())
     if (!region.empty() && !region.hasOneBlock())
-      return op->emitOpError("holds unstructured control flow, which no level "
-                             "can pass through; run --lift-cf-to-scf first");
+      return op->emitOpError("holds unstructured control flow that cannot be "
+                             "lifted to scf, so no level can pass through it");
   return success();
 }
 

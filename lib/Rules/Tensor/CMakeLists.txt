@@ -2,4 +2,5 @@ target_sources(TensorADRules PRIVATE
   Embedding.cpp
   Indexing.cpp
   Reshapes.cpp
-  Slices.cpp)
+  Slices.cpp
+  Vectors.cpp)

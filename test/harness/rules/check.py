@@ -22,8 +22,10 @@ from harness.rules.table import FAMILIES
 CENTER, AHEAD, BEHIND, BATCHINGS = range(4)
 ROWS_IN_A_MODULE = 25
 SECONDS = 300
-# Only ops on 8-bit floats are meant to go the way of -O0, and each on its own.
-UNEXPECTED_FALLBACK = re.compile(r".*the tuned back end cannot compile (?!\S*f8E.*so this op).*")
+# Only ops on 8-bit floats and ops of `vector` are meant to go the way of -O0, and each on its own.
+UNEXPECTED_FALLBACK = re.compile(
+    r".*the tuned back end cannot compile (?!(\S*f8E|this 'vector\.).*so this op).*"
+)
 SLOPE = "the JVP is the slope"
 
 

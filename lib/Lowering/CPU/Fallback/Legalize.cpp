@@ -4,24 +4,19 @@
 #include "Legalize.h"
 
 #include "Dialect/Analysis/Walk.h"
-#include "Dialect/Workarounds/ControlFlow.h"
 #include "Support.h"
-#include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 
-#include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
-#include "mlir/IR/Dominance.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_CPULEGALIZEPASS
@@ -113,43 +108,12 @@ static void replacePoisonTensors(ModuleOp module) {
   });
 }
 
-/// Whether upstream can lift the branches of `region`, without an error.
-static bool canLift(Region &region) {
-  return llvm::all_of(region, [](Block &block) {
-    return isa<cf::BranchOp, cf::CondBranchOp, cf::SwitchOp, func::ReturnOp,
-               scf::YieldOp>(block.back());
-  });
-}
-
-/// Turns `cf` branches into `scf` ops, in the regions that hold tensors.
-///
-///   cf.cond_br %c, ^end(%a), ^end(%b)         %r = scf.if %c { scf.yield %a }
-///   ^end(%r: tensor<4xf32>):            ->         else { scf.yield %b }
+/// Turns `cf` branches into `scf` ops, in the functions that hold tensors.
 static LogicalResult liftBranches(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  SmallVector<Operation *> owners;
-  module.walk([&](Operation *op) {
-    if (isa<func::FuncOp, scf::ExecuteRegionOp>(op) &&
-        llvm::hasNItemsOrMore(op->getRegion(0), 2) &&
-        canLift(op->getRegion(0)) && involvesTensors(op))
-      owners.push_back(op);
+  WalkResult lifted = module.walk([](func::FuncOp function) -> WalkResult {
+    return involvesTensors(function) ? liftControlFlow(function) : success();
   });
-  // Inner regions come first, so no op is erased before its turn.
-  for (Operation *owner : owners) {
-    (void)eraseUnreachableBlocks(rewriter, owner->getRegions());
-    ControlFlowToSCFTransformation lifting;
-    DominanceInfo dominance(owner);
-    if (failed(transformCFGToSCF(owner->getRegion(0), lifting, dominance)))
-      return failure();
-    owner->walk([&](scf::IndexSwitchOp op) {
-      rewriter.setInsertionPoint(op);
-      workarounds::renumberSwitchCases(rewriter, op);
-    });
-    // A value that has moved into an `scf` op is not a valid affine symbol.
-    if (failed(lowerMisplacedAffineOps(owner)))
-      return failure();
-  }
-  return success();
+  return failure(lifted.wasInterrupted());
 }
 
 void decomposeTensorLoops(ModuleOp module) {
@@ -173,7 +137,6 @@ struct Legalize : impl::CpuLegalizePassBase<Legalize> {
     if (failed(liftBranches(module)))
       return signalPassFailure();
     decomposeTensorLoops(module);
-    // Lifting passes poison for a value that a path does not define.
     replacePoisonTensors(module);
   }
 };

@@ -1,11 +1,12 @@
 """The table of rules: at least one row for every op that has one. `row.py` has the notation."""
 
-from . import control, elementwise, generic, named, tad, tensor
+from . import control, elementwise, generic, named, tad, tensor, vector
 
 FAMILIES = {
     "elementwise": elementwise.FLOATS,
     "integers": elementwise.INTEGERS,
     "tensor": tensor.ROWS,
+    "vector": vector.ROWS,
     "named": named.ELEMENTWISE + named.CONTRACTIONS + named.OTHERS,
     "windows": named.CONVOLUTIONS + named.POOLINGS,
     "generic": generic.ROWS,

@@ -1,0 +1,4 @@
+target_sources(TensorADDialect PRIVATE
+  ControlFlow.cpp
+  CountedLoops.cpp
+  LibmCalls.cpp)

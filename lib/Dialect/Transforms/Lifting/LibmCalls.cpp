@@ -1,0 +1,171 @@
+// C and Fortran front ends call libm by name. C reserves those names, so a
+// declaration with the name and the type of one is that function:
+//
+//   %y = call @powf(%x, %p) : (f32, f32) -> f32   ->   %y = math.powf %x, %p
+
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+#include <cmath>
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_LIFTLIBMCALLSPASS
+#include "tensorad/Dialect/Transforms/Lifting.h.inc"
+} // namespace mlir::tad
+
+using namespace mlir;
+using namespace mlir::tad;
+using arith::CmpFPredicate;
+
+static Value createLike(ImplicitLocOpBuilder &b, Value like, double value) {
+  return createScalar(b, b.getLoc(), like.getType(), value);
+}
+
+template <typename Op>
+static Value createOp(ImplicitLocOpBuilder &b, ValueRange x) {
+  return Op::create(b, x.front().getType(), x);
+}
+
+static Value createExp10(ImplicitLocOpBuilder &b, ValueRange x) {
+  return math::PowFOp::create(b, createLike(b, x[0], 10), x[0]);
+}
+
+static Value createFdim(ImplicitLocOpBuilder &b, ValueRange x) {
+  Value isZero = arith::CmpFOp::create(b, CmpFPredicate::OLE, x[0], x[1]);
+  Value difference = arith::SubFOp::create(b, x[0], x[1]);
+  return arith::SelectOp::create(b, isZero, createLike(b, x[0], 0), difference);
+}
+
+/// √(x² + y²), with huge and tiny operands scaled by a power of two. That is
+/// exact, and the factor has no derivative, so each order is right.
+static Value createHypot(ImplicitLocOpBuilder &b, ValueRange x) {
+  Value absX = math::AbsFOp::create(b, x[0]);
+  Value absY = math::AbsFOp::create(b, x[1]);
+  Value larger = arith::MaxNumFOp::create(b, absX, absY);
+  auto compare = [&](CmpFPredicate predicate, double limit) -> Value {
+    return arith::CmpFOp::create(b, predicate, larger,
+                                 createLike(b, larger, limit));
+  };
+  // Squares neither overflow nor vanish between 2^-safe and 2^safe, and the
+  // shift brings all other floats there.
+  auto [safe, shift] =
+      larger.getType().isF32() ? std::pair(59, 88) : std::pair(480, 716);
+  Value isHuge = compare(CmpFPredicate::OGT, std::ldexp(1, safe));
+  Value isTiny = compare(CmpFPredicate::OLT, std::ldexp(1, -safe));
+  auto getFactor = [&](int ifTiny) -> Value {
+    Value up = createLike(b, larger, std::ldexp(1, ifTiny));
+    Value down = createLike(b, larger, std::ldexp(1, -ifTiny));
+    Value one = createLike(b, larger, 1);
+    return arith::SelectOp::create(
+        b, isTiny, up, arith::SelectOp::create(b, isHuge, down, one));
+  };
+  Value factor = getFactor(shift);
+  Value u = arith::MulFOp::create(b, x[0], factor);
+  Value v = arith::MulFOp::create(b, x[1], factor);
+  Value root = math::SqrtOp::create(
+      b, math::FmaOp::create(b, u, u, arith::MulFOp::create(b, v, v)));
+  Value length = arith::MulFOp::create(b, root, getFactor(-shift));
+  // An infinite operand wins even over a NaN.
+  Value isInfinite = compare(CmpFPredicate::OEQ, INFINITY);
+  return arith::SelectOp::create(b, isInfinite, larger, length);
+}
+
+namespace {
+/// A function on doubles. Its twin on floats has an `f` after the name.
+struct LibmFunction {
+  StringLiteral name;
+  unsigned numOperands;
+  Value (*create)(ImplicitLocOpBuilder &, ValueRange);
+};
+} // namespace
+
+static constexpr LibmFunction kFunctions[] = {
+    {"acos", 1, createOp<math::AcosOp>},
+    {"acosh", 1, createOp<math::AcoshOp>},
+    {"asin", 1, createOp<math::AsinOp>},
+    {"asinh", 1, createOp<math::AsinhOp>},
+    {"atan", 1, createOp<math::AtanOp>},
+    {"atan2", 2, createOp<math::Atan2Op>},
+    {"atanh", 1, createOp<math::AtanhOp>},
+    {"cbrt", 1, createOp<math::CbrtOp>},
+    {"ceil", 1, createOp<math::CeilOp>},
+    {"copysign", 2, createOp<math::CopySignOp>},
+    {"cos", 1, createOp<math::CosOp>},
+    {"cosh", 1, createOp<math::CoshOp>},
+    {"erf", 1, createOp<math::ErfOp>},
+    {"erfc", 1, createOp<math::ErfcOp>},
+    {"exp", 1, createOp<math::ExpOp>},
+    {"exp10", 1, createExp10},
+    {"exp2", 1, createOp<math::Exp2Op>},
+    {"expm1", 1, createOp<math::ExpM1Op>},
+    {"fabs", 1, createOp<math::AbsFOp>},
+    {"fdim", 2, createFdim},
+    {"floor", 1, createOp<math::FloorOp>},
+    {"fma", 3, createOp<math::FmaOp>},
+    {"fmax", 2, createOp<arith::MaxNumFOp>},
+    {"fmaximum", 2, createOp<arith::MaximumFOp>},
+    {"fmin", 2, createOp<arith::MinNumFOp>},
+    {"fminimum", 2, createOp<arith::MinimumFOp>},
+    {"fmod", 2, createOp<arith::RemFOp>},
+    {"hypot", 2, createHypot},
+    {"log", 1, createOp<math::LogOp>},
+    {"log10", 1, createOp<math::Log10Op>},
+    {"log1p", 1, createOp<math::Log1pOp>},
+    {"log2", 1, createOp<math::Log2Op>},
+    {"nearbyint", 1, createOp<math::RoundEvenOp>},
+    {"pow", 2, createOp<math::PowFOp>},
+    {"rint", 1, createOp<math::RoundEvenOp>},
+    {"round", 1, createOp<math::RoundOp>},
+    {"roundeven", 1, createOp<math::RoundEvenOp>},
+    {"sin", 1, createOp<math::SinOp>},
+    {"sinh", 1, createOp<math::SinhOp>},
+    {"sqrt", 1, createOp<math::SqrtOp>},
+    {"tan", 1, createOp<math::TanOp>},
+    {"tanh", 1, createOp<math::TanhOp>},
+    {"trunc", 1, createOp<math::TruncOp>}};
+
+/// The function that has the name and the type of `call`, or null.
+static const LibmFunction *findByNameAndType(CallOpInterface call) {
+  auto callee = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
+  if (!callee || call->getNumResults() != 1)
+    return nullptr;
+  StringRef name = callee.getLeafReference();
+  Type type = call->getResult(0).getType();
+  if (!(type.isF64() || (type.isF32() && name.consume_back("f"))) ||
+      llvm::any_of(call.getArgOperands().getTypes(),
+                   [&](Type operand) { return operand != type; }))
+    return nullptr;
+  const auto *found = llvm::find_if(kFunctions, [&](const LibmFunction &f) {
+    return f.name == name && f.numOperands == call.getArgOperands().size();
+  });
+  return found == std::end(kFunctions) ? nullptr : found;
+}
+
+void tad::liftLibmCalls(Operation *root) {
+  SymbolTableCollection symbols;
+  root->walk([&](CallOpInterface call) {
+    const LibmFunction *function = findByNameAndType(call);
+    if (!function || isa<CustomCallOp>(*call))
+      return;
+    auto callee = dyn_cast_if_present<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
+    if (!callee || !callee.isExternal())
+      return;
+    ImplicitLocOpBuilder b(call.getLoc(), call);
+    call->getResult(0).replaceAllUsesWith(
+        function->create(b, call.getArgOperands()));
+    call.erase();
+  });
+}
+
+namespace {
+struct LiftLibmCalls : tad::impl::LiftLibmCallsPassBase<LiftLibmCalls> {
+  void runOnOperation() override { liftLibmCalls(getOperation()); }
+};
+} // namespace
