@@ -7,10 +7,9 @@ option(TENSORAD_INSTALL "Add the rules that install and package" ${PROJECT_IS_TO
 option(TENSORAD_FUZZERS "With the tests, build the parsers' libFuzzer targets" OFF)
 option(TENSORAD_CCACHE "Compile through ccache, if it is installed" OFF)
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-if(NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "TensorAD needs MLIR 22, and found ${LLVM_VERSION}. Set MLIR_DIR.")
-endif()
+find_package(MLIR REQUIRED CONFIG
+  HINTS /usr/lib/llvm-22/lib/cmake/mlir /usr/lib/llvm-23/lib/cmake/mlir)
+include(tools/cmake/MLIRVersion.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -46,7 +46,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # What the CMake package refers to, and what compiled programs load.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libmlir-22-dev, llvm-22-dev, mlir-22-tools, libomp5 | libomp-x.y, libsleef-dev, zlib1g-dev, gcc | c-compiler")
+  string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
+    libmlir-${LLVM_VERSION_MAJOR}-dev llvm-${LLVM_VERSION_MAJOR}-dev mlir-${LLVM_VERSION_MAJOR}-tools
+    "libomp5 | libomp-x.y" libsleef-dev zlib1g-dev "gcc | c-compiler")
   include(CPack)
 endif()
