@@ -13,32 +13,36 @@ usage: tools/dev.sh COMMAND
   lint [FILES]       check C++ with clang-format and clang-tidy, Python with ruff and mypy
   docs               write the manual's generated pages again
   build [TARGETS]    only build
+
+LLVM_MAJOR chooses the release of LLVM and MLIR, LLVM_PREFIX says where it is, and
+BUILD_FOLDER where to build. A folder keeps the release that it was first built with.
 END
 }
 
 preset=default
-folder=build
-llvm=${LLVM_PREFIX:-/usr/lib/llvm-22}
+folder=${BUILD_FOLDER:-build}
+version=${LLVM_MAJOR:-22}
+llvm=${LLVM_PREFIX:-/usr/lib/llvm-$version}
 # Debian's NumPy belongs to Debian's Python, whatever else is on the PATH.
 python=/usr/bin/python3
 [[ -x $python ]] || python=python3
 
-build_packages=(cmake ninja-build ccache clang-22 lld-22 llvm-22-dev libmlir-22-dev
-  mlir-22-tools libsleef-dev zlib1g-dev libgtest-dev)
+build_packages=(cmake ninja-build ccache "clang-$version" "lld-$version" "llvm-$version-dev"
+  "libmlir-$version-dev" "mlir-$version-tools" libsleef-dev zlib1g-dev libgtest-dev)
 # Any version of OpenMP's runtime will do, and Debian's packages of them exclude each other.
 [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libomp.so.5* || -e $llvm/lib/libomp.so.5 ]] ||
   build_packages+=(libomp5)
-test_packages=(llvm-22-tools g++ python3 python3-numpy python3-scipy)
-lint_packages=(clang-format-22 clang-tidy-22 git python3-venv)
+test_packages=("llvm-$version-tools" g++ python3 python3-numpy python3-scipy)
+lint_packages=("clang-format-$version" "clang-tidy-$version" git python3-venv)
 python_linters=(ruff==0.14.0 mypy==1.18.2)
 
 say() { echo "dev.sh: $*" >&2; }
 
 install_packages() {
   if [[ ! -f /etc/debian_version ]]; then
-    if ! hash cmake ninja clang++-22 2>/dev/null || [[ ! -d $llvm ]]; then
+    if ! hash cmake ninja "clang++-$version" 2>/dev/null || [[ ! -d $llvm ]]; then
       say "this is not Debian: install the equivalents of $*"
-      say "then set LLVM_PREFIX to the folder of LLVM and MLIR 22, and run this again"
+      say "then set LLVM_PREFIX to the folder of LLVM and MLIR $version, and run this again"
       exit 1
     fi
     return
@@ -62,7 +66,7 @@ install_packages() {
       say "installing them would remove$conflicts, so nothing was changed"
       say "if you can do without those, run: apt-get install ${missing[*]}"
     else
-      say "could not install them; if this release lacks LLVM 22, see https://apt.llvm.org"
+      say "could not install them; if this release lacks LLVM $version, see https://apt.llvm.org"
     fi
     exit 1
   }
@@ -70,9 +74,10 @@ install_packages() {
 
 build() {
   [[ -f $folder/build.ninja ]] ||
-    cmake --preset $preset --log-level=WARNING -DMLIR_DIR="$llvm/lib/cmake/mlir" >&2
+    cmake --preset $preset -B "$folder" --log-level=WARNING -DMLIR_DIR="$llvm/lib/cmake/mlir" \
+      -DCMAKE_C_COMPILER="clang-$version" -DCMAKE_CXX_COMPILER="clang++-$version" >&2
   # More jobs than cores would only take memory.
-  cmake --build $folder --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@" >&2
+  cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@" >&2
 }
 
 show() {
@@ -86,7 +91,8 @@ show() {
 }
 
 demo() {
-  local run=(build/bin/tensor-run docs/examples/regression.mlir --derive=mode=value_and_grad\ wrt=0,1
+  local run=("$folder/bin/tensor-run" docs/examples/regression.mlir
+    --derive=mode=value_and_grad\ wrt=0,1
     '--input=[0.5,-0.3]' --input=0.1 '--input=[[1,2],[3,-1],[0,1],[-2,0.5]]' '--input=[1,0,1,-1]')
   show "${run[@]}" --check-gradients
   show "${run[@]}" --benchmark
@@ -110,21 +116,22 @@ lint_step() {
 }
 
 lint() {
-  local venv=build/venv status=0
-  if [[ $(cat $venv/linters 2>/dev/null) != "${python_linters[*]}" ]]; then
+  local venv=$folder/venv status=0
+  if [[ $(cat "$venv/linters" 2>/dev/null) != "${python_linters[*]}" ]]; then
     say "installing ${python_linters[*]} into $venv"
-    "$python" -m venv --system-site-packages $venv
-    $venv/bin/pip install --quiet --disable-pip-version-check "${python_linters[@]}"
-    echo "${python_linters[*]}" >$venv/linters
+    "$python" -m venv --system-site-packages "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_linters[@]}"
+    echo "${python_linters[*]}" >"$venv/linters"
   fi
-  files '\.(c|cpp|h)$' "$@" | lint_step clang-format clang-format-22 --dry-run --Werror || status=1
-  files '\.py$' "$@" | lint_step ruff $venv/bin/ruff check --quiet || status=1
-  files '\.py$' "$@" | lint_step ruff-format $venv/bin/ruff format --quiet --diff || status=1
-  files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy $venv/bin/mypy || status=1
+  files '\.(c|cpp|h)$' "$@" |
+    lint_step clang-format "clang-format-$version" --dry-run --Werror || status=1
+  files '\.py$' "$@" | lint_step ruff "$venv/bin/ruff" check --quiet || status=1
+  files '\.py$' "$@" | lint_step ruff-format "$venv/bin/ruff" format --quiet --diff || status=1
+  files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy "$venv/bin/mypy" || status=1
   # This build knows nothing of the fuzzers, nor of two examples that are projects of their own.
   files '\.cpp$' "$@" | sed -E '\,^(docs/examples/(compiler|host)|test/Fuzz/Parsers)/,d' |
     lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
-    clang-tidy-22 -p build --quiet || status=1
+    "clang-tidy-$version" -p "$folder" --quiet || status=1
   return $status
 }
 
@@ -143,18 +150,18 @@ demo)
 docs)
   install_packages "${build_packages[@]}" python3
   build tensor-opt
-  "$python" tools/reference.py --build build --llvm "$llvm"
+  "$python" tools/reference.py --build "$folder" --llvm "$llvm"
   ;;
 test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   build
-  "$llvm/bin/lit" --succinct --verbose build/test "$@"
+  "$llvm/bin/lit" --succinct --verbose "$folder/test" "$@"
   ;;
 sanitize)
-  install_packages "${build_packages[@]}" "${test_packages[@]}" libclang-rt-22-dev
-  preset=sanitize folder=build-sanitize
+  install_packages "${build_packages[@]}" "${test_packages[@]}" "libclang-rt-$version-dev"
+  preset=sanitize folder+=-sanitize
   build
-  "$llvm/bin/lit" --succinct --verbose $folder/test "$@"
+  "$llvm/bin/lit" --succinct --verbose "$folder/test" "$@"
   ;;
 lint)
   install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
