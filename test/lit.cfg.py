@@ -26,7 +26,11 @@ if "-fsanitize" in config.cxx_flags:
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"
 if config.has_fuzzers:
     config.available_features.add("fuzzers")
+# An MLIR that is newer than all that are tested is expected to behave as the newest does.
+release = min(config.mlir_version, config.newest_mlir_version)
+config.available_features.add(f"mlir{release}")
 config.substitutions += [
+    ("%check_release", f"--check-prefixes=CHECK,MLIR{release} --allow-unused-prefixes"),
     ("%build", str(build)),
     ("%cmake", f'"{config.cmake}"'),
     ("%plugin", str(build / "lib" / "TensorADPlugin.so")),

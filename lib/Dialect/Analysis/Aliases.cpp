@@ -1,4 +1,5 @@
 #include "Aliases.h"
+#include "Dialect/IR/Compatibility.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -41,8 +42,7 @@ bool Aliases::joinAlongControlFlow(Operation *op) {
       classes.unionSets(a.getAsOpaquePointer(), b.getAsOpaquePointer());
   };
   if (auto branch = dyn_cast<RegionBranchOpInterface>(op)) {
-    RegionBranchSuccessorMapping mapping;
-    branch.getSuccessorOperandInputMapping(mapping);
+    RegionBranchSuccessorMapping mapping = compat::getForwardedOperands(branch);
     for (auto &[operand, inputs] : mapping)
       for (Value input : inputs)
         join(operand->get(), input);

@@ -1,4 +1,5 @@
 #include "tensorad/Dialect/Dependence.h"
+#include "Dialect/IR/Compatibility.h"
 #include "MemoryDependence.h"
 #include "tensorad/Dialect/Calls.h"
 
@@ -74,8 +75,7 @@ bool tad::mayAccessGlobal(Operation *op) {
 /// The conditions and bounds of `op`: the operands, its own and its
 /// terminators', that it does not forward.
 static SmallVector<Value> getControls(RegionBranchOpInterface op) {
-  RegionBranchSuccessorMapping mapping;
-  op.getSuccessorOperandInputMapping(mapping);
+  RegionBranchSuccessorMapping mapping = compat::getForwardedOperands(op);
   SmallVector<Value> controls;
   auto addFrom = [&](Operation &user) {
     for (OpOperand &operand : user.getOpOperands())
@@ -149,8 +149,7 @@ private:
   }
 
   void addControlFlow(RegionBranchOpInterface op) {
-    RegionBranchSuccessorMapping mapping;
-    op.getSuccessorOperandInputMapping(mapping);
+    RegionBranchSuccessorMapping mapping = compat::getForwardedOperands(op);
     for (auto &[operand, inputs] : mapping)
       for (Value input : inputs)
         connect(operand->get(), input, op);

@@ -1,6 +1,7 @@
 // Verifiers and folds of the chain-rule product, custom calls, checkpoints and
 // tapes.
 
+#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Dialect/IR/Matchers.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/StrongZeros.h"
@@ -104,7 +105,7 @@ void CheckpointOp::getSuccessorRegions(
   if (point.isParent())
     successors.emplace_back(&getRegion());
   else
-    successors.emplace_back(getOperation(), getOperation()->getResults());
+    successors.push_back(compat::getExitSuccessor(getOperation()));
 }
 
 LogicalResult CheckpointOp::verify() {

@@ -1,9 +1,10 @@
-// Dozens of MLIR 22's canonicalizations and folds change what a program
+// Dozens of MLIR's canonicalizations and folds change what a program
 // computes, so none runs unless it is listed here.
 // test/Dialect/Transforms/Chosen applies each one, compares the numbers, and
 // fails for a name that matches no pattern or several.
 
 #include "tensorad/Dialect/ChosenRewrites.h"
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/Ops.h"
 
@@ -59,8 +60,11 @@ static constexpr Choice kChoices[] = {
     {"arith", "xori", "XOrINotCmpI"},
     {"arith", "select",
      "RedundantSelectTrue RedundantSelectFalse SelectNotCond"},
+#if !TENSORAD_FIXED_IN(23)
+    // The fix moved these two into the ops' folds.
     {"arith", "index_cast", "IndexCastOfIndexCast", castsThroughWideType},
     {"arith", "index_castui", "IndexCastUIOfIndexCastUI", castsThroughWideType},
+#endif
     {"arith", "index_cast", "IndexCastOfExtSI"},
 
     {"bufferization", "to_buffer", "ToBufferToTensorFolding"},
@@ -86,19 +90,27 @@ static constexpr Choice kChoices[] = {
     {"math", "sin cos tan sinh cosh tanh", "fold"},
     {"math", "asin acos atan asinh acosh atanh", "fold"},
 
-    {"scf", "for if while index_switch execute_region",
+    {"scf", "if while index_switch execute_region",
      "RemoveDuplicateSuccessorInputUses "
      "RemoveDeadRegionBranchOpSuccessorInputs"},
-    {"scf", "for while index_switch execute_region",
+    {"scf", "while index_switch execute_region",
      "MakeRegionBranchOpSuccessorInputsDead"},
-    {"scf", "for", "SimplifyTrivialLoops", hasRightTripCount},
+    {"scf", "for",
+     "RemoveDuplicateSuccessorInputUses "
+     "RemoveDeadRegionBranchOpSuccessorInputs "
+     "MakeRegionBranchOpSuccessorInputsDead",
+     hasRightTripCount},
+    {"scf", "for", compat::getInliningPattern("SimplifyTrivialLoops"),
+     hasRightTripCount},
+    {"scf", "if", compat::getInliningPattern("RemoveStaticCondition")},
     {"scf", "if",
      "fold CombineIfs ConditionPropagation RemoveEmptyElseBranch "
-     "RemoveStaticCondition ReplaceIfYieldWithConditionOrValue"},
+     "ReplaceIfYieldWithConditionOrValue"},
     {"scf", "if", "ConvertTrivialIfToSelect", hasStaticShapes},
     {"scf", "while", "WhileConditionTruth WhileOpAlignBeforeArgs"},
-    {"scf", "index_switch", "FoldConstantCase"},
-    {"scf", "execute_region", "SingleBlockExecuteInliner"},
+    {"scf", "index_switch", compat::getInliningPattern("FoldConstantCase")},
+    {"scf", "execute_region",
+     compat::getInliningPattern("SingleBlockExecuteInliner")},
 
     {"tensor", "cast collapse_shape expand_shape reshape concat", "fold"},
     {"tensor", "dim rank extract_slice insert_slice splat", "fold"},

@@ -1,5 +1,6 @@
 // `linalg.pack` and `linalg.unpack`, as reshapes or else as gathers.
 
+#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -12,6 +13,7 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+#if !TENSORAD_FIXED_IN(23)
 /// For each outer dimension of the packed tensor, the dimension of the unpacked
 /// tensor, of type `plain`, that it comes from.
 static SmallVector<int64_t> getOuterOrder(auto op, ShapedType plain) {
@@ -51,10 +53,8 @@ replaceByGather(RewriterBase &rewriter, auto op,
   rewriter.replaceOp(op, castTo(rewriter, loc, result, type));
 }
 
-LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
+static LogicalResult gather(RewriterBase &rewriter, linalg::PackOp op) {
   RankedTensorType plain = op.getSourceType();
-  if (canReshape(op, plain, op.getDestType()))
-    return linalg::lowerPack(rewriter, op);
   Location loc = op.getLoc();
   SmallVector<Value> tiles =
       getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
@@ -88,14 +88,8 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
   return success();
 }
 
-LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
+static LogicalResult gather(RewriterBase &rewriter, linalg::UnPackOp op) {
   RankedTensorType plain = op.getDestType();
-  // Upstream's shortcut for a single tile, a plain slice, is turned off: it
-  // takes the tiled dimensions to be the last, whatever `inner_dims_pos` says.
-  // Reproducer: Linalg/unpack-one-tile.mlir
-  if (canReshape(op, plain, op.getSourceType()))
-    return linalg::lowerUnPack(rewriter, op,
-                               /*lowerUnpadLikeWithExtractSlice=*/false);
   Location loc = op.getLoc();
   SmallVector<Value> tiles =
       getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
@@ -110,4 +104,29 @@ LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
     return Value(tensor::ExtractOp::create(b, loc, op.getSource(), position));
   });
   return success();
+}
+#endif
+
+LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
+  if (!op.hasPureTensorSemantics())
+    return op.emitOpError("is supported only on tensors");
+#if !TENSORAD_FIXED_IN(23)
+  if (!canReshape(op, op.getSourceType(), op.getDestType()))
+    return gather(rewriter, op);
+#endif
+  return linalg::lowerPack(rewriter, op);
+}
+
+LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
+  if (!op.hasPureTensorSemantics())
+    return op.emitOpError("is supported only on tensors");
+#if !TENSORAD_FIXED_IN(23)
+  if (!canReshape(op, op.getDestType(), op.getSourceType()))
+    return gather(rewriter, op);
+#endif
+  // Upstream's shortcut for a single tile, a plain slice, is turned off: it
+  // takes the tiled dimensions to be the last, whatever `inner_dims_pos` says.
+  // Reproducer: Linalg/unpack-one-tile.mlir
+  return linalg::lowerUnPack(rewriter, op,
+                             /*lowerUnpadLikeWithExtractSlice=*/false);
 }

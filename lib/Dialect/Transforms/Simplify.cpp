@@ -3,6 +3,7 @@
 // loop-carried values.
 
 #include "tensorad/Dialect/Simplify.h"
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
@@ -108,8 +109,8 @@ static DenseSet<Value> findLiveValues(Operation *root) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     auto branch = dyn_cast<RegionBranchOpInterface>(op);
     if (branch && op != root) {
-      RegionBranchSuccessorMapping mapping;
-      branch.getSuccessorOperandInputMapping(mapping);
+      RegionBranchSuccessorMapping mapping =
+          compat::getForwardedOperands(branch);
       for (auto &[operand, inputs] : mapping) {
         forwarded.insert(operand);
         for (Value input : inputs)

@@ -5,6 +5,7 @@
 // Reproducer: Canonicalization/passes-fold.mlir
 
 #include "LoopsToLLVM.h"
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/MemRef.h"
 #include "Dialect/Workarounds/Vector.h"
@@ -100,7 +101,7 @@ static RewritePatternSet getLateExpansions(MLIRContext *context) {
   populateVectorMaskOpLoweringPatterns(patterns);
   populateVectorMaskMaterializationPatterns(patterns,
                                             /*force32BitVectorIndices=*/false);
-  populateVectorMultiReductionLoweringPatterns(
+  compat::populateMultiReductionPatterns(
       patterns, VectorMultiReductionLowering::InnerReduction);
   populateVectorInsertExtractStridedSliceTransforms(patterns);
   populateVectorRankReducingFMAPattern(patterns);

@@ -3,6 +3,7 @@
 // compares every pair.
 
 #include "Deallocations.h"
+#include "Dialect/IR/Compatibility.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -88,8 +89,8 @@ static DenseSet<Value> findPossiblyTrueFlags(ModuleOp module) {
       derive(op->getResults(), dealloc.getConditions());
     if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
       return;
-    RegionBranchSuccessorMapping mapping;
-    cast<RegionBranchOpInterface>(op).getSuccessorOperandInputMapping(mapping);
+    RegionBranchSuccessorMapping mapping =
+        tad::compat::getForwardedOperands(cast<RegionBranchOpInterface>(op));
     for (auto &[operand, inputs] : mapping)
       derive(inputs, operand->get());
   });

@@ -1,4 +1,5 @@
 #include "ControlFlow.h"
+#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Dialect/Ops.h"
 
 using namespace mlir;
@@ -41,8 +42,7 @@ LogicalResult tad::jvpControlFlow(RegionBranchOpInterface op,
     return failure();
   // An operand may be forwarded to several block arguments and results. If one
   // of them needs a tangent, all get one.
-  RegionBranchSuccessorMapping destinations;
-  op.getSuccessorOperandInputMapping(destinations);
+  RegionBranchSuccessorMapping destinations = compat::getForwardedOperands(op);
   DenseSet<Value> inputs;
   for (auto &[operand, targets] : destinations)
     if (llvm::any_of(targets,
@@ -116,8 +116,7 @@ LogicalResult tad::batchUniformControlFlow(RegionBranchOpInterface op,
                                            BatchEngine &engine) {
   if (failed(checkStructured(op)))
     return engine.abort();
-  RegionBranchSuccessorMapping destinations;
-  op.getSuccessorOperandInputMapping(destinations);
+  RegionBranchSuccessorMapping destinations = compat::getForwardedOperands(op);
   auto getOperands = [&](Operation *sender) {
     return llvm::map_to_vector(
         sender->getOpOperands(), [&](OpOperand &operand) {

@@ -1,7 +1,8 @@
 """Checks that the workarounds, their reproducers and docs/upstream.md name each other.
 
 A comment in lib says `Reproducer: Folder/name.mlir`. That test says `Workaround: identifier`, and
-either runs TensorAD too or says `Tested by: path`.
+either runs TensorAD too or says `Tested by: path`. If it says `Fixed in: 23`, so do the
+workaround, by `TENSORAD_FIXED_IN(23)`, and the docs.
 """
 
 import re
@@ -12,6 +13,7 @@ from pathlib import Path
 REPRODUCER = re.compile(r"// Reproducer: (\S+)")
 WORKAROUND = re.compile(r"^// Workaround: (\w+)$", re.MULTILINE)
 TESTED_BY = re.compile(r"^// Tested by: (\S+)$", re.MULTILINE)
+FIXED_IN = re.compile(r"^// Fixed in: (\d+)$", re.MULTILINE)
 RUNS_STOCK = re.compile(r"^// RUN: .*\bmlir-opt\b", re.MULTILINE)
 RUNS_OURS = re.compile(r"^// RUN: .*(%expect|tensor-opt|tensor-run)", re.MULTILINE)
 
@@ -40,6 +42,12 @@ def check_reproducer(root, text, sources, row):
             yield f"{identifier} is in no file that names it"
         if not mentions(row, identifier):
             yield f"docs/upstream.md does not list it with {identifier}"
+    releases = FIXED_IN.findall(text)
+    if releases != re.findall(r"\(fixed in (\d+)\)", row):
+        yield "docs/upstream.md disagrees about the release that fixed it"
+    for release in releases:
+        if not any(f"TENSORAD_FIXED_IN({release})" in source for source in sources):
+            yield f"its workaround is still compiled for MLIR {release}"
 
 
 def find_faults(root):
@@ -49,6 +57,8 @@ def find_faults(root):
         if path.suffix not in (".cpp", ".h"):
             continue
         text = path.read_text()
+        if "LLVM_VERSION_M" in text and path.name != "Compatibility.h":
+            yield f"{path} tests MLIR's version, which only Compatibility.h may"
         names = REPRODUCER.findall(text)
         if not names and path.suffix == ".cpp" and "Workarounds" in path.relative_to(root).parts:
             yield f"{path} names no reproducer"

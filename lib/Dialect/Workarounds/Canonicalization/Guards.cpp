@@ -2,6 +2,7 @@
 // comment shows what the rewrite does where its condition does not hold.
 
 #include "Dialect/Analysis/BitWidth.h"
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Dependence.h"
@@ -55,6 +56,7 @@ bool workarounds::hasNoOverflowFlags(Operation *op) {
   return !flagged.hasNoSignedWrap() && !flagged.hasNoUnsignedWrap();
 }
 
+#if !TENSORAD_FIXED_IN(23)
 static unsigned getWidth(Value value) {
   return getStorageBitWidth(getElementTypeOrSelf(value));
 }
@@ -69,6 +71,7 @@ static unsigned getWidth(Value value) {
 bool workarounds::castsThroughWideType(Operation *op) {
   return getWidth(op->getOperand(0)) >= getWidth(op->getResult(0));
 }
+#endif
 
 /// In a `linalg.generic`, an op that only feeds an unused result is erased,
 /// even if it has side effects, as this call may:
@@ -94,11 +97,13 @@ bool workarounds::writesEachElementOnce(Operation *op) {
 }
 
 /// The trip count comes out as 0, and the loop is erased, if the distance
-/// between the bounds overflows their type:
+/// between the bounds is negative as a signed number:
 ///
-///   scf.for %i = -100 to 100 step 50 : i8
+///   %end = arith.addi %begin, %c200 overflow<nuw> : i8
+///   scf.for unsigned %i = %begin to %end step %c1 : i8
 ///
-/// So a count of 0 is believed only if the bounds themselves show it.
+/// So a count of 0 is believed only if the bounds themselves show it. In MLIR
+/// 23 the count also decides where the loop's values flow, for every pattern.
 ///
 /// Reproducer: Canonicalization/trip-count.mlir
 bool workarounds::hasRightTripCount(Operation *op) {
@@ -137,9 +142,13 @@ bool workarounds::hasStaticShapes(Operation *op) {
 ///
 /// Reproducer: Canonicalization/poison-element.mlir
 bool workarounds::hasNoPoisonOperand(Operation *op) {
+#if TENSORAD_FIXED_IN(23)
+  return true;
+#else
   return llvm::none_of(op->getOperands(), [](Value operand) {
     return operand.getDefiningOp<ub::PoisonOp>();
   });
+#endif
 }
 
 /// A read that is out of range folds to some element. Upstream leaves such a
@@ -172,6 +181,10 @@ bool workarounds::readsInRange(Operation *op) {
 ///
 /// Reproducer: Canonicalization/expand-shape-operands.mlir
 bool workarounds::listsOnlyDynamicSizes(Operation *op) {
+#if TENSORAD_FIXED_IN(23)
+  return true;
+#else
   auto expand = cast<tensor::ExpandShapeOp>(op);
   return expand.getStaticOutputShape() == expand.getResultType().getShape();
+#endif
 }

@@ -9,6 +9,7 @@
 //
 // Reproducer: ControlFlow/wide-switch-key.mlir
 
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/ControlFlow.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,6 +19,7 @@ using namespace mlir::tad;
 
 void workarounds::renumberSwitchCases(RewriterBase &rewriter,
                                       scf::IndexSwitchOp op) {
+#if !TENSORAD_FIXED_IN(23)
   ImplicitLocOpBuilder b(op->getLoc(), op);
   auto constant = [&](int64_t value) -> Value {
     return arith::ConstantIndexOp::create(b, value);
@@ -34,4 +36,5 @@ void workarounds::renumberSwitchCases(RewriterBase &rewriter,
     }
   op.getArgMutable().set(key);
   op.setCases(numbers);
+#endif
 }

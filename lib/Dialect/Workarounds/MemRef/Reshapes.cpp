@@ -1,5 +1,6 @@
 // Reshapes of tensors that bufferize to ops that upstream cannot lower.
 
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/MemRef.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -66,6 +67,7 @@ void workarounds::gatherDynamicReshape(RewriterBase &rewriter,
 /// Reproducer: MemRef/dynamic-expand-shape.mlir
 void workarounds::convertDynamicExpandToReshape(RewriterBase &rewriter,
                                                 tensor::ExpandShapeOp op) {
+#if !TENSORAD_FIXED_IN(23)
   auto isAmbiguous = [&](const ReassociationIndices &group) {
     return llvm::count_if(group, [&](int64_t dim) {
              return op.getType().isDynamicDim(dim);
@@ -80,4 +82,5 @@ void workarounds::convertDynamicExpandToReshape(RewriterBase &rewriter,
                                       op.getMixedOutputShape()));
   rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, op.getType(), op.getSrc(),
                                                  shape);
+#endif
 }

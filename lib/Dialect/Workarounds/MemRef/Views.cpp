@@ -6,6 +6,7 @@
 //   (arith ops that compute the offset, sizes and strides of the view)
 //   %view = memref.reinterpret_cast %base
 
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/MemRef.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -130,11 +131,13 @@ static void expandView(Op op) {
 ///
 /// Reproducer: MemRef/ambiguous-subview.mlir
 void workarounds::expandAmbiguousSubviews(ModuleOp module) {
+#if !TENSORAD_FIXED_IN(23)
   module.walk([](memref::SubViewOp op) {
     if (!findDroppedDims(op).empty() &&
         llvm::is_contained(op.getType().getShape(), 1))
       expandView(op);
   });
+#endif
 }
 
 /// Upstream crashes on an expansion into two dynamic sizes. It also gives a

@@ -1,6 +1,7 @@
 // Ops that upstream lowers wrongly in some cases. Each is lowered here, or
 // rewritten in a form that upstream gets right.
 
+#include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/Tosa.h"
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Slice.h"
@@ -202,6 +203,7 @@ static LogicalResult normalizeRescale(tosa::RescaleOp op,
   return success();
 }
 
+#if !TENSORAD_FIXED_IN(23)
 /// In an image of integers, the lowering finds the source pixel with
 /// `arith.divsi`. That rounds a negative position up to 0 and leaves a negative
 /// weight, so the edge is extrapolated. Repeating the first row or column lets
@@ -236,6 +238,7 @@ static LogicalResult avoidNegativePositions(tosa::ResizeOp op,
   });
   return success();
 }
+#endif
 
 void workarounds::populateTosaLoweringPatterns(RewritePatternSet &patterns) {
   patterns.add(lowerSlice);
@@ -248,5 +251,7 @@ void workarounds::populateTosaLoweringPatterns(RewritePatternSet &patterns) {
   patterns.add(broadcastParameters<tosa::MulOp, 2>);
   patterns.add(broadcastParameters<tosa::NegateOp, 1>);
   patterns.add(normalizeRescale);
+#if !TENSORAD_FIXED_IN(23)
   patterns.add(avoidNegativePositions);
+#endif
 }

@@ -2,6 +2,7 @@
 // that it needs no fallback.
 
 #include "Legalize.h"
+#include "Dialect/IR/Compatibility.h"
 
 #include "Dialect/Analysis/Walk.h"
 #include "Support.h"
@@ -47,10 +48,11 @@ static void dropEncodings(ModuleOp module) {
   replacer.addReplacement([](RankedTensorType type) -> Type {
     return hasIgnoredEncoding(type) ? type.dropEncoding() : type;
   });
-  replacer.addReplacement([&](DenseIntOrFPElementsAttr elements) -> Attribute {
-    return elements.reshape(
-        cast<ShapedType>(replacer.replace(elements.getType())));
-  });
+  replacer.addReplacement(
+      [&](compat::DenseTypedElementsAttr elements) -> Attribute {
+        return elements.reshape(
+            cast<ShapedType>(replacer.replace(elements.getType())));
+      });
   replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);

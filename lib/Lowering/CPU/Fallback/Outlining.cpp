@@ -1,4 +1,5 @@
 #include "Outlining.h"
+#include "Dialect/IR/Compatibility.h"
 
 #include "Dialect/IR/LibraryCalls.h"
 
@@ -93,10 +94,7 @@ unsigned FunctionEquivalence::getHashValue(func::FuncOp function) {
 }
 
 bool FunctionEquivalence::isEqual(func::FuncOp lhs, func::FuncOp rhs) {
-  auto isMarker = [](func::FuncOp key) {
-    return key == getEmptyKey() || key == getTombstoneKey();
-  };
-  if (isMarker(lhs) || isMarker(rhs))
+  if (compat::isMapMarker(lhs) || compat::isMapMarker(rhs))
     return lhs == rhs;
   return lhs.getFunctionType() == rhs.getFunctionType() &&
          lhs.getArgAttrsAttr() == rhs.getArgAttrsAttr() &&

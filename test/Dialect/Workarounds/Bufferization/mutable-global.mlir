@@ -3,7 +3,7 @@
 // Workaround: copyGlobalValue
 // Tested by: Lowering/Reference/globals.mlir
 
-// RUN: mlir-opt %s %bufferize | FileCheck %s
+// RUN: mlir-opt %s %bufferize | FileCheck %s %check_release
 
 ml_program.global private mutable @state(dense<5.0> : tensor<f64>) : tensor<f64>
 
@@ -18,10 +18,12 @@ func.func @exchange(%new: tensor<f64>) -> f64 {
   return %r : f64
 }
 
-// CHECK:      func @store_read_only
-// CHECK-NEXT: %[[UNINITIALIZED:.*]] = memref.alloc()
-// CHECK-NEXT: %[[STATE:.*]] = memref.get_global @state
-// CHECK-NEXT: memref.copy %[[UNINITIALIZED]], %[[STATE]]
+// MLIR 23 has fixed this case.
+// CHECK:       func @store_read_only
+// CHECK-NEXT:  %[[NEW:.*]] = memref.alloc()
+// MLIR23-NEXT: memref.copy %arg0, %[[NEW]]
+// CHECK-NEXT:  %[[STATE:.*]] = memref.get_global @state
+// CHECK-NEXT:  memref.copy %[[NEW]], %[[STATE]]
 func.func @store_read_only(%new: tensor<f64> {bufferization.writable = false}) {
   ml_program.global_store @state = %new : tensor<f64>
   return

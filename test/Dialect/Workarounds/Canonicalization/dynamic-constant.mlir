@@ -4,9 +4,11 @@
 // Workaround: scalarizeIfDynamic
 // Tested by: Dialect/Transforms/Chosen/unsound-scalars.mlir
 
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: mlir-opt %s --canonicalize | FileCheck %s %check_release
 
-// CHECK: arith.constant dense<true> : tensor<?xi1>
+// MLIR 23 has fixed this case.
+// MLIR22: arith.constant dense<true> : tensor<?xi1>
+// MLIR23: arith.cmpi
 func.func @equal(%a: tensor<?xi64>) -> tensor<?xi1> {
   %equal = arith.cmpi eq, %a, %a : tensor<?xi64>
   return %equal : tensor<?xi1>

@@ -1,8 +1,10 @@
 // The sizes of an `expand_shape` are paired with the wrong dimensions.
 //
 // Workaround: listsOnlyDynamicSizes
+// Fixed in: 23
 // Tested by: Dialect/Transforms/Chosen/unsound-tensors.mlir
 
+// REQUIRES: mlir22
 // RUN: mlir-opt %s --canonicalize | FileCheck %s
 
 // CHECK: output_shape [2, 2]

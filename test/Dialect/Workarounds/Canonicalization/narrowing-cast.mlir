@@ -1,8 +1,10 @@
 // A cast of an index to a narrow type and back is dropped.
 //
 // Workaround: castsThroughWideType
+// Fixed in: 23
 // Tested by: Dialect/Transforms/Chosen/unsound-scalars.mlir
 
+// REQUIRES: mlir22
 // RUN: mlir-opt %s --canonicalize | FileCheck %s
 
 // CHECK: return %arg0

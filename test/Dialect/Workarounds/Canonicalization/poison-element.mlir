@@ -2,8 +2,10 @@
 // compiler, which either crashes or gives a constant of stray memory. Neither leaves the poison.
 //
 // Workaround: hasNoPoisonOperand
+// Fixed in: 23
 // Tested by: Dialect/Transforms/Chosen/unsound-tensors.mlir
 
+// REQUIRES: mlir22
 // RUN: mlir-opt %s | grep poison
 // RUN: not --crash mlir-opt %s --canonicalize > %t || grep arith.constant %t
 // RUN: not grep poison %t

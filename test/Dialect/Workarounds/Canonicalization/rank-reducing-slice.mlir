@@ -3,10 +3,12 @@
 //
 // Workaround: populateRankReducingSlicePatterns
 
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: mlir-opt %s --canonicalize | FileCheck %s %check_release
 // RUN: %expect %s
 
-// CHECK: tensor.extract_slice {{.*}} to tensor<?x1xf64>
+// MLIR 23 has fixed this case.
+// MLIR22: tensor.extract_slice {{.*}} to tensor<?x1xf64>
+// MLIR23: tensor.extract_slice {{.*}} to tensor<1x?xf64>
 // EXPECT: (arange(64.0).reshape(4, 4, 4), 3) == [[0, 4, 8]]
 func.func @extract(%x: tensor<4x4x4xf64>, %n: index) -> tensor<?x?xf64> {
   %c1 = arith.constant 1 : index

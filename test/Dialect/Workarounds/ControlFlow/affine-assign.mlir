@@ -1,9 +1,10 @@
-// The lowering of `affine.parallel` aborts on the reduction `assign`.
+// The lowering of `affine.parallel` aborts on the reduction `assign`. In MLIR 23 it reports
+// the error and leaves the loop.
 //
 // Workaround: createIdentity
 // Tested by: Rules/ControlFlow/affine-reductions.mlir
 
-// RUN: not --crash mlir-opt %s --lower-affine 2>&1 | FileCheck %s
+// RUN: %if mlir22 %{ not --crash %} mlir-opt %s --lower-affine 2>&1 | FileCheck %s
 
 // CHECK: error: Reduction operation type not supported
 func.func @last(%x: f64) -> f64 {

@@ -3,7 +3,8 @@
 // Workaround: canLowerToOpenMP
 // Tested by: Lowering/LLVM/parallel.mlir
 
-// RUN: mlir-opt %s --convert-scf-to-openmp --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: not mlir-opt %s --convert-scf-to-openmp --split-input-file 2> %t | FileCheck %s
+// RUN: FileCheck %s --check-prefix=%if mlir22 %{INVALID%} %else %{REFUSED%} < %t
 
 // The maximum of numbers that are all -inf comes out finite.
 // CHECK:      omp.declare_reduction
@@ -45,12 +46,14 @@ func.func @repeated(%n: index, %x: f64) -> f64 {
 
 // -----
 
+// MLIR 22 makes invalid IR of this sum, and 23 refuses it.
+// INVALID-DAG: error: 'llvm.store' op operand #0 must be LLVM type with size
+// INVALID-DAG: error: 'llvm.mlir.constant' op result #0 must be LLVM dialect-compatible type
+// REFUSED: error: unconverted operation found
 func.func @index_sum(%n: index, %x: index) -> index {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  // expected-error @below {{'llvm.store' op operand #0 must be LLVM type with size}}
   %r = scf.parallel (%i) = (%c0) to (%n) step (%c1) init(%x) -> index {
-    // expected-error @below {{'llvm.mlir.constant' op result #0 must be LLVM dialect-compatible type}}
     scf.reduce(%x : index) {
     ^bb0(%a: index, %b: index):
       %sum = arith.addi %a, %b : index

@@ -4,12 +4,13 @@
 // Workaround: isHarmless
 // Workaround: mayAccessOutOfBounds
 
-// RUN: mlir-opt %s --loop-invariant-code-motion | FileCheck %s
+// RUN: mlir-opt %s --loop-invariant-code-motion | FileCheck %s %check_release
 // RUN: %expect %s
 
-// CHECK:      tensor.extract
-// CHECK-NEXT: arith.remsi
-// CHECK-NEXT: scf.for
+// MLIR 23 has fixed the remainder.
+// CHECK:       tensor.extract
+// MLIR22-NEXT: arith.remsi
+// CHECK-NEXT:  scf.for
 // EXPECT: (int32([7]), 2**40, int32(3), int32(0), 0) == 3
 // EXPECT: (int32([7]), 0, int32(3), int32(4), 2) == 9
 func.func @may_not_run(%x: tensor<?xi32>, %at: index, %a: i32, %b: i32, %n: index) -> i32 {

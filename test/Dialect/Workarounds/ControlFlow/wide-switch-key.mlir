@@ -1,8 +1,10 @@
 // A switch compares only the low 32 bits of its key.
 //
 // Workaround: renumberSwitchCases
+// Fixed in: 23
 // Tested by: Lowering/Checks/wrapping.mlir
 
+// REQUIRES: mlir22
 // RUN: mlir-opt %s --convert-scf-to-cf | FileCheck %s
 
 // CHECK:      %[[KEY:.*]] = arith.index_cast %arg0 : index to i32

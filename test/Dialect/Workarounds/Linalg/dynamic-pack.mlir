@@ -1,9 +1,10 @@
 // `lowerPack` refuses dynamic tiles.
 //
 // Workaround: canReshape
+// Fixed in: 23
 
 // RUN: split-file %s %t
-// RUN: not mlir-opt %t/program.mlir --transform-preload-library=transform-library-paths=%t/script.mlir --transform-interpreter 2>&1 | FileCheck %s
+// RUN: %if mlir22 %{ not mlir-opt %t/program.mlir --transform-preload-library=transform-library-paths=%t/script.mlir --transform-interpreter 2>&1 | FileCheck %s %}
 // RUN: %expect %t/program.mlir
 
 //--- program.mlir

@@ -2,10 +2,11 @@
 // asked for is then a static one, and the fold crashes.
 //
 // Workaround: expandAmbiguousSubviews
+// Fixed in: 23
 
 // RUN: split-file %s %t
-// RUN: mlir-opt %t/stock.mlir -o %t/parsed
-// RUN: not --crash mlir-opt %t/stock.mlir --canonicalize
+// RUN: %if mlir22 %{ mlir-opt %t/stock.mlir -o %t/parsed %}
+// RUN: %if mlir22 %{ not --crash mlir-opt %t/stock.mlir --canonicalize %}
 // RUN: %expect %t/ours.mlir
 
 //--- stock.mlir

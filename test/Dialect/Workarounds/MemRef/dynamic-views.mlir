@@ -6,7 +6,7 @@
 // RUN: split-file %s %t
 // RUN: mlir-opt %t/collapse.mlir --expand-strided-metadata | FileCheck %s
 // RUN: mlir-opt %t/expand.mlir -o %t/parsed
-// RUN: not --crash mlir-opt %t/expand.mlir --expand-strided-metadata
+// RUN: %if mlir22 %{ not --crash %} mlir-opt %t/expand.mlir --expand-strided-metadata
 
 //--- collapse.mlir
 // With one column, the stride is 4.
@@ -17,6 +17,7 @@ func.func @flatten(%x: memref<?x?xf64, strided<[4, 1]>>) -> memref<?xf64, stride
 }
 
 //--- expand.mlir
+// MLIR 23 has fixed this case.
 func.func @split(%x: memref<?xf64>, %rows: index, %columns: index) -> memref<?x?xf64> {
   %y = memref.expand_shape %x [[0, 1]] output_shape [%rows, %columns] : memref<?xf64> into memref<?x?xf64>
   return %y : memref<?x?xf64>

@@ -2,8 +2,10 @@
 // extrapolated: of [10, 50] it is 0, and not 40.
 //
 // Workaround: avoidNegativePositions
+// Fixed in: 23
 // Tested by: Lowering/ToLinalg/Tosa/tosa-lowerings.mlir
 
+// REQUIRES: mlir22
 // RUN: mlir-opt %s %lower_tosa | FileCheck %s
 
 // CHECK:      %[[POSITION:.*]] = arith.addi %{{.*}}, %c-1_i32

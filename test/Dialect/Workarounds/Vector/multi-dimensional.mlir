@@ -3,7 +3,7 @@
 // Workaround: flatten
 // Tested by: Lowering/LLVM/arithmetic.mlir
 
-// RUN: mlir-opt %s --convert-to-llvm --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: mlir-opt %s --convert-to-llvm --split-input-file --verify-diagnostics | FileCheck %s %check_release
 
 // CHECK: arith.mului_extended
 func.func @products(%v: vector<2x2xi64>) -> vector<2x2xi64> {
@@ -11,7 +11,9 @@ func.func @products(%v: vector<2x2xi64>) -> vector<2x2xi64> {
   return %high : vector<2x2xi64>
 }
 
-// CHECK: math.ctlz
+// MLIR 23 has fixed this case.
+// MLIR22: math.ctlz
+// MLIR23: llvm.intr.ctlz
 func.func @leading_zeros(%v: vector<2x2xi64>) -> vector<2x2xi64> {
   %r = math.ctlz %v : vector<2x2xi64>
   return %r : vector<2x2xi64>
