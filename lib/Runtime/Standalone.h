@@ -6,6 +6,7 @@
 
 // NOLINTBEGIN(readability-identifier-naming, modernize-deprecated-headers)
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -14,6 +15,8 @@ extern "C" {
 
 struct TensorADArgument;
 struct TensorADFunction;
+/// The values that a forward function has kept for its backward function.
+struct TensorADResiduals;
 
 /// Where the caller wants a result. Any pointer to its memory may be null.
 struct TensorADDestination {
@@ -28,6 +31,26 @@ struct TensorADDestination {
 const char *tensorad_invoke(const struct TensorADFunction *function,
                             const struct TensorADArgument *arguments,
                             const struct TensorADDestination *destinations);
+
+/// The same for a forward function, whose last `numResiduals` results go to
+/// `*residuals` and need no destinations. `residuals` may be null.
+const char *
+tensorad_invoke_forward(const struct TensorADFunction *function,
+                        const struct TensorADArgument *arguments,
+                        const struct TensorADDestination *destinations,
+                        size_t numResiduals,
+                        struct TensorADResiduals **residuals);
+
+/// The same for a backward function. `arguments` starts with a place for each
+/// residual, which this fills in.
+const char *
+tensorad_invoke_backward(const struct TensorADFunction *function,
+                         struct TensorADArgument *arguments,
+                         const struct TensorADDestination *destinations,
+                         const struct TensorADResiduals *residuals);
+
+/// Accepts null.
+void tensorad_free_residuals(struct TensorADResiduals *residuals);
 
 #ifdef __cplusplus
 }

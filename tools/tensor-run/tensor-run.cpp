@@ -307,7 +307,9 @@ static llvm::Error run(Flags &flags) {
     if (flags.threads.getNumOccurrences() == 0)
       options.backEnd.threads = 1;
     if (llvm::Error error =
-            emitLibrary(selection->entry, flags.emit, options, files))
+            selection->pair
+                ? emitLibrary(*selection->pair, flags.emit, options, files)
+                : emitLibrary(selection->entry, flags.emit, options, files))
       return error;
   }
   if (llvm::Error error = files.commit())

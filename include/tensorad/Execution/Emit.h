@@ -5,6 +5,7 @@
 
 #include "tensorad/Execution/Executable.h"
 #include "tensorad/Execution/Files.h"
+#include "tensorad/Pipelines/Differentiate.h"
 
 namespace mlir::tad {
 
@@ -12,6 +13,11 @@ namespace mlir::tad {
 /// `.o`, and its C header, which has `.h` in place of that. The library holds
 /// `function` and the runtime. Linking takes a C compiler: `$CC`, or else `cc`.
 llvm::Error emitLibrary(func::FuncOp function, StringRef path,
+                        const CompileOptions &options, OutputFiles &files);
+
+/// The same for both functions of a pair. The header hides the residuals behind
+/// a handle, since their number and types are the compiler's choice.
+llvm::Error emitLibrary(const SplitPair &pair, StringRef path,
                         const CompileOptions &options, OutputFiles &files);
 
 } // namespace mlir::tad

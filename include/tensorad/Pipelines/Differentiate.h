@@ -28,6 +28,7 @@ struct SplitPair {
   /// Takes the residuals, which it leaves as they are, then a cotangent for
   /// each float result. Gives a gradient for each of `wrt`.
   func::FuncOp backward;
+  size_t numResiduals = 0;
 };
 
 /// `differentiate` with `DeriveMode::Split`, whatever `options.mode` is.

@@ -1,4 +1,4 @@
-// The C function through which an emitted library is called, as text.
+// The C functions through which an emitted library is called, as text.
 
 #ifndef TENSORAD_LIB_EXECUTION_EMIT_CINTERFACE_H
 #define TENSORAD_LIB_EXECUTION_EMIT_CINTERFACE_H
@@ -11,26 +11,27 @@ class CInterface {
 public:
   /// The function is named after both the library and `signature`.
   CInterface(StringRef library, const Signature &signature);
+  /// A split pair, whose residuals are behind a handle.
+  CInterface(StringRef library, const Signature &forward,
+             const Signature &backward, size_t numResiduals);
 
+  /// What the source calls the `EntryPoint` of the function at `index`.
+  static std::string getEntryName(size_t index);
   /// The symbols that the source defines for callers.
-  SmallVector<std::string> getSymbols() const;
+  ArrayRef<std::string> getSymbols() const { return symbols; }
   /// `remarks` are lines for the comment at the top, and may be any text.
   std::string getHeader(ArrayRef<std::string> remarks) const;
-  /// Defines what the header declares, around the `EntryPoint`.
+  /// Defines what the header declares, around the entry points.
   std::string getSource() const;
 
 private:
-  void addArgument(const std::string &id, const Signature::Slot &slot);
-  void addResult(const std::string &id, const Signature::Slot &slot);
-  std::string getPrototype() const;
+  CInterface(StringRef library, StringRef function);
 
+  /// What every name in the header starts with.
   std::string name;
-  /// For each argument and result, its parameters and a comment on them.
-  std::vector<std::pair<std::string, std::string>> parameters;
-  /// The initializers of each `TensorADArgument` and `TensorADDestination`.
-  std::vector<std::string> arguments, destinations;
-  /// The initializers of all their `TensorADSlot`s.
-  std::string argumentSlots, resultSlots;
+  SmallVector<std::string> symbols;
+  /// The parts of the header and of the source that hold the functions.
+  std::string declarations, definitions;
 };
 
 } // namespace mlir::tad

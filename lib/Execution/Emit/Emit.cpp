@@ -1,4 +1,4 @@
-// Links compiled code, its C function and the runtime into one file.
+// Links compiled code, its C functions and the runtime into one file.
 
 #include "tensorad/Execution/Emit.h"
 #include "CInterface.h"
@@ -51,11 +51,14 @@ static llvm::Error runCompiler(const Strings &arguments, StringRef log) {
                    ending, messages.empty() ? "" : ":\n", messages);
 }
 
-/// The shared libraries that `object` calls, but for the C library.
-static Strings getDependencies(const ObjectFile &object,
+/// The shared libraries that `objects` call, but for the C library.
+static Strings getDependencies(ArrayRef<ObjectFile> objects,
                                const CompileOptions &options) {
   Strings paths = options.sharedLibraries;
-  llvm::append_range(paths, object.getSupportLibraries());
+  for (const ObjectFile &object : objects)
+    for (const std::string &path : object.getSupportLibraries())
+      if (!llvm::is_contained(paths, path))
+        paths.push_back(path);
   for (std::string &path : paths) {
     SmallString<128> absolute(path);
     if (fs::exists(path) && !fs::make_absolute(absolute))
@@ -108,9 +111,9 @@ static llvm::Error keepGlobal(ArrayRef<std::string> symbols,
   return objcopy::executeObjcopyOnBinary(config, **binary, os);
 }
 
-/// Compiles the C function, and links it with `object` and the runtime.
+/// Compiles the C functions, and links them with `objects` and the runtime.
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-link(const ObjectFile &object, const CInterface &interface,
+link(ArrayRef<ObjectFile> objects, const CInterface &interface,
      const Strings &flags, bool isShared) {
   SmallString<128> made;
   if (std::error_code code = fs::createUniqueDirectory("tensorad", made))
@@ -122,11 +125,14 @@ link(const ObjectFile &object, const CInterface &interface,
   std::string source = interface.getSource();
   std::string script = llvm::formatv("{{ global: {0}; local: *; };",
                                      llvm::join(interface.getSymbols(), "; "));
+  SmallVector<std::pair<std::string, StringRef>> inputs = {{"/call.c", source}};
+  for (auto [i, object] : llvm::enumerate(objects))
+    inputs.emplace_back(llvm::formatv("/program{0}.o", i),
+                        object.bytes->getBuffer());
+  inputs.emplace_back("/runtime.a", standaloneRuntime);
   OutputFiles parts;
-  for (auto [name, bytes] : {std::pair<StringRef, StringRef>{"/call.c", source},
-                             {"/program.o", object.bytes->getBuffer()},
-                             {"/runtime.a", standaloneRuntime}}) {
-    arguments.push_back(folder + name.str());
+  for (const auto &[name, bytes] : inputs) {
+    arguments.push_back(folder + name);
     if (llvm::Error error = parts.add(arguments.back(), bytes))
       return error;
   }
@@ -143,8 +149,11 @@ link(const ObjectFile &object, const CInterface &interface,
   return readFile(folder + "/linked");
 }
 
-llvm::Error emitLibrary(func::FuncOp function, StringRef path,
-                        const CompileOptions &options, OutputFiles &files) {
+/// `functions` is one function, or a forward and a backward one.
+static llvm::Error emitFunctions(ArrayRef<func::FuncOp> functions,
+                                 size_t numResiduals, StringRef path,
+                                 const CompileOptions &options,
+                                 OutputFiles &files) {
   tensorad::runtime::ForkGuard guard;
   StringRef base = path;
   bool isShared = base.consume_back(".so");
@@ -158,20 +167,27 @@ llvm::Error emitLibrary(func::FuncOp function, StringRef path,
     return makeError("cannot emit '{0}': its header would replace '{1}', which "
                      "TensorAD did not write",
                      path, header);
-  llvm::Expected<Signature> signature = Signature::get(function);
-  if (!signature)
-    return signature.takeError();
   CompileOptions unprofiled = options;
   unprofiled.backEnd.profile = false;
-  llvm::Expected<ObjectFile> object = generateObject(function, unprofiled);
-  if (!object)
-    return object.takeError();
+  std::vector<Signature> signatures(functions.size());
+  std::vector<ObjectFile> objects(functions.size());
+  for (auto [i, function] : llvm::enumerate(functions)) {
+    if (llvm::Error error = Signature::get(function).moveInto(signatures[i]))
+      return error;
+    if (llvm::Error error =
+            generateObject(function, unprofiled, CInterface::getEntryName(i))
+                .moveInto(objects[i]))
+      return error;
+  }
 
   StringRef library = llvm::sys::path::filename(base);
   if (isShared && library != "lib")
     library.consume_front("lib");
-  CInterface interface(library, *signature);
-  Strings linkFlags = getLinkFlags(getDependencies(*object, options));
+  CInterface interface =
+      functions.size() == 1
+          ? CInterface(library, signatures[0])
+          : CInterface(library, signatures[0], signatures[1], numResiduals);
+  Strings linkFlags = getLinkFlags(getDependencies(objects, options));
   Strings remarks = {"Compiled for the processor " +
                      (options.backEnd.targetsHost()
                           ? llvm::sys::getHostCPUName().str()
@@ -190,7 +206,7 @@ llvm::Error emitLibrary(func::FuncOp function, StringRef path,
                       llvm::join(llvm::map_range(linkFlags, quote), " "));
   }
 
-  auto linked = link(*object, interface, flags, isShared);
+  auto linked = link(objects, interface, flags, isShared);
   if (!linked)
     return linked.takeError();
   if (llvm::Error error = isShared ? files.add(path, (*linked)->getBuffer())
@@ -200,6 +216,17 @@ llvm::Error emitLibrary(func::FuncOp function, StringRef path,
                                      }))
     return error;
   return files.add(header, interface.getHeader(remarks));
+}
+
+llvm::Error emitLibrary(func::FuncOp function, StringRef path,
+                        const CompileOptions &options, OutputFiles &files) {
+  return emitFunctions(function, /*numResiduals=*/0, path, options, files);
+}
+
+llvm::Error emitLibrary(const SplitPair &pair, StringRef path,
+                        const CompileOptions &options, OutputFiles &files) {
+  return emitFunctions({pair.forward, pair.backward}, pair.numResiduals, path,
+                       options, files);
 }
 
 } // namespace mlir::tad

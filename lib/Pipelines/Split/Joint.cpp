@@ -236,5 +236,5 @@ SplitPair tad::cutJoint(func::FuncOp joint) {
 
   simplify(joint);
   simplify(backward);
-  return {joint, backward};
+  return {joint, backward, residuals.size()};
 }
