@@ -74,7 +74,8 @@ MLIR_CAPI_EXPORTED void
 mlirTadCompileOptionsEnableExplain(MlirTadCompileOptions options);
 
 /// Compiles a derivative in place of the function. `derive` is as for
-/// `mlirTadDifferentiate`. Each further one differentiates the one before.
+/// `mlirTadDifferentiate`, but for `mode=split`. Each further one
+/// differentiates the one before.
 MLIR_CAPI_EXPORTED void
 mlirTadCompileOptionsAddDerivative(MlirTadCompileOptions options,
                                    MlirStringRef derive);

@@ -38,23 +38,42 @@ FailureOr<DeriveOptions> tad::parseDeriveOptionsFor(func::FuncOp function,
   return *options;
 }
 
-static FailureOr<func::FuncOp> differentiateOp(Operation *op, StringRef text) {
-  auto function = dyn_cast<func::FuncOp>(op);
-  if (!function)
-    return op->emitOpError("cannot be differentiated: it is not a func.func");
-  FailureOr<DeriveOptions> options = parseDeriveOptionsFor(function, text);
-  if (failed(options))
+static FailureOr<DeriveOptions> checkRequest(MlirOperation function,
+                                             StringRef text) {
+  if (mlirOperationIsNull(function))
     return failure();
-  return differentiate(function, *options);
+  Operation *op = unwrap(function);
+  if (!isa<func::FuncOp>(op))
+    return op->emitOpError("cannot be differentiated: it is not a func.func");
+  return parseDeriveOptionsFor(cast<func::FuncOp>(op), text);
 }
 
 MlirOperation mlirTadDifferentiate(MlirOperation function,
                                    MlirStringRef options) {
-  if (mlirOperationIsNull(function))
-    return function;
-  return wrap(differentiateOp(unwrap(function), unwrap(options))
+  FailureOr<DeriveOptions> parsed = checkRequest(function, unwrap(options));
+  if (failed(parsed))
+    return {nullptr};
+  return wrap(differentiate(cast<func::FuncOp>(unwrap(function)), *parsed)
                   .value_or(nullptr)
                   .getOperation());
+}
+
+MlirTadSplitPair mlirTadDifferentiateSplit(MlirOperation function,
+                                           MlirStringRef options) {
+  FailureOr<DeriveOptions> parsed = checkRequest(function, unwrap(options));
+  if (failed(parsed))
+    return {};
+  auto primal = cast<func::FuncOp>(unwrap(function));
+  if (parsed->mode != DeriveMode::Split && unwrap(options).contains("mode=")) {
+    emitError(primal.getLoc(), "only mode=split gives a pair");
+    return {};
+  }
+  FailureOr<SplitPair> pair = differentiateSplit(primal, *parsed);
+  if (failed(pair))
+    return {};
+  return {wrap(pair->forward.getOperation()),
+          wrap(pair->backward.getOperation()),
+          static_cast<intptr_t>(pair->numResiduals)};
 }
 
 MlirLogicalResult mlirTadLowerToLinalg(MlirModule module) {

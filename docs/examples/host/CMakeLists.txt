@@ -14,3 +14,6 @@ target_link_libraries(show PRIVATE TensorAD::Arrays)
 
 add_executable(run run.c)
 target_link_libraries(run PRIVATE TensorAD::CAPIExecution)
+
+add_executable(autograd autograd.c)
+target_link_libraries(autograd PRIVATE TensorAD::CAPIExecution)

@@ -70,6 +70,10 @@ static FailureOr<func::FuncOp> addDerivatives(func::FuncOp function,
     FailureOr<DeriveOptions> derive = parseDeriveOptionsFor(function, text);
     if (failed(derive))
       return failure();
+    if (derive->mode == DeriveMode::Split)
+      return emitError(function.getLoc(),
+                       "mode=split gives two functions: compile each of those "
+                       "that mlirTadDifferentiateSplit returns");
     if (derive->strongZeros != StrongZeros::On)
       backEnd.strongZeros = derive->strongZeros;
     FailureOr<func::FuncOp> derivative =

@@ -258,6 +258,7 @@ static void testCompileErrors(void) {
   assert(isRefused("outside", none, "has no body"));
   assert(isRefused("unranked", none, "has the type tensor<*xf64>"));
   assert(isRefused("cube", deriving("mode=up"), "'mode' is one of"));
+  assert(isRefused("cube", deriving("mode=split"), "gives two functions"));
   assert(isRefused("cube", deriving("wrt=1"), "out of range"));
   assert(isRefused("cube", deriving("function=dot"), "does not name @cube"));
 

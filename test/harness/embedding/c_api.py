@@ -12,6 +12,10 @@ class String(ctypes.Structure):
     _fields_ = [("data", c_void_p), ("length", c_size_t)]
 
 
+class Pair(ctypes.Structure):
+    _fields_ = [("forward", c_void_p), ("backward", c_void_p), ("residuals", ctypes.c_ssize_t)]
+
+
 def call(name, *arguments, result=c_void_p):
     function = getattr(library, name)
     function.restype = result
@@ -105,15 +109,31 @@ for op, options, message in [
     assert message in messages.pop() and not messages, message
     assert show("mlirOperationPrint", top) == before
 
+for op, options, message in [
+    (find("power"), "", "recursive function @power"),
+    (find("frozen"), "mode=grad", "only mode=split"),
+    (top, "", "not a func.func"),
+]:
+    pair = call("mlirTadDifferentiateSplit", op, options, result=Pair)
+    assert not pair.forward and not pair.backward
+    assert message in messages.pop() and not messages, message
+    assert show("mlirOperationPrint", top) == before
+
 # A success only adds functions. The helper's name, @power_dual, is taken.
 assert call("mlirTadDifferentiate", find("power"), "mode=jvp")
 assert call("mlirTadDifferentiate", find("power"), "mode=jvp name=again")
 assert call("mlirTadDifferentiate", call("mlirTadDifferentiate", find("frozen"), ""), "name=second")
+pair = call("mlirTadDifferentiateSplit", find("frozen"), "", result=Pair)
+assert (pair.forward, pair.backward) == (find("frozen_forward"), find("frozen_backward"))
+assert call("mlirTadDifferentiate", find("frozen"), "mode=split name=g") == find("g_forward")
 assert show("mlirOperationPrint", top).startswith(before.rstrip()[:-1])
 assert call("mlirTadLowerToLinalg", module, result=ctypes.c_int8)
 assert "tad." not in show("mlirOperationPrint", top)
 assert run("power_jvp", 2, 3, 1) == run("again", 2, 3, 1) == [8, 12]
 assert run("second", 3) == [6]
+value, *residuals = run("frozen_forward", 3)
+assert value == 27 and len(residuals) == pair.residuals
+assert run("frozen_backward", *residuals, 2) == run("g_backward", *residuals, 2) == [36]
 
 call("mlirTadRegisterPasses")
 manager = call("mlirPassManagerCreate", context)
