@@ -34,7 +34,8 @@ MATMUL = """indexing_maps = [affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, 
 
 # fmt: off
 ACCESSES = [
-    *static_and_dynamic("transfers over the edge", "x: <?5>, p: f64, i: index in 0..5 -> r: <?5>", """
+    *static_and_dynamic("transfers over the edge",
+        "x: <?5>, p: f64, i: index in 0..5 -> r: <?5>", """
         %v = vector.transfer_read %x[%i], %p : $x, vector<4xf64>
         %s = vector.reduction <add>, %v : vector<4xf64> into f64
         %b = vector.broadcast %s : f64 to vector<4xf64>
