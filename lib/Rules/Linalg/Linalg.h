@@ -36,10 +36,16 @@ LogicalResult splitLinalg(linalg::LinalgOp op, SplitEngine &engine);
 LogicalResult transposeLinalg(linalg::LinalgOp op, TransposeEngine &engine);
 LogicalResult batchLinalg(linalg::LinalgOp op, BatchEngine &engine);
 
-/// If `op` slides a window over `image`, adds to the image's cotangent with
-/// another convolution, whose writes do not overlap, and returns true.
-bool transposeConvolution(linalg::LinalgOp op, OpOperand &image,
-                          TransposeEngine &engine);
+/// The primal of the `factor` of a contraction, cast as the body casts it.
+Value getCastFactor(linalg::LinalgOp op, OpOperand &factor,
+                    TransposeEngine &engine);
+
+/// If the contraction `op` slides a window over `image`, adds the image's
+/// cotangent to what `getSum` gives, with other convolutions, whose writes do
+/// not overlap. The sum has the elements of the result. Otherwise returns null.
+Value transposeConvolution(linalg::LinalgOp op, OpOperand &image,
+                           function_ref<Value()> getSum,
+                           TransposeEngine &engine);
 
 } // namespace mlir::tad
 

@@ -110,10 +110,11 @@ static SmallVector<Window> matchWindows(AffineMap image, AffineMap signal,
   return windows;
 }
 
+/// How many offsets are tried for each element of the image.
 static double countOffsets(ArrayRef<Window> windows) {
   double count = windows.empty() ? HUGE_VAL : 1;
   for (const Window &window : windows)
-    count *= double(window.size);
+    count *= double(window.size) / double(window.position.step);
   return count;
 }
 
@@ -211,23 +212,18 @@ Value ConvolutionTransposer::run(ArrayRef<int64_t> phaseCounts) {
   return image.value;
 }
 
-bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
-                               TransposeEngine &engine) {
-  if (!op.isDpsInput(&image) || !isContraction(op))
-    return false;
+Value tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
+                                function_ref<Value()> getSum,
+                                TransposeEngine &engine) {
   OpOperand *other = op.getDpsInputOperand(1 - image.getOperandNumber());
   OpResult result = op->getResult(0);
   AffineMap resultMap = op.getIndexingMapMatchingResult(result);
   AffineMap otherMap = op.getMatchingIndexingMap(other);
-  Type element = getElementTypeOrSelf(image.get());
-  if (engine.isLinear(other->get()) || !resultMap.isProjectedPermutation() ||
-      !otherMap.isProjectedPermutation() ||
-      getElementTypeOrSelf(result) != element ||
-      getElementTypeOrSelf(other->get()) != element)
-    return false;
+  if (!resultMap.isProjectedPermutation() || !otherMap.isProjectedPermutation())
+    return {};
 
-  // The smaller operand is the filter: in a filter's gradient, that is the
-  // result.
+  // Either operand can be the filter. In a filter's gradient, it is less work
+  // to take the result.
   AffineMap imageMap = op.getMatchingIndexingMap(&image);
   SmallVector<int64_t> loopSizes = op.getStaticLoopRanges();
   SmallVector<Window> windows =
@@ -243,19 +239,16 @@ bool tad::transposeConvolution(linalg::LinalgOp op, OpOperand &image,
   if (llvm::all_of(windows, [](Window &w) { return w.countOffsets(0) == 1; }) ||
       computeProduct(phaseCounts) > kMaxPhases ||
       llvm::is_contained(loopSizes, 0))
-    return false;
+    return {};
 
   Sized signal = {{engine.getCotangent(result), resultMap},
                   engine.getSizes(result)};
-  Sized filter = {{engine.getPrimal(other->get()), otherMap},
+  Sized filter = {{getCastFactor(op, *other, engine), otherMap},
                   engine.getSizes(other->get())};
   if (isSwapped)
     std::swap(signal, filter);
-  Sized sum = {{engine.getCotangentOrZero(image.get()), imageMap},
-               engine.getSizes(image.get())};
-  engine.setCotangent(
-      image.get(),
-      ConvolutionTransposer(engine, op.getLoc(), windows, sum, signal, filter)
-          .run(phaseCounts));
-  return true;
+  Sized sum = {{getSum(), imageMap}, engine.getSizes(image.get())};
+  return ConvolutionTransposer(engine, op.getLoc(), windows, sum, signal,
+                               filter)
+      .run(phaseCounts);
 }

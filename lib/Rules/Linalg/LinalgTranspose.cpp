@@ -75,16 +75,98 @@ static LogicalResult transposeInput(linalg::LinalgOp op, Indexed source,
   return success();
 }
 
+/// The ops between an input of a contraction and its product.
+static SmallVector<Operation *> getCasts(linalg::LinalgOp op,
+                                         OpOperand &factor) {
+  auto isProduct = llvm::IsaPred<arith::MulFOp, math::FmaOp>;
+  Operation *product = getYielded(op, 0).getDefiningOp();
+  if (!isProduct(product))
+    product = product->getOperand(product->getOperand(0) == getRunning(op, 0))
+                  .getDefiningOp();
+  for (Value value : product->getOperands().take_front(2)) {
+    SmallVector<Operation *> casts;
+    for (; value.getDefiningOp(); value = casts.front()->getOperand(0))
+      casts.insert(casts.begin(), value.getDefiningOp());
+    if (value == op.getMatchingBlockArgument(&factor))
+      return casts;
+  }
+  llvm_unreachable("each input of a contraction is a factor");
+}
+
+Value tad::getCastFactor(linalg::LinalgOp op, OpOperand &factor,
+                         TransposeEngine &engine) {
+  Value primal = engine.getPrimal(factor.get());
+  SmallVector<Operation *> casts = getCasts(op, factor);
+  if (casts.empty())
+    return primal;
+  return createMap(engine, op.getLoc(), primal, getRunning(op, 0).getType(),
+                   [&](OpBuilder &b, Location, ValueRange elements) {
+                     IRMapping copies;
+                     copies.map(casts.front()->getOperand(0), elements[0]);
+                     for (Operation *cast : casts)
+                       b.clone(*cast, copies);
+                     return copies.lookup(casts.back()->getResult(0));
+                   });
+}
+
+/// A product of narrow floats that is summed in wide ones has its transpose
+/// summed in those too, and rounded once.
+static LogicalResult transposeExtendedFactor(linalg::LinalgOp op,
+                                             OpOperand &factor,
+                                             TransposeEngine &engine) {
+  Location loc = op.getLoc();
+  OpResult result = op->getResult(0);
+  auto type = cast<RankedTensorType>(factor.get().getType());
+  auto getZeros = [&] {
+    return createZeros(engine, loc, type.clone(getElementTypeOrSelf(result)),
+                       engine.getSizes(factor.get()));
+  };
+  Value sum = transposeConvolution(op, factor, getZeros, engine);
+  if (!sum) {
+    OpOperand &other = *op.getDpsInputOperand(1 - factor.getOperandNumber());
+    Indexed primal = {getCastFactor(op, other, engine),
+                      op.getMatchingIndexingMap(&other)};
+    Indexed zeros = {getZeros(), op.getMatchingIndexingMap(&factor)};
+    PruningGenericBuilder builder = createBuilder(op, engine);
+    Value cotangent = builder.read(
+        {engine.getCotangent(result), op.getIndexingMapMatchingResult(result)});
+    Value term =
+        arith::MulFOp::create(builder, loc, cotangent, builder.read(primal));
+    sum = builder.finish(createSum(builder, loc, builder.write(zeros), term));
+  }
+  return engine.accumulate(op, factor.get(),
+                           arith::TruncFOp::create(engine, loc, type, sum));
+}
+
+/// Adds to the cotangent of a linear operand.
+static LogicalResult transposeOperand(linalg::LinalgOp op, OpOperand &operand,
+                                      TransposeEngine &engine) {
+  Value value = operand.get();
+  if (op.isDpsInput(&operand) && isContraction(op) &&
+      llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) &&
+      !engine.isLinear(op->getOperand(1 - operand.getOperandNumber()))) {
+    SmallVector<Operation *> casts = getCasts(op, operand);
+    if (casts.size() == 1 && isa<arith::ExtFOp>(casts.front()))
+      return transposeExtendedFactor(op, operand, engine);
+    auto getSum = [&] { return engine.getCotangentOrZero(value); };
+    if (Value sum = casts.empty()
+                        ? transposeConvolution(op, operand, getSum, engine)
+                        : Value()) {
+      engine.setCotangent(value, sum);
+      return success();
+    }
+  }
+  return transposeInput(op, {value, op.getMatchingIndexingMap(&operand)},
+                        op.getMatchingBlockArgument(&operand), engine);
+}
+
 LogicalResult tad::transposeLinalg(linalg::LinalgOp op,
                                    TransposeEngine &engine) {
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
-    Value value = operand->get();
     if (op.isDpsInit(operand) && !isWrittenOnce(op, *operand))
       continue;
-    if (!engine.isLinear(value) || transposeConvolution(op, *operand, engine))
-      continue;
-    if (failed(transposeInput(op, {value, op.getMatchingIndexingMap(operand)},
-                              op.getMatchingBlockArgument(operand), engine)))
+    if (engine.isLinear(operand->get()) &&
+        failed(transposeOperand(op, *operand, engine)))
       return failure();
   }
   for (Value scalar : engine.getLinearity().getCaptured(op))
