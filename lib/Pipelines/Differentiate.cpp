@@ -61,6 +61,7 @@ static LogicalResult removeLevels(func::FuncOp derivative,
   PassManager manager(module.getContext());
   manager.addPass(createLowerTosaPass());
   buildAutodiffPipeline(manager, strongZeros);
+  manager.addPass(createNameProductsPass());
   if (failed(manager.run(*scratch)))
     return failure();
 

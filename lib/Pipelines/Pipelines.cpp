@@ -59,6 +59,7 @@ void tad::buildDerivePipeline(OpPassManager &manager,
   manager.addPass(std::make_unique<AddDerivativePass>(options));
   if (options.mode != DeriveMode::Split)
     buildAutodiffPipeline(manager, options.strongZeros);
+  manager.addPass(createNameProductsPass());
 }
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,
@@ -66,5 +67,7 @@ void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,
   manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createLowerTosaPass());
   buildAutodiffPipeline(manager, strongZeros);
+  if (!forKernels)
+    manager.addPass(createNameProductsPass());
   manager.addPass(createLowerToLinalgPass({strongZeros, forKernels}));
 }

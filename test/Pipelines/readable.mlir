@@ -14,12 +14,7 @@
 // CHECK-NEXT:  %[[DZ:.*]] = tad.chain_mul %arg3, %[[SLOPE]]
 // CHECK-NEXT:  tensor.empty
 // CHECK-NEXT:  linalg.fill
-// CHECK-NEXT:  %[[DW:.*]] = linalg.generic {{.*}} ins(%arg0, %[[DZ]] :
-// CHECK-NEXT:  ^bb0
-// CHECK-NEXT:    arith.mulf
-// CHECK-NEXT:    arith.addf
-// CHECK-NEXT:    linalg.yield
-// CHECK-NEXT:  }
+// CHECK-NEXT:  %[[DW:.*]] = linalg.matmul indexing_maps = {{.*}} ins(%arg0, %[[DZ]] :
 // CHECK-NEXT:  return %[[Y]], %[[DW]]
 func.func @layer(%x: tensor<4x3xf32>, %w: tensor<3x2xf32>, %b: tensor<4x2xf32>) -> tensor<4x2xf32> {
   %z = linalg.matmul ins(%x, %w : tensor<4x3xf32>, tensor<3x2xf32>) outs(%b : tensor<4x2xf32>) -> tensor<4x2xf32>

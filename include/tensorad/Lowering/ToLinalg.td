@@ -13,6 +13,17 @@ def EraseUnreachableBlocksPass
   }];
 }
 
+def NameProductsPass : Pass<"tad-name-products", "ModuleOp"> {
+  let summary = "Write contractions and convolutions as named ops";
+  let description = [{
+    Replaces a `linalg.generic` that adds up plain products with
+    `linalg.matmul` or one of its kin, `linalg.contract` or a named convolution.
+    Operands are transposed and reshaped where a convolution's layout needs it.
+    `--tad-derive` and `--tad-to-linalg` run it after `--tad-autodiff`.
+  }];
+  let dependentDialects = ["::mlir::tad::TadDialect"];
+}
+
 def LowerToLinalgPass : Pass<"tad-lower-to-linalg", "ModuleOp"> {
   let summary = "Write a module that has no levels in upstream ops";
   let description = [{

@@ -16,6 +16,7 @@ tensorad_library(TensorADWorkarounds
   Bufferization/Copies.cpp
   ControlFlow/Loops.cpp
   ControlFlow/Switches.cpp
+  Linalg/Specialization.cpp
   Linalg/Tiling.cpp
   MemRef/Copies.cpp
   MemRef/Reshapes.cpp

@@ -16,6 +16,10 @@ namespace mlir::tad::workarounds {
 /// If `op` reads its one input backwards, makes it use `tensor.extract`.
 void gatherReversedInput(RewriterBase &rewriter, linalg::GenericOp op);
 
+/// If upstream would take `op` for a plain product of matrices and it is none,
+/// makes it subtract the negation of its terms.
+void hideFalseMatmul(RewriterBase &rewriter, linalg::GenericOp op);
+
 } // namespace mlir::tad::workarounds
 
 #endif // TENSORAD_LIB_DIALECT_WORKAROUNDS_LINALG_H

@@ -1,8 +1,12 @@
 target_sources(TensorADToLinalg PRIVATE
+  Checkpoints.cpp
+  DetachSums.cpp
   Embedding.cpp
   EraseUnreachableBlocks.cpp
   IndexTensors.cpp
   Indexing.cpp
+  InvertWrites.cpp
   ToLinalg.cpp)
 
+add_subdirectory(Naming)
 add_subdirectory(Tosa)

@@ -2,6 +2,7 @@
 // stock pass lowers, with `linalg`, `scf` and `tensor` ops.
 
 #include "tensorad/Lowering/ToLinalg.h"
+#include "Devices.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/ControlFlow.h"
@@ -255,6 +256,7 @@ void tad::finishForUpstream(ModuleOp module) {
   rewriteEach(module, workarounds::copyAliasedYields);
   rewriteEach(module, storeIndicesAsIntegers);
   rewriteEach(module, workarounds::gatherReversedInput);
+  rewriteEach(module, workarounds::hideFalseMatmul);
   eraseDeadOps(*module.getBody());
 }
 
@@ -265,10 +267,15 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     applyStrongZeros(module, strongZeros);
+    if (!forKernels)
+      rewriteEach(module, lowerCheckpointToBranch);
     if (failed(lowerToLinalg(module)))
       return signalPassFailure();
-    if (!forKernels)
+    if (!forKernels) {
+      rewriteEach(module, invertWrites);
+      rewriteEach(module, detachSumFromSlice);
       return finishForUpstream(module);
+    }
     // Only our own back end needs these two steps. Another compiler may have a
     // use for fast-math flags and resources.
     dropFastMath(module);

@@ -1,0 +1,5 @@
+target_sources(TensorADToLinalg PRIVATE
+  Contractions.cpp
+  Convolutions.cpp
+  NameProducts.cpp
+  Product.cpp)

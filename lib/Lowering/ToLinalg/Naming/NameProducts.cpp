@@ -1,0 +1,49 @@
+// `--tad-name-products`: writes contractions and convolutions as named ops,
+// which another compiler matches with its kernels.
+
+#include "Product.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Lowering/ToLinalg.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_NAMEPRODUCTSPASS
+#include "tensorad/Lowering/ToLinalg.h.inc"
+} // namespace mlir::tad
+
+using namespace mlir;
+using namespace mlir::tad;
+
+/// Replaces `op` with a named op if one fits, and says whether it did.
+static bool nameProduct(linalg::GenericOp op) {
+  // An attribute is a host's note on this very op.
+  if (op.getLibraryCall() || !op->getDiscardableAttrDictionary().empty())
+    return false;
+  std::optional<Product> product = matchProduct(op);
+  if (!product)
+    return false;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value result = createNamedContraction(b, *product);
+  if (!result)
+    result = createNamedConvolution(b, *product);
+  if (!result)
+    return false;
+  Value old = op.getResult(0);
+  old.replaceAllUsesWith(castTo(b, op.getLoc(), result, old.getType()));
+  op.erase();
+  return true;
+}
+
+namespace {
+struct NameProducts : tad::impl::NameProductsPassBase<NameProducts> {
+  void runOnOperation() override {
+    getOperation().walk([](FunctionOpInterface function) {
+      bool changed = false;
+      function.walk([&](linalg::GenericOp op) { changed |= nameProduct(op); });
+      if (changed)
+        for (Block &block : function.getFunctionBody())
+          eraseDeadOps(block);
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,63 @@
+// What IREE needs: results that are indexed by loops, no sum into a slice, and no
+// scf.execute_region that gives tensors.
+
+// RUN: tensor-opt %s --tad-derive='function=windows mode=vjp' --tad-derive='function=strided mode=vjp wrt=0' \
+// RUN:     --tad-derive='function=checkpoint mode=vjp' --tad-to-linalg --mlir-print-local-scope -o %t.mlir
+// RUN: FileCheck %s --input-file=%t.mlir --implicit-check-not=execute_region
+// RUN: mlir-opt %t.mlir --canonicalize --cse --sccp | FileCheck %s --check-prefix=KEPT
+// RUN: rm -rf %t && mkdir %t && cd %t && %python -m harness.lowering.writes
+
+// CHECK-LABEL: func @into_slice(
+// CHECK: %[[SLICE:.*]] = tensor.extract_slice
+// CHECK: %[[ZEROS:.*]] = linalg.fill
+// CHECK: %[[SUM:.*]] = linalg.matmul {{.*}} outs(%[[ZEROS]] :
+// CHECK: linalg.generic {{.*}} ins(%[[SLICE]], %[[SUM]] :
+func.func @into_slice(%a: tensor<2x2xf64>, %c: tensor<4x4xf64>) -> tensor<2x2xf64> {
+  %slice = tensor.extract_slice %c[1, 1] [2, 2] [1, 1] : tensor<4x4xf64> to tensor<2x2xf64>
+  %y = linalg.matmul ins(%a, %a : tensor<2x2xf64>, tensor<2x2xf64>) outs(%slice : tensor<2x2xf64>) -> tensor<2x2xf64>
+  return %y : tensor<2x2xf64>
+}
+
+// Two of a window's three offsets can reach an element.
+// CHECK-LABEL: func @windows_vjp(
+// CHECK: linalg.generic {{.*}} affine_map<(d0, d1, d2, d3) -> (d0, d1, d2)>], iterator_types = ["parallel", "parallel", "parallel", "reduction"]}
+// CHECK-SAME: ins(%{{.*}} : tensor<2xf64>) outs(%{{.*}} : tensor<1x9x2xf64>)
+func.func @windows(%x: tensor<1x9x2xf64>) -> tensor<1x4x2xf64> {
+  %zeros = arith.constant dense<0.0> : tensor<1x4x2xf64>
+  %window = tensor.empty() : tensor<3xf64>
+  %y = linalg.pooling_nwc_sum {strides = dense<2> : tensor<1xi64>} ins(%x, %window : tensor<1x9x2xf64>, tensor<3xf64>)
+      outs(%zeros : tensor<1x4x2xf64>) -> tensor<1x4x2xf64>
+  return %y : tensor<1x4x2xf64>
+}
+
+// The even and the odd positions each start from zero, and nothing is added to them.
+// CHECK-LABEL: func @strided_vjp(
+// CHECK: linalg.conv_1d_nwc_wcf {strides
+// CHECK: %[[EVEN:.*]] = linalg.conv_1d_nwc_wcf
+// CHECK-NEXT: tensor.insert_slice %[[EVEN]]
+// CHECK: linalg.transpose
+// CHECK: %[[ZEROS:.*]] = linalg.fill
+// CHECK-NEXT: %[[ODD:.*]] = linalg.conv_1d_nwc_wcf {{.*}} outs(%[[ZEROS]] :
+// CHECK-NEXT: tensor.insert_slice %[[ODD]]
+func.func @strided(%x: tensor<2x10x3xf64>, %w: tensor<3x3x4xf64>) -> tensor<2x4x4xf64> {
+  %zeros = arith.constant dense<0.0> : tensor<2x4x4xf64>
+  %y = linalg.conv_1d_nwc_wcf {strides = dense<2> : tensor<1xi64>} ins(%x, %w : tensor<2x10x3xf64>, tensor<3x3x4xf64>)
+      outs(%zeros : tensor<2x4x4xf64>) -> tensor<2x4x4xf64>
+  return %y : tensor<2x4x4xf64>
+}
+
+// CHECK-LABEL: func @checkpoint_vjp(
+// CHECK-COUNT-2: scf.if
+
+// Stock passes do not merge the second exponential with the first.
+// KEPT-LABEL: func @checkpoint_vjp(
+// KEPT-COUNT-2: math.exp
+func.func @checkpoint(%x: tensor<?xf64>) -> tensor<?xf64> {
+  %y = tad.checkpoint -> tensor<?xf64> {
+    %power = math.exp %x : tensor<?xf64>
+    %sine = math.sin %power : tensor<?xf64>
+    tad.yield %sine : tensor<?xf64>
+  }
+  %z = math.tanh %y : tensor<?xf64>
+  return %z : tensor<?xf64>
+}

@@ -1,0 +1,1 @@
+"""What `--tad-to-linalg` hands to another compiler."""
