@@ -49,7 +49,7 @@ def ops_page(llvm: Path) -> str:
 
 def passes_page(llvm: Path) -> str:
     parts = [PASSES]
-    for folder in ["Levels", "Kinds", "Lowering"]:
+    for folder in ["Dialect", "Levels", "Kinds", "Lowering"]:
         parts.append(f"## {folder}")
         for source in sorted((INCLUDE / "tensorad" / folder).rglob("*.td")):
             if "Pass<" in source.read_text(encoding="utf-8"):

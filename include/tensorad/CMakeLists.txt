@@ -8,6 +8,7 @@ tensorad_tablegen(Dialect/IR/TangentTypes.td Dialect/IR/TangentTypes.h.inc -gen-
 tensorad_tablegen(Dialect/IR/TangentTypes.td Dialect/IR/TangentTypes.cpp.inc -gen-type-interface-defs)
 
 tensorad_tablegen(Dialect/Transforms/Lifting.td Dialect/Transforms/Lifting.h.inc -gen-pass-decls -name=Lifting)
+tensorad_tablegen(Dialect/Transforms/Raising/Passes.td Dialect/Transforms/Raising/Passes.h.inc -gen-pass-decls -name=Raising)
 
 tensorad_tablegen(Levels/Passes.td Levels/Passes.h.inc -gen-pass-decls -name=Levels)
 

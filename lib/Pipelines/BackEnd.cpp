@@ -1,4 +1,5 @@
 #include "tensorad/Pipelines/BackEnd.h"
+#include "tensorad/Dialect/Transforms/Raising/Passes.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
@@ -29,6 +30,8 @@ void buildToLoopsPipeline(OpPassManager &manager,
   manager.addPass(createRenameReservedPass());
   manager.addPass(createLowerTosaPass());
   manager.addPass(createCheckArgumentsPass());
+  if (!options.reference)
+    manager.addPass(createRaiseLoopsPass({.explain = options.explain}));
   buildAutodiffPipeline(manager, options.strongZeros);
   manager.addPass(
       createLowerToLinalgPass({options.strongZeros, /*forKernels=*/true}));
@@ -90,6 +93,7 @@ struct BackEndFlags : PassPipelineOptions<BackEndFlags> {
 void registerBackEndPipelines() {
   registerBackEndPasses();
   registerCpuPasses();
+  registerRaisingPasses();
   PassPipelineRegistration<BackEndFlags>(
       "tad-to-loops", "Compile for the CPU, as far as loops over buffers",
       [](OpPassManager &manager, const BackEndFlags &flags) {

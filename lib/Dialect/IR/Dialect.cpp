@@ -1,6 +1,7 @@
 // Registers the dialect's ops, attributes, inlining policy and type models.
 
 #include "LibraryCalls.h"
+#include "RaisedLoops.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -50,6 +51,8 @@ LogicalResult TadDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
   StringRef name = attribute.getName();
   if (name == kWarningAttrName && isa<cf::AssertOp>(op))
+    return success();
+  if (name == kFromLoopAttrName || name == kLongLoopsAttrName)
     return success();
   if (name == kFallbackAttrName || name == kForwardsToAttrName)
     return verifyLibraryAttribute(op, attribute);

@@ -5,6 +5,7 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "Dialect/IR/Compatibility.h"
 #include "Dialect/Workarounds/Canonicalization.h"
+#include "LiveValues.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
 #include "tensorad/Dialect/Dependence.h"
@@ -101,8 +102,7 @@ void tad::shieldFromUpstream(Operation *root) {
   workarounds::prepareForFoldingAndCSE(root);
 }
 
-/// The values that an effect, a result of `root` or control flow depends on.
-static DenseSet<Value> findLiveValues(Operation *root) {
+DenseSet<Value> tad::findLiveValues(Operation *root) {
   DenseMap<Value, SmallVector<Value, 2>> sources;
   SmallVector<Value> pending;
   DenseSet<OpOperand *> forwarded;

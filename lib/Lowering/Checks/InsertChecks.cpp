@@ -60,12 +60,16 @@ void Checker::checkElement(Value tensor, ValueRange position) {
 }
 
 void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
+  // A slice of no elements may stand anywhere.
+  Value isEmpty = arith::ConstantIntOp::create(b, 0, 1);
+  for (OpFoldResult length : slice.getMixedSizes())
+    isEmpty = b.createOrFold<arith::OrIOp>(
+        isEmpty, compare(CmpIPredicate::eq, index(length), index(0)));
   for (auto [dim, offset, length, stride] :
        llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes(),
                        slice.getMixedStrides())) {
     Value count = index(length);
     requireAtMost(index(0), count, "the size of a slice is negative");
-    Value isEmpty = compare(CmpIPredicate::eq, count, index(0));
     if (isOneInteger(stride) && !isOneInteger(length)) {
       // `0 <= offset && count <= size - offset` can be proved without knowing
       // that the slice has a last element.
@@ -100,6 +104,10 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
 
 template <typename Op>
 void Checker::checkInsertSlice(Op op) {
+  // With no check between them, the producer can write straight into the slice.
+  if (auto producer = op.getSource().template getDefiningOp<linalg::LinalgOp>();
+      producer && producer == op->getPrevNode() && producer->hasOneUse())
+    b.setInsertionPoint(producer);
   checkSlice(op, op.getDest());
   llvm::SmallBitVector dropped = op.getDroppedDims();
   int64_t sourceDim = 0;

@@ -2,6 +2,7 @@
 // become loops.
 
 #include "Linalg.h"
+#include "Dialect/IR/RaisedLoops.h"
 #include "Rules/Families.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
@@ -76,6 +77,7 @@ Update tad::classifyUpdate(linalg::LinalgOp op, unsigned result) {
   Operation *last = yielded.getDefiningOp();
   if (isa_and_nonnull<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
                       arith::MinNumFOp>(last) &&
+      !last->hasAttr(kFromLoopAttrName) &&
       llvm::is_contained(last->getOperands(), own) &&
       !running.contains(last->getOperand(last->getOperand(0) == own)))
     return Update::Extremum;
@@ -101,6 +103,8 @@ bool tad::isContraction(linalg::LinalgOp op) {
     return false;
   Value sum = getRunning(op, 0);
   Operation *product = getYielded(op, 0).getDefiningOp();
+  if (product && product->hasAttr(kFromLoopAttrName))
+    return false;
   if (auto add = dyn_cast_or_null<arith::AddFOp>(product)) {
     if (!llvm::is_contained(add.getOperands(), sum))
       return false;

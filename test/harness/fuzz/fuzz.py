@@ -20,13 +20,14 @@ import numpy as np
 from harness.fuzz import (
     aliases,  # noqa: F401 (it adds its kinds of step)
     generics,  # noqa: F401
+    nests,  # noqa: F401
     regions,  # noqa: F401
     straight,  # noqa: F401
     strides,  # noqa: F401
     wrapping,  # noqa: F401
 )
 from harness.fuzz.judge import Judge
-from harness.fuzz.writer import Writer
+from harness.fuzz.writer import KINDS, Writer
 from harness.rules import check
 
 PROGRAMS_IN_A_MODULE = 20
@@ -89,7 +90,13 @@ def main():
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optional passes")
     parser.add_argument("-O0", action="store_true", help="run the derivatives at -O0 too")
     parser.add_argument("--large", action="store_true", help="sizes up to 600, and two threads")
+    parser.add_argument(
+        "--kind",
+        choices=[kind.write.__name__ for kind in KINDS],
+        help="draw only this kind of step",
+    )
     options = parser.parse_args()
+    KINDS[:] = [kind for kind in KINDS if options.kind in (None, kind.write.__name__)]
     judge = Judge([f"--threads={2 if options.large else 1}", *QUICK * options.quick], options.O0)
     np.set_printoptions(threshold=24, linewidth=100)
 

@@ -112,6 +112,8 @@ def extract_slice(frame, op, x, *operands):
     ranges = slice_ranges(frame, op, operands)
     # Only static sizes of 1 are dropped, so the dynamic ones are all the result's.
     shape = result_shape(op, op.segments([x, *operands])[2])
+    if not all(ranges):
+        return np.empty(shape, x.dtype)
     if not fits(x, ranges):
         return frame.run.out_of_range(op.type, shape)
     return x[np.ix_(*ranges)].reshape(shape)
@@ -122,6 +124,8 @@ def insert_slice(frame, op, part, x, *operands):
     ranges = slice_ranges(frame, op, operands)
     if any(map(repeats, ranges)):
         raise Undefined("a slice is written with a stride of zero")
+    if not all(ranges):
+        return x
     if not fits(x, ranges):
         return frame.run.out_of_range(op.operand_types[1], x.shape)
     x = x.copy()

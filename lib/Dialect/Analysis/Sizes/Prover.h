@@ -29,6 +29,8 @@ public:
   /// A linear expression that equals `value` exactly, read as signed. The
   /// result of arithmetic that may wrap is a variable of its own.
   SymbolicExpr linearize(Value value) { return linearize(Variable{value}); }
+  /// The same for each variable of `expr`.
+  SymbolicExpr linearize(const SymbolicExpr &expr);
 
   /// Whether `expr >= 0` holds whenever `op` runs. `expr` is a linear
   /// combination of results of `linearize`.
@@ -74,7 +76,6 @@ private:
     return addVariable(variable, range, {}, {});
   }
   SymbolicExpr linearize(Variable variable);
-  SymbolicExpr linearize(const SymbolicExpr &expr);
   SymbolicExpr linearizeSize(Variable size);
   SymbolicExpr linearizeValue(Value value);
   std::optional<SymbolicExpr> evaluateWithoutWrapping(Operation *op);

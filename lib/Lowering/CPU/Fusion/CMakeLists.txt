@@ -11,7 +11,8 @@ target_sources(TensorADCpu PRIVATE
   Prepare.cpp
   Rematerialize.cpp
   Slicing.cpp
-  SplitAccumulators.cpp)
+  SplitAccumulators.cpp
+  VersionContractions.cpp)
 
 add_subdirectory(Motion)
 add_subdirectory(Tiling)

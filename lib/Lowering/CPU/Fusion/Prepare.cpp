@@ -7,6 +7,7 @@
 #include "Lowering/CPU/Fallback/Support.h"
 #include "Lowering/ToLinalg/Indexing.h"
 #include "Steps.h"
+#include "VersionContractions.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -200,6 +201,8 @@ struct Prepare : impl::CpuPreparePassBase<Prepare> {
       rewriter.setInsertionPoint(op);
       shortenWindow(rewriter, op);
     });
+    module.walk(
+        [&](linalg::GenericOp op) { versionContraction(rewriter, op); });
     prepareAll<tensor::PadOp, tensor::GenerateOp, arith::SelectOp>();
     prepareAll<linalg::LinalgOp, tensor::ConcatOp, tensor::InsertSliceOp,
                tensor::ExtractOp>();

@@ -1,6 +1,7 @@
 // `--tad-name-products`: writes contractions and convolutions as named ops,
 // which another compiler matches with its kernels.
 
+#include "Dialect/IR/RaisedLoops.h"
 #include "Product.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
@@ -18,6 +19,11 @@ using namespace mlir::tad;
 static bool nameProduct(linalg::GenericOp op) {
   // An attribute is a host's note on this very op.
   if (op.getLibraryCall() || !op->getDiscardableAttrDictionary().empty())
+    return false;
+  // Zero would not win in the derivative of a named op.
+  if (llvm::any_of(*op.getBody(), [](Operation &scalar) {
+        return scalar.hasAttr(kFromLoopAttrName);
+      }))
     return false;
   std::optional<Product> product = matchProduct(op);
   if (!product)

@@ -1,0 +1,8 @@
+target_sources(TensorADDialect PRIVATE
+  Dependences.cpp
+  Emit.cpp
+  Match.cpp
+  Payload.cpp
+  RaiseLoops.cpp
+  Reductions.cpp
+  Subscripts.cpp)
