@@ -5,6 +5,7 @@
 #include "tensorad/Dialect/FastMath.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Simplify.h"
+#include "tensorad/Dialect/Transforms/BuffersToTensors.h"
 #include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Levels/BatchEngine.h"
 #include "tensorad/Levels/JvpEngine.h"
@@ -81,26 +82,48 @@ LogicalResult LevelRemover::checkMemory(const Path &path) {
   return success();
 }
 
-static LogicalResult removeLevel(Level &level, LevelRemover &remover) {
+static FailureOr<Path> findPath(Level &level) {
   level.exits = findExits(level);
   FailureOr<Path> path = expandPath(level);
   // Run CSE first. A value that is computed twice would get two derivatives,
   // which no later pass could merge once their cotangents differ.
-  MLIRContext *context = level.entries.front()->getContext();
   if (succeeded(path) && mergeDuplicates(level.entries.front()->getParentOp()))
     path = expandPath(level);
-  if (failed(path) || failed(remover.checkMemory(*path)))
+  return path;
+}
+
+/// Reports the op that keeps in memory a buffer which a derivative on `path`
+/// passes through.
+static LogicalResult checkObstacles(const Path &path,
+                                    const BufferObstacles &obstacles) {
+  for (auto [writer, reader] : path.getMemoryLinks()) {
+    auto found = obstacles.find(writer->getLoc());
+    if (found == obstacles.end() || found->second.loc == writer->getLoc())
+      continue;
+    InFlightDiagnostic error =
+        emitError(found->second.loc, found->second.message);
+    error.attachNote(writer->getLoc())
+        << "a value that has a derivative is stored in the buffer here";
+    return error;
+  }
+  return success();
+}
+
+static LogicalResult removeLevel(Level &level, Path &path,
+                                 LevelRemover &remover) {
+  if (failed(remover.checkMemory(path)))
     return failure();
+  MLIRContext *context = level.entries.front()->getContext();
   if (level.kind != LevelKind::Batch)
     for (Operation &op : *level.block)
       dropFastMath(&op);
   switch (level.kind) {
   case LevelKind::Forward:
-    return JvpEngine(*path, remover, context).run(level);
+    return JvpEngine(path, remover, context).run(level);
   case LevelKind::Reverse:
-    return removeReverseLevel(level, *path, remover);
+    return removeReverseLevel(level, path, remover);
   case LevelKind::Batch:
-    return BatchEngine(*path, remover, context).run(level);
+    return BatchEngine(path, remover, context).run(level);
   }
   llvm_unreachable("unknown kind of level");
 }
@@ -115,15 +138,27 @@ LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
     return failure();
   SmallVector<Level> levels = findLevels(function);
   eraseDetachesOfRemovedLevels(function, levels);
+  // Set once the buffers have been lifted for the next level.
+  std::optional<BufferObstacles> obstacles;
   while (!levels.empty()) {
     Level *next = llvm::find_if(levels, [&](const Level &level) {
       return level.kind == only.value_or(level.kind);
     });
     if (next == levels.end() || next->number != levels.front().number)
       break;
-    if (failed(removeLevel(*next, *this)) ||
+    FailureOr<Path> path = findPath(*next);
+    if (failed(path))
+      return failure();
+    if (!obstacles && !path->getMemoryLinks().empty()) {
+      obstacles = liftLocalBuffers(function);
+      levels = findLevels(function);
+      continue;
+    }
+    if ((obstacles && failed(checkObstacles(*path, *obstacles))) ||
+        failed(removeLevel(*next, *path, *this)) ||
         failed(lowerMisplacedAffineOps(function)))
       return failure();
+    obstacles.reset();
     levels = findLevels(function);
     eraseDetachesOfRemovedLevels(function, levels);
     if (haveDistinctNumbers(levels)) {

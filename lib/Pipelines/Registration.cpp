@@ -1,5 +1,6 @@
 #include "Upstream.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Buffers/Passes.h"
 #include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Kinds/SignRules.h"
@@ -39,6 +40,7 @@ void tad::registerTensorAD(MLIRContext &context) {
 }
 
 static void registerPassesOnce() {
+  registerBuffersPasses();
   registerLevelsPasses();
   registerKindsPasses();
   registerLiftingPasses();

@@ -140,8 +140,7 @@ func.func @no_rule(%x: f64) -> f64 {
 
 // -----
 
-func.func @through_memory(%x: f64) -> f64 {
-  %buffer = memref.alloca() : memref<1xf64>
+func.func @through_memory(%x: f64, %buffer: memref<1xf64>) -> f64 {
   %view = memref.collapse_shape %buffer [] : memref<1xf64> into memref<f64>
   %c0 = arith.constant 0 : index
   %w = tad.watch %x level 1 : f64
@@ -155,12 +154,28 @@ func.func @through_memory(%x: f64) -> f64 {
 
 // -----
 
-memref.global "private" @cell : memref<f64> = dense<0.0>
+func.func private @scale(memref<f64>)
+
+func.func @through_a_buffer_that_escapes(%x: f64) -> f64 {
+  %cell = memref.alloca() : memref<f64>
+  %w = tad.watch %x level 1 : f64
+  // expected-note @below {{a value that has a derivative is stored in the buffer here}}
+  memref.store %w, %cell[] : memref<f64>
+  // expected-error @below {{passes a buffer to @scale, which is external}}
+  call @scale(%cell) : (memref<f64>) -> ()
+  %y = memref.load %cell[] : memref<f64>
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+// -----
+
+memref.global @cell : memref<f64> = dense<0.0>
+func.func private @tick()
 
 func.func private @put(%x: f64) {
   %cell = memref.get_global @cell : memref<f64>
-  // expected-error @below {{'memref.store' op has no derivative rule}}
-  // expected-note @below {{not memory}}
+  // expected-note @below {{stored in the buffer here}}
   memref.store %x, %cell[] : memref<f64>
   return
 }
@@ -169,6 +184,8 @@ func.func @through_a_global(%x: f64) -> f64 {
   %cell = memref.get_global @cell : memref<f64>
   %w = tad.watch %x level 1 : f64
   call @put(%w) : (f64) -> ()
+  // expected-error @below {{runs external code, which may use @cell}}
+  call @tick() : () -> ()
   %y = memref.load %cell[] : memref<f64>
   %g = tad.backward %y wrt %w level 1 : f64 -> f64
   return %g : f64

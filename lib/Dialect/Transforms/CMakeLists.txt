@@ -6,5 +6,6 @@ target_sources(TensorADDialect PRIVATE
   Simplify.cpp
   Windows.cpp)
 
+add_subdirectory(Buffers)
 add_subdirectory(Lifting)
 add_subdirectory(Vectors)

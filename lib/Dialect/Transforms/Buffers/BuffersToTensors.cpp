@@ -1,0 +1,255 @@
+#include "tensorad/Dialect/Transforms/BuffersToTensors.h"
+#include "Lifter.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Dependence.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Buffers/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+
+namespace mlir::tad {
+#define GEN_PASS_DEF_BUFFERSTOTENSORSPASS
+#include "tensorad/Dialect/Transforms/Buffers/Passes.h.inc"
+} // namespace mlir::tad
+
+using namespace mlir;
+using namespace mlir::tad;
+using namespace mlir::tad::buffers;
+
+void tad::registerBufferLiftingDialects(DialectRegistry &registry) {
+  registry.insert<TadDialect, memref::MemRefDialect, ub::UBDialect>();
+}
+
+Type tad::getContentsType(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!buffer || !TensorType::isValidElementType(buffer.getElementType()))
+    return type;
+  return RankedTensorType::get(buffer.getShape(), buffer.getElementType());
+}
+
+// These two are loops. A `bufferization.to_tensor` would be a view, through
+// which later stores may be seen.
+Value tad::createBufferRead(OpBuilder &builder, Location loc, Value buffer) {
+  ImplicitLocOpBuilder b(loc, builder);
+  SmallVector<OpFoldResult> sizes = getSizesOfMemory(b, buffer);
+  Value empty = createEmpty(b, loc, sizes, getElementTypeOrSelf(buffer));
+  return createLoopNest(
+      b, loc, sizes, empty,
+      [&](OpBuilder &b, Location loc, ValueRange point,
+          ValueRange tensors) -> SmallVector<Value> {
+        Value element = memref::LoadOp::create(b, loc, buffer, point);
+        return {tensor::InsertOp::create(b, loc, element, tensors[0], point)};
+      })[0];
+}
+
+void tad::createBufferWrite(OpBuilder &builder, Location loc, Value contents,
+                            Value buffer) {
+  ImplicitLocOpBuilder b(loc, builder);
+  createLoopNest(b, loc, getSizesOfMemory(b, buffer), {},
+                 [&](OpBuilder &b, Location loc, ValueRange point, ValueRange) {
+                   Value element =
+                       tensor::ExtractOp::create(b, loc, contents, point);
+                   memref::StoreOp::create(b, loc, element, buffer, point);
+                   return SmallVector<Value>();
+                 });
+}
+
+/// Builds until no fact is added.
+static std::pair<std::unique_ptr<Lifter>, TensorFunction>
+lift(Program &program, Facts &facts, func::FuncOp function,
+     LiftOptions options) {
+  while (true) {
+    facts.changed = false;
+    auto lifter = std::make_unique<Lifter>(program, facts, options,
+                                           function.getContext());
+    TensorFunction lifted = lifter->run(function);
+    if (!facts.changed)
+      return {std::move(lifter), lifted};
+  }
+}
+
+static LogicalResult checkBody(Program &program, func::FuncOp function) {
+  if (program.getNormalized(function))
+    return success();
+  if (function.isExternal())
+    return function.emitOpError("is external: it has no body");
+  // If it has one block, lowering its affine ops has reported an error.
+  if (!function.getBody().hasOneBlock())
+    function.front().back().emitOpError(
+        "is unstructured control flow that cannot be lifted to scf, so no "
+        "buffer can be followed through it");
+  return failure();
+}
+
+/// With `isStrict`, a local buffer that stays memory is an error too.
+static FailureOr<TensorFunction>
+liftSignature(Program &program, func::FuncOp function, bool isStrict) {
+  if (failed(checkBody(program, function)))
+    return failure();
+  Facts facts;
+  auto [lifter, lifted] = lift(program, facts, function, {.signature = true});
+  DenseSet<Origin> arguments;
+  for (Value argument : program.getNormalized(function).getArguments())
+    arguments.insert(argument.getAsOpaquePointer());
+  for (auto &[origin, obstacle] : facts.memory)
+    if (isStrict || arguments.contains(origin))
+      return emitError(obstacle.loc, obstacle.message);
+  lifter->commit();
+  // What is said of a memref, such as its alignment, is not true of a tensor.
+  for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (!isa<MemRefType>(type))
+      lifted.function.setArgAttrs(number, function.getArgAttrDict(number));
+  return lifted;
+}
+
+FailureOr<TensorFunction> tad::addTensorFunction(func::FuncOp function) {
+  Program program(function->getParentOp());
+  return liftSignature(program, function, /*isStrict=*/false);
+}
+
+BufferObstacles tad::liftLocalBuffers(func::FuncOp function) {
+  Program program(function->getParentOp());
+  if (!program.getNormalized(function))
+    return BufferObstacles();
+  Facts facts;
+  auto [lifter, lifted] = lift(program, facts, function, {});
+  if (lifter->hasLifted()) {
+    lifter->commit();
+    function.getBody().takeBody(lifted.function.getBody());
+    lifted.function.erase();
+  }
+  BufferObstacles obstacles;
+  for (auto &[loc, origins] : facts.writtenAt)
+    for (Origin origin : origins)
+      if (auto *found = facts.memory.find(origin); found != facts.memory.end())
+        obstacles.try_emplace(loc, found->second);
+  return obstacles;
+}
+
+bool tad::derivativePassesThroughArgument(func::FuncOp function,
+                                          ArrayRef<unsigned> wrt) {
+  if (llvm::none_of(function.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>))
+    return false;
+  Program program(function->getParentOp());
+  if (!program.getNormalized(function))
+    return false;
+  Facts facts;
+  auto [lifter, lifted] =
+      lift(program, facts, function, {.inlineCallsOnMemory = true});
+  Block &body = lifted.function.front();
+  Dependence dependence(body, Flow::Derivative, [](Operation *op) {
+    auto detach = dyn_cast<DetachOp>(op);
+    return detach && !detach.getLevel();
+  });
+  SmallVector<Value> sources;
+  for (unsigned position : wrt)
+    if (position < body.getNumArguments())
+      sources.push_back(body.getArgument(position));
+  return !dependence
+              .findMemoryLinks(sources,
+                               llvm::to_vector(body.back().getOperands()),
+                               /*throughUnknown=*/false)
+              .empty();
+}
+
+static bool hasBufferInSignature(func::FuncOp function) {
+  return llvm::any_of(llvm::concat<const Type>(function.getArgumentTypes(),
+                                               function.getResultTypes()),
+                      llvm::IsaPred<BaseMemRefType>);
+}
+
+static bool usesBuffers(func::FuncOp function) {
+  WalkResult found = function.walk([](Operation *op) {
+    return WalkResult(failure(
+        isa<LLVM::AllocaOp>(op) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>)));
+  });
+  return !function.isExternal() &&
+         (hasBufferInSignature(function) || found.wasInterrupted());
+}
+
+/// Gives `function` the body and the type of `lifted`, which is erased.
+static void replaceFunction(func::FuncOp function, func::FuncOp lifted) {
+  function.getBody().takeBody(lifted.getBody());
+  function.setType(lifted.getFunctionType());
+  if (ArrayAttr attributes = lifted.getArgAttrsAttr())
+    function.setArgAttrsAttr(attributes);
+  else
+    function.removeArgAttrsAttr();
+  lifted.erase();
+}
+
+static LogicalResult liftModule(ModuleOp module) {
+  // Each call of a function on memrefs is inlined or specialized, so a private
+  // one that has callers is not needed afterwards.
+  DenseSet<StringRef> called;
+  module.walk([&](func::CallOp call) {
+    if (call->getParentOfType<func::FuncOp>().getName() != call.getCallee())
+      called.insert(call.getCallee());
+  });
+  Program program(module);
+  SmallVector<std::pair<func::FuncOp, func::FuncOp>> replacements;
+  SetVector<Operation *> retyped;
+  for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (!usesBuffers(function))
+      continue;
+    bool isRetyped = hasBufferInSignature(function);
+    if (isRetyped)
+      retyped.insert(function);
+    if (isRetyped && function.isPrivate() &&
+        called.contains(function.getName())) {
+      replacements.emplace_back(function, nullptr);
+      continue;
+    }
+    FailureOr<TensorFunction> lifted =
+        liftSignature(program, function, /*isStrict=*/true);
+    if (failed(lifted))
+      return failure();
+    replacements.emplace_back(function, lifted->function);
+  }
+
+  for (auto [function, lifted] : replacements) {
+    if (lifted)
+      replaceFunction(function, lifted);
+    else
+      function.eraseBody();
+  }
+  // What still names such a function expects memrefs of it.
+  SymbolTable symbols(module);
+  WalkResult stale = module.walk([&](Operation *op) {
+    return op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+      if (!retyped.contains(symbols.lookup(name.getAttr())))
+        return WalkResult::advance();
+      op->emitOpError("uses ")
+          << name << " in a way through which no buffer can be followed";
+      return WalkResult::interrupt();
+    });
+  });
+  for (auto [function, lifted] : replacements)
+    if (!lifted)
+      function.erase();
+  return failure(stale.wasInterrupted());
+}
+
+namespace {
+struct BuffersToTensors
+    : tad::impl::BuffersToTensorsPassBase<BuffersToTensors> {
+  using Base::Base;
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerBufferLiftingDialects(registry);
+  }
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (arguments) {
+      if (failed(liftModule(module)))
+        signalPassFailure();
+      return;
+    }
+    for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
+      if (usesBuffers(function))
+        liftLocalBuffers(function);
+  }
+};
+} // namespace

@@ -1,0 +1,14 @@
+target_sources(TensorADDialect PRIVATE
+  Accesses.cpp
+  Allocations.cpp
+  BuffersToTensors.cpp
+  Contents.cpp
+  ControlFlow.cpp
+  Functions.cpp
+  Join.cpp
+  Lifter.cpp
+  LinalgOps.cpp
+  Pointers.cpp
+  Program.cpp
+  View.cpp
+  ViewOps.cpp)

@@ -1,0 +1,332 @@
+// The entry and the exit of a function, and calls.
+
+#include "Contents.h"
+#include "Lifter.h"
+#include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Simplify.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace mlir::tad::buffers {
+
+/// An empty private function after `original`.
+func::FuncOp Lifter::addFunction(func::FuncOp original) {
+  auto function = func::FuncOp::create(original.getLoc(),
+                                       (original.getName() + "_lifted").str(),
+                                       b.getFunctionType({}, {}));
+  function.setPrivate();
+  program.getSymbols().insert(function, std::next(original->getIterator()));
+  return added.emplace_back(function);
+}
+
+void Lifter::finishFunction(func::FuncOp function, Scope &body,
+                            ValueRange results) {
+  func::ReturnOp::create(b, results);
+  function.setType(b.getFunctionType(body.getBlock().getArgumentTypes(),
+                                     results.getTypes()));
+  function.getBody().takeBody(body.getRegion());
+}
+
+static Value getAddress(ImplicitLocOpBuilder &b, memref::GlobalOp global) {
+  return memref::GetGlobalOp::create(b, global.getType(), global.getName());
+}
+
+void Lifter::readGlobals(func::FuncOp original) {
+  for (memref::GlobalOp global : program.getReach(original).globals) {
+    if (!canLift(global.getOperation(), global.getType(), global))
+      continue;
+    Value tensor;
+    if (ElementsAttr constant = global.getConstantInitValue())
+      tensor = arith::ConstantOp::create(b, cast<TypedAttr>(constant));
+    else
+      tensor = createBufferRead(b, b.getLoc(), getAddress(b, global));
+    globals->insert(
+        {global, allocate(global.getOperation(), global.getType(), tensor)});
+  }
+}
+
+void Lifter::writeGlobals(const Scope &body) {
+  for (auto [global, view] : *globals)
+    if (body.getWritten().contains(view.getBuffer()))
+      createBufferWrite(b, b.getLoc(), extractView(b, view, getContents(view)),
+                        getAddress(b, global));
+}
+
+TensorFunction Lifter::run(func::FuncOp original) {
+  func::FuncOp source = program.getNormalized(original);
+  TensorFunction lifted{addFunction(original), {}};
+  Frame ownFrame;
+  Globals ownGlobals;
+  frame = &ownFrame;
+  globals = &ownGlobals;
+  current = source;
+  b.setLoc(source.getLoc());
+
+  // The buffers that outlive the call are defined outside the scope of the
+  // body, which therefore notes the writes to them.
+  Scope outside(nullptr, Scope::Kind::Once), body(&outside, Scope::Kind::Once);
+  Within within(*this, body);
+  {
+    llvm::SaveAndRestore atEntry(scope, &outside);
+    for (BlockArgument argument : source.getArguments()) {
+      Type type = argument.getType();
+      Origin origin = argument.getAsOpaquePointer();
+      bool lifts = options.signature && isa<BaseMemRefType>(type) &&
+                   canLift(origin, type, source);
+      Value value = body.getBlock().addArgument(
+          lifts ? getContentsType(type) : type, argument.getLoc());
+      bind(argument,
+           lifts ? Lifted(allocate(origin, cast<MemRefType>(type), value))
+                 : Lifted(value));
+    }
+    readGlobals(original);
+  }
+  liftBlock(source.front());
+
+  Operation *exit = current = &source.front().back();
+  b.setLoc(exit->getLoc());
+  SmallVector<Value> results;
+  for (Value result : exit->getOperands()) {
+    if (!options.signature || !isa<MemRefType>(result.getType())) {
+      if (isLifted(result))
+        obstruct(getView(result), exit, "returns a buffer as memory");
+      results.push_back(lookUp(result));
+      continue;
+    }
+    results.push_back(readAnyCase(result));
+  }
+  for (BlockArgument argument : source.getArguments()) {
+    if (!isLifted(argument) ||
+        !body.getWritten().contains(getView(argument).getBuffer()))
+      continue;
+    results.push_back(read(argument));
+    lifted.written.push_back(argument.getArgNumber());
+  }
+  writeGlobals(body);
+  finishFunction(lifted.function, body, results);
+  if (!facts.changed)
+    for (func::FuncOp function : added)
+      eraseDeadOps(function.front());
+  return lifted;
+}
+
+/// Like `read`, for a view that may have a selector.
+Value Lifter::readAnyCase(Value memref) {
+  if (!isLifted(memref) || !getView(memref).selector)
+    return read(memref);
+  View view = getView(memref);
+  Value tensor;
+  for (unsigned number : llvm::seq<unsigned>(view.buffers.size())) {
+    assumed[view.selector] = number;
+    Value contents = read(memref);
+    tensor = tensor ? createChoice(b, createIsCase(b, view.selector, number),
+                                   contents, tensor)
+                    : contents;
+  }
+  assumed.erase(view.selector);
+  return tensor;
+}
+
+bool Lifter::liftCall(func::CallOp op) {
+  auto callee = program.getSymbols().lookup<func::FuncOp>(op.getCallee());
+  auto isBuffer = llvm::IsaPred<BaseMemRefType>;
+  bool usesBuffers =
+      llvm::any_of(op.getOperands(),
+                   [&](Value operand) { return isLifted(operand); }) ||
+      llvm::any_of(op.getResultTypes(), isBuffer) ||
+      (!globals->empty() &&
+       llvm::any_of(program.getReach(op).globals, [&](memref::GlobalOp global) {
+         return globals->contains(global);
+       }));
+  bool usesMemory = options.inlineCallsOnMemory &&
+                    llvm::any_of(op.getOperandTypes(), isBuffer);
+  func::FuncOp body =
+      usesBuffers || usesMemory ? program.getNormalized(callee) : nullptr;
+  if (!body)
+    return false;
+  if (program.isInlinable(callee))
+    inlineCall(op, body);
+  else if (usesBuffers)
+    callSpecialization(op, callee);
+  else
+    return false;
+  return true;
+}
+
+/// An inlined callee sees which of its arguments overlap, and updates them in
+/// place.
+void Lifter::inlineCall(func::CallOp op, func::FuncOp body) {
+  LiftedValues values = getLifted(op.getOperands());
+  {
+    Frame callee;
+    llvm::SaveAndRestore inCallee(frame, &callee);
+    bind(body.getArguments(), values);
+    values = liftBlock(body.front());
+  }
+  bind(op.getResults(), values);
+}
+
+/// How a callee that is not inlined is passed its views. It takes its operands,
+/// each view as the numbers that are not fixed, and then the contents of the
+/// buffers. It returns its results, and then the contents that it wrote.
+struct Lifter::Specialization {
+  func::FuncOp body;
+  /// The operands, and then `globals`. A number that is passed is null.
+  LiftedValues operands;
+  SmallVector<memref::GlobalOp> globals;
+  SetVector<Buffer *> buffers;
+  /// All of this but the identity of the buffers.
+  Attribute key;
+};
+
+void Lifter::callSpecialization(func::CallOp op, func::FuncOp callee) {
+  Specialization plan;
+  plan.body = program.getNormalized(callee);
+  plan.operands = getLifted(op.getOperands());
+  for (memref::GlobalOp global : program.getReach(op).globals) {
+    if (!globals->contains(global))
+      continue;
+    plan.globals.push_back(global);
+    plan.operands.push_back(globals->lookup(global));
+  }
+  SmallVector<Attribute> key = {op.getCalleeAttr()};
+  SmallVector<Value> operands;
+  for (Lifted &operand : plan.operands) {
+    if (!operand.view) {
+      operands.push_back(operand.value);
+      key.push_back(b.getUnitAttr());
+      continue;
+    }
+    Buffer *buffer = operand.view->getBuffer();
+    plan.buffers.insert(buffer);
+    SmallVector<int64_t> numbers = {
+        llvm::find(plan.buffers, buffer) - plan.buffers.begin(), buffer->isFlat,
+        buffer->overlapsItself, int64_t(operand.view->dims.size())};
+    // Only zeros and ones are fixed, so a recursion has few specializations.
+    for (OpFoldResult *field : operand.view->getFields()) {
+      bool isFixed = isa<Attribute>(*field) &&
+                     (isZeroInteger(*field) || isOneInteger(*field));
+      numbers.push_back(isFixed ? isOneInteger(*field) : -1);
+      if (!isFixed)
+        operands.push_back(materialize(b, std::exchange(*field, nullptr)));
+    }
+    key.append({TypeAttr::get(buffer->type), b.getDenseI64ArrayAttr(numbers)});
+  }
+  plan.key = b.getArrayAttr(key);
+
+  func::FuncOp function = specializations.lookup(plan.key);
+  if (!function) {
+    specializations[plan.key] = function = addFunction(callee);
+    buildSpecialization(op, plan, function);
+  }
+
+  SmallVector<Type> types;
+  auto isTensor = [&](Value returned) {
+    return isa<MemRefType>(returned.getType()) &&
+           !facts.memory.contains(returned.getAsOpaquePointer());
+  };
+  OperandRange returned = plan.body.front().back().getOperands();
+  for (Value value : returned)
+    types.push_back(isTensor(value) ? getContentsType(value.getType())
+                                    : value.getType());
+  SmallVector<View, 0> written;
+  for (auto [number, buffer] : llvm::enumerate(plan.buffers)) {
+    View whole = View::getWhole(b, buffer, {});
+    operands.push_back(getContents(whole));
+    if (!facts.writtenByCallee.contains({plan.key, number}))
+      continue;
+    types.push_back(buffer->getContentsType());
+    written.push_back(whole);
+  }
+  auto call = func::CallOp::create(b, function.getName(), types, operands);
+  for (auto [view, contents] :
+       llvm::zip_equal(written, call.getResults().take_back(written.size())))
+    setContents(view, contents);
+  for (auto [original, value, result] :
+       llvm::zip(op.getResults(), returned, call.getResults()))
+    bind(original,
+         isTensor(value)
+             ? Lifted(allocate(value.getAsOpaquePointer(),
+                               cast<MemRefType>(value.getType()), result))
+             : Lifted(result));
+}
+
+void Lifter::buildSpecialization(func::CallOp op, const Specialization &plan,
+                                 func::FuncOp function) {
+  Frame ownFrame;
+  Globals ownGlobals;
+  llvm::SaveAndRestore inFrame(frame, &ownFrame);
+  llvm::SaveAndRestore withGlobals(globals, &ownGlobals);
+  Scope outside(nullptr, Scope::Kind::Once), body(&outside, Scope::Kind::Once);
+  Within within(*this, body);
+  auto addArgument = [&](Type type) -> Value {
+    return body.getBlock().addArgument(type, function.getLoc());
+  };
+
+  llvm::MapVector<Buffer *, Buffer *> parameters;
+  for (Buffer *buffer : plan.buffers) {
+    Buffer *own = parameters[buffer] = &buffers.emplace_back(*buffer);
+    own->retyped.clear();
+    if (!own->type.hasStaticShape())
+      own->sizes.clear();
+  }
+  LiftedValues operands = plan.operands;
+  for (Lifted &operand : operands) {
+    if (!operand.view) {
+      operand.value = addArgument(operand.value.getType());
+      continue;
+    }
+    operand.view->buffers = {parameters[operand.view->getBuffer()]};
+    for (OpFoldResult *field : operand.view->getFields())
+      if (!*field)
+        *field = addArgument(b.getIndexType());
+  }
+  for (Buffer *own : llvm::make_second_range(parameters))
+    outside.define(own, addArgument(own->getContentsType()));
+  for (memref::GlobalOp global : llvm::reverse(plan.globals))
+    ownGlobals.insert({global, operands.pop_back_val().view.value_or(View())});
+  Block &block = func::FuncOp(plan.body).front();
+  bind(block.getArguments(), operands);
+  liftBlock(block);
+
+  DenseSet<Buffer *> returned;
+  SmallVector<Value> results;
+  for (Value result : block.back().getOperands())
+    results.push_back(returnFromSpecialization(op, result, returned));
+  for (auto [number, own] :
+       llvm::enumerate(llvm::make_second_range(parameters))) {
+    if (body.getWritten().contains(own))
+      facts.changed |= facts.writtenByCallee.insert({plan.key, number}).second;
+    if (facts.writtenByCallee.contains({plan.key, number}))
+      results.push_back(body.get(own));
+  }
+  finishFunction(function, body, results);
+}
+
+/// A buffer is returned as its contents, which the caller gives a new buffer.
+/// That is right only if nothing else refers to it.
+Value Lifter::returnFromSpecialization(Operation *op, Value original,
+                                       DenseSet<Buffer *> &returned) {
+  constexpr StringLiteral kReason =
+      "calls a function that is recursive or has levels, and returns a buffer "
+      "that is not its own";
+  Origin origin = original.getAsOpaquePointer();
+  if (!isLifted(original)) {
+    if (isa<MemRefType>(original.getType()))
+      obstruct(origin, op, kReason);
+    return lookUp(original);
+  }
+  View view = getView(original);
+  bool isOwn = llvm::all_of(view.buffers, [&](Buffer *buffer) {
+    return scope->defines(buffer) && !returned.contains(buffer);
+  });
+  returned.insert_range(view.buffers);
+  if (isOwn && isa<MemRefType>(original.getType()) &&
+      !facts.memory.contains(origin))
+    return readAnyCase(original);
+  obstruct(origin, op, kReason);
+  obstruct(view, op, kReason);
+  return original;
+}
+
+} // namespace mlir::tad::buffers

@@ -1,0 +1,103 @@
+#include "Program.h"
+#include "Dialect/Workarounds/Arith.h"
+#include "tensorad/Dialect/AffineLowering.h"
+#include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tad::buffers {
+
+static LogicalResult normalize(ModuleOp module) {
+  liftLibmCalls(module);
+  workarounds::splitCeilDivs(module);
+  if (failed(lowerAffine(module)) || failed(liftControlFlow(module)))
+    return failure();
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](Operation *op) {
+    if (!isa<scf::ParallelOp, scf::ForallOp>(op) || isMemoryEffectFree(op))
+      return;
+    // A loop that stays is an obstacle to the buffers that it uses.
+    rewriter.setInsertionPoint(op);
+    (void)decomposeLoop(rewriter, op);
+  });
+  return success();
+}
+
+func::FuncOp Program::getNormalized(func::FuncOp function) {
+  if (!function || function.isExternal())
+    return nullptr;
+  auto [entry, isNew] = normalized.try_emplace(function);
+  OwningOpRef<ModuleOp> &holder = entry->second;
+  if (isNew) {
+    holder = ModuleOp::create(function.getLoc());
+    holder->push_back(function.clone());
+    // A function of libm is known by its declaration.
+    DenseSet<Operation *> declared;
+    forEachSymbol(function, [&](Operation *symbol) {
+      auto callee = dyn_cast<FunctionOpInterface>(symbol);
+      if (callee && callee.isExternal() && declared.insert(symbol).second)
+        holder->push_back(symbol->clone());
+    });
+    if (failed(normalize(*holder)))
+      holder = nullptr;
+  }
+  if (!holder)
+    return nullptr;
+  auto copy = cast<func::FuncOp>(holder->getBody()->front());
+  return copy.getBody().hasOneBlock() ? copy : nullptr;
+}
+
+void Program::forEachSymbol(Operation *root,
+                            function_ref<void(Operation *)> visit) {
+  root->walk([&](Operation *op) {
+    op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+      if (Operation *symbol = symbols.lookup(name.getAttr()))
+        visit(symbol);
+    });
+  });
+}
+
+const Program::Reach &Program::getReachOfSymbol(Operation *symbol) {
+  auto [entry, isNew] = reaches.try_emplace(symbol);
+  Reach &reach = entry->second;
+  if (!isNew)
+    return reach;
+  SetVector<Operation *> named;
+  named.insert(symbol);
+  for (size_t next = 0; next < named.size(); ++next) {
+    if (auto global = dyn_cast<memref::GlobalOp>(named[next]))
+      reach.globals.insert(global);
+    if (auto function = dyn_cast<FunctionOpInterface>(named[next]))
+      reach.isOpaque |= function.isExternal();
+    forEachSymbol(named[next], [&](Operation *other) { named.insert(other); });
+  }
+  return reach;
+}
+
+Program::Reach Program::getReach(Operation *op) {
+  Reach reach;
+  forEachSymbol(op, [&](Operation *symbol) {
+    const Reach &more = getReachOfSymbol(symbol);
+    reach.globals.insert_range(more.globals);
+    // The callee of a custom call has no side effects.
+    reach.isOpaque |= more.isOpaque && !isa<CustomCallOp>(op);
+  });
+  return reach;
+}
+
+bool Program::isInlinable(func::FuncOp function) {
+  auto [entry, isNew] = inlinable.try_emplace(function);
+  if (!isNew)
+    return entry->second;
+  // The levels of a callee count as higher than its caller's, whatever their
+  // numbers are.
+  WalkResult levels = function.walk([](Operation *op) {
+    return getLevel(op) ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return entry->second = !levels.wasInterrupted() && !isRecursive(function);
+}
+
+} // namespace mlir::tad::buffers

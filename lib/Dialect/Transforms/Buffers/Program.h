@@ -1,0 +1,69 @@
+// The module that is being lifted, and what has been learnt about its buffers.
+
+#ifndef TENSORAD_LIB_DIALECT_TRANSFORMS_BUFFERS_PROGRAM_H
+#define TENSORAD_LIB_DIALECT_TRANSFORMS_BUFFERS_PROGRAM_H
+
+#include "View.h"
+#include "tensorad/Dialect/Transforms/BuffersToTensors.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/MapVector.h"
+
+#include <map>
+
+namespace mlir::tad::buffers {
+
+/// Lifting is optimistic. Where an op shows that an earlier choice was wrong,
+/// as that a buffer can keep its shape, it notes a fact and goes on; and the
+/// function is then built again. Facts are only added, so this ends.
+struct Facts {
+  /// Whether one was added during this attempt.
+  bool changed = false;
+  /// The buffers that stay memory.
+  llvm::MapVector<Origin, BufferObstacle> memory;
+  /// The buffers whose addresses matter, as they do to a `reinterpret_cast`.
+  DenseSet<Origin> flat;
+  /// The element types that `memref.view` gives each buffer of bytes.
+  DenseMap<Origin, SetVector<Type>> viewedAs;
+  /// Which of its buffers each specialization of a callee writes.
+  DenseSet<std::pair<Attribute, unsigned>> writtenByCallee;
+  /// The buffers that the ops at a location write, for error messages.
+  DenseMap<Location, SetVector<Origin>> writtenAt;
+};
+
+class Program {
+public:
+  explicit Program(Operation *module) : symbols(module) {}
+
+  SymbolTable &getSymbols() { return symbols; }
+
+  /// A copy of `function`, outside the module, in which `affine` and `cf` ops
+  /// are `scf` ops and parallel loops that use memory are serial. Null if
+  /// `function` has no body, or that is not one block.
+  func::FuncOp getNormalized(func::FuncOp function);
+
+  /// What an op or function may use through symbols, however indirectly.
+  struct Reach {
+    SetVector<memref::GlobalOp> globals;
+    /// Whether it calls code that we cannot see.
+    bool isOpaque = false;
+  };
+  Reach getReach(Operation *op);
+
+  /// Whether a call of `function` can be replaced by its body.
+  bool isInlinable(func::FuncOp function);
+
+private:
+  const Reach &getReachOfSymbol(Operation *symbol);
+  void forEachSymbol(Operation *root, function_ref<void(Operation *)> visit);
+
+  SymbolTable symbols;
+  DenseMap<Operation *, OwningOpRef<ModuleOp>> normalized;
+  std::map<Operation *, Reach> reaches;
+  DenseMap<Operation *, bool> inlinable;
+};
+
+} // namespace mlir::tad::buffers
+
+#endif // TENSORAD_LIB_DIALECT_TRANSFORMS_BUFFERS_PROGRAM_H
