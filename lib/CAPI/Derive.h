@@ -9,7 +9,7 @@ namespace mlir::tad {
 
 /// Parses the options of `--tad-derive` for a function that the host has
 /// already chosen. A mistake is a diagnostic at `function`.
-FailureOr<DeriveOptions> parseDeriveOptionsFor(func::FuncOp function,
+FailureOr<DeriveOptions> parseDeriveOptionsFor(FunctionOpInterface function,
                                                StringRef text);
 
 } // namespace mlir::tad

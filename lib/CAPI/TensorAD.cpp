@@ -26,15 +26,15 @@ MlirDialectHandle mlirGetDialectHandle__tad__() {
 
 void mlirTadRegisterPasses() { registerTensorADPasses(); }
 
-FailureOr<DeriveOptions> tad::parseDeriveOptionsFor(func::FuncOp function,
-                                                    StringRef text) {
+FailureOr<DeriveOptions>
+tad::parseDeriveOptionsFor(FunctionOpInterface function, StringRef text) {
   llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
   if (!options)
     return emitError(function.getLoc(), toString(options.takeError()));
-  if (!options->function.empty() && options->function != function.getSymName())
+  if (!options->function.empty() && options->function != function.getName())
     return emitError(function.getLoc(), "function=")
-           << options->function << " does not name @" << function.getSymName();
-  options->function = function.getSymName();
+           << options->function << " does not name @" << function.getName();
+  options->function = function.getName();
   return *options;
 }
 
@@ -43,9 +43,9 @@ static FailureOr<DeriveOptions> checkRequest(MlirOperation function,
   if (mlirOperationIsNull(function))
     return failure();
   Operation *op = unwrap(function);
-  if (!isa<func::FuncOp>(op))
-    return op->emitOpError("cannot be differentiated: it is not a func.func");
-  return parseDeriveOptionsFor(cast<func::FuncOp>(op), text);
+  if (!isa<FunctionOpInterface>(op))
+    return op->emitOpError("cannot be differentiated: it is not a function");
+  return parseDeriveOptionsFor(cast<FunctionOpInterface>(op), text);
 }
 
 MlirOperation mlirTadDifferentiate(MlirOperation function,
@@ -53,9 +53,10 @@ MlirOperation mlirTadDifferentiate(MlirOperation function,
   FailureOr<DeriveOptions> parsed = checkRequest(function, unwrap(options));
   if (failed(parsed))
     return {nullptr};
-  return wrap(differentiate(cast<func::FuncOp>(unwrap(function)), *parsed)
-                  .value_or(nullptr)
-                  .getOperation());
+  return wrap(
+      differentiate(cast<FunctionOpInterface>(unwrap(function)), *parsed)
+          .value_or(nullptr)
+          .getOperation());
 }
 
 MlirTadSplitPair mlirTadDifferentiateSplit(MlirOperation function,
@@ -63,7 +64,7 @@ MlirTadSplitPair mlirTadDifferentiateSplit(MlirOperation function,
   FailureOr<DeriveOptions> parsed = checkRequest(function, unwrap(options));
   if (failed(parsed))
     return {};
-  auto primal = cast<func::FuncOp>(unwrap(function));
+  auto primal = cast<FunctionOpInterface>(unwrap(function));
   if (parsed->mode != DeriveMode::Split && unwrap(options).contains("mode=")) {
     emitError(primal.getLoc(), "only mode=split gives a pair");
     return {};

@@ -1,4 +1,5 @@
 #include "tensorad/Levels/Passes.h"
+#include "Dialect/Transforms/Scratch/ScratchModule.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
 #include "tensorad/Dialect/Ops.h"
@@ -33,15 +34,35 @@ static bool hasNegativePadding(Operation *op) {
                  llvm::any_of(pad.getMixedHighPad(), isNegative));
 }
 
+/// Whether `op` is a function or a call of another dialect than `func`.
+static bool isHostOp(Operation *op) {
+  return isa<FunctionOpInterface, CallOpInterface>(op) &&
+         !isa<func::FuncDialect>(op->getDialect());
+}
+
+/// Removes the levels of `functions` in copies, which have only `func` ops.
+static LogicalResult removeInCopies(ModuleOp module,
+                                    ArrayRef<FunctionOpInterface> functions,
+                                    LevelRemover &remover) {
+  ScratchModule scratch(module, functions.front()->getParentOp());
+  FailureOr<SmallVector<func::FuncOp>> copies =
+      scratch.importWithCallers(functions);
+  if (failed(copies))
+    return failure();
+  for (func::FuncOp copy : *copies)
+    if (failed(remover.run(copy)))
+      return failure();
+  return scratch.exportToHost({.rewritten = functions});
+}
+
 static LogicalResult removeLevels(ModuleOp module,
                                   std::optional<LevelKind> only,
                                   StrongZeros strongZeros) {
-  SmallVector<func::FuncOp> functions;
+  bool hasHostOps = false;
   WalkResult validity = module.walk([&](Operation *op) -> WalkResult {
-    if (auto function = dyn_cast<func::FuncOp>(op))
-      functions.push_back(function);
-    if (getLevel(op) && !op->getParentOfType<func::FuncOp>())
-      return op->emitOpError("must stand in a func.func");
+    hasHostOps |= isHostOp(op);
+    if (getLevel(op) && !op->getParentOfType<FunctionOpInterface>())
+      return op->emitOpError("must stand in a function");
     if (hasNegativePadding(op))
       return op->emitOpError("has negative padding; take a slice instead");
     return success();
@@ -50,9 +71,15 @@ static LogicalResult removeLevels(ModuleOp module,
     return failure();
   workarounds::prepareForFoldingAndCSE(module);
   LevelRemover remover(only);
-  for (func::FuncOp function : functions)
-    if (failed(remover.run(function)))
+  SmallVector<FunctionOpInterface> functions = findFunctionsWithLevels(module);
+  if (hasHostOps && !functions.empty()) {
+    if (failed(removeInCopies(module, functions, remover)))
       return failure();
+  } else {
+    for (FunctionOpInterface function : functions)
+      if (failed(remover.run(cast<func::FuncOp>(*function))))
+        return failure();
+  }
   applyStrongZeros(module, strongZeros);
   return success();
 }

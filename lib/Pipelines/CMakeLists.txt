@@ -1,8 +1,12 @@
 tensorad_library(TensorADPipelines
+  Attributes.cpp
   BackEnd.cpp
+  Compilable.cpp
+  Derivation.cpp
   Derive.cpp
   DeriveOptions.cpp
   Differentiate.cpp
+  Entry.cpp
   Pipelines.cpp
   Registration.cpp
   Split/Joint.cpp

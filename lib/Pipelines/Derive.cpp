@@ -1,58 +1,12 @@
-// Finds the function that the options of `--tad-derive` name, and checks them
-// against it.
+// Checks the options of `--tad-derive` against the function that they name.
 
 #include "tensorad/Pipelines/Derive.h"
 #include "DeriveModes.h"
 #include "Wrapper.h"
 #include "tensorad/Dialect/Ops.h"
-#include "tensorad/Pipelines/Differentiate.h"
 
 using namespace mlir;
 using namespace mlir::tad;
-
-/// A module that the file does not spell out stands at line 0.
-static Location findPlace(ModuleOp module, ArrayRef<func::FuncOp> functions) {
-  auto place = dyn_cast<FileLineColLoc>(module.getLoc());
-  if (!place || place.getLine() > 0)
-    return module.getLoc();
-  if (functions.empty())
-    return FileLineColLoc::get(place.getFilename(), 1, 1);
-  return functions.front()->getLoc();
-}
-
-FailureOr<func::FuncOp> tad::findEntryFunction(ModuleOp module,
-                                               StringRef name) {
-  SmallVector<func::FuncOp> defined, exported;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    bool isWanted = function.getName() == (name.empty() ? "main" : name);
-    if (isWanted && function.isExternal())
-      return emitError(function.getLoc())
-             << "@" << function.getName() << " is external: it has no body";
-    if (isWanted)
-      return function;
-    if (function.isExternal())
-      continue;
-    defined.push_back(function);
-    if (function.isPublic())
-      exported.push_back(function);
-  }
-  if (name.empty() && exported.size() == 1)
-    return exported.front();
-
-  InFlightDiagnostic error = emitError(findPlace(module, defined));
-  if (defined.empty())
-    return error << "the module has no functions";
-  if (name.empty())
-    error
-        << "name a function, since there is no @main and no single public one";
-  else
-    error << "there is no function @" << name;
-  error << "; the module has ";
-  llvm::interleaveComma(defined, error, [&](func::FuncOp function) {
-    error << "@" << function.getName();
-  });
-  return error;
-}
 
 /// Whether `mode` builds a basis of each argument and result that it takes.
 static bool needsBases(DeriveMode mode) {
@@ -168,36 +122,14 @@ static LogicalResult checkSparse(func::FuncOp primal,
   return success();
 }
 
-/// The names of the functions that `options` add.
-static SmallVector<std::string> chooseNames(func::FuncOp primal,
-                                            const DeriveOptions &options) {
-  bool isNamed = !options.name.empty();
-  std::string stem = isNamed ? options.name : primal.getName().str();
-  if (options.mode == DeriveMode::Split)
-    return {stem + "_forward", stem + "_backward"};
-  if (isNamed)
-    return {stem};
-  return {stem + "_" + kDeriveModeNames[size_t(options.mode)].str()};
-}
-
-FailureOr<func::FuncOp> tad::addWrapper(ModuleOp module,
-                                        const DeriveOptions &options) {
-  FailureOr<func::FuncOp> found = findEntryFunction(module, options.function);
-  if (failed(found))
-    return failure();
-  func::FuncOp primal = *found;
+FailureOr<func::FuncOp> tad::addWrapper(func::FuncOp primal,
+                                        const DeriveOptions &options,
+                                        ArrayRef<StringAttr> names) {
   TypeFilter isActive = chooseActiveTypes(primal, options);
   FailureOr<SmallVector<unsigned>> wrt = resolveWrt(primal, options, isActive);
   if (failed(wrt) || failed(checkResults(primal, options.mode, isActive)) ||
       failed(checkSparse(primal, options, *wrt)))
     return failure();
-  SmallVector<std::string> names = chooseNames(primal, options);
-  for (StringRef name : names)
-    if (Operation *taken = module.lookupSymbol(name))
-      return emitError(taken->getLoc(), "@")
-             << name << " exists already; choose another with name=";
-
-  module.getContext()->loadDialect<TadDialect>();
   Wrapper wrapper(primal, *wrt, isActive);
   auto build = [&] {
     switch (options.mode) {
@@ -221,12 +153,4 @@ FailureOr<func::FuncOp> tad::addWrapper(ModuleOp module,
   };
   return wrapper.finish(names.front(),
                         wrapper.unpackRows(build(), options.sparse));
-}
-
-FailureOr<func::FuncOp> tad::addDerivative(ModuleOp module,
-                                           const DeriveOptions &options) {
-  if (options.mode != DeriveMode::Split)
-    return addWrapper(module, options);
-  FailureOr<func::FuncOp> primal = findEntryFunction(module, options.function);
-  return failed(primal) ? primal : differentiate(*primal, options);
 }

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -57,6 +58,14 @@ static llvm::Error parseOption(StringRef key, StringRef value,
   return llvm::Error::success();
 }
 
+/// The position after the last quoted name in a reference that starts `text`,
+/// such as `@outer::@"a name"`.
+static size_t skipQuotedNames(StringRef text) {
+  SmallVector<StringRef> match;
+  static const llvm::Regex kQuoted(R"re(^([^[:space:]"]*@"([^"\\]|\\.)*")+)re");
+  return kQuoted.match(text, &match) ? match.front().size() : 0;
+}
+
 /// Takes the next option's value off `text`. It ends at a space, unless that is
 /// quoted or next to a comma.
 static StringRef takeValue(StringRef &text) {
@@ -67,7 +76,7 @@ static StringRef takeValue(StringRef &text) {
     text = rest;
     return value;
   }
-  size_t end = text.find_first_of(" \t\r\n");
+  size_t end = text.find_first_of(" \t\r\n", skipQuotedNames(text));
   while (end != StringRef::npos && !text.substr(end).ltrim().empty() &&
          (text.take_front(end).rtrim().ends_with(",") ||
           text.substr(end).ltrim().starts_with(",")))

@@ -1,6 +1,5 @@
 #include "tensorad/Pipelines/Pipelines.h"
-#include "Split/Joint.h"
-#include "Wrapper.h"
+#include "Derivation.h"
 #include "tensorad/Kinds/Passes.h"
 #include "tensorad/Levels/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
@@ -18,34 +17,30 @@ void tad::buildAutodiffPipeline(OpPassManager &manager,
 }
 
 namespace {
-struct AddDerivativePass
-    : PassWrapper<AddDerivativePass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AddDerivativePass)
+struct DerivePass : PassWrapper<DerivePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DerivePass)
 
-  explicit AddDerivativePass(DeriveOptions options)
-      : options(std::move(options)) {}
+  explicit DerivePass(DeriveOptions options) : options(std::move(options)) {}
 
-  StringRef getArgument() const final { return "tad-add-derivative"; }
+  StringRef getArgument() const final { return "tad-derive"; }
   void getDependentDialects(DialectRegistry &registry) const final {
     // A host may have registered only the passes, which leaves out the rules.
     registerTensorAD(registry);
-    getAutodiffPipeline().getDependentDialects(registry);
+    getDerivationPipeline(options).getDependentDialects(registry);
   }
   void runOnOperation() final {
-    FailureOr<func::FuncOp> wrapper = addWrapper(getOperation(), options);
-    if (failed(wrapper))
-      return signalPassFailure();
-    if (options.mode != DeriveMode::Split)
-      return;
-    OpPassManager pipeline = getAutodiffPipeline();
-    if (failed(runPipeline(pipeline, getOperation())))
-      return signalPassFailure();
-    cutJoint(*wrapper);
-  }
-  OpPassManager getAutodiffPipeline() const {
-    OpPassManager pipeline(ModuleOp::getOperationName());
-    buildAutodiffPipeline(pipeline, options.strongZeros);
-    return pipeline;
+    auto runNested = [&](OpPassManager &pipeline, Operation *op) {
+      return runPipeline(pipeline, op);
+    };
+    FailureOr<FunctionOpInterface> primal =
+        findEntry(getOperation(), options.function);
+    if (failed(primal) || failed(Derivation{.primal = *primal,
+                                            .options = options,
+                                            .isLikePrimal = true,
+                                            .module = getOperation(),
+                                            .runNested = runNested}
+                                     .run()))
+      signalPassFailure();
   }
 
   DeriveOptions options;
@@ -54,12 +49,7 @@ struct AddDerivativePass
 
 void tad::buildDerivePipeline(OpPassManager &manager,
                               const DeriveOptions &options) {
-  manager.addPass(createEraseUnreachableBlocksPass());
-  manager.addPass(createLowerTosaPass());
-  manager.addPass(std::make_unique<AddDerivativePass>(options));
-  if (options.mode != DeriveMode::Split)
-    buildAutodiffPipeline(manager, options.strongZeros);
-  manager.addPass(createNameProductsPass());
+  manager.addPass(std::make_unique<DerivePass>(options));
 }
 
 void tad::buildToLinalgPipeline(OpPassManager &manager, StrongZeros strongZeros,

@@ -11,10 +11,12 @@
 
 namespace mlir::tad {
 
-/// What `addDerivative` does for a mode that adds one function. For
-/// `DeriveMode::Split` it adds the joint function, which is yet to be cut.
-FailureOr<func::FuncOp> addWrapper(ModuleOp module,
-                                   const DeriveOptions &options);
+/// Adds a function that calls `primal` inside the levels that `options` ask
+/// for, under the first of `names`. For `DeriveMode::Split` it is the joint
+/// function, which is yet to be cut.
+FailureOr<func::FuncOp> addWrapper(func::FuncOp primal,
+                                   const DeriveOptions &options,
+                                   ArrayRef<StringAttr> names);
 
 using TypeFilter = bool (*)(Type);
 

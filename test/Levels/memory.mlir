@@ -223,14 +223,14 @@ func.func @copied_between_buffers(%x: f64, %a: memref<f64>, %b: memref<f64>) -> 
 llvm.func @bits(%x: f64) -> i64 {
   %one = llvm.mlir.constant(1 : i64) : i64
   %cell = llvm.alloca %one x f64 : (i64) -> !llvm.ptr
+  // expected-error @below {{'llvm.store' op has no derivative rule}}
+  // expected-note @below {{not memory}}
   llvm.store %x, %cell : f64, !llvm.ptr
   %bits = llvm.load %cell : !llvm.ptr -> i64
   llvm.return %bits : i64
 }
 
 func.func @bits_from_a_callee(%x: f64) -> f64 {
-  // expected-error @below {{'llvm.call' op has no derivative rule}}
-  // expected-note @below {{give it a rule}}
   %bits = llvm.call @bits(%x) : (f64) -> i64
   %y = arith.bitcast %bits : i64 to f64
   return %y : f64

@@ -7,6 +7,7 @@
 #include "tensorad/Execution/GradientCheck.h"
 #include "tensorad/Execution/Profile.h"
 #include "tensorad/Execution/Source.h"
+#include "tensorad/Pipelines/Compilable.h"
 #include "tensorad/Pipelines/Differentiate.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
@@ -86,65 +87,104 @@ struct Flags {
 
 /// The function that runs, and the one whose gradient would be checked.
 struct Selection {
-  func::FuncOp entry;
-  func::FuncOp checked;
-  SmallVector<unsigned> wrt;
+  func::FuncOp entry = nullptr;
+  func::FuncOp checked = nullptr;
+  SmallVector<unsigned> wrt = {};
   /// What the last `--derive` added, if it has `mode=split`.
   std::optional<SplitPair> pair = std::nullopt;
+  /// The modules of those that are copies.
+  SmallVector<OwningOpRef<ModuleOp>> copies = {};
 };
 } // namespace
+
+/// What the first `--derive` differentiates if it names nothing. `function` may
+/// also name one of the derivatives, which do not exist yet.
+static llvm::Expected<FunctionOpInterface>
+findFirstPrimal(ModuleOp module, StringRef function,
+                DiagnosticCollector &diagnostics) {
+  FailureOr<FunctionOpInterface> found = findEntry(module, function);
+  if (succeeded(found))
+    return *found;
+  llvm::Error error = diagnostics.takeError();
+  if (failed(found = findEntry(module, ""))) {
+    consumeError(diagnostics.takeError());
+    return error;
+  }
+  consumeError(std::move(error));
+  return *found;
+}
 
 /// Adds the derivatives that `--derive` asks for, and finds the function to
 /// run.
 static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
                                         llvm::SourceMgr &sources) {
   DiagnosticCollector diagnostics(module.getContext(), &sources);
-  Selection selection;
   StringRef function = flags.function;
   function.consume_front("@");
-  std::string name = function.str();
+  Selection selection;
+  FunctionOpInterface entry, checked;
   for (StringRef text : flags.derive) {
     llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
     if (!options)
       return prefixError("--derive", options.takeError());
-    // --function may also name one of the derivatives.
-    if (options->function.empty() && module.lookupSymbol(name))
-      options->function = name;
     if (options->strongZeros != StrongZeros::On)
       flags.strongZeros = options->strongZeros;
-    FailureOr<func::FuncOp> source =
-        findEntryFunction(module, options->function);
-    if (failed(source) && options->function.empty() && !name.empty()) {
-      // The mistake is then in --function.
-      consumeError(diagnostics.takeError());
-      source = findEntryFunction(module, name);
+    if (!options->function.empty()) {
+      FailureOr<FunctionOpInterface> named =
+          findEntry(module, options->function);
+      if (failed(named))
+        return diagnostics.takeError();
+      entry = *named;
+    } else if (!entry) {
+      if (llvm::Error error =
+              findFirstPrimal(module, function, diagnostics).moveInto(entry))
+        return error;
     }
-    if (failed(source))
-      return diagnostics.takeError();
+    checked = entry;
+    selection = {.wrt = options->wrt};
     if (options->mode == DeriveMode::Split) {
-      FailureOr<SplitPair> pair = differentiateSplit(*source, *options);
+      FailureOr<SplitPair> pair = differentiateSplit(checked, *options);
       if (failed(pair))
         return diagnostics.takeError();
-      name = pair->forward.getSymName();
-      selection = function == pair->backward.getSymName()
-                      ? Selection{pair->backward, pair->backward, {}, *pair}
-                      : Selection{pair->forward, *source, options->wrt, *pair};
+      selection.pair = *pair;
+      entry = pair->forward;
       continue;
     }
-    FailureOr<func::FuncOp> derivative = addDerivative(module, *options);
+    FailureOr<func::FuncOp> derivative = addDerivative(checked, *options);
     if (failed(derivative))
       return diagnostics.takeError();
-    name = derivative->getSymName();
-    selection = options->mode == DeriveMode::Vmap
-                    ? Selection{*derivative, *derivative, {}}
-                    : Selection{*derivative, *source, options->wrt};
+    entry = *derivative;
+    if (options->mode == DeriveMode::Vmap) {
+      checked = entry;
+      selection.wrt.clear();
+    }
   }
-  if (selection.entry && function.empty())
-    return selection;
-  FailureOr<func::FuncOp> named = findEntryFunction(module, function);
-  if (failed(named))
+  if (!entry || !function.empty()) {
+    FailureOr<FunctionOpInterface> named = findEntry(module, function);
+    if (failed(named))
+      return diagnostics.takeError();
+    if (!entry || (selection.pair && *named == selection.pair->backward)) {
+      entry = checked = *named;
+      selection.wrt.clear();
+    }
+  }
+
+  auto prepare = [&](FunctionOpInterface from, func::FuncOp &to) {
+    FailureOr<CompilableFunction> compilable = makeCompilable(from);
+    if (succeeded(compilable)) {
+      to = compilable->function;
+      selection.copies.push_back(std::move(compilable->owner));
+    }
+    return succeeded(compilable);
+  };
+  std::optional<SplitPair> &pair = selection.pair;
+  if (!prepare(entry, selection.entry) ||
+      (flags.checkGradients && !prepare(checked, selection.checked)) ||
+      (pair && flags.emits() &&
+       (!prepare(pair->forward, pair->forward) ||
+        !prepare(pair->backward, pair->backward))))
     return diagnostics.takeError();
-  return selection.entry ? selection : Selection{*named, *named, {}};
+  return selection;
 }
 
 /// Calls the function on copies of its donated arguments.
@@ -161,15 +201,15 @@ static llvm::Error callOnCopies(const Executable &executable,
 
 /// Checks the gradient. The report of a success goes to `os`. That of a failure
 /// is printed at once, because a failed run writes none of its outputs.
-static llvm::Error check(Selection selection, ArrayRef<Array> arguments,
+static llvm::Error check(const Selection &selection, ArrayRef<Array> arguments,
                          CompileOptions options, raw_ostream &os) {
   using Verdict = GradientReport::Verdict;
   // The check compiles functions of its own, which the user did not ask about.
   options.backEnd.explain = false;
-  llvm::Expected<GradientReport> report =
-      checkGradients(selection.checked,
-                     arguments.take_front(selection.checked.getNumArguments()),
-                     selection.wrt, options);
+  llvm::Expected<GradientReport> report = checkGradients(
+      selection.checked,
+      arguments.take_front(func::FuncOp(selection.checked).getNumArguments()),
+      selection.wrt, options);
   if (!report)
     return report.takeError();
   size_t unclear = report->count(Verdict::Unclear);

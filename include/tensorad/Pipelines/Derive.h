@@ -24,7 +24,8 @@ enum class DeriveMode : uint8_t {
 };
 
 struct DeriveOptions {
-  /// Empty for `main`, or the only public function.
+  /// A name, or a path such as `outer::@f`. Empty for `main`, or the only
+  /// public function.
   std::string function;
   DeriveMode mode = DeriveMode::Grad;
   /// Positions of arguments. Empty for every float one; for `Vmap`, every one.
@@ -42,8 +43,11 @@ struct DeriveOptions {
 /// Parses options such as `function=f mode=grad wrt=0,2`.
 llvm::Expected<DeriveOptions> parseDeriveOptions(StringRef text);
 
-/// The function called `name` or, if that is empty, `main` or the only public
-/// function. Otherwise an error lists the functions that there are.
+/// The function that `name` names, as `DeriveOptions::function` does, of any
+/// kind and at any depth. Otherwise an error lists the functions that there
+/// are.
+FailureOr<FunctionOpInterface> findEntry(ModuleOp module, StringRef name);
+/// The same, if it is a `func.func`.
 FailureOr<func::FuncOp> findEntryFunction(ModuleOp module, StringRef name);
 
 /// Adds a function that calls the original inside the levels that `options`
@@ -52,6 +56,9 @@ FailureOr<func::FuncOp> findEntryFunction(ModuleOp module, StringRef name);
 /// The signatures of a split pair depend on that pipeline, so for
 /// `DeriveMode::Split` this does what `differentiate` does.
 FailureOr<func::FuncOp> addDerivative(ModuleOp module,
+                                      const DeriveOptions &options);
+/// The same for `function`, whatever `options.function` is.
+FailureOr<func::FuncOp> addDerivative(FunctionOpInterface function,
                                       const DeriveOptions &options);
 
 } // namespace mlir::tad

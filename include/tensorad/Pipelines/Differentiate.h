@@ -21,6 +21,12 @@ namespace mlir::tad {
 FailureOr<func::FuncOp> differentiate(func::FuncOp function,
                                       const DeriveOptions &options = {});
 
+/// The same for a function of any dialect, in any symbol table. The derivative
+/// is an op of the same kind, or a `func.func` if that kind cannot have its
+/// signature.
+FailureOr<FunctionOpInterface> differentiate(FunctionOpInterface function,
+                                             const DeriveOptions &options = {});
+
 /// The two halves of reverse mode.
 struct SplitPair {
   /// Takes the original's arguments. Gives its results, then the residuals.
@@ -31,8 +37,9 @@ struct SplitPair {
   size_t numResiduals = 0;
 };
 
-/// `differentiate` with `DeriveMode::Split`, whatever `options.mode` is.
-FailureOr<SplitPair> differentiateSplit(func::FuncOp function,
+/// `differentiate` with `DeriveMode::Split`, whatever `options.mode` is. Both
+/// are `func.func`s, whatever `function` is.
+FailureOr<SplitPair> differentiateSplit(FunctionOpInterface function,
                                         const DeriveOptions &options = {});
 
 /// Does what `--tad-to-linalg` does: leaves no `tad` op in `module`. The ops of

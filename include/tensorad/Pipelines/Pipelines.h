@@ -22,7 +22,8 @@ void registerTensorADPasses();
 void buildAutodiffPipeline(OpPassManager &manager,
                            StrongZeros strongZeros = StrongZeros::On);
 
-/// `--tad-derive`: adds a derivative, then runs the autodiff pipeline.
+/// `--tad-derive`: adds a derivative, and removes the levels of any function
+/// that has some. The rest of the module stays as it is.
 void buildDerivePipeline(OpPassManager &manager, const DeriveOptions &options);
 
 /// `--tad-to-linalg`: the autodiff pipeline, then lowering to upstream ops.

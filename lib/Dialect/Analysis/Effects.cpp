@@ -118,10 +118,12 @@ static void forEachSymbol(Operation *op,
 void MemoryAccesses::addGlobals(Operation *user, MemoryAccess &access) {
   forEachSymbol(user, [&](SymbolRefAttr name) {
     Operation *global = symbols.lookupNearestSymbolFrom(user, name);
+    // A global has one name in its own symbol table, and others outside it.
+    MemoryPlace place = global ? global : name.getAsOpaquePointer();
     if (isa_and_present<CallableOpInterface>(global) ||
-        llvm::is_contained(access.places, name.getAsOpaquePointer()))
+        llvm::is_contained(access.places, place))
       return;
-    access.places.push_back(name.getAsOpaquePointer());
+    access.places.push_back(place);
     globals.insert(access.places.back());
     access.isNamed = true;
     access.exposes |= !global || (SymbolTable::getSymbolVisibility(global) ==

@@ -6,5 +6,6 @@ target_sources(TensorADDialect PRIVATE
   LevelOps.cpp
   LibraryCalls.cpp
   Matchers.cpp
+  PlainFunctions.cpp
   RuleInterfaces.cpp
   TangentTypes.cpp)

@@ -2,12 +2,12 @@
 // tapes.
 
 #include "Dialect/IR/Compatibility.h"
+#include "PlainFunctions.h"
 #include "tensorad/Dialect/IR/Matchers.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/StrongZeros.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -58,20 +58,21 @@ LogicalResult CustomCallOp::verify() {
 
 LogicalResult CustomCallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto lookUp = [&](FlatSymbolRefAttr name) {
-    return symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, name);
+    return symbols.lookupNearestSymbolFrom<FunctionOpInterface>(*this, name);
   };
   auto expect = [&](StringRef role, FlatSymbolRefAttr name, TypeRange inputs,
                     TypeRange results) -> LogicalResult {
-    func::FuncOp function = lookUp(name);
-    if (!function)
+    FunctionOpInterface function = lookUp(name);
+    if (!function || !isPlainFunction(function))
       return emitOpError("names ") << name << ", which is not a function";
     auto expected = FunctionType::get(getContext(), inputs, results);
-    if (function.getFunctionType() == expected)
+    auto actual = FunctionType::get(getContext(), function.getArgumentTypes(),
+                                    function.getResultTypes());
+    if (actual == expected)
       return success();
     InFlightDiagnostic error = emitOpError("needs its ")
                                << role << " to have type " << expected;
-    error.attachNote(function.getLoc())
-        << name << " has type " << function.getFunctionType();
+    error.attachNote(function.getLoc()) << name << " has type " << actual;
     return error;
   };
 
@@ -89,7 +90,7 @@ LogicalResult CustomCallOp::verifySymbolUses(SymbolTableCollection &symbols) {
     return success();
 
   SmallVector<Type> residuals;
-  if (func::FuncOp forward = lookUp(getForwardAttr());
+  if (FunctionOpInterface forward = lookUp(getForwardAttr());
       forward && forward.getNumResults() > results.size())
     residuals.assign(forward.getResultTypes().drop_front(results.size()));
   if (failed(expect("forward function", getForwardAttr(), inputs,

@@ -8,4 +8,5 @@ target_sources(TensorADDialect PRIVATE
 
 add_subdirectory(Buffers)
 add_subdirectory(Lifting)
+add_subdirectory(Scratch)
 add_subdirectory(Vectors)

@@ -6,8 +6,8 @@
 #include "tensorad/Dialect/Simplify.h"
 #include "tensorad/Kinds/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad {
@@ -40,7 +40,7 @@ static SmallVector<Value> getTableSources(Value value) {
 }
 
 /// The ops whose results `tad.unpack_rows` needs to be sparse.
-static DenseSet<Operation *> findRequired(func::FuncOp function) {
+static DenseSet<Operation *> findRequired(FunctionOpInterface function) {
   llvm::SetVector<Value> tables;
   function.walk([&](UnpackRowsOp op) { tables.insert(op.getSource()); });
   DenseSet<Operation *> required;
@@ -117,12 +117,12 @@ static void raiseToSparseRows(RewriterBase &rewriter, ScatterAddOp op) {
 
 /// Visits each op after its operands and the ops in its regions, so one walk
 /// carries sparsity as far as it goes.
-static void keepSparse(func::FuncOp function) {
+static void keepSparse(FunctionOpInterface function) {
   DenseSet<Operation *> required = findRequired(function);
   Sparsifier sparsifier(function.getContext());
   RewriterBase &rewriter = sparsifier.getRewriter();
   bool changed = false;
-  function.getBody().walk([&](Operation *op) {
+  function.getFunctionBody().walk([&](Operation *op) {
     bool isRequired = required.contains(op);
     changed |=
         TypeSwitch<Operation *, bool>(op)

@@ -13,8 +13,8 @@ using namespace mlir::tad;
 namespace {
 class TableInliner {
 public:
-  explicit TableInliner(ModuleOp module) : symbols(module) {
-    module.walk([&](Operation *op) {
+  explicit TableInliner(Operation *symbolTable) : symbols(symbolTable) {
+    symbolTable->walk([&](Operation *op) {
       auto scatter = dyn_cast<ScatterAddOp>(op);
       if (isa<UnpackRowsOp>(op))
         tables.insert(op->getOperand(0).getType());
@@ -24,7 +24,7 @@ public:
     });
   }
 
-  void inlineInto(func::FuncOp function) {
+  void inlineInto(FunctionOpInterface function) {
     if (tables.empty() || !isDone.try_emplace(function, false).second)
       return;
     SmallVector<func::CallOp> calls;
@@ -72,8 +72,12 @@ private:
 } // namespace
 
 void tad::inlineCallsOnTables(ModuleOp module) {
-  TableInliner inliner(module);
-  for (auto function : module.getOps<func::FuncOp>())
-    inliner.inlineInto(function);
-  inliner.eraseUncalled();
+  module.walk([](Operation *op) {
+    if (!op->hasTrait<OpTrait::SymbolTable>())
+      return;
+    TableInliner inliner(op);
+    for (auto function : op->getRegion(0).getOps<FunctionOpInterface>())
+      inliner.inlineInto(function);
+    inliner.eraseUncalled();
+  });
 }

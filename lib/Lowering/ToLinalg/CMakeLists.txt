@@ -3,6 +3,7 @@ target_sources(TensorADToLinalg PRIVATE
   DetachSums.cpp
   Embedding.cpp
   EraseUnreachableBlocks.cpp
+  HostCalls.cpp
   IndexTensors.cpp
   Indexing.cpp
   InvertWrites.cpp

@@ -10,6 +10,7 @@
 #include "Dialect/Workarounds/MemRef.h"
 #include "Embedding.h"
 #include "FinishForUpstream.h"
+#include "HostCalls.h"
 #include "IndexTensors.h"
 #include "Indexing.h"
 #include "tensorad/Dialect/Builders.h"
@@ -226,7 +227,8 @@ static void lowerKernelOp(RewriterBase &rewriter, Operation *op) {
 
 /// The part of the lowering that every consumer of the IR needs.
 static LogicalResult lowerToLinalg(ModuleOp module) {
-  if (failed(rewriteEach(module, decomposeRowOp)) ||
+  if (failed(lowerCustomCallsOfHostFunctions(module)) ||
+      failed(rewriteEach(module, decomposeRowOp)) ||
       failed(rewriteEach(module, decomposeUnsupportedLoop)))
     return failure();
   rewriteEach(module, workarounds::widenInductionVariable);

@@ -3,7 +3,7 @@
 // RUN: tensor-opt %s --tad-erase-unreachable-blocks | FileCheck %s
 // RUN: tensor-opt %s --tad-autodiff | FileCheck %s
 // RUN: tensor-opt %s --tad-to-linalg | FileCheck %s
-// RUN: tensor-opt %s --tad-derive="function=cycles mode=jvp" | FileCheck %s
+// RUN: tensor-opt %s --tad-derive="function=cycles mode=jvp" | FileCheck %s --check-prefix=JVP
 // RUN: tensor-opt %s --tad-cpu-fuse | FileCheck %s
 // RUN: tensor-opt %s --tad-cpu-rematerialize | FileCheck %s
 // RUN: tensor-opt %s --tad-to-llvm | FileCheck %s --check-prefix=LLVM
@@ -17,6 +17,9 @@
 // CHECK-NEXT:    return %arg0
 // CHECK-NEXT:  }
 // LLVM: llvm.func @cycles
+// JVP-LABEL: func.func @cycles_jvp
+// JVP-NEXT:    return %arg0, %arg1
+// JVP-NEXT:  }
 func.func @cycles(%x: !t) -> !t {
   return %x : !t
 ^view:

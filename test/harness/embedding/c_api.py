@@ -103,7 +103,7 @@ for op, options, message in [
     (find("power"), "mode=backwards", "'mode' is one of"),
     (find("power"), "function=frozen", "does not name @power"),
     (find("power"), "name=frozen", "exists already"),
-    (top, "", "not a func.func"),
+    (top, "", "not a function"),
 ]:
     assert not call("mlirTadDifferentiate", op, options)
     assert message in messages.pop() and not messages, message
@@ -112,7 +112,7 @@ for op, options, message in [
 for op, options, message in [
     (find("power"), "", "recursive function @power"),
     (find("frozen"), "mode=grad", "only mode=split"),
-    (top, "", "not a func.func"),
+    (top, "", "not a function"),
 ]:
     pair = call("mlirTadDifferentiateSplit", op, options, result=Pair)
     assert not pair.forward and not pair.backward

@@ -13,10 +13,10 @@
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -39,8 +39,8 @@ static SmallVector<Operation *> getTosaOps(Operation *root) {
   return ops;
 }
 
-static void eraseDeadOps(func::FuncOp function) {
-  for (Block &block : function.getBody())
+static void eraseDeadOps(FunctionOpInterface function) {
+  for (Block &block : function.getFunctionBody())
     tad::eraseDeadOps(block);
 }
 
@@ -51,7 +51,7 @@ static LogicalResult convert(Operation *root, const ConversionTarget &target,
   return applyPartialConversion(root, target, std::move(patterns), config);
 }
 
-static LogicalResult lowerControlFlow(func::FuncOp function) {
+static LogicalResult lowerControlFlow(FunctionOpInterface function) {
   workarounds::reshapeTosaConditions(function);
   ConversionTarget target(*function.getContext());
   target.addIllegalOp<tosa::IfOp, tosa::ScatterOp, tosa::WhileOp>();
@@ -114,7 +114,7 @@ static LogicalResult lowerSigmoid(tosa::SigmoidOp op,
   return success();
 }
 
-static void decomposeConvolutions(func::FuncOp function) {
+static void decomposeConvolutions(FunctionOpInterface function) {
   SmallVector<Operation *> ops;
   function.walk([&](tosa::TransposeConv2DOp op) { ops.push_back(op); });
   function.walk([&](tosa::DepthwiseConv2DOp op) {
@@ -131,7 +131,7 @@ static void decomposeConvolutions(func::FuncOp function) {
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
-static LogicalResult applyUpstreamLowerings(func::FuncOp function) {
+static LogicalResult applyUpstreamLowerings(FunctionOpInterface function) {
   ConversionTarget target(*function.getContext());
   target.addIllegalDialect<tosa::TosaDialect>();
   target.addLegalOp<tosa::ConstShapeOp>();
@@ -149,7 +149,7 @@ static LogicalResult applyUpstreamLowerings(func::FuncOp function) {
   return convert(function, target, std::move(patterns));
 }
 
-static LogicalResult lower(func::FuncOp function) {
+static LogicalResult lower(FunctionOpInterface function) {
   IRRewriter rewriter(function.getContext());
   auto inferAndFold = [&] {
     for (Operation *op : getTosaOps(function)) {
@@ -183,9 +183,12 @@ static LogicalResult lower(func::FuncOp function) {
 namespace {
 struct LowerTosa : tad::impl::LowerTosaPassBase<LowerTosa> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (!getTosaOps(function).empty() && failed(lower(function)))
-        return signalPassFailure();
+    WalkResult result = getOperation().walk([](FunctionOpInterface function) {
+      return WalkResult(
+          failure(!getTosaOps(function).empty() && failed(lower(function))));
+    });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

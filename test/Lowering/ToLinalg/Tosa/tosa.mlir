@@ -1,6 +1,7 @@
 // RUN: %expect %s
-// RUN: tensor-opt %s --tad-derive=function=layer | FileCheck %s --implicit-check-not=tosa.
+// RUN: tensor-opt %s --tad-derive=function=layer | FileCheck %s
 // CHECK: func @layer_grad(
+// CHECK-NOT: tosa.
 
 // EXPECT: grad ([[[1, 2]]], [[[2], [-1]]]) == [[[2, -1]]], [[[1], [2]]]
 func.func @layer(%x: tensor<1x1x2xf32>, %w: tensor<1x2x1xf32>) -> tensor<f32> {

@@ -1,0 +1,4 @@
+target_sources(TensorADDialect PRIVATE
+  Export.cpp
+  HostOps.cpp
+  Import.cpp)

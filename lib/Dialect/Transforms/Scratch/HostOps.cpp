@@ -1,0 +1,174 @@
+#include "HostOps.h"
+
+#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/RegionKindInterface.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/Threading.h"
+
+using namespace mlir;
+using namespace mlir::tad;
+
+FunctionOpInterface tad::getPlainCallee(Operation *op,
+                                        SymbolTableCollection &symbols) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  if (!call || !isa<SymbolRefAttr>(call.getCallableForCallee()) ||
+      op->getNumRegions() || op->getNumSuccessors() ||
+      call.getArgOperands().size() != op->getNumOperands())
+    return nullptr;
+  auto callee = dyn_cast_if_present<FunctionOpInterface>(
+      call.resolveCallableInTable(&symbols));
+  if (!callee || !isPlainFunction(callee) ||
+      !llvm::equal(op->getOperandTypes(), callee.getArgumentTypes()) ||
+      !llvm::equal(op->getResultTypes(), callee.getResultTypes()))
+    return nullptr;
+  // Such a call copies what the operand points to.
+  for (unsigned position : llvm::seq(callee.getNumArguments()))
+    if (callee.getArgAttr(position, LLVM::LLVMDialect::getByValAttrName()))
+      return nullptr;
+  return callee;
+}
+
+CallOpInterface tad::findCallOfKind(Operation *root,
+                                    FunctionOpInterface model) {
+  SymbolTableCollection symbols;
+  CallOpInterface found;
+  root->walk([&](CallOpInterface call) {
+    FunctionOpInterface callee = getPlainCallee(call, symbols);
+    auto declared =
+        dyn_cast_if_present<LLVM::LLVMFuncOp>(callee.getOperation());
+    if (!callee || callee->getName() != model->getName() ||
+        (declared && declared.isVarArg()))
+      return WalkResult::advance();
+    found = call;
+    return WalkResult::interrupt();
+  });
+  return found;
+}
+
+func::FuncOp tad::copyAsFunc(FunctionOpInterface function, IRMapping &mapping) {
+  if (auto same = dyn_cast<func::FuncOp>(*function))
+    return cast<func::FuncOp>(same->clone(mapping));
+  assert(isPlainFunction(function) && "no func.func can stand for it");
+  IRRewriter rewriter(function.getContext());
+  auto copy =
+      func::FuncOp::create(function.getLoc(), function.getName(),
+                           rewriter.getFunctionType(function.getArgumentTypes(),
+                                                    function.getResultTypes()));
+  copy.setPrivate();
+  copy.setArgAttrsAttr(function.getArgAttrsAttr());
+  copy.setResAttrsAttr(function.getResAttrsAttr());
+  for (StringRef name : {"memory_effects", "llvm.emit_c_interface"})
+    if (Attribute value = function->getAttr(name))
+      copy->setAttr(name, value);
+  function.getFunctionBody().cloneInto(&copy.getBody(), mapping);
+  if (mayBeGraphRegion(function.getFunctionBody()))
+    for (Block &block : copy.getBody())
+      sortTopologically(&block);
+  for (Operation *original : getReturns(function)) {
+    Operation *exit = mapping.lookup(original);
+    mapping.erase(original);
+    rewriter.setInsertionPoint(exit);
+    rewriter.replaceOpWithNewOp<func::ReturnOp>(exit, exit->getOperands());
+  }
+  return copy;
+}
+
+void tad::returnLike(Region &body, FunctionOpInterface model) {
+  if (isa<func::FuncOp>(*model) || body.empty())
+    return;
+  Operation *example = getReturns(model).front();
+  for (auto exit : llvm::to_vector(body.getOps<func::ReturnOp>())) {
+    Operation *same = OpBuilder(exit).clone(*example);
+    same->setLoc(exit.getLoc());
+    same->setOperands(exit.getOperands());
+    exit.erase();
+  }
+}
+
+/// Removes from a copy of a function or a call what held only for the original:
+/// its discardable attributes, and the lists that have an entry for each
+/// argument or for each result, such as IREE's `tied_operands`.
+static void forgetSignature(Operation *copy, size_t numArguments,
+                            size_t numResults) {
+  for (NamedAttribute attribute : copy->getAttrDictionary()) {
+    auto list = dyn_cast<ArrayAttr>(attribute.getValue());
+    bool isInherent = llvm::is_contained(copy->getName().getAttributeNames(),
+                                         attribute.getName());
+    if (isInherent &&
+        !(list && (list.size() == numArguments || list.size() == numResults)))
+      continue;
+    copy->removeAttr(attribute.getName());
+  }
+}
+
+static bool isValid(Operation *op) {
+  // Other threads share the context, and their diagnostics must pass.
+  uint64_t thread = llvm::get_threadid();
+  ScopedDiagnosticHandler silence(op->getContext(), [&](Diagnostic &) {
+    return success(llvm::get_threadid() == thread);
+  });
+  return succeeded(verify(op));
+}
+
+FunctionOpInterface tad::convertLike(func::FuncOp function,
+                                     FunctionOpInterface model) {
+  if (isa<func::FuncOp>(*model))
+    return function;
+  Type type = model.cloneTypeWith(function.getArgumentTypes(),
+                                  function.getResultTypes());
+  if (!type)
+    return function;
+  auto same = cast<FunctionOpInterface>(
+      OpBuilder(function).cloneWithoutRegions(*model));
+  forgetSignature(same, model.getNumArguments(), model.getNumResults());
+  same->setLoc(function.getLoc());
+  same.setName(function.getSymNameAttr());
+  same.setVisibility(function.getVisibility());
+  same.setFunctionTypeAttr(TypeAttr::get(type));
+  if (ArrayAttr attributes = function.getArgAttrsAttr())
+    same.setArgAttrsAttr(attributes);
+  if (ArrayAttr attributes = function.getResAttrsAttr())
+    same.setResAttrsAttr(attributes);
+  for (NamedAttribute attribute : function->getDiscardableAttrs())
+    same->setAttr(attribute.getName(), attribute.getValue());
+  if (auto linked = dyn_cast<LLVM::LLVMFuncOp>(*same);
+      linked && !function.isExternal()) {
+    linked.setLinkage(function.isPublic() ? LLVM::Linkage::External
+                                          : LLVM::Linkage::Internal);
+    linked.setCConv(LLVM::CConv::C);
+    linked.removeComdatAttr();
+  }
+  IRMapping mapping;
+  function.getBody().cloneInto(&same.getFunctionBody(), mapping);
+  returnLike(same.getFunctionBody(), model);
+
+  FunctionOpInterface kept = same, dropped = function;
+  if (!isValid(same))
+    std::swap(kept, dropped);
+  dropped.erase();
+  return kept;
+}
+
+void tad::convertLike(func::CallOp call, CallOpInterface model,
+                      SymbolRefAttr callee) {
+  IRRewriter rewriter(call);
+  auto same = cast<CallOpInterface>(rewriter.insert(Operation::create(
+      call.getLoc(), model->getName(), call.getResultTypes(),
+      model->getOperands(), model->getRawDictionaryAttrs(),
+      model->getPropertiesStorage(), /*successors=*/{}, /*numRegions=*/0)));
+  same.getArgOperandsMutable().assign(call.getOperands());
+  if (cast<SymbolRefAttr>(model.getCallableForCallee()) != callee) {
+    forgetSignature(same, model->getNumOperands(), model->getNumResults());
+    same.setCalleeFromCallable(callee);
+    if (auto linked = dyn_cast<LLVM::CallOp>(*same)) {
+      linked.setCConv(
+          SymbolTable::lookupNearestSymbolFrom<LLVM::LLVMFuncOp>(linked, callee)
+              .getCConv());
+      linked.removeMemoryEffectsAttr();
+    }
+  }
+  rewriter.replaceOp(call, same);
+}
