@@ -151,11 +151,11 @@ class Case:
         self.compare(peer)
         return script
 
-    def compare(self, peer: str) -> None:
-        theirs, ours = load(self.get_results(peer)), load(self.get_results("tensorad"))
+    def compare(self, peer: str, runner: str = "tensorad") -> None:
+        theirs, ours = load(self.get_results(peer)), load(self.get_results(runner))
         # A `jvp` also returns the value, which the peers leave out.
         for expected, actual in zip(reversed(theirs), reversed(ours), strict=False):
             tolerance = 2e-3 if actual.dtype == np.float32 else 1e-8
             error = np.abs(actual - expected).max() / np.abs(expected).max()
             if actual.shape != expected.shape or not error <= tolerance:
-                raise SystemExit(f"{self.name}: TensorAD and {peer} differ by {error:.1e}")
+                raise SystemExit(f"{self.name}: {runner} and {peer} differ by {error:.1e}")

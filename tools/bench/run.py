@@ -9,6 +9,7 @@ from case import CORES, OUTPUT, Case, Failure, Script, TensorAD, time_in_turn
 from dropout import measure_dropout
 from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
+from split import measure_split
 from tracer import measure_tracer
 from workloads import WORKLOADS
 
@@ -88,6 +89,7 @@ def main() -> None:
     parts = {
         "speed": lambda: measure_speed(options.workloads, options.peers, options.cores),
         "variants": lambda: measure_variants(options.workloads),
+        "split": lambda: measure_split(options.workloads),
         "products": measure_products,
         "dropout": measure_dropout,
         "allocations": lambda: scaling.count_allocations(options.workloads),
