@@ -1,4 +1,4 @@
-# The tracer writes MLIR as text. Only Emit/Bridge.cpp includes MLIR's headers, so the
+# The tracer writes MLIR as text. Only two files of Emit include MLIR's headers, so the
 # precompiled header would slow the rest down.
 add_library(TensorADTracer STATIC)
 target_include_directories(TensorADTracer PUBLIC

@@ -10,6 +10,7 @@ add_executable(tracer-test
   FunctionsTest.cpp
   LevelsTest.cpp
   OpsTest.cpp
+  PullbackTest.cpp
   ScaleTest.cpp
   Testing.cpp
   TreesTest.cpp

@@ -1,4 +1,5 @@
 #include "Bridge.h"
+#include "Parse.h"
 #include "Tracer/Graph/Support/Arrays.h"
 #include "Tracer/Graph/Support/Errors.h"
 #include "tensorad/Execution/Errors.h"
@@ -18,8 +19,9 @@ namespace tad = mlir::tad;
 namespace tensorad::detail {
 using namespace runtime;
 
-static llvm::Expected<tad::Executable>
-compile(const std::string &text, const tad::CompileOptions &options) {
+using Use = llvm::function_ref<llvm::Error(mlir::func::FuncOp)>;
+
+static llvm::Error parseAndUse(const std::string &text, Use use) {
   // Loading dialects takes locks of LLVM's.
   std::optional<ForkGuard> guard(std::in_place);
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
@@ -33,8 +35,18 @@ compile(const std::string &text, const tad::CompileOptions &options) {
       return diagnostics.takeError();
   }
   guard.reset();
-  return tad::Executable::compile(
-      module->lookupSymbol<mlir::func::FuncOp>("main"), options);
+  return use(module->lookupSymbol<mlir::func::FuncOp>("main"));
+}
+
+void withMainOf(const std::string &text, Use use) {
+  // MLIR and LLVM recurse along long chains, and the caller's stack may be
+  // small. Pages that are not touched cost nothing.
+  constexpr unsigned stackBytes = 1U << 28;
+  std::optional<llvm::Error> error;
+  llvm::thread(std::optional(stackBytes), [&] {
+    error.emplace(parseAndUse(text, use));
+  }).join();
+  orThrow(std::move(*error));
 }
 
 struct MachineCode::Impl {
@@ -78,14 +90,11 @@ MachineCode::MachineCode(const std::string &text, int threads,
   tad::CompileOptions options;
   options.backEnd.threads = threads;
   options.backEnd.strongZeros = static_cast<tad::StrongZeros>(strongZeros);
-  // MLIR and LLVM recurse along long chains, and the caller's stack may be
-  // small. Pages that are not touched cost nothing.
-  constexpr unsigned stackBytes = 1U << 28;
-  std::optional<llvm::Expected<tad::Executable>> result;
-  llvm::thread(std::optional(stackBytes), [&] {
-    result.emplace(compile(text, options));
-  }).join();
-  impl = std::make_unique<Impl>(orThrow(std::move(*result)));
+  std::optional<tad::Executable> executable;
+  withMainOf(text, [&](mlir::func::FuncOp main) {
+    return tad::Executable::compile(main, options).moveInto(executable);
+  });
+  impl = std::make_unique<Impl>(std::move(*executable));
 }
 
 MachineCode::~MachineCode() = default;

@@ -1,4 +1,4 @@
-// All that the tracer needs of MLIR: compiling text, and calling the code.
+// Compiles the tracer's text, and calls the code.
 
 #ifndef TENSORAD_LIB_TRACER_EMIT_BRIDGE_H
 #define TENSORAD_LIB_TRACER_EMIT_BRIDGE_H

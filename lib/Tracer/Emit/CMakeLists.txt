@@ -9,4 +9,5 @@ target_sources(TensorADTracer PRIVATE
   Levels.cpp
   Linalg.cpp
   Shapes.cpp
+  SplitCode.cpp
   Syntax.cpp)

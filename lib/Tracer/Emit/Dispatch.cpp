@@ -72,6 +72,10 @@ SsaValues emitOperation(Emitter &e, const Operation &op, const SsaValues &x,
     return emitJvp(e, op.get<JvpAttrs>(), x);
   case Opcode::Vjp:
     return emitVjp(e, op.get<VjpAttrs>(), x);
+  case Opcode::Forward:
+    return emitForward(e, op.get<SplitAttrs>(), x);
+  case Opcode::Backward:
+    return emitBackward(e, op.get<SplitAttrs>(), x);
   case Opcode::Batch:
     return emitBatch(e, op.get<BatchAttrs>(), x);
   case Opcode::CustomCall:

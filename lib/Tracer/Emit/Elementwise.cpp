@@ -129,6 +129,12 @@ SsaValue emitLiteral(Emitter &e, const LiteralAttrs &attrs, const Type &type) {
         formatElement(type.dtype, readElement(data, type.dtype, 0));
     return {e.op("arith.constant dense<", text, "> : ", type), type, text};
   }
+  if (type.shape.front() == dynamicSize) {
+    Type actual = type;
+    actual.shape.front() = attrs.data.rows;
+    return e.define(type, "tensor.cast ", emitLiteral(e, attrs, actual), " : ",
+                    actual, " to ", type);
+  }
   if (type.numel() == 0)
     return e.empty(type);
   std::string constant = join("arith.constant dense<\"0x",

@@ -1,5 +1,6 @@
 #include "Emitter.h"
 #include "Ops.h"
+#include "SplitCode.h"
 
 #include <algorithm>
 #include <atomic>
@@ -29,6 +30,11 @@ std::string ModuleText::withLocations() const {
   return result;
 }
 
+void ModuleText::addLocation(Location at) {
+  text += locationMarker;
+  locations.push_back(at);
+}
+
 std::string Emitter::freshName() { return join("%", numNames++); }
 
 SsaValues Emitter::freshValues(const Types &types) {
@@ -46,9 +52,8 @@ SsaValues Emitter::startOp(const Types &results) {
 }
 
 void Emitter::endOp() {
-  current.text += locationMarker;
+  current.addLocation(at);
   current.text += '\n';
-  current.locations.push_back(at);
 }
 
 void Emitter::region(const std::string &blockArguments,
@@ -137,7 +142,9 @@ std::string Emitter::index(const SsaValue &x, bool mayBeStatic) {
 }
 
 SsaValue Emitter::empty(const Type &type) {
-  return define(type, "tensor.empty() : ", type);
+  std::string rows =
+      contains(type.shape, dynamicSize) ? op("arith.constant 0 : index") : "";
+  return define(type, "tensor.empty(", rows, ") : ", type);
 }
 
 SsaValue Emitter::fill(const Type &type, const std::string &element) {
@@ -202,6 +209,18 @@ void Emitter::definePrivate(const std::string &symbol, const Types &parameters,
   defineFunction("private " + symbol, parameters, {}, /*passesScalars=*/false,
                  body);
   --numOpenDerivatives;
+}
+
+void Emitter::defineSplit(const SplitAttrs &attrs) {
+  if (std::ranges::count(splitCodes, attrs.code.get()) > 0)
+    return;
+  splitCodes.push_back(attrs.code.get());
+  const ModuleText &functions = attrs.code->functions;
+  std::vector<Location> own = emitForExport(*attrs.function, at).locations;
+  module.text += functions.text;
+  for (Location position : functions.locations)
+    module.locations.push_back(own[position.line]);
+  module.mayFail |= functions.mayFail;
 }
 
 constinit static std::atomic<int64_t> numEmittedModules = 0;

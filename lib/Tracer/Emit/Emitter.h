@@ -75,6 +75,7 @@ public:
   /// The element of `x` as an `index`. If `mayBeStatic` and `x` is a constant,
   /// that is a number and not a name.
   std::string index(const SsaValue &x, bool mayBeStatic = false);
+  /// A dynamic size is 0.
   SsaValue empty(const Type &type);
   SsaValue fill(const Type &type, const std::string &element);
   SsaValue zeros(const Type &type) {
@@ -95,6 +96,8 @@ public:
   /// Adds a private function to the module, which may be differentiated.
   void definePrivate(const std::string &symbol, const Types &parameters,
                      Body body);
+  /// Adds the functions of `attrs` to the module, unless it has them.
+  void defineSplit(const SplitAttrs &attrs);
 
 private:
   void startLine();
@@ -106,6 +109,7 @@ private:
   ModuleText current, module;
   /// The position of each is the number in its symbol.
   std::vector<const CustomFunction *> customFunctions;
+  std::vector<const SplitCode *> splitCodes;
   /// The sizes of the open batch levels.
   Shape batchSizes;
   /// The location of the op that is being written.

@@ -2,6 +2,7 @@
 // fresh level. The passes do the rest; see docs/levels.md.
 
 #include "Ops.h"
+#include "SplitCode.h"
 
 #include <cassert>
 
@@ -83,6 +84,39 @@ SsaValues emitVjp(Emitter &e, const VjpAttrs &attrs, SsaValues x) {
                           ? gradients[next++]
                           : e.zeros(x[i].type));
   return results;
+}
+
+static SsaValues callHalf(Emitter &e, const SplitAttrs &attrs, const char *name,
+                          const SsaValues &x, const Types &types) {
+  e.defineSplit(attrs);
+  SsaValues results = e.startOp(types);
+  e.write("func.call @", attrs.code->prefix, name, "(", x, ") : (", typesOf(x),
+          ") -> (", types, ")");
+  e.endOp();
+  return results;
+}
+
+SsaValues emitForward(Emitter &e, const SplitAttrs &attrs, const SsaValues &x) {
+  return callHalf(
+      e, attrs, "forward", x,
+      chain(attrs.function->getResultTypes(), attrs.code->residuals));
+}
+
+SsaValues emitBackward(Emitter &e, const SplitAttrs &attrs,
+                       const SsaValues &x) {
+  const Function &function = *attrs.function;
+  SsaValues cotangents =
+      sublist(x, function.parameters.size() + function.results.size() +
+                     attrs.code->residuals.size());
+  SsaValues saved = mapEach(attrs.code->saved, [&](int64_t i) { return x[i]; });
+  Types inputs = sublist(function.parameters, 0, attrs.numInputs);
+  SsaValues gradients =
+      callHalf(e, attrs, "backward", chain(saved, cotangents),
+               filter(inputs, [](const Type &type) { return type.isFloat(); }));
+  auto next = gradients.begin();
+  return mapEach(inputs, [&](const Type &type) {
+    return type.isFloat() ? *next++ : e.zeros(type);
+  });
 }
 
 ///   %x = tad.batch %xs axis 0 level 1 : tensor<8x3xf32> -> tensor<3xf32>

@@ -18,6 +18,8 @@ struct Function;
 struct ModuleText {
   /// The text that MLIR parses.
   std::string withLocations() const;
+  /// Appends the marker of an op at `at`.
+  void addLocation(Location at);
 
   /// Has a marker byte where each op's location belongs.
   std::string text;

@@ -56,6 +56,8 @@ SsaValues emitCheckpoint(Emitter &e, const CallAttrs &attrs,
                          const SsaValues &x);
 SsaValues emitJvp(Emitter &e, const JvpAttrs &attrs, SsaValues x);
 SsaValues emitVjp(Emitter &e, const VjpAttrs &attrs, SsaValues x);
+SsaValues emitForward(Emitter &e, const SplitAttrs &attrs, const SsaValues &x);
+SsaValues emitBackward(Emitter &e, const SplitAttrs &attrs, const SsaValues &x);
 SsaValues emitBatch(Emitter &e, const BatchAttrs &attrs, SsaValues x);
 
 // CustomCall.cpp

@@ -75,7 +75,10 @@ struct Segment {
 bool isTooLong(const Function &function);
 /// Cuts `function` so that, where it repeats itself, the segments are equal and
 /// share their code. Its parameters from `numInputs` on are captures.
-std::vector<Segment> split(const Function &function, size_t numInputs);
+/// A value of dynamic size has no zero and no batch, so it passes between
+/// segments only if they are not to be transformed.
+std::vector<Segment> split(const Function &function, size_t numInputs,
+                           bool isForTransforming = true);
 
 /// Extracts the paths to `results` from the nodes for which `isEntry` holds,
 /// along nodes that carry a derivative. Those that it finds become the

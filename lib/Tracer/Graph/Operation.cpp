@@ -86,6 +86,9 @@ int64_t Operation::getWeight() const {
     return 1 + get<JvpAttrs>().function->weight;
   case Opcode::Vjp:
     return 1 + get<VjpAttrs>().function->weight;
+  case Opcode::Forward:
+  case Opcode::Backward:
+    return 1 + get<SplitAttrs>().function->weight;
   case Opcode::Batch:
     return 1 + get<BatchAttrs>().function->weight;
   case Opcode::If:
@@ -114,6 +117,9 @@ bool Operation::givesSparseGradient(size_t operand) const {
     return isSparseIn(get<JvpAttrs>().function, operand);
   case Opcode::Vjp:
     return isSparseIn(get<VjpAttrs>().function, operand);
+  case Opcode::Forward:
+  case Opcode::Backward:
+    return isSparseIn(get<SplitAttrs>().function, operand);
   case Opcode::Batch: {
     // The rows of a batch of tables do not lie along its first axis.
     const auto &batch = get<BatchAttrs>();

@@ -21,6 +21,7 @@
 namespace tensorad::detail {
 
 struct Function;
+struct SplitCode;
 using FunctionPtr = std::shared_ptr<const Function>;
 
 /// A comment gives an op's operands in parentheses, and its attributes if it
@@ -105,6 +106,11 @@ enum class Opcode : uint8_t {
   Jvp,
   /// (arguments..., seeds...) `VjpAttrs`: the results, then the gradients.
   Vjp,
+  /// (arguments...) `SplitAttrs`: the results, then the residuals.
+  Forward,
+  /// (arguments..., results..., residuals..., a seed for each float result...)
+  /// `SplitAttrs`: the gradients.
+  Backward,
   /// (arguments...) `BatchAttrs`
   Batch,
   /// (inputs..., captures...) `CustomCallAttrs`
@@ -231,6 +237,12 @@ struct VjpAttrs {
   /// The results that have a seed.
   Shape seeded;
 };
+struct SplitAttrs {
+  FunctionPtr function;
+  /// How many arguments get a gradient. The rest are captures.
+  size_t numInputs;
+  std::shared_ptr<const SplitCode> code;
+};
 struct BatchAttrs {
   FunctionPtr function;
   /// The batch axis of each of the first arguments, and of each result.
@@ -254,7 +266,8 @@ struct Operation {
       std::variant<std::monostate, LiteralAttrs, AxisAttrs, RearrangeAttrs,
                    ContractAttrs, PadAttrs, SliceAttrs, GatherAttrs,
                    EmbeddingAttrs, MessageAttrs, CallAttrs, JvpAttrs, VjpAttrs,
-                   BatchAttrs, CustomCallAttrs, IfAttrs, WhileAttrs>;
+                   SplitAttrs, BatchAttrs, CustomCallAttrs, IfAttrs,
+                   WhileAttrs>;
 
   template <typename Attrs>
   const Attrs &get() const {

@@ -46,7 +46,8 @@ Program::Program(const FunctionPtr &function, const Donation &donation) {
   parameterSlots = filter(sequence(numSlots), [&](int64_t i) {
     return function->body[i].isParameter();
   });
-  for (const Segment &segment : split(*function, function->parameters.size())) {
+  for (const Segment &segment : split(*function, function->parameters.size(),
+                                      /*isForTransforming=*/false)) {
     Stage &stage = stages.emplace_back(segment.function, Donation());
     stage.inputs = segment.inputs;
     stage.outputs = segment.outputs;

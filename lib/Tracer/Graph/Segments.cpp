@@ -26,11 +26,31 @@ static bool isSameSourceOp(const Instruction &a, const Instruction &b) {
          a.op->opcode == b.op->opcode;
 }
 
+/// For each instruction, whether it or a later one uses a value of dynamic size
+/// that an earlier one computes.
+static std::vector<bool> findDynamicLifetimes(const Function &function) {
+  std::vector<bool> isLive(function.body.size());
+  size_t earliest = isLive.size();
+  for (size_t i = isLive.size(); i-- > 0;) {
+    for (size_t input : function.body[i].inputs)
+      if (const Instruction &source = function.body[input];
+          !source.isParameter() && contains(source.type.shape, dynamicSize))
+        earliest =
+            std::min(earliest, source.op ? input : source.inputs.front());
+    isLive[i] = earliest < i;
+  }
+  return isLive;
+}
+
 /// The segment of each instruction. Once a segment is long enough, it ends
 /// before an op with the line, type and opcode of its own first op, which is
 /// likely the same point of a later trip.
 static std::vector<size_t> assignSegments(const Function &function,
+                                          bool isForTransforming,
                                           size_t &count) {
+  std::vector<bool> isUncuttable =
+      isForTransforming ? findDynamicLifetimes(function)
+                        : std::vector<bool>(function.body.size());
   std::vector<size_t> owners;
   const Instruction *first = nullptr;
   int64_t weight = 0;
@@ -43,8 +63,10 @@ static std::vector<size_t> assignSegments(const Function &function,
       continue;
     }
     if (!instruction.inputs.empty()) {
-      if (weight >= maxSegmentWeight ||
-          (weight >= minSegmentWeight && isSameSourceOp(instruction, *first))) {
+      bool isDue =
+          weight >= maxSegmentWeight ||
+          (weight >= minSegmentWeight && isSameSourceOp(instruction, *first));
+      if (isDue && !isUncuttable[owners.size()]) {
         ++count;
         weight = 0;
       }
@@ -103,11 +125,13 @@ static Segment extractSegment(const Function &whole, size_t numInputs,
   return {std::move(function), inputs, outputs, captures.size()};
 }
 
-std::vector<Segment> split(const Function &function, size_t numInputs) {
+std::vector<Segment> split(const Function &function, size_t numInputs,
+                           bool isForTransforming) {
   const std::vector<Instruction> &body = function.body;
   assert(numInputs <= function.parameters.size() && "too many inputs");
   size_t count = 0;
-  std::vector<size_t> owners = assignSegments(function, count);
+  std::vector<size_t> owners =
+      assignSegments(function, isForTransforming, count);
   std::vector<bool> isOutput(body.size());
   for (size_t result : function.results)
     isOutput[result] = true;

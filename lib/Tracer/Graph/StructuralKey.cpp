@@ -1,4 +1,5 @@
 #include "StructuralKey.h"
+#include "Tracer/Emit/SplitCode.h"
 #include "tensorad/Tracer/Walk.h"
 
 #include <type_traits>
@@ -63,6 +64,8 @@ private:
     add(text.size());
     key += text;
   }
+
+  void add(const SplitCode &code) { add(code.prefix); }
 
   template <typename T>
   void add(const std::vector<T> &items) {

@@ -5,6 +5,7 @@ target_sources(TensorADTracer PRIVATE
   Duals.cpp
   Jit.cpp
   Levels.cpp
+  Pullback.cpp
   Segmented.cpp
   Trace.cpp
   Transforms.cpp

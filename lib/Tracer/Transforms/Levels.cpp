@@ -33,6 +33,12 @@ Differentiated unsplit::jvp(const Application &call, const Values &tangents) {
   return {sublist(all, 0, types.size()), sublist(all, types.size())};
 }
 
+void markSparseGradients(const Function &function, const Values &gradients) {
+  for (size_t i = 0; i < gradients.size(); ++i)
+    gradients[i]->isSparse =
+        function.hasSparseGradient[i] && gradients[i]->type.isFloat();
+}
+
 Differentiated unsplit::vjp(const Application &call, const Values &seeds) {
   const Function &function = *call.function;
   Types types = function.getResultTypes();
@@ -43,9 +49,7 @@ Differentiated unsplit::vjp(const Application &call, const Values &seeds) {
                  chain(types, sublist(function.parameters, 0, call.numInputs)),
                  chain(call.operands, withoutNulls(seeds)));
   Values gradients = sublist(all, types.size());
-  for (size_t i = 0; i < gradients.size(); ++i)
-    gradients[i]->isSparse =
-        function.hasSparseGradient[i] && gradients[i]->type.isFloat();
+  markSparseGradients(function, gradients);
   return {sublist(all, 0, types.size()), gradients};
 }
 

@@ -104,6 +104,34 @@ Differentiated recordVjp(const Application &call, const Values &seeds) {
           cotangents.getAll(sequence(call.numInputs))};
 }
 
+Linearization recordForward(const Application &call) {
+  if (!needsSplitting(call)) {
+    ForwardCall whole = unsplit::forward(call);
+    return {call, whole.results, {}, {whole}};
+  }
+  Linearization all = {call, {}, split(*call.function, call.numInputs), {}};
+  ValueTable values(*call.function, call.operands);
+  for (const Segment &segment : all.segments) {
+    all.parts.push_back(unsplit::forward(values.apply(segment)));
+    values.set(segment.outputs, all.parts.back().results);
+  }
+  all.results = values.get(call.function->results);
+  return all;
+}
+
+Values recordBackward(const Linearization &linearization, const Values &seeds) {
+  const auto &[call, results, segments, parts] = linearization;
+  if (segments.empty())
+    return unsplit::backward(parts.front(), seeds);
+  ValueTable cotangents(*call.function, {});
+  cotangents.add(call.function->results, seeds);
+  for (size_t i = segments.size(); i-- > 0;)
+    cotangents.add(
+        segments[i].inputs,
+        unsplit::backward(parts[i], cotangents.get(segments[i].outputs)));
+  return cotangents.getAll(sequence(call.numInputs));
+}
+
 Values recordBatch(const Application &call, const Axes &in, const Axes &out,
                    int64_t size) {
   if (!needsSplitting(call))

@@ -66,10 +66,6 @@ Derivative pushForward(const Site &site, Body f, const Leaves &primals,
   return returnTensors(recordJvp(traceDerivative(site, f, inputs), matched));
 }
 
-struct Linearization {
-  Application call;
-};
-
 std::shared_ptr<const Linearization>
 linearize(const Site &site, Body f, const Leaves &inputs, Leaves &outputs) {
   InOperation inside(site);
@@ -77,18 +73,17 @@ linearize(const Site &site, Body f, const Leaves &inputs, Leaves &outputs) {
   for (Value &operand : call.operands)
     if (operand->readsBorrowed() && isEager(*operand))
       operand = snapshot(operand);
-  outputs = returnTensors(recordCall(call));
-  return std::make_shared<Linearization>(Linearization{std::move(call)});
+  auto linearization = std::make_shared<Linearization>(recordForward(call));
+  outputs = returnTensors(linearization->results);
+  return linearization;
 }
 
 Leaves pullBack(const Site &site, const Linearization &linearization,
                 const Leaves &cotangents) {
   InOperation inside(site);
-  const Application &call = linearization.call;
-  Values seeds = matchDerivatives(cotangents, "cotangent",
-                                  call.function->getResultTypes());
-  Values gradients = recordVjp(call, seeds).derivatives;
-  return returnTensors(std::move(gradients));
+  Values seeds =
+      matchDerivatives(cotangents, "cotangent", typesOf(linearization.results));
+  return returnTensors(recordBackward(linearization, seeds));
 }
 
 /// A column of blocks of the Jacobian, by mapping a JVP over the basis of input

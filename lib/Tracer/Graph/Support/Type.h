@@ -10,7 +10,8 @@
 
 namespace tensorad::detail {
 
-/// The first size of the stored rows of a sparse tensor. No other is dynamic.
+/// The first size of the stored rows of a sparse tensor, or of a residual that
+/// a loop wrote. No other is dynamic.
 constexpr int64_t dynamicSize = -1;
 
 size_t byteWidth(DType dtype);
