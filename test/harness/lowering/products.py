@@ -15,7 +15,7 @@ import numpy as np
 
 from harness.cpu.program import MULTIPLY_ADD, Program, agree
 
-SIZES = {"b": 2, "n": 2, "c": 3, "f": 2, "g": 2, "i": 3, "j": 3, "k": 3}
+SIZES = {"b": 2, "n": 2, "c": 3, "f": 2, "g": 2, "i": 3, "j": 3, "k": 3, "u": 1}
 OFFSETS = {"d": "x", "h": "y", "w": "z"}
 STOCK = ["--linalg-specialize-generic-ops", "--canonicalize", "--linalg-generalize-named-ops"]
 
@@ -57,7 +57,7 @@ def contractions(p):
         equation
     ) in "ik,kj,ij ki,kj,ij ik,jk,ji ki,jk,ij bik,bkj,bij bik,kj,bij ibk,bjk,jib".split():
         contract(p, equation)
-    for equation in "k,k, ik,k,i ki,k,i bik,bk,bi ikc,ckj,ij".split():
+    for equation in "k,k, ik,k,i ki,k,i ik,ku,iu bik,bk,bi ikc,ckj,ij".split():
         contract(p, equation)
     contract(p, "ki,kj,ij", body="%m = arith.mulf %a, %b : $E; %r = arith.subf %o, %m : $E")
 

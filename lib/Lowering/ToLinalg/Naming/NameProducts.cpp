@@ -15,7 +15,7 @@ namespace mlir::tad {
 using namespace mlir;
 using namespace mlir::tad;
 
-/// Replaces `op` with a named op if one fits, and says whether it did.
+/// Replaces `op` with a named op if one fits. Says whether ops may be dead.
 static bool nameProduct(linalg::GenericOp op) {
   // An attribute is a host's note on this very op.
   if (op.getLibraryCall() || !op->getDiscardableAttrDictionary().empty())
@@ -29,11 +29,14 @@ static bool nameProduct(linalg::GenericOp op) {
   if (!product)
     return false;
   ImplicitLocOpBuilder b(op.getLoc(), op);
+  if (product->overwrites)
+    product->result.value =
+        createZerosLike(b, op.getLoc(), product->result.value);
   Value result = createNamedContraction(b, *product);
   if (!result)
     result = createNamedConvolution(b, *product);
   if (!result)
-    return false;
+    return product->overwrites;
   Value old = op.getResult(0);
   old.replaceAllUsesWith(castTo(b, op.getLoc(), result, old.getType()));
   op.erase();

@@ -27,6 +27,16 @@ static Value skipNegations(Value value, bool &isNegated) {
   return value;
 }
 
+/// Whether `op` sums over loops of size 1 only, and so just stores its term.
+static bool storesOnlyTerm(linalg::GenericOp op) {
+  AffineMap map = op.getIndexingMapsArray().back();
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  return op.getRegionOutputArgs().front().use_empty() &&
+         map.isProjectedPermutation() && !map.isPermutation() &&
+         llvm::all_of(getUnusedDimsBitVector(map).set_bits(),
+                      [&](unsigned loop) { return sizes[loop] == 1; });
+}
+
 /// What the body of `op` adds to its result.
 static Value matchTerm(linalg::GenericOp op, bool &isNegated) {
   Value running = op.getRegionOutputArgs().front();
@@ -115,7 +125,9 @@ std::optional<Product> tad::matchProduct(linalg::GenericOp op) {
       element.isInteger(1))
     return std::nullopt;
   bool isNegated = false;
-  Value term = matchTerm(op, isNegated);
+  bool overwrites = storesOnlyTerm(op);
+  Value term = overwrites ? op.getBody()->back().getOperand(0)
+                          : matchTerm(op, isNegated);
   if (!term)
     return std::nullopt;
   term = skipNegations(term, isNegated);
@@ -140,14 +152,14 @@ std::optional<Product> tad::matchProduct(linalg::GenericOp op) {
   if (!lhs->map) {
     lhs->map = inferConstantMap(op, *rhs, result);
     lhs->isNegated = isNegated;
-    if (!lhs->map)
+    if (!lhs->map || overwrites)
       return std::nullopt;
   } else if (estimateElements(lhs->value) <= estimateElements(rhs->value)) {
     lhs->isNegated = isNegated;
   } else {
     rhs->isNegated = isNegated;
   }
-  return Product{op, *lhs, *rhs, result};
+  return Product{op, *lhs, *rhs, result, overwrites};
 }
 
 /// Whether a named op casts its input as `cast` does.

@@ -22,6 +22,8 @@ struct Product {
   linalg::GenericOp op;
   Factor lhs, rhs;
   Indexed result;
+  /// The op has one term for each element, and does not read the old one.
+  bool overwrites;
 };
 
 /// Recognises a body that adds or subtracts a plain product. One by
