@@ -13,6 +13,9 @@
 
 namespace mlir::tad::workarounds {
 
+/// Makes any loop an `scf.while`.
+void convertForToWhile(RewriterBase &rewriter, scf::ForOp op);
+
 /// Makes a loop an `scf.while` if a tensor that it carries may change shape.
 void convertShapeChangingForToWhile(RewriterBase &rewriter, scf::ForOp op);
 

@@ -7,6 +7,7 @@ target_sources(TensorADToLinalg PRIVATE
   IndexTensors.cpp
   Indexing.cpp
   InvertWrites.cpp
+  ShortScatters.cpp
   ToLinalg.cpp)
 
 add_subdirectory(Naming)

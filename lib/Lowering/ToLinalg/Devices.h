@@ -18,6 +18,9 @@ void lowerCheckpointToBranch(RewriterBase &rewriter, CheckpointOp op);
 /// that loops over the elements of the result.
 void invertWrites(RewriterBase &rewriter, linalg::GenericOp op);
 
+/// If each row that `op` adds to has few indices, replaces it with a generic.
+void expandShortScatter(RewriterBase &rewriter, ScatterAddOp op);
+
 /// If `op` is a sum that starts from a slice, makes it start from zero.
 void detachSumFromSlice(RewriterBase &rewriter, linalg::LinalgOp op);
 

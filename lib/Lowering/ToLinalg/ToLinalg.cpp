@@ -262,6 +262,22 @@ void tad::finishForUpstream(ModuleOp module) {
   eraseDeadOps(*module.getBody());
 }
 
+/// IREE follows the dynamic sizes of tensors through an `scf.while`, and not
+/// through an `scf.for`.
+static void convertDynamicForToWhile(RewriterBase &rewriter, scf::ForOp op) {
+  if (llvm::any_of(op.getResultTypes(), hasDynamicShape))
+    workarounds::convertForToWhile(rewriter, op);
+}
+
+/// Finishes for another compiler, which may be one for a device.
+static void finishForHost(ModuleOp module) {
+  rewriteEach(module, expandShortScatter);
+  rewriteEach(module, invertWrites);
+  rewriteEach(module, detachSumFromSlice);
+  finishForUpstream(module);
+  rewriteEach(module, convertDynamicForToWhile);
+}
+
 namespace {
 struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   using Base::Base;
@@ -273,11 +289,8 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       rewriteEach(module, lowerCheckpointToBranch);
     if (failed(lowerToLinalg(module)))
       return signalPassFailure();
-    if (!forKernels) {
-      rewriteEach(module, invertWrites);
-      rewriteEach(module, detachSumFromSlice);
-      return finishForUpstream(module);
-    }
+    if (!forKernels)
+      return finishForHost(module);
     // Only our own back end needs these two steps. Another compiler may have a
     // use for fast-math flags and resources.
     dropFastMath(module);

@@ -1,5 +1,5 @@
-// What IREE needs: results that are indexed by loops, no sum into a slice, and no
-// scf.execute_region that gives tensors.
+// What IREE needs: results that are indexed by loops, no sum into a slice, no dynamic sizes in an
+// scf.for, and no scf.execute_region that gives tensors.
 
 // RUN: tensor-opt %s --tad-derive='function=windows mode=vjp' --tad-derive='function=strided mode=vjp wrt=0' \
 // RUN:     --tad-derive='function=checkpoint mode=vjp' --tad-to-linalg --mlir-print-local-scope -o %t.mlir
@@ -16,6 +16,30 @@ func.func @into_slice(%a: tensor<2x2xf64>, %c: tensor<4x4xf64>) -> tensor<2x2xf6
   %slice = tensor.extract_slice %c[1, 1] [2, 2] [1, 1] : tensor<4x4xf64> to tensor<2x2xf64>
   %y = linalg.matmul ins(%a, %a : tensor<2x2xf64>, tensor<2x2xf64>) outs(%slice : tensor<2x2xf64>) -> tensor<2x2xf64>
   return %y : tensor<2x2xf64>
+}
+
+// CHECK-LABEL: func @dynamic_loop(
+// CHECK-NOT: scf.for
+// CHECK: scf.while
+func.func @dynamic_loop(%x: tensor<?xf64>, %n: index) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %y = scf.for %i = %c0 to %n step %c1 iter_args(%v = %x) -> tensor<?xf64> {
+    %next = math.sin %v : tensor<?xf64>
+    scf.yield %next : tensor<?xf64>
+  }
+  return %y : tensor<?xf64>
+}
+
+// CHECK-LABEL: func @one_in_each_row(
+// CHECK-NOT: scf.
+// CHECK: arith.cmpi eq
+// CHECK-NOT: scf.
+// CHECK: return
+func.func @one_in_each_row(%v: tensor<?xf64>, %x: tensor<?x10xf64>, %ids: tensor<?xindex>) -> tensor<?x10xf64> {
+  %y = tad.scatter_add %v into %x[%ids] coordinates [0, -1] index_dims [0]
+      : (tensor<?xf64>, tensor<?x10xf64>, tensor<?xindex>) -> tensor<?x10xf64>
+  return %y : tensor<?x10xf64>
 }
 
 // Two of a window's three offsets can reach an element.

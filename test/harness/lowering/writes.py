@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from harness.cpu.program import ADD, COPY, MULTIPLY_ADD, Program, agree
+from harness.cpu.program import ADD, COPY, MULTIPLY_ADD, Program, agree, names, types
 from harness.lowering.products import output, run
 
 SUBTRACT = "%r = arith.subf %o, %a : $E"
@@ -31,6 +31,16 @@ CASES = [
 ]
 
 
+def scatter(p, shape, coordinates, index_dims):
+    """The indices repeat, and some are negative."""
+    values, dest = p.static(p.input((3, 4, 2), "f32", special=True)), p.input(shape, "f32")
+    sizes = [values.shape[dim] for dim in index_dims]
+    indices = [p.given(p.rng.integers(-1, 3, sizes), "index") for c in coordinates if c < 0]
+    text = f"tad.scatter_add {values} into {dest}[{names(indices)}] coordinates {coordinates} "
+    text += f"index_dims {index_dims} : ({types([values, dest, *indices])}) -> $T"
+    p.output(text, p.define(shape, "f32", text))
+
+
 def check(dynamic):
     p = Program(0, dynamic)
     for sizes, shape, indices, body in CASES:
@@ -41,8 +51,11 @@ def check(dynamic):
     factors = [(p.input((3, 3), "f32"), indices) for indices in ("i, k", "k, j")]
     part = p.extract(p.input((5, 5), "f32"), (1, 2), (3, 3))
     p.output("a sum into a slice", p.generic("ijk", factors, [(part, "i, j")], MULTIPLY_ADD))
+    scatter(p, (3, 5, 2), [0, -1, 2], [0, 1])
+    scatter(p, (3, 6, 3), [-1, 1, -1], [1, 2])
 
     lowered = output("tensor-opt", "--tad-to-linalg", "--mlir-print-local-scope", text=p.text())
+    assert "scf.for" not in lowered and "scf.while" not in lowered
     for indices in re.findall(r"-> \(([^)]*)\)>\], iterator_types", lowered):
         loops = indices.split(", ")
         assert loops == [f"d{dim}" for dim in range(len(loops))], indices

@@ -10,27 +10,7 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-/// The canonicalizer, which another compiler may run on our output, folds a
-/// cast into an `scf.for` as if the carried tensor kept its shape:
-///
-///   %any = tensor.cast %x : tensor<2xf64> to tensor<?xf64>
-///   scf.for ... iter_args(%t = %any) { scf.yield concat(%t, %t) }
-/// ->
-///   scf.for ... iter_args(%t = %x) -> tensor<2xf64>
-///
-/// It has no such pattern for `scf.while`.
-///
-/// Reproducer: ControlFlow/changing-shape.mlir
-void workarounds::convertShapeChangingForToWhile(RewriterBase &rewriter,
-                                                 scf::ForOp op) {
-  auto mayChangeShape = [](Value result) {
-    auto type = dyn_cast<RankedTensorType>(result.getType());
-    return type && llvm::any_of(llvm::seq(type.getRank()), [&](int64_t dim) {
-             return type.isDynamicDim(dim) && !isSizeTraceable(result, dim);
-           });
-  };
-  if (llvm::none_of(op.getResults(), mayChangeShape))
-    return;
+void workarounds::convertForToWhile(RewriterBase &rewriter, scf::ForOp op) {
   SmallVector<Value> inits = {op.getLowerBound()};
   llvm::append_range(inits, op.getInitArgs());
   auto test = [&](OpBuilder &b, Location loc, ValueRange carried) {
@@ -50,6 +30,29 @@ void workarounds::convertShapeChangingForToWhile(RewriterBase &rewriter,
       0, createSum(rewriter, op.getLoc(), whileOp.getAfterArguments()[0],
                    op.getStep()));
   rewriter.replaceOp(op, whileOp.getResults().drop_front());
+}
+
+/// The canonicalizer, which another compiler may run on our output, folds a
+/// cast into an `scf.for` as if the carried tensor kept its shape:
+///
+///   %any = tensor.cast %x : tensor<2xf64> to tensor<?xf64>
+///   scf.for ... iter_args(%t = %any) { scf.yield concat(%t, %t) }
+/// ->
+///   scf.for ... iter_args(%t = %x) -> tensor<2xf64>
+///
+/// It has no such pattern for `scf.while`.
+///
+/// Reproducer: ControlFlow/changing-shape.mlir
+void workarounds::convertShapeChangingForToWhile(RewriterBase &rewriter,
+                                                 scf::ForOp op) {
+  auto mayChangeShape = [](Value result) {
+    auto type = dyn_cast<RankedTensorType>(result.getType());
+    return type && llvm::any_of(llvm::seq(type.getRank()), [&](int64_t dim) {
+             return type.isDynamicDim(dim) && !isSizeTraceable(result, dim);
+           });
+  };
+  if (llvm::any_of(op.getResults(), mayChangeShape))
+    convertForToWhile(rewriter, op);
 }
 
 /// The lowering adds the step and then compares with the bound. If that last
