@@ -1,4 +1,5 @@
 #include "Target.h"
+#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Execution/Errors.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -66,9 +67,7 @@ llvm::Error checkRunsOnHost(const BackEndOptions &options) {
   static constexpr StringRef families[] = {"avx", "bmi", "f16c", "fma", "gfni",
                                            "sse", "sve", "tbm",  "xop"};
   llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-  for (const llvm::SubtargetFeatureKV &feature :
-       (*machine)->getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
-    StringRef name = feature.Key;
+  for (StringRef name : compat::getEnabledFeatures(**machine)) {
     if (host.contains(name) && !host.lookup(name) &&
         llvm::any_of(families, [&](StringRef family) {
           return name.starts_with(family);

@@ -26,6 +26,39 @@ using DenseTypedElementsAttr = mlir::DenseTypedElementsAttr;
 using DenseTypedElementsAttr = DenseIntOrFPElementsAttr;
 #endif
 
+/// What dense elements of a complex type are read as.
+#if LLVM_VERSION_MAJOR >= 23
+using ComplexAPFloat = Complex<APFloat>;
+#else
+using ComplexAPFloat = std::complex<APFloat>;
+#endif
+
+/// Whether `DenseElementsAttr::getFromRawBuffer` takes `data` for `type`.
+inline bool isValidRawBuffer(ShapedType type, ArrayRef<char> data) {
+#if LLVM_VERSION_MAJOR >= 23
+  return DenseElementsAttr::isValidRawBuffer(type, data);
+#else
+  bool isSplat = false;
+  return DenseElementsAttr::isValidRawBuffer(type, data, isSplat);
+#endif
+}
+
+/// The names of the features that an `llvm::TargetMachine` compiles for. This
+/// is a template so that only its callers include that class.
+SmallVector<StringRef> getEnabledFeatures(const auto &machine) {
+  SmallVector<StringRef> names;
+#if LLVM_VERSION_MAJOR >= 23
+  for (auto *feature :
+       machine.getMCSubtargetInfo().getEnabledProcessorFeatures())
+    names.push_back(feature->key());
+#else
+  for (auto &feature :
+       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    names.push_back(feature.Key);
+#endif
+  return names;
+}
+
 /// Whether `key` marks a free slot of a `DenseMap`. Until LLVM 23 the map's
 /// `isEqual` is given such keys.
 template <typename Key>

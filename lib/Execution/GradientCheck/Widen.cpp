@@ -1,4 +1,5 @@
 #include "Widen.h"
+#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Dialect/Dependence.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -55,17 +56,16 @@ static DenseElementsAttr widenElements(DenseElementsAttr elements,
     return reals.mapValues(wide.getElementType(), [](const APFloat &value) {
       return widenValue(value).bitcastToAPInt();
     });
-  std::vector<std::complex<APFloat>> values;
-  for (std::complex<APFloat> z : elements.getValues<std::complex<APFloat>>())
+  std::vector<compat::ComplexAPFloat> values;
+  for (const compat::ComplexAPFloat &z :
+       elements.getValues<compat::ComplexAPFloat>())
     values.emplace_back(widenValue(z.real()), widenValue(z.imag()));
   return DenseElementsAttr::get(wide, values);
 }
 
 /// Null if the resource is missing, or does not suit its type.
 static DenseElementsAttr readResource(DenseResourceElementsAttr resource) {
-  bool isSplat = false;
-  if (!DenseElementsAttr::isValidRawBuffer(resource.getType(),
-                                           resource.getData(), isSplat))
+  if (!compat::isValidRawBuffer(resource.getType(), resource.getData()))
     return {};
   return DenseElementsAttr::getFromRawBuffer(resource.getType(),
                                              resource.getData());

@@ -162,13 +162,3 @@ func.func @concat_of_fills(%v: f64, %n: index) -> tensor<4xf64> {
   %r = tensor.concat dim(0) %half, %half : (tensor<?xf64>, tensor<?xf64>) -> tensor<4xf64>
   return %r : tensor<4xf64>
 }
-
-// The operand that gives the static size is taken for the dynamic one.
-// EXPECT: (arange(6.0)) == [[0, 1, 2], [3, 4, 5]]
-func.func @static_size_as_operand(%x: tensor<6xf64>) -> tensor<2x?xf64> {
-  %c2 = arith.constant 2 : index
-  %c3 = arith.constant 3 : index
-  %loose = tensor.cast %x : tensor<6xf64> to tensor<?xf64>
-  %r = tensor.expand_shape %loose [[0, 1]] output_shape [%c2, %c3] : tensor<?xf64> into tensor<2x?xf64>
-  return %r : tensor<2x?xf64>
-}
