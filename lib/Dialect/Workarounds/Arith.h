@@ -19,6 +19,9 @@ namespace mlir::tad::workarounds {
 /// Computes the rounding mode of `op` with ops that round to the nearest.
 void expandRoundingMode(RewriterBase &rewriter, arith::TruncFOp op);
 
+/// Reports an op, other than a truncation, that does not round to the nearest.
+LogicalResult refuseRoundedArithmetic(ModuleOp module);
+
 /// Rewrites each `ceildiv` of an affine op so that its lowering cannot
 /// overflow.
 void splitCeilDivs(ModuleOp module);

@@ -147,15 +147,6 @@ static SignRules power(Operation *op) {
   return whole[0] ? odd<0>(op) : even(op);
 }
 
-/// Rounding commutes with negation, unless it is towards an infinity.
-static SignRules truncation(Operation *op) {
-  std::optional<arith::RoundingMode> mode =
-      cast<arith::TruncFOp>(op).getRoundingmode();
-  bool isSymmetric = mode != arith::RoundingMode::upward &&
-                     mode != arith::RoundingMode::downward;
-  return isSymmetric ? odd<0>(op) : none(op);
-}
-
 static SignRules padding(Operation *op) {
   Operation *yield = cast<tensor::PadOp>(op).getBody()->getTerminator();
   return {{{&op->getOpOperand(0), &yield->getOpOperand(0)}, true}};
@@ -165,10 +156,20 @@ static SignRules scatterAdd(Operation *op) {
   return isZero(cast<ScatterAddOp>(op).getDest()) ? odd<0>(op) : odd<0, 1>(op);
 }
 
+/// Rounding commutes with negation, unless it is towards an infinity.
+static bool roundsSymmetrically(Operation *op) {
+  auto rounding = dyn_cast<arith::ArithRoundingModeInterface>(op);
+  auto mode = rounding ? rounding.getRoundingModeAttr() : nullptr;
+  return !mode || (mode.getValue() != arith::RoundingMode::upward &&
+                   mode.getValue() != arith::RoundingMode::downward);
+}
+
 namespace {
 template <typename Op, SignRules (*Rules)(Operation *)>
 struct Model : SignOpInterface::ExternalModel<Model<Op, Rules>, Op> {
-  SignRules getSignRules(Operation *op) const { return Rules(op); }
+  SignRules getSignRules(Operation *op) const {
+    return roundsSymmetrically(op) ? Rules(op) : none(op);
+  }
 
   OpOperand *getNegatedOperand(Operation *op) const {
     if (isa<arith::NegFOp>(op))
@@ -193,8 +194,7 @@ static void declareArith(MLIRContext *context, arith::ArithDialect *) {
   declare<sum<AddIOp, SubIOp>, AddIOp, SubIOp>(context);
   declare<product, MulFOp, DivFOp, MulIOp>(context);
   declare<remainderOf, RemFOp>(context);
-  declare<odd<0>, ExtFOp, TruncIOp, ShLIOp>(context);
-  declare<truncation, TruncFOp>(context);
+  declare<odd<0>, ExtFOp, TruncFOp, TruncIOp, ShLIOp>(context);
   declare<odd<1, 2>, SelectOp>(context);
   declare<comparison, CmpFOp>(context);
   declare<mirrors<MinimumFOp, 0, 1>, MaximumFOp>(context);

@@ -291,10 +291,11 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       return signalPassFailure();
     if (!forKernels)
       return finishForHost(module);
-    // Only our own back end needs these two steps. Another compiler may have a
-    // use for fast-math flags and resources.
+    // Only our own back end needs these steps. Another compiler may have a
+    // use for fast-math flags, rounding modes and resources.
     dropFastMath(module);
-    if (failed(workarounds::inlineUnsupportedResources(module)))
+    if (failed(workarounds::refuseRoundedArithmetic(module)) ||
+        failed(workarounds::inlineUnsupportedResources(module)))
       signalPassFailure();
   }
 };

@@ -78,3 +78,25 @@ void workarounds::expandRoundingMode(RewriterBase &rewriter,
   };
   rewriter.replaceOp(op, round(*op.getRoundingmode()));
 }
+
+/// From MLIR 23 on, sums, products and quotients may have a rounding mode too,
+/// with as little effect. No wider type holds their exact results, so this is
+/// an error:
+///
+///   arith.addf %x, %y upward : f64
+///
+/// Reproducer: Arith/rounded-arithmetic.mlir
+LogicalResult workarounds::refuseRoundedArithmetic(ModuleOp module) {
+  auto check = [](arith::ArithRoundingModeInterface op) -> WalkResult {
+    arith::RoundingModeAttr mode = op.getRoundingModeAttr();
+    if (!mode || isa<arith::TruncFOp, arith::ScalingTruncFOp>(*op))
+      return success();
+    if (mode.getValue() != RoundingMode::to_nearest_even)
+      return op->emitOpError("has the rounding mode '")
+             << stringifyRoundingMode(mode.getValue())
+             << "', and the CPU back end rounds arithmetic only to the nearest";
+    op->removeAttr(op.getRoundingModeAttrName());
+    return success();
+  };
+  return failure(module.walk(check).wasInterrupted());
+}
