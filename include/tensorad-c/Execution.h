@@ -73,6 +73,12 @@ mlirTadCompileOptionsSetStrongZeros(MlirTadCompileOptions options,
 MLIR_CAPI_EXPORTED void
 mlirTadCompileOptionsEnableExplain(MlirTadCompileOptions options);
 
+/// Where the function returns a tensor argument, as it often does a residual,
+/// gives the host that argument's descriptor, with a null `allocated`, and does
+/// not copy the elements. A donated argument is never borrowed.
+MLIR_CAPI_EXPORTED void
+mlirTadCompileOptionsEnableBorrowedResults(MlirTadCompileOptions options);
+
 /// Compiles a derivative in place of the function. `derive` is as for
 /// `mlirTadDifferentiate`, but for `mode=split`. Each further one
 /// differentiates the one before.
@@ -95,8 +101,9 @@ mlirTadCompileOptionsAddSharedLibrary(MlirTadCompileOptions options,
 // Executables.
 //===----------------------------------------------------------------------===//
 
-/// Compiles a function and what it uses. Returns null on failure. `options` may
-/// hold a null pointer, for the defaults.
+/// Compiles a function, of any dialect and in any symbol table, and what it
+/// uses. Returns null on failure. `options` may hold a null pointer, for the
+/// defaults.
 ///
 /// The module does not change. It and the options may be destroyed afterwards,
 /// but the context must outlive the executable. Meanwhile no other thread may

@@ -17,10 +17,11 @@ MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(Tad, tad);
 /// Registers every pass and pipeline, for `mlirParsePassPipeline`.
 MLIR_CAPI_EXPORTED void mlirTadRegisterPasses(void);
 
-/// Adds a derivative of a function to its module, which owns it, and returns
-/// it. `options` are those of `--tad-derive` but for `function`, as in
-/// "mode=grad wrt=0,2". On failure, returns null and leaves the module as it
-/// was. For `mode=split` it adds both functions, and returns the forward one.
+/// Adds a derivative of a function, of any dialect, to its symbol table, which
+/// owns it, and returns it. `options` are those of `--tad-derive` but for
+/// `function`, as in "mode=grad wrt=0,2". On failure, returns null and leaves
+/// the module as it was. For `mode=split` it adds both functions, and returns
+/// the forward one.
 MLIR_CAPI_EXPORTED MlirOperation mlirTadDifferentiate(MlirOperation function,
                                                       MlirStringRef options);
 

@@ -34,7 +34,6 @@ tad::parseDeriveOptionsFor(FunctionOpInterface function, StringRef text) {
   if (!options->function.empty() && options->function != function.getName())
     return emitError(function.getLoc(), "function=")
            << options->function << " does not name @" << function.getName();
-  options->function = function.getName();
   return *options;
 }
 

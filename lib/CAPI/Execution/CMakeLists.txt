@@ -1,4 +1,4 @@
-add_library(TensorADCAPIExecution SHARED Descriptors.cpp Executable.cpp Options.cpp)
+add_library(TensorADCAPIExecution SHARED Borrowing.cpp Descriptors.cpp Executable.cpp Options.cpp)
 set_target_properties(TensorADCAPIExecution PROPERTIES
   DEFINE_SYMBOL "" SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(TensorADCAPIExecution PRIVATE ${PROJECT_SOURCE_DIR}/lib)

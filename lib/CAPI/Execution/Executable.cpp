@@ -1,9 +1,10 @@
 // Compiles and calls for the C API, and turns each error into a diagnostic.
 
+#include "Borrowing.h"
 #include "CAPI/Derive.h"
-#include "Descriptors.h"
 #include "Options.h"
 #include "tensorad/Execution/Errors.h"
+#include "tensorad/Pipelines/Compilable.h"
 #include "tensorad/Pipelines/Pipelines.h"
 #include "tensorad/Runtime/Fork.h"
 #include "tensorad/Runtime/Runtime.h"
@@ -25,6 +26,7 @@ struct HostExecutable {
   /// The places that an error at run time may name. They are kept because
   /// making one is not thread-safe in a context without multithreading.
   std::vector<FileLineColLoc> places;
+  SmallVector<BorrowedResult> borrowed;
 };
 } // namespace
 
@@ -61,11 +63,11 @@ static LogicalResult emit(llvm::Error error, Location loc,
   return message.empty() ? failure() : emitError(loc, Twine(message));
 }
 
-/// Adds the derivatives of `options` to the module of `function`, and returns
-/// the last. They are still levels, so their arguments' sizes get compared.
-static FailureOr<func::FuncOp> addDerivatives(func::FuncOp function,
-                                              const HostOptions &options,
-                                              BackEndOptions &backEnd) {
+/// Adds the derivatives of `options` beside `function`, and returns the last.
+/// They are still levels, so their arguments' sizes get compared.
+static FailureOr<FunctionOpInterface>
+addDerivatives(FunctionOpInterface function, const HostOptions &options,
+               BackEndOptions &backEnd) {
   for (StringRef text : options.derivatives) {
     FailureOr<DeriveOptions> derive = parseDeriveOptionsFor(function, text);
     if (failed(derive))
@@ -76,8 +78,7 @@ static FailureOr<func::FuncOp> addDerivatives(func::FuncOp function,
                        "that mlirTadDifferentiateSplit returns");
     if (derive->strongZeros != StrongZeros::On)
       backEnd.strongZeros = derive->strongZeros;
-    FailureOr<func::FuncOp> derivative =
-        addDerivative(cast<ModuleOp>(function->getParentOp()), *derive);
+    FailureOr<func::FuncOp> derivative = addDerivative(function, *derive);
     if (failed(derivative))
       return failure();
     function = *derivative;
@@ -87,39 +88,45 @@ static FailureOr<func::FuncOp> addDerivatives(func::FuncOp function,
 
 /// Returns null on failure. `noexcept` keeps `std::bad_alloc` from unwinding
 /// into the host.
-static HostExecutable *compile(Operation *op,
-                               const HostOptions &host) noexcept {
+static std::unique_ptr<HostExecutable>
+compile(Operation *op, const HostOptions &host) noexcept {
   tensorad::runtime::ForkGuard guard;
   auto fail = [&](llvm::Error error) {
     (void)emit(std::move(error), op->getLoc());
     return nullptr;
   };
-  auto module = dyn_cast_if_present<ModuleOp>(op->getParentOp());
-  if (!isa<func::FuncOp>(op) || !module)
-    return fail(makeError("'{0}' op cannot be compiled: it is not a func.func "
+  Operation *table = op->getParentWithTrait<OpTrait::SymbolTable>();
+  if (!isa<FunctionOpInterface>(op) || !table)
+    return fail(makeError("'{0}' op cannot be compiled: it is not a function "
                           "in a module",
                           op->getName()));
   llvm::Expected<CompileOptions> options = host.getCompileOptions();
   if (!options)
     return fail(options.takeError());
   registerTensorAD(*op->getContext());
-  if (failed(verify(module)))
+  if (failed(verify(table)))
     return nullptr;
 
-  OwningOpRef<ModuleOp> copy;
-  if (!host.derivatives.empty()) {
-    copy = module.clone();
-    op = copy->lookupSymbol(SymbolTable::getSymbolName(op));
-  }
-  FailureOr<func::FuncOp> function =
-      addDerivatives(cast<func::FuncOp>(op), host, options->backEnd);
-  if (failed(function))
+  IRMapping copies;
+  OwningOpRef<Operation *> copy = table->clone(copies);
+  FailureOr<FunctionOpInterface> last = addDerivatives(
+      cast<FunctionOpInterface>(copies.lookup(op)), host, options->backEnd);
+  if (failed(last))
     return nullptr;
-  auto executable = Executable::compile(*function, *options);
+  FailureOr<CompilableFunction> compilable = makeCompilable(*last);
+  if (failed(compilable))
+    return nullptr;
+  func::FuncOp function = compilable->function;
+  FunctionType type = function.getFunctionType();
+  SmallVector<BorrowedResult> borrowed;
+  if (host.borrowsResults)
+    borrowed = removeBorrowedResults(function);
+  auto executable = Executable::compile(function, *options);
   if (!executable)
     return fail(executable.takeError());
-  return new HostExecutable{std::move(*executable), function->getFunctionType(),
-                            op->getLoc(), collectPlaces(module)};
+  return std::make_unique<HostExecutable>(
+      HostExecutable{std::move(*executable), type, op->getLoc(),
+                     collectPlaces(table), std::move(borrowed)});
 }
 
 static LogicalResult invoke(const HostExecutable &host, intptr_t numArguments,
@@ -127,16 +134,17 @@ static LogicalResult invoke(const HostExecutable &host, intptr_t numArguments,
                             void *const *results) noexcept {
   const Signature &signature = host.executable.getSignature();
   if (numArguments != std::ssize(signature.arguments) ||
-      numResults != std::ssize(signature.results))
+      numResults != host.type.getNumResults())
     return emitError(host.loc, "@")
            << signature.name << " needs "
            << pluralize(signature.arguments.size(), "argument") << " and "
-           << pluralize(signature.results.size(), "result") << ", but got "
+           << pluralize(host.type.getNumResults(), "result") << ", but got "
            << numArguments << " and " << numResults;
   if ((numArguments > 0 && !arguments) || (numResults > 0 && !results))
     return emitError(host.loc, "the array of arguments or of results is null");
-  return emit(callOnDescriptors(host.executable, arguments, results), host.loc,
-              host.places);
+  return emit(callWithBorrowing(host.executable, host.borrowed, arguments,
+                                ArrayRef(results, numResults)),
+              host.loc, host.places);
 }
 
 MlirTadExecutable mlirTadExecutableCreate(MlirOperation function,
@@ -145,7 +153,8 @@ MlirTadExecutable mlirTadExecutableCreate(MlirOperation function,
     return {nullptr};
   return wrap(compile(unwrap(function), options.ptr
                                             ? HostOptions::unwrap(options)
-                                            : HostOptions()));
+                                            : HostOptions())
+                  .release());
 }
 
 void mlirTadExecutableDestroy(MlirTadExecutable executable) {

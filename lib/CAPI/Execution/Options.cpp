@@ -62,6 +62,10 @@ void mlirTadCompileOptionsEnableExplain(MlirTadCompileOptions options) {
   HostOptions::unwrap(options).rest.backEnd.explain = true;
 }
 
+void mlirTadCompileOptionsEnableBorrowedResults(MlirTadCompileOptions options) {
+  HostOptions::unwrap(options).borrowsResults = true;
+}
+
 void mlirTadCompileOptionsAddDerivative(MlirTadCompileOptions options,
                                         MlirStringRef derive) {
   HostOptions::unwrap(options).derivatives.emplace_back(unwrap(derive));

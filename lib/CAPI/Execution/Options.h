@@ -20,6 +20,7 @@ struct HostOptions {
   int optLevel = 2;
   int threads = 1;
   int strongZeros = MlirTadStrongZerosOn;
+  bool borrowsResults = false;
   std::vector<std::string> derivatives;
   /// The options that need no check.
   CompileOptions rest;

@@ -6,6 +6,7 @@
 
 #include "mlir-c/BuiltinTypes.h"
 #include "mlir-c/Diagnostics.h"
+#include "mlir-c/RegisterEverything.h"
 
 #include <assert.h>
 #include <dirent.h>
@@ -204,6 +205,67 @@ static void testOwnership(void) {
   mlirTadExecutableDestroy(repeat);
 }
 
+static void testBorrowing(void) {
+  MlirTadCompileOptions options = mlirTadCompileOptionsCreate();
+  mlirTadCompileOptionsEnableBorrowedResults(options);
+  MlirTadExecutable lend = compileWith("lend", options);
+  assert(mlirFunctionTypeGetNumResults(mlirTadExecutableGetType(lend)) == 4);
+  double data[] = {3, 4, 5}, own[] = {6};
+  Vector a = {data, data, 2, {2}, {-2}}, b = vectorOf(own, 1), c = a, r[2];
+  // The second result is written over the argument that the first one borrows.
+  assert(INVOKE(lend, LIST(&a, &b, &c), LIST(r, &a, NULL, r + 1)));
+  assert(!r[0].allocated && r[0].aligned == data && r[0].offset == 2);
+  assert(r[0].sizes[0] == 2 && r[0].strides[0] == -2);
+  assert(a.aligned[0] == -5 && a.aligned[1] == -3 && r[1].aligned[0] == 6);
+  mlirTadFree(a.allocated);
+  mlirTadFree(r[1].allocated);
+  assert(!INVOKE(lend, LIST(NULL, &b, &c), LIST(r, NULL, NULL, NULL)));
+  assert(wasTold("argument 0 of @lend is a null pointer"));
+  mlirTadExecutableDestroy(lend);
+}
+
+/// Neither function is at the top, and one is not of the `func` dialect.
+static void testOtherFunctions(void) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  mlirRegisterAllDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
+  MlirModule nest = mlirModuleCreateParse(
+      context, STRING("module { module @outer {\n"
+                      "  func.func @f(%x: f64) -> f64 {\n"
+                      "    %y = arith.mulf %x, %x : f64\n"
+                      "    return %y : f64\n"
+                      "  }\n"
+                      "  ml_program.func @g(%x: f64) -> f64 {\n"
+                      "    %y = arith.mulf %x, %x : f64\n"
+                      "    ml_program.return %y : f64\n"
+                      "  }\n"
+                      "} }"));
+  MlirOperation outer = findIn(mlirModuleGetOperation(nest), "outer");
+  MlirTadCompileOptions none = {NULL}, slope = deriving("");
+  for (int i = 0; i < 2; ++i) {
+    MlirOperation f = findIn(outer, i ? "g" : "f");
+    assert(apply(mlirTadExecutableCreate(f, none), 3) == 9);
+    assert(apply(mlirTadExecutableCreate(f, slope), 3) == 6);
+    MlirOperation gradient = mlirTadDifferentiate(f, STRING(""));
+    assert(
+        mlirOperationEqual(mlirOperationGetParentOperation(gradient), outer));
+    assert(apply(mlirTadExecutableCreate(gradient, slope), 3) == 2);
+
+    MlirTadSplitPair pair = mlirTadDifferentiateSplit(f, STRING(""));
+    MlirTadExecutable forward = mlirTadExecutableCreate(pair.forward, none);
+    MlirTadExecutable backward = mlirTadExecutableCreate(pair.backward, none);
+    double x = 3, y, residual, seed = 5, dx;
+    assert(pair.numResiduals == 1);
+    assert(INVOKE(forward, LIST(&x), LIST(&y, &residual)) && y == 9);
+    assert(INVOKE(backward, LIST(&residual, &seed), LIST(&dx)) && dx == 30);
+    mlirTadExecutableDestroy(forward);
+    mlirTadExecutableDestroy(backward);
+  }
+  mlirTadCompileOptionsDestroy(slope);
+  mlirModuleDestroy(nest);
+}
+
 static void testDonation(void) {
   MlirTadExecutable poke = compile("poke");
   for (int pos = -1; pos < 3; ++pos)
@@ -379,6 +441,7 @@ int main(int argc, char **argv) {
   testBadArguments();
   testScalars();
   testOwnership();
+  testBorrowing();
   testDonation();
   testDerivatives();
   testCompileErrors();
@@ -386,6 +449,7 @@ int main(int argc, char **argv) {
   testExternalFunctions();
   testKernelThreads();
   testRunTimeErrors();
+  testOtherFunctions();
 
   mlirOperationPrint(mlirModuleGetOperation(module), append, &after);
   assert(!strcmp(before.data, after.data) && !diagnostics.data[0]);

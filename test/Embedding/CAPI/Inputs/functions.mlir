@@ -29,6 +29,22 @@ func.func @repeat(%a: !vector) -> (!vector, !vector, !vector, tensor<2xf64>) {
   return %a, %b, %b, %k : !vector, !vector, !vector, tensor<2xf64>
 }
 
+// It calls itself, and so must keep a version with all its results.
+func.func @lend(%a: !vector, %b: !vector {tad.donated}, %c: !vector)
+    -> (!vector, !vector, !vector, !vector) {
+  %c0 = arith.constant 0 : index
+  %size = tensor.dim %c, %c0 : !vector
+  %is_empty = arith.cmpi eq, %size, %c0 : index
+  %same = scf.if %is_empty -> !vector {
+    %r:4 = func.call @lend(%a, %a, %a) : (!vector, !vector, !vector) -> (!vector, !vector, !vector, !vector)
+    scf.yield %r#2 : !vector
+  } else {
+    scf.yield %a : !vector
+  }
+  %negated = arith.negf %same : !vector
+  return %a, %negated, %c, %b : !vector, !vector, !vector, !vector
+}
+
 func.func @poke(%x: f64, %a: !vector {tad.donated}) -> !vector {
   %c0 = arith.constant 0 : index
   %b = tensor.insert %x into %a[%c0] : !vector
