@@ -1,7 +1,7 @@
 add_compile_definitions(TENSORAD_VERSION="${PROJECT_VERSION}")
 
 tensorad_executable(tensor-opt tensor-opt/tensor-opt.cpp LINK TensorADFiles TensorADPipelines)
-tensorad_executable(tensor-run tensor-run/tensor-run.cpp tensor-run/Values.cpp
+tensorad_executable(tensor-run tensor-run/tensor-run.cpp tensor-run/Selection.cpp tensor-run/Values.cpp
   LINK TensorADExecution)
 
 add_executable(tracer-call EXCLUDE_FROM_ALL bench/tracer_call.cpp)

@@ -28,6 +28,17 @@ struct Executable::Impl {
                                results.size(), results.data()};
 };
 
+llvm::Expected<CompilableFunction>
+getCompilable(FunctionOpInterface function, const CompileOptions &options) {
+  if (!function->getParentOp())
+    return makeError("@{0} is not in a module", function.getName());
+  DiagnosticCollector diagnostics(function.getContext(), options.sources);
+  FailureOr<CompilableFunction> compilable = makeCompilable(function);
+  if (failed(compilable))
+    return diagnostics.takeError();
+  return std::move(*compilable);
+}
+
 llvm::Expected<Executable> Executable::compile(func::FuncOp function,
                                                const CompileOptions &options) {
   // LLVM has locks of its own, in compiling and in unloading.
@@ -36,12 +47,16 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
     ForkGuard guard;
     delete impl;
   };
-  llvm::Expected<Signature> signature = Signature::get(function);
+  auto compilable = getCompilable(function, options);
+  if (!compilable)
+    return compilable.takeError();
+  llvm::Expected<Signature> signature = Signature::get(*compilable);
   if (!signature)
     return signature.takeError();
   if (llvm::Error error = checkRunsOnHost(options.backEnd))
     return error;
-  llvm::Expected<ObjectFile> object = generateObject(function, options);
+  llvm::Expected<ObjectFile> object =
+      generateObject(compilable->function, options);
   if (!object)
     return object.takeError();
   auto code = loadObject(std::move(*object), options);

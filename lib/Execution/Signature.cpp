@@ -58,6 +58,13 @@ llvm::Expected<Signature> Signature::get(func::FuncOp function) {
   return signature;
 }
 
+llvm::Expected<Signature> Signature::get(const CompilableFunction &function) {
+  llvm::Expected<Signature> signature = get(function.function);
+  if (signature)
+    llvm::append_range(signature->written, function.written);
+  return signature;
+}
+
 llvm::Error Signature::checkArgumentCount(size_t count) const {
   if (count == arguments.size())
     return llvm::Error::success();

@@ -44,11 +44,12 @@ static void inheritCInterface(func::FuncOp function,
     function->setAttr(kName, value);
 }
 
-void tad::inheritAttributes(func::FuncOp derivative, FunctionOpInterface primal,
-                            DeriveMode mode) {
+void tad::inheritAttributes(func::FuncOp derivative,
+                            ArrayRef<unsigned> positions,
+                            FunctionOpInterface primal, DeriveMode mode) {
   inheritCInterface(derivative, primal);
-  for (unsigned position : llvm::seq(primal.getNumArguments()))
-    inheritArgument(derivative, position, primal, position);
+  for (auto [source, position] : llvm::enumerate(positions))
+    inheritArgument(derivative, position, primal, source);
   if (llvm::is_contained(
           {DeriveMode::Grad, DeriveMode::Jacobian, DeriveMode::Hessian}, mode))
     return;
@@ -59,7 +60,9 @@ void tad::inheritAttributes(func::FuncOp derivative, FunctionOpInterface primal,
 }
 
 void tad::inheritAttributes(SplitPair pair, FunctionOpInterface primal) {
-  inheritAttributes(pair.forward, primal, DeriveMode::Split);
+  inheritAttributes(pair.forward,
+                    llvm::to_vector(llvm::seq(primal.getNumArguments())),
+                    primal, DeriveMode::Split);
   inheritCInterface(pair.backward, primal);
   ValueRange results = pair.forward.front().back().getOperands();
   for (auto [position, residual] :

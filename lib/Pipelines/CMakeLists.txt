@@ -7,8 +7,10 @@ tensorad_library(TensorADPipelines
   DeriveOptions.cpp
   Differentiate.cpp
   Entry.cpp
+  MemrefArguments.cpp
   Pipelines.cpp
   Registration.cpp
+  Shadows.cpp
   Split/Joint.cpp
   Split/Residuals.cpp
   Upstream.cpp

@@ -1,5 +1,6 @@
 #include "tensorad/Pipelines/Compilable.h"
 #include "Dialect/Transforms/Scratch/ScratchModule.h"
+#include "MemrefArguments.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -8,12 +9,26 @@ FailureOr<CompilableFunction>
 tad::makeCompilable(FunctionOpInterface function) {
   Operation *home = function->getParentOp();
   if (!home)
-    return function.emitOpError("must stand in a module to be compiled");
-  if (isa<func::FuncOp>(*function) && isa<ModuleOp>(home))
+    return emitError(function.getLoc(), "@")
+           << function.getName() << " is not in a module";
+  bool lifts = !function.isExternal() && hasMemrefInSignature(function);
+  if (!lifts && isa<func::FuncOp>(*function) && isa<ModuleOp>(home))
     return CompilableFunction{cast<func::FuncOp>(*function)};
   ScratchModule scratch(home, home);
   FailureOr<func::FuncOp> copy = scratch.import(function);
   if (failed(copy))
     return failure();
-  return CompilableFunction{*copy, scratch.release()};
+  if (!lifts)
+    return CompilableFunction{*copy, scratch.release()};
+
+  FailureOr<TensorFunction> lifted = liftArguments(*copy);
+  if (failed(lifted))
+    return failure();
+  // Messages and emitted code use the name.
+  SymbolTable symbols(scratch.get());
+  if (failed(symbols.renameToUnique(*copy, {})) ||
+      failed(symbols.rename(lifted->function, function.getName())))
+    return function.emitOpError("holds an op of an unknown dialect");
+  return CompilableFunction{lifted->function, scratch.release(),
+                            lifted->written};
 }

@@ -79,16 +79,17 @@ FailureOr<Derivation::Result> Derivation::run() const {
   if (failed(copy) || failed(scratch.importWithCallers(withLevels)))
     return failure();
 
-  FailureOr<func::FuncOp> derivative = addWrapper(*copy, options, names);
+  FailureOr<WrapperFunction> derivative = addWrapper(*copy, options, names);
   bool isSplit = options.mode == DeriveMode::Split;
   if (failed(derivative) ||
       ((isSplit || !keepsLevels) && failed(removeLevels(scratch, *this))))
     return failure();
-  SplitPair pair = isSplit ? cutJoint(*derivative) : SplitPair();
+  SplitPair pair = isSplit ? cutJoint(derivative->function) : SplitPair();
   if (isSplit)
     inheritAttributes(pair, original);
   else
-    inheritAttributes(*derivative, original, options.mode);
+    inheritAttributes(derivative->function, derivative->arguments, original,
+                      options.mode);
   FailureOr<SmallVector<FunctionOpInterface>> added =
       scratch.exportToHost({.added = names,
                             .model = isLikePrimal ? original : nullptr,

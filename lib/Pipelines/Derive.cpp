@@ -2,6 +2,7 @@
 
 #include "tensorad/Pipelines/Derive.h"
 #include "DeriveModes.h"
+#include "MemrefArguments.h"
 #include "Wrapper.h"
 #include "tensorad/Dialect/Ops.h"
 
@@ -34,13 +35,15 @@ static TypeFilter chooseActiveTypes(func::FuncOp primal,
                                                    : isDifferentiable;
 }
 
-/// The positions that `wrt` lists, or else those that it stands for.
+/// The positions that `wrt` lists, or else those that it stands for. `callee`
+/// is `primal`, or the function on tensors that it means.
 static FailureOr<SmallVector<unsigned>> resolveWrt(func::FuncOp primal,
+                                                   func::FuncOp callee,
                                                    const DeriveOptions &options,
                                                    TypeFilter isActive) {
   ArrayRef<Type> types = primal.getArgumentTypes();
   auto isEligible = [&](unsigned position) {
-    return isActive(types[position]);
+    return isActive(callee.getArgumentTypes()[position]);
   };
   auto fail = [&] { return emitError(primal.getLoc()); };
   std::string wanted = options.mode == DeriveMode::Vmap ? "number" : "float";
@@ -50,9 +53,13 @@ static FailureOr<SmallVector<unsigned>> resolveWrt(func::FuncOp primal,
   else if (options.mode != DeriveMode::Vmap)
     wanted += ", or another type with tangents";
   SmallVector<unsigned> wrt = options.wrt;
+  auto all = llvm::seq(primal.getNumArguments());
   if (wrt.empty())
-    wrt =
-        llvm::filter_to_vector(llvm::seq(primal.getNumArguments()), isEligible);
+    wrt = llvm::filter_to_vector(
+        all, [&](unsigned position) { return isActive(types[position]); });
+  // Memrefs are the default only where no other argument can be.
+  if (wrt.empty())
+    wrt = llvm::filter_to_vector(all, isEligible);
   if (wrt.empty())
     return fail() << "@" << primal.getName() << " has no argument that is a "
                   << wanted;
@@ -71,9 +78,8 @@ static FailureOr<SmallVector<unsigned>> resolveWrt(func::FuncOp primal,
   return wrt;
 }
 
-static LogicalResult checkResults(func::FuncOp primal, DeriveMode mode,
-                                  TypeFilter isActive) {
-  ArrayRef<Type> types = primal.getResultTypes();
+static LogicalResult checkResults(func::FuncOp primal, TypeRange types,
+                                  DeriveMode mode, TypeFilter isActive) {
   auto fail = [&] {
     return emitError(primal.getLoc(), "mode=")
            << kDeriveModeNames[size_t(mode)];
@@ -122,24 +128,76 @@ static LogicalResult checkSparse(func::FuncOp primal,
   return success();
 }
 
-FailureOr<func::FuncOp> tad::addWrapper(func::FuncOp primal,
-                                        const DeriveOptions &options,
-                                        ArrayRef<StringAttr> names) {
-  TypeFilter isActive = chooseActiveTypes(primal, options);
-  FailureOr<SmallVector<unsigned>> wrt = resolveWrt(primal, options, isActive);
-  if (failed(wrt) || failed(checkResults(primal, options.mode, isActive)) ||
-      failed(checkSparse(primal, options, *wrt)))
+static LogicalResult checkShadows(func::FuncOp primal,
+                                  const TensorFunction &callee,
+                                  const DeriveOptions &options,
+                                  ArrayRef<unsigned> wrt, TypeFilter isActive) {
+  auto fail = [&] { return emitError(primal.getLoc(), "shadows=true "); };
+  if (options.mode != DeriveMode::Jvp && options.mode != DeriveMode::Vjp)
+    return fail() << "needs mode=jvp or vjp";
+  if (callee.function == primal)
+    return success();
+  if (!options.sparse.empty())
+    return fail() << "cannot be combined with sparse=";
+  if (llvm::any_of(primal.getResultTypes(), llvm::IsaPred<MemRefType>))
+    return fail() << "has no shadow for the memref that @" << primal.getName()
+                  << " returns; pass it as an argument";
+  if (llvm::none_of(primal.getResultTypes(), isActive) &&
+      llvm::none_of(callee.written, [&](unsigned position) {
+        return llvm::is_contained(wrt, position);
+      }))
+    return fail() << "has nowhere to put a derivative: @" << primal.getName()
+                  << " has no float result, and wrt names no memref that it "
+                     "writes";
+  return success();
+}
+
+/// Where the arguments `types` stand if those of `shadowed` that are memrefs
+/// are followed by shadows.
+static SmallVector<unsigned> getPositions(TypeRange types,
+                                          ArrayRef<unsigned> shadowed) {
+  SmallVector<unsigned> positions;
+  unsigned next = 0;
+  for (auto [position, type] : llvm::enumerate(types)) {
+    positions.push_back(next++);
+    next += isa<MemRefType>(type) && llvm::is_contained(shadowed, position);
+  }
+  return positions;
+}
+
+FailureOr<WrapperFunction> tad::addWrapper(func::FuncOp primal,
+                                           const DeriveOptions &options,
+                                           ArrayRef<StringAttr> names) {
+  FailureOr<TensorFunction> callee = needsTensorFunction(primal, options)
+                                         ? liftArguments(primal)
+                                         : TensorFunction{primal, {}};
+  if (failed(callee))
     return failure();
-  Wrapper wrapper(primal, *wrt, isActive);
+  func::FuncOp called = callee->function;
+  TypeFilter isActive = chooseActiveTypes(called, options);
+  FailureOr<SmallVector<unsigned>> wrt =
+      resolveWrt(primal, called, options, isActive);
+  if (failed(wrt) ||
+      (options.shadows &&
+       failed(checkShadows(primal, *callee, options, *wrt, isActive))) ||
+      failed(checkResults(primal, called.getResultTypes(), options.mode,
+                          isActive)) ||
+      failed(checkSparse(called, options, *wrt)))
+    return failure();
+  bool hasShadows = options.shadows && called != primal;
+  TypeRange types = primal.getArgumentTypes();
+  Wrapper wrapper(called, *wrt, isActive);
   auto build = [&] {
     switch (options.mode) {
     case DeriveMode::Grad:
     case DeriveMode::ValueAndGrad:
       return wrapper.buildGrad(options.mode == DeriveMode::ValueAndGrad);
     case DeriveMode::Jvp:
-      return wrapper.buildJvp();
+      return hasShadows ? wrapper.buildJvpWithShadows(types, callee->written)
+                        : wrapper.buildJvp();
     case DeriveMode::Vjp:
-      return wrapper.buildVjp();
+      return hasShadows ? wrapper.buildVjpWithShadows(types, callee->written)
+                        : wrapper.buildVjp();
     case DeriveMode::Jacobian:
       return wrapper.buildJacobian();
     case DeriveMode::Hessian:
@@ -151,6 +209,8 @@ FailureOr<func::FuncOp> tad::addWrapper(func::FuncOp primal,
     }
     llvm_unreachable("unknown mode");
   };
-  return wrapper.finish(names.front(),
-                        wrapper.unpackRows(build(), options.sparse));
+  return WrapperFunction{
+      wrapper.finish(names.front(),
+                     wrapper.unpackRows(build(), options.sparse)),
+      getPositions(types, hasShadows ? *wrt : ArrayRef<unsigned>())};
 }

@@ -40,6 +40,9 @@ static llvm::Error parseChoice(StringRef key, StringRef text,
 static llvm::Error parseOption(StringRef key, StringRef value,
                                DeriveOptions &options) {
   constexpr std::array<StringLiteral, 3> kStrongZeros = {"on", "off", "check"};
+  constexpr std::array<StringLiteral, 2> kBooleans = {"false", "true"};
+  if (key == "shadows")
+    return parseChoice(key, value, kBooleans, options.shadows);
   if (key == "mode")
     return parseChoice(key, value, kDeriveModeNames, options.mode);
   if (key == "strong-zeros")
@@ -50,7 +53,8 @@ static llvm::Error parseOption(StringRef key, StringRef value,
   if (key != "function" && key != "name")
     return llvm::createStringError(
         "unknown option '" + key +
-        "'; there are function, mode, wrt, sparse, name and strong-zeros");
+        "'; there are function, mode, wrt, sparse, name and strong-zeros, and "
+        "for memrefs shadows");
   value.consume_front("@");
   if (value.empty())
     return llvm::createStringError("'" + key + "' needs a function's name");

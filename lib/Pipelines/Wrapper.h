@@ -3,6 +3,7 @@
 #ifndef TENSORAD_LIB_PIPELINES_WRAPPER_H
 #define TENSORAD_LIB_PIPELINES_WRAPPER_H
 
+#include "tensorad/Dialect/Transforms/BuffersToTensors.h"
 #include "tensorad/Pipelines/Derive.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,12 +12,18 @@
 
 namespace mlir::tad {
 
+struct WrapperFunction {
+  func::FuncOp function;
+  /// For each argument of the primal, its position among those of `function`.
+  SmallVector<unsigned> arguments;
+};
+
 /// Adds a function that calls `primal` inside the levels that `options` ask
 /// for, under the first of `names`. For `DeriveMode::Split` it is the joint
 /// function, which is yet to be cut.
-FailureOr<func::FuncOp> addWrapper(func::FuncOp primal,
-                                   const DeriveOptions &options,
-                                   ArrayRef<StringAttr> names);
+FailureOr<WrapperFunction> addWrapper(func::FuncOp primal,
+                                      const DeriveOptions &options,
+                                      ArrayRef<StringAttr> names);
 
 using TypeFilter = bool (*)(Type);
 
@@ -40,6 +47,12 @@ public:
   SmallVector<Value> buildJacobian();
   SmallVector<Value> buildHessian();
   SmallVector<Value> buildVmap();
+  /// For these two, `primal` is the function on tensors of one that takes
+  /// `types`, and stores to its arguments `written`.
+  SmallVector<Value> buildJvpWithShadows(TypeRange types,
+                                         ArrayRef<unsigned> written);
+  SmallVector<Value> buildVjpWithShadows(TypeRange types,
+                                         ArrayRef<unsigned> written);
 
   /// `results`, which end in the gradients, with the rows and values of each
   /// that `sparse` lists in its place.
@@ -49,6 +62,8 @@ public:
   func::FuncOp finish(StringRef name, ValueRange results);
 
 private:
+  struct Buffers;
+
   Value addArgument(Type type) {
     return function->front().addArgument(type, loc);
   }
@@ -63,6 +78,7 @@ private:
     return llvm::filter_to_vector(
         results, [&](Value result) { return isActive(result.getType()); });
   }
+  Buffers addArgumentsWithShadows(TypeRange types);
   SmallVector<Value> callWatched(SmallVector<Value> arguments, int64_t level);
   SmallVector<Value> pullBackBases(ValueRange arguments, int64_t lowestLevel);
   ValueRange backward(ValueRange outputs, ValueRange seeds, int64_t level);

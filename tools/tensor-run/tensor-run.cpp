@@ -1,5 +1,6 @@
 // Compiles a function, or a derivative of it, and runs it.
 
+#include "Selection.h"
 #include "Values.h"
 #include "tensorad/Execution/Benchmark.h"
 #include "tensorad/Execution/Emit.h"
@@ -7,8 +8,6 @@
 #include "tensorad/Execution/GradientCheck.h"
 #include "tensorad/Execution/Profile.h"
 #include "tensorad/Execution/Source.h"
-#include "tensorad/Pipelines/Compilable.h"
-#include "tensorad/Pipelines/Differentiate.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
 #include "mlir/InitAllDialects.h"
@@ -84,108 +83,7 @@ struct Flags {
            benchmark || profile;
   }
 };
-
-/// The function that runs, and the one whose gradient would be checked.
-struct Selection {
-  func::FuncOp entry = nullptr;
-  func::FuncOp checked = nullptr;
-  SmallVector<unsigned> wrt = {};
-  /// What the last `--derive` added, if it has `mode=split`.
-  std::optional<SplitPair> pair = std::nullopt;
-  /// The modules of those that are copies.
-  SmallVector<OwningOpRef<ModuleOp>> copies = {};
-};
 } // namespace
-
-/// What the first `--derive` differentiates if it names nothing. `function` may
-/// also name one of the derivatives, which do not exist yet.
-static llvm::Expected<FunctionOpInterface>
-findFirstPrimal(ModuleOp module, StringRef function,
-                DiagnosticCollector &diagnostics) {
-  FailureOr<FunctionOpInterface> found = findEntry(module, function);
-  if (succeeded(found))
-    return *found;
-  llvm::Error error = diagnostics.takeError();
-  if (failed(found = findEntry(module, ""))) {
-    consumeError(diagnostics.takeError());
-    return error;
-  }
-  consumeError(std::move(error));
-  return *found;
-}
-
-/// Adds the derivatives that `--derive` asks for, and finds the function to
-/// run.
-static llvm::Expected<Selection> select(ModuleOp module, Flags &flags,
-                                        llvm::SourceMgr &sources) {
-  DiagnosticCollector diagnostics(module.getContext(), &sources);
-  StringRef function = flags.function;
-  function.consume_front("@");
-  Selection selection;
-  FunctionOpInterface entry, checked;
-  for (StringRef text : flags.derive) {
-    llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);
-    if (!options)
-      return prefixError("--derive", options.takeError());
-    if (options->strongZeros != StrongZeros::On)
-      flags.strongZeros = options->strongZeros;
-    if (!options->function.empty()) {
-      FailureOr<FunctionOpInterface> named =
-          findEntry(module, options->function);
-      if (failed(named))
-        return diagnostics.takeError();
-      entry = *named;
-    } else if (!entry) {
-      if (llvm::Error error =
-              findFirstPrimal(module, function, diagnostics).moveInto(entry))
-        return error;
-    }
-    checked = entry;
-    selection = {.wrt = options->wrt};
-    if (options->mode == DeriveMode::Split) {
-      FailureOr<SplitPair> pair = differentiateSplit(checked, *options);
-      if (failed(pair))
-        return diagnostics.takeError();
-      selection.pair = *pair;
-      entry = pair->forward;
-      continue;
-    }
-    FailureOr<func::FuncOp> derivative = addDerivative(checked, *options);
-    if (failed(derivative))
-      return diagnostics.takeError();
-    entry = *derivative;
-    if (options->mode == DeriveMode::Vmap) {
-      checked = entry;
-      selection.wrt.clear();
-    }
-  }
-  if (!entry || !function.empty()) {
-    FailureOr<FunctionOpInterface> named = findEntry(module, function);
-    if (failed(named))
-      return diagnostics.takeError();
-    if (!entry || (selection.pair && *named == selection.pair->backward)) {
-      entry = checked = *named;
-      selection.wrt.clear();
-    }
-  }
-
-  auto prepare = [&](FunctionOpInterface from, func::FuncOp &to) {
-    FailureOr<CompilableFunction> compilable = makeCompilable(from);
-    if (succeeded(compilable)) {
-      to = compilable->function;
-      selection.copies.push_back(std::move(compilable->owner));
-    }
-    return succeeded(compilable);
-  };
-  std::optional<SplitPair> &pair = selection.pair;
-  if (!prepare(entry, selection.entry) ||
-      (flags.checkGradients && !prepare(checked, selection.checked)) ||
-      (pair && flags.emits() &&
-       (!prepare(pair->forward, pair->forward) ||
-        !prepare(pair->backward, pair->backward))))
-    return diagnostics.takeError();
-  return selection;
-}
 
 /// Calls the function on copies of its donated arguments.
 static llvm::Error callOnCopies(const Executable &executable,
@@ -206,10 +104,15 @@ static llvm::Error check(const Selection &selection, ArrayRef<Array> arguments,
   using Verdict = GradientReport::Verdict;
   // The check compiles functions of its own, which the user did not ask about.
   options.backEnd.explain = false;
-  llvm::Expected<GradientReport> report = checkGradients(
-      selection.checked,
-      arguments.take_front(func::FuncOp(selection.checked).getNumArguments()),
-      selection.wrt, options);
+  auto checked = getCompilable(selection.checked, options);
+  if (!checked)
+    return checked.takeError();
+  SmallVector<Array> point =
+      llvm::map_to_vector(selection.checkedArguments, [&](unsigned position) {
+        return arguments[position];
+      });
+  llvm::Expected<GradientReport> report =
+      checkGradients(checked->function, point, selection.wrt, options);
   if (!report)
     return report.takeError();
   size_t unclear = report->count(Verdict::Unclear);
@@ -251,8 +154,11 @@ static llvm::Error benchmark(const Executable &executable,
 
 static llvm::Error execute(const Selection &selection, const Flags &flags,
                            const CompileOptions &options, OutputFiles &files) {
+  auto entry = getCompilable(selection.entry, options);
+  if (!entry)
+    return entry.takeError();
   // Check the inputs and outputs first, since compiling may take long.
-  llvm::Expected<Signature> signature = Signature::get(selection.entry);
+  llvm::Expected<Signature> signature = Signature::get(*entry);
   if (!signature)
     return signature.takeError();
   if (llvm::Error error = checkOutputs(flags.outputs, *signature))
@@ -263,7 +169,7 @@ static llvm::Error execute(const Selection &selection, const Flags &flags,
   ArrayRef<Array> arguments = *inputs;
 
   auto start = std::chrono::steady_clock::now();
-  auto executable = Executable::compile(selection.entry, options);
+  auto executable = Executable::compile(entry->function, options);
   if (!executable)
     return executable.takeError();
   std::chrono::duration<double> compileTime =
@@ -327,13 +233,14 @@ static llvm::Error run(Flags &flags) {
   auto module = loadModule(flags.program, context, sources);
   if (!module)
     return module.takeError();
-  llvm::Expected<Selection> selection = select(**module, flags, sources);
+  llvm::Expected<Selection> selection =
+      selectFunction(**module, flags.function, flags.derive, sources);
   if (!selection)
     return selection.takeError();
 
   CompileOptions options;
   options.backEnd = {flags.reference, flags.threads, flags.cpu,
-                     flags.strongZeros};
+                     selection->strongZeros.value_or(flags.strongZeros)};
   options.backEnd.profile = flags.profile;
   options.backEnd.explain = flags.explain;
   llvm::append_range(options.sharedLibraries, flags.sharedLibraries);

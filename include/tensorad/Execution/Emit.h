@@ -15,6 +15,11 @@ namespace mlir::tad {
 llvm::Error emitLibrary(func::FuncOp function, StringRef path,
                         const CompileOptions &options, OutputFiles &files);
 
+/// The same for a function of any kind. A memref becomes a pointer to its
+/// elements, which the C function updates in place.
+llvm::Error emitLibrary(FunctionOpInterface function, StringRef path,
+                        const CompileOptions &options, OutputFiles &files);
+
 /// The same for both functions of a pair. The header hides the residuals behind
 /// a handle, since their number and types are the compiler's choice.
 llvm::Error emitLibrary(const SplitPair &pair, StringRef path,

@@ -5,6 +5,7 @@
 
 #include "tensorad/Execution/Array.h"
 #include "tensorad/Pipelines/BackEnd.h"
+#include "tensorad/Pipelines/Compilable.h"
 #include "tensorad/Runtime/Function.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -35,9 +36,13 @@ struct Signature {
   std::string name;
   std::vector<Slot> arguments;
   std::vector<Slot> results;
+  /// The arguments that were memrefs, and whose final contents are the last
+  /// results.
+  std::vector<unsigned> written = {};
 
   /// Fails on a type that no array stands for.
   static llvm::Expected<Signature> get(func::FuncOp function);
+  static llvm::Expected<Signature> get(const CompilableFunction &function);
 
   llvm::Error checkArgumentCount(size_t count) const;
   /// Succeeds if `array` can be passed as it is.
@@ -62,6 +67,10 @@ struct CompileOptions {
   bool collectDiagnostics = true;
 };
 
+/// `makeCompilable`, with its diagnostics as an error.
+llvm::Expected<CompilableFunction> getCompilable(FunctionOpInterface function,
+                                                 const CompileOptions &options);
+
 /// Compiled code. Arguments and results lie in fields of eight bytes: one for a
 /// scalar, and for a tensor those of `tensorad/Runtime/Descriptor.h`.
 using EntryPoint = void (*)(const int64_t *arguments, int64_t *results);
@@ -71,7 +80,7 @@ public:
   /// Runs the whole pipeline on a copy of `function` and of what it uses. Its
   /// context needs the project's dialects, must not be in use on another
   /// thread, and may be destroyed afterwards. A `fork` on another thread waits
-  /// for it.
+  /// for it. A function on memrefs is compiled as `makeCompilable` gives it.
   static llvm::Expected<Executable> compile(func::FuncOp function,
                                             const CompileOptions &options = {});
 

@@ -30,7 +30,7 @@ struct DeriveOptions {
   DeriveMode mode = DeriveMode::Grad;
   /// Positions of arguments. Empty for every float one; for `Vmap`, every one.
   /// If the function has no float argument or no float result, empty stands for
-  /// every argument that has tangents.
+  /// every argument that has tangents, or if none has, for the float memrefs.
   SmallVector<unsigned> wrt;
   /// Positions of arguments whose gradients are returned as rows and values.
   SmallVector<unsigned> sparse;
@@ -38,6 +38,10 @@ struct DeriveOptions {
   /// it is what `_forward` and `_backward` follow, by default the function's.
   std::string name;
   StrongZeros strongZeros = StrongZeros::On;
+  /// For `Jvp` and `Vjp`: keep the memrefs, and follow each of `wrt` by a
+  /// shadow that holds its derivative. Otherwise they become tensors where
+  /// needed.
+  bool shadows = false;
 };
 
 /// Parses options such as `function=f mode=grad wrt=0,2`.

@@ -120,13 +120,17 @@ struct CFunction {
   /// Adds parameters for `slots`, which are named `stem` and a number.
   void addArguments(StringRef stem, ArrayRef<Signature::Slot> slots) {
     for (auto [i, slot] : llvm::enumerate(slots))
-      addArgument(formatv("{0}{1}", stem, i), slot);
+      addArgument(formatv("{0}{1}", stem, i), slot,
+                  llvm::is_contained(signature.written, i));
   }
   void addResults(ArrayRef<Signature::Slot> slots) {
     for (auto [i, slot] : llvm::enumerate(slots))
       addResult(formatv("result{0}", i), slot);
   }
-  void addArgument(const std::string &id, const Signature::Slot &slot);
+  void addArgument(const std::string &id, const Signature::Slot &slot,
+                   bool isUpdated);
+  /// Sends the next result to the elements of the argument at `position`.
+  void addUpdate(unsigned position);
   void addResult(const std::string &id, const Signature::Slot &slot);
   std::string getPrototype() const;
   /// `call` is an expression of `function`, `arguments` and `destinations`.
@@ -141,10 +145,11 @@ struct CFunction {
 };
 } // namespace
 
-void CFunction::addArgument(const std::string &id,
-                            const Signature::Slot &slot) {
+void CFunction::addArgument(const std::string &id, const Signature::Slot &slot,
+                            bool isUpdated) {
   std::string declaration =
-      formatv("{0}{1} {2}{3}", slot.isTensor && !slot.isDonated ? "const " : "",
+      formatv("{0}{1} {2}{3}",
+              slot.isTensor && !slot.isDonated && !isUpdated ? "const " : "",
               getCType(slot.type.dtype), slot.isTensor ? "*" : "", id);
   SmallVector<std::string> sizes;
   for (auto [dim, size] : llvm::enumerate(slot.type.shape)) {
@@ -156,7 +161,8 @@ void CFunction::addArgument(const std::string &id,
   }
   parameters.emplace_back(declaration,
                           slot.type.str() +
-                              (slot.isDonated ? ", may be overwritten" : ""));
+                              (slot.isDonated ? ", may be overwritten" : "") +
+                              (isUpdated ? ", updated in place" : ""));
   arguments.push_back(formatv("{{{0}{1}, {2}},", slot.isTensor ? "" : "&", id,
                               getArrayLiteral("int64_t", sizes)));
 }
@@ -179,6 +185,13 @@ void CFunction::addResult(const std::string &id, const Signature::Slot &slot) {
   destinations.push_back(formatv("{{{0}, {1}, {2}},", id,
                                  getArrayLiteral("int64_t *", sizes),
                                  isAllocated));
+}
+
+void CFunction::addUpdate(unsigned position) {
+  size_t rank = signature.arguments[position].type.shape.size();
+  destinations.push_back(formatv(
+      "{{arg{0}, {1}, false},", position,
+      getArrayLiteral("int64_t *", SmallVector<std::string>(rank, "0"))));
 }
 
 std::string CFunction::getPrototype() const {
@@ -214,7 +227,10 @@ CInterface::CInterface(StringRef library, const Signature &signature)
     : CInterface(library, signature.name) {
   CFunction function(name, signature);
   function.addArguments("arg", signature.arguments);
-  function.addResults(signature.results);
+  function.addResults(
+      ArrayRef(signature.results).drop_back(signature.written.size()));
+  for (unsigned position : signature.written)
+    function.addUpdate(position);
   symbols.push_back(name);
   declarations = formatv(functionFormat, function.getPrototype());
   definitions = function.getDefinition(

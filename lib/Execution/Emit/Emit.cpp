@@ -150,7 +150,7 @@ link(ArrayRef<ObjectFile> objects, const CInterface &interface,
 }
 
 /// `functions` is one function, or a forward and a backward one.
-static llvm::Error emitFunctions(ArrayRef<func::FuncOp> functions,
+static llvm::Error emitFunctions(ArrayRef<FunctionOpInterface> functions,
                                  size_t numResiduals, StringRef path,
                                  const CompileOptions &options,
                                  OutputFiles &files) {
@@ -172,11 +172,18 @@ static llvm::Error emitFunctions(ArrayRef<func::FuncOp> functions,
   std::vector<Signature> signatures(functions.size());
   std::vector<ObjectFile> objects(functions.size());
   for (auto [i, function] : llvm::enumerate(functions)) {
-    if (llvm::Error error = Signature::get(function).moveInto(signatures[i]))
+    auto compilable = getCompilable(function, options);
+    if (!compilable)
+      return compilable.takeError();
+    if (llvm::Error error = Signature::get(*compilable).moveInto(signatures[i]))
       return error;
-    if (llvm::Error error =
-            generateObject(function, unprofiled, CInterface::getEntryName(i))
-                .moveInto(objects[i]))
+    if (functions.size() > 1 && !compilable->written.empty())
+      return makeError("cannot emit a pair that writes to a memref; name "
+                       "argument {0} of @{1} in wrt, which makes it a tensor",
+                       compilable->written.front(), signatures[i].name);
+    if (llvm::Error error = generateObject(compilable->function, unprofiled,
+                                           CInterface::getEntryName(i))
+                                .moveInto(objects[i]))
       return error;
   }
 
@@ -219,6 +226,11 @@ static llvm::Error emitFunctions(ArrayRef<func::FuncOp> functions,
 }
 
 llvm::Error emitLibrary(func::FuncOp function, StringRef path,
+                        const CompileOptions &options, OutputFiles &files) {
+  return emitLibrary(FunctionOpInterface(function), path, options, files);
+}
+
+llvm::Error emitLibrary(FunctionOpInterface function, StringRef path,
                         const CompileOptions &options, OutputFiles &files) {
   return emitFunctions(function, /*numResiduals=*/0, path, options, files);
 }
