@@ -7,10 +7,10 @@ tensorad_library(TensorADPipelines
   DeriveOptions.cpp
   Differentiate.cpp
   Entry.cpp
-  MemrefArguments.cpp
+  Memrefs/Arguments.cpp
+  Memrefs/Shadows.cpp
   Pipelines.cpp
   Registration.cpp
-  Shadows.cpp
   Split/Joint.cpp
   Split/Residuals.cpp
   Upstream.cpp

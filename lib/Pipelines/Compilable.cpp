@@ -1,6 +1,6 @@
 #include "tensorad/Pipelines/Compilable.h"
 #include "Dialect/Transforms/Scratch/ScratchModule.h"
-#include "MemrefArguments.h"
+#include "Memrefs/Arguments.h"
 
 using namespace mlir;
 using namespace mlir::tad;

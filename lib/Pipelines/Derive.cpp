@@ -2,7 +2,7 @@
 
 #include "tensorad/Pipelines/Derive.h"
 #include "DeriveModes.h"
-#include "MemrefArguments.h"
+#include "Memrefs/Arguments.h"
 #include "Wrapper.h"
 #include "tensorad/Dialect/Ops.h"
 

@@ -8,7 +8,7 @@
 //
 // All reads come before all writes, so no derivative passes through memory.
 
-#include "Wrapper.h"
+#include "Pipelines/Wrapper.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 

@@ -1,7 +1,7 @@
 // When the memrefs that a function takes and returns become tensors.
 
-#ifndef TENSORAD_LIB_PIPELINES_MEMREFARGUMENTS_H
-#define TENSORAD_LIB_PIPELINES_MEMREFARGUMENTS_H
+#ifndef TENSORAD_LIB_PIPELINES_MEMREFS_ARGUMENTS_H
+#define TENSORAD_LIB_PIPELINES_MEMREFS_ARGUMENTS_H
 
 #include "tensorad/Dialect/Transforms/BuffersToTensors.h"
 #include "tensorad/Pipelines/Derive.h"
@@ -20,4 +20,4 @@ FailureOr<TensorFunction> liftArguments(func::FuncOp function);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_PIPELINES_MEMREFARGUMENTS_H
+#endif // TENSORAD_LIB_PIPELINES_MEMREFS_ARGUMENTS_H

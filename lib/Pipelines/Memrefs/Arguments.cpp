@@ -1,4 +1,4 @@
-#include "MemrefArguments.h"
+#include "Arguments.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/IR/PatternMatch.h"
