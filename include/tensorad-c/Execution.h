@@ -119,7 +119,7 @@ static inline bool mlirTadExecutableIsNull(MlirTadExecutable executable) {
 }
 
 /// The `FunctionType` of what was compiled. Its inputs and results are scalars
-/// and ranked tensors.
+/// and ranked tensors, and inputs may be memrefs.
 MLIR_CAPI_EXPORTED MlirType
 mlirTadExecutableGetType(MlirTadExecutable executable);
 
@@ -130,13 +130,16 @@ mlirTadExecutableIsArgumentDonated(MlirTadExecutable executable, intptr_t pos);
 /// Calls the function. Any number of threads may do so at once.
 ///
 /// Each argument and each result is a pointer: to a scalar as C has it, or to
-/// the descriptor of a tensor. An `i1` is a `bool`, and an `index` an
-/// `int64_t`. A result that is not wanted may be a null pointer.
+/// the descriptor of a tensor or a memref. An `i1` is a `bool`, and an `index`
+/// an `int64_t`. A result that is not wanted may be a null pointer.
 ///
 /// An argument may have any offset and strides, and is copied unless it is
 /// row-major. Its `allocated` is not read. A result is row-major, has an offset
 /// of 0, and belongs to the caller, who passes its `allocated` to
 /// `mlirTadFree`. That is null if the result lies in a donated argument.
+///
+/// A memref argument that the function stores to is updated in place when the
+/// call succeeds. Memref arguments must not overlap.
 ///
 /// A failure writes no result and leaks nothing. Its diagnostic is handled on
 /// the calling thread, and has the location of the op that failed.

@@ -14,7 +14,8 @@ static void redirectUsersToCopy(func::FuncOp function) {
   (void)SymbolTable::replaceAllSymbolUses(function, copy, module);
 }
 
-SmallVector<BorrowedResult> removeBorrowedResults(func::FuncOp function) {
+SmallVector<BorrowedResult> removeBorrowedResults(func::FuncOp function,
+                                                  ArrayRef<unsigned> written) {
   if (!function.getBody().hasOneBlock())
     return {};
   auto exit = dyn_cast<func::ReturnOp>(function.front().getTerminator());
@@ -22,9 +23,10 @@ SmallVector<BorrowedResult> removeBorrowedResults(func::FuncOp function) {
     return {};
   SmallVector<BorrowedResult> borrowed;
   BitVector isBorrowed(exit.getNumOperands());
-  for (OpOperand &result : exit->getOpOperands()) {
+  for (OpOperand &result : exit->getOpOperands().drop_back(written.size())) {
     auto argument = dyn_cast<BlockArgument>(result.get());
     if (!argument || !isa<RankedTensorType>(argument.getType()) ||
+        llvm::is_contained(written, argument.getArgNumber()) ||
         function.getArgAttr(argument.getArgNumber(),
                             TadDialect::kDonatedAttrName))
       continue;
@@ -38,11 +40,12 @@ SmallVector<BorrowedResult> removeBorrowedResults(func::FuncOp function) {
 }
 
 llvm::Error callWithBorrowing(const Executable &executable,
+                              ArrayRef<unsigned> written,
                               ArrayRef<BorrowedResult> borrowed,
                               void *const *arguments,
                               ArrayRef<void *> results) {
   if (borrowed.empty())
-    return callOnDescriptors(executable, arguments, results.data());
+    return callOnDescriptors(executable, written, arguments, results.data());
   SmallVector<void *, 32> computed(results);
   // The host may have a result written over the descriptor of an argument.
   SmallVector<SmallVector<int64_t, 11>, 8> descriptors;
@@ -56,7 +59,7 @@ llvm::Error callWithBorrowing(const Executable &executable,
         ArrayRef(fields, fields ? getNumDescriptorFields(rank) : 0));
   }
   if (llvm::Error error =
-          callOnDescriptors(executable, arguments, computed.data()))
+          callOnDescriptors(executable, written, arguments, computed.data()))
     return error;
   for (auto [entry, fields] :
        llvm::zip_equal(llvm::reverse(borrowed), descriptors)) {

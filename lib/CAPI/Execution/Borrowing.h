@@ -13,14 +13,17 @@ struct BorrowedResult {
   unsigned result, argument;
 };
 
-/// Removes each result that is a tensor argument without `tad.donated`, and
-/// lists them in ascending order. The function's callers get a copy as it was.
+/// Removes each result that is a tensor argument, neither donated nor
+/// `written`, and lists them in ascending order. The function's callers get a
+/// copy as it was.
 ///
 ///   func @f(%x) { ...; return %y, %x }  ->  func @f(%x) { ...; return %y }
-SmallVector<BorrowedResult> removeBorrowedResults(func::FuncOp function);
+SmallVector<BorrowedResult> removeBorrowedResults(func::FuncOp function,
+                                                  ArrayRef<unsigned> written);
 
 /// `callOnDescriptors`, where `results` also has places for the `borrowed`.
 llvm::Error callWithBorrowing(const Executable &executable,
+                              ArrayRef<unsigned> written,
                               ArrayRef<BorrowedResult> borrowed,
                               void *const *arguments, ArrayRef<void *> results);
 

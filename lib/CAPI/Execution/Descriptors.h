@@ -8,8 +8,11 @@
 namespace mlir::tad {
 
 /// Does what `mlirTadExecutableInvoke` does, given a pointer for each argument
-/// and result. A failure of the compiled code is a `DiagnosticError`.
+/// and result. The function's last results have no pointers: they are stored in
+/// the `written` arguments. A failure of the compiled code is a
+/// `DiagnosticError`.
 llvm::Error callOnDescriptors(const Executable &executable,
+                              ArrayRef<unsigned> written,
                               void *const *arguments, void *const *results);
 
 } // namespace mlir::tad

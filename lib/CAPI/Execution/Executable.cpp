@@ -26,6 +26,8 @@ struct HostExecutable {
   /// The places that an error at run time may name. They are kept because
   /// making one is not thread-safe in a context without multithreading.
   std::vector<FileLineColLoc> places;
+  /// The memref arguments that the function stores to.
+  SmallVector<unsigned> written;
   SmallVector<BorrowedResult> borrowed;
 };
 } // namespace
@@ -117,16 +119,19 @@ compile(Operation *op, const HostOptions &host) noexcept {
   if (failed(compilable))
     return nullptr;
   func::FuncOp function = compilable->function;
-  FunctionType type = function.getFunctionType();
+  SmallVector<unsigned> &written = compilable->written;
+  auto type =
+      FunctionType::get(op->getContext(), last->getArgumentTypes(),
+                        function.getResultTypes().drop_back(written.size()));
   SmallVector<BorrowedResult> borrowed;
   if (host.borrowsResults)
-    borrowed = removeBorrowedResults(function);
+    borrowed = removeBorrowedResults(function, written);
   auto executable = Executable::compile(function, *options);
   if (!executable)
     return fail(executable.takeError());
-  return std::make_unique<HostExecutable>(
-      HostExecutable{std::move(*executable), type, op->getLoc(),
-                     collectPlaces(table), std::move(borrowed)});
+  return std::make_unique<HostExecutable>(HostExecutable{
+      std::move(*executable), type, op->getLoc(), collectPlaces(table),
+      std::move(written), std::move(borrowed)});
 }
 
 static LogicalResult invoke(const HostExecutable &host, intptr_t numArguments,
@@ -142,8 +147,8 @@ static LogicalResult invoke(const HostExecutable &host, intptr_t numArguments,
            << numArguments << " and " << numResults;
   if ((numArguments > 0 && !arguments) || (numResults > 0 && !results))
     return emitError(host.loc, "the array of arguments or of results is null");
-  return emit(callWithBorrowing(host.executable, host.borrowed, arguments,
-                                ArrayRef(results, numResults)),
+  return emit(callWithBorrowing(host.executable, host.written, host.borrowed,
+                                arguments, ArrayRef(results, numResults)),
               host.loc, host.places);
 }
 

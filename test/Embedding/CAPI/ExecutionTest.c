@@ -1,5 +1,6 @@
 // Compiles and calls Inputs/functions.mlir through the C API, in a context that
-// has only the `tad` dialect and no multithreading. Success prints nothing.
+// has no multithreading, and at first only the `tad` dialect. Success prints
+// nothing.
 
 #include "tensorad-c/Execution.h"
 #include "tensorad/Runtime/Runtime.h"
@@ -226,10 +227,6 @@ static void testBorrowing(void) {
 
 /// Neither function is at the top, and one is not of the `func` dialect.
 static void testOtherFunctions(void) {
-  MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  mlirRegisterAllDialects(registry);
-  mlirContextAppendDialectRegistry(context, registry);
-  mlirDialectRegistryDestroy(registry);
   MlirModule nest = mlirModuleCreateParse(
       context, STRING("module { module @outer {\n"
                       "  func.func @f(%x: f64) -> f64 {\n"
@@ -264,6 +261,44 @@ static void testOtherFunctions(void) {
   }
   mlirTadCompileOptionsDestroy(slope);
   mlirModuleDestroy(nest);
+}
+
+static void testMemrefs(const char *path) {
+  MlirModule buffers = mlirModuleCreateParseFromFile(context, STRING(path));
+  MlirOperation f = findIn(mlirModuleGetOperation(buffers), "scale");
+  MlirTadCompileOptions options = mlirTadCompileOptionsCreate();
+  mlirTadCompileOptionsEnableBorrowedResults(options);
+  MlirTadExecutable scale = mlirTadExecutableCreate(f, options);
+  Text type = {""};
+  mlirTypePrint(mlirTadExecutableGetType(scale), append, &type);
+  assert(!strcmp(type.data, "(memref<?xf64>, memref<?xf64>) -> tensor<?xf64>"));
+  double data[] = {5, 6, 7}, factors[] = {2, 3, 4};
+  Vector x = vectorOf(factors, 2), y = {NULL, data, 2, {2}, {-2}}, before;
+  assert(INVOKE(scale, LIST(&x, &y), LIST(&before)));
+  assert(data[0] == 15 && data[1] == 6 && data[2] == 14);
+  assert(before.allocated && before.aligned[0] == 7 && before.aligned[1] == 5);
+  mlirTadFree(before.allocated);
+  // A failure leaves the buffer as it was.
+  x.sizes[0] = 3;
+  assert(!INVOKE(scale, LIST(&x, &y), LIST(NULL)) && wasTold("error: "));
+  assert(data[0] == 15 && data[2] == 14);
+  x.sizes[0] = 2;
+  y.strides[0] = 0;
+  assert(!INVOKE(scale, LIST(&x, &y), LIST(NULL)) && wasTold("one address"));
+  mlirTadExecutableDestroy(scale);
+
+  mlirTadCompileOptionsAddDerivative(options, STRING("mode=vjp shadows=true"));
+  MlirTadExecutable reverse = mlirTadExecutableCreate(f, options);
+  double ys[] = {5, 7}, dxs[] = {100, 200}, dys[] = {1, 10}, zeros[] = {0, 0};
+  Vector dx = vectorOf(dxs, 2), dy = vectorOf(dys, 2),
+         none = vectorOf(zeros, 2);
+  y = vectorOf(ys, 2);
+  assert(INVOKE(reverse, LIST(&x, &dx, &y, &dy, &none), LIST(NULL)));
+  assert(ys[0] == 10 && ys[1] == 21 && dxs[0] == 105 && dxs[1] == 270);
+  assert(dys[0] == 2 && dys[1] == 30);
+  mlirTadExecutableDestroy(reverse);
+  mlirTadCompileOptionsDestroy(options);
+  mlirModuleDestroy(buffers);
 }
 
 static void testDonation(void) {
@@ -428,7 +463,7 @@ static void testKernelThreads(void) {
 }
 
 int main(int argc, char **argv) {
-  assert(argc == 2);
+  assert(argc == 3);
   context = mlirContextCreateWithThreading(false);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__tad__(), context);
   module = mlirModuleCreateParseFromFile(context, STRING(argv[1]));
@@ -449,7 +484,13 @@ int main(int argc, char **argv) {
   testExternalFunctions();
   testKernelThreads();
   testRunTimeErrors();
+
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  mlirRegisterAllDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
   testOtherFunctions();
+  testMemrefs(argv[2]);
 
   mlirOperationPrint(mlirModuleGetOperation(module), append, &after);
   assert(!strcmp(before.data, after.data) && !diagnostics.data[0]);
