@@ -63,6 +63,7 @@ void tad::addPropertyRules(RuleSet &rules) {
   rules.attach<CheckpointOp, AlwaysCostly>();
   rules.attach<GatherOp, PartialRead>();
   rules.attach<tensor::ExtractOp, PartialRead>();
+  rules.attach<EmbeddingOp, PartialRead>();
   rules.attach<linalg::LinalgOp, StructuredCost, StructuredContents>();
   rules.attach<tensor::EmptyOp, Allocation</*IsWrittenBeforeRead=*/false>>();
   rules.attach<TapeOp, Allocation</*IsWrittenBeforeRead=*/true>>();

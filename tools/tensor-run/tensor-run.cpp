@@ -112,7 +112,8 @@ static llvm::Error check(const Selection &selection, ArrayRef<Array> arguments,
         return arguments[position];
       });
   llvm::Expected<GradientReport> report =
-      checkGradients(checked->function, point, selection.wrt, options);
+      checkGradients(checked->function, point, selection.wrt, options,
+                     /*isSplit=*/selection.pair.has_value());
   if (!report)
     return report.takeError();
   size_t unclear = report->count(Verdict::Unclear);

@@ -50,6 +50,12 @@ llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
                                               ArrayRef<Array> arguments,
                                               ArrayRef<unsigned> wrt,
                                               const CompileOptions &options);
+/// With `isSplit`, the gradient is that of forward and then backward.
+llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
+                                              ArrayRef<Array> arguments,
+                                              ArrayRef<unsigned> wrt,
+                                              const CompileOptions &options,
+                                              bool isSplit);
 
 } // namespace mlir::tad
 

@@ -9,7 +9,7 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Lowering/ToLinalg.h"
-#include "tensorad/Pipelines/Derive.h"
+#include "tensorad/Pipelines/Differentiate.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/Passes.h"
@@ -40,10 +40,16 @@ struct Program {
   func::FuncOp function;
 };
 
+/// Reverse mode, as one function or as the two of a split pair.
+struct Pullback {
+  Executable first;
+  std::optional<Executable> backward;
+};
+
 class Checker {
 public:
-  Checker(ArrayRef<unsigned> wrt, const CompileOptions &options)
-      : wrt(wrt), options(options) {}
+  Checker(ArrayRef<unsigned> wrt, const CompileOptions &options, bool isSplit)
+      : wrt(wrt), options(options), isSplit(isSplit) {}
 
   /// Compiles the programs, and evaluates them at `point`.
   llvm::Error start(func::FuncOp function, ArrayRef<Array> point);
@@ -53,8 +59,8 @@ public:
 private:
   llvm::Expected<SmallVector<Array>> chooseWeights(ArrayRef<Array> results,
                                                    const Signature &signature);
-  llvm::Expected<Executable> compilePullback(const Program &original);
-  llvm::Expected<SmallVector<Array>> pullBack(const Executable &pullback);
+  llvm::Expected<Pullback> compilePullback(const Program &original);
+  llvm::Expected<SmallVector<Array>> pullBack(const Pullback &pullback);
   llvm::Error differentiateCopy();
   std::set<int64_t> choosePositions(const Array &gradient);
   Judgement compare(size_t index, int64_t position, double gradient,
@@ -69,6 +75,7 @@ private:
 
   ArrayRef<unsigned> wrt;
   const CompileOptions &options;
+  bool isSplit;
   std::mt19937_64 random{0}; // NOLINT(bugprone-random-generator-seed)
   /// The original, and the copy whose differences are taken. The copy has the
   /// original's types if it could not be widened.
@@ -79,7 +86,7 @@ private:
   double epsilon = 0, wideEpsilon = 0;
   /// By reverse mode. `wideGradients` are computed when an entry first differs.
   SmallVector<Array> gradients, wideGradients;
-  std::optional<Executable> widePullback;
+  std::optional<Pullback> widePullback;
   double largestWideGradient = 0;
 };
 } // namespace
@@ -130,37 +137,68 @@ Checker::chooseWeights(ArrayRef<Array> results, const Signature &signature) {
   return weights;
 }
 
-llvm::Expected<Executable> Checker::compilePullback(const Program &original) {
+llvm::Expected<Pullback> Checker::compilePullback(const Program &original) {
   Program program = original.clone();
   DeriveOptions derive;
   derive.function = program.function.getSymName();
   derive.mode = DeriveMode::Vjp;
   derive.wrt.assign(wrt.begin(), wrt.end());
   derive.strongZeros = options.backEnd.strongZeros;
-  for (derive.name = derive.function;
-       program.module->lookupSymbol(derive.name);)
+  auto startsWithName = [&](SymbolOpInterface symbol) {
+    return symbol.getName().starts_with(derive.name);
+  };
+  for (derive.name = derive.function; llvm::any_of(
+           program.module->getOps<SymbolOpInterface>(), startsWithName);)
     derive.name += "_vjp";
   DiagnosticCollector diagnostics(program.function.getContext(),
                                   options.sources);
-  FailureOr<func::FuncOp> derivative = addDerivative(*program.module, derive);
-  if (failed(derivative))
+  FailureOr<func::FuncOp> first = failure();
+  std::optional<Executable> backward;
+  if (!isSplit) {
+    first = addDerivative(*program.module, derive);
+  } else if (auto pair = differentiateSplit(program.function, derive);
+             succeeded(pair)) {
+    first = pair->forward;
+    if (llvm::Error error =
+            Executable::compile(pair->backward, options).moveInto(backward))
+      return error;
+  }
+  if (failed(first))
     return diagnostics.takeError();
-  return Executable::compile(*derivative, options);
+  llvm::Expected<Executable> compiled = Executable::compile(*first, options);
+  if (!compiled)
+    return compiled.takeError();
+  return Pullback{std::move(*compiled), std::move(backward)};
+}
+
+/// Calls `executable` on `inputs`, converted to the types that it takes.
+static llvm::Error convertAndCall(const Executable &executable,
+                                  SmallVector<Array> inputs,
+                                  SmallVectorImpl<Array> &outputs) {
+  if (llvm::Error error =
+          convertArrays(inputs, executable.getSignature().arguments)
+              .moveInto(inputs))
+    return error;
+  return executable.call(inputs, outputs);
 }
 
 /// The gradients of the objective, by reverse mode.
-llvm::Expected<SmallVector<Array>>
-Checker::pullBack(const Executable &pullback) {
+llvm::Expected<SmallVector<Array>> Checker::pullBack(const Pullback &pullback) {
   SmallVector<Array> inputs = objective->arguments, outputs;
-  llvm::copy_if(objective->weights, std::back_inserter(inputs),
-                [](const Array &weight) { return weight.getData(); });
-  if (llvm::Error error =
-          convertArrays(inputs, pullback.getSignature().arguments)
-              .moveInto(inputs))
+  auto seeds = llvm::make_filter_range(
+      objective->weights, [](const Array &weight) { return weight.getData(); });
+  if (!pullback.backward)
+    llvm::append_range(inputs, seeds);
+  if (llvm::Error error = convertAndCall(pullback.first, inputs, outputs))
     return error;
-  if (llvm::Error error = pullback.call(inputs, outputs))
+  // The gradients follow the results, or else the residuals do.
+  outputs.erase(outputs.begin(), outputs.begin() + objective->weights.size());
+  if (!pullback.backward)
+    return outputs;
+  llvm::append_range(outputs, seeds);
+  if (llvm::Error error = convertAndCall(*pullback.backward, outputs, outputs))
     return error;
-  return llvm::to_vector(llvm::drop_begin(outputs, objective->weights.size()));
+  return outputs;
 }
 
 llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
@@ -203,7 +241,7 @@ llvm::Error Checker::start(func::FuncOp function, ArrayRef<Array> point) {
   if (llvm::Error error = chooseWeights(objective->atPoint.results, *signature)
                               .moveInto(objective->weights))
     return error;
-  llvm::Expected<Executable> pullback = compilePullback(narrow);
+  llvm::Expected<Pullback> pullback = compilePullback(narrow);
   if (!pullback)
     return pullback.takeError();
   return pullBack(*pullback).moveInto(gradients);
@@ -410,11 +448,19 @@ llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
                                               ArrayRef<Array> arguments,
                                               ArrayRef<unsigned> wrt,
                                               const CompileOptions &options) {
+  return checkGradients(function, arguments, wrt, options, /*isSplit=*/false);
+}
+
+llvm::Expected<GradientReport> checkGradients(func::FuncOp function,
+                                              ArrayRef<Array> arguments,
+                                              ArrayRef<unsigned> wrt,
+                                              const CompileOptions &options,
+                                              bool isSplit) {
   SmallVector<unsigned> checked(wrt);
   for (unsigned i = 0; wrt.empty() && i < arguments.size(); ++i)
     if (isFloat(arguments[i].getDType()))
       checked.push_back(i);
-  Checker checker(checked, options);
+  Checker checker(checked, options, isSplit);
   if (llvm::Error error = checker.start(function, arguments))
     return error;
 

@@ -7,6 +7,7 @@ target_sources(TensorADToLinalg PRIVATE
   IndexTensors.cpp
   Indexing.cpp
   InvertWrites.cpp
+  ReturnedTapes.cpp
   ShortScatters.cpp
   ToLinalg.cpp)
 

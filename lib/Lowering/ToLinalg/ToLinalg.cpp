@@ -13,6 +13,7 @@
 #include "HostCalls.h"
 #include "IndexTensors.h"
 #include "Indexing.h"
+#include "ReturnedTapes.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/FastMath.h"
@@ -124,6 +125,9 @@ static Value growTape(OpBuilder &builder, RecordOp op) {
   }
   auto copy = [&](OpBuilder &b, Location loc) {
     Value tape = createEmpty(b, loc, grown, op.getType().getElementType());
+    // A caller must not see uninitialized memory.
+    if (mayBeReturned(op))
+      tape = createZeros(b, loc, tape.getType(), grown);
     SmallVector<OpFoldResult> zeros(sizes.size(), b.getIndexAttr(0));
     SmallVector<OpFoldResult> ones(sizes.size(), b.getIndexAttr(1));
     if (!hasNoElements(tape))

@@ -210,7 +210,7 @@ SplitPair tad::cutJoint(func::FuncOp joint) {
   func::FuncOp backward = getBackwardDeclaration(joint);
   replaceShapeUsesBefore(handOver);
   SmallVector<Value> stored =
-      chooseResiduals(hoistCheapOps(handOver).getArrayRef());
+      chooseResiduals(handOver, hoistCheapOps(handOver).getArrayRef());
 
   BackwardBuilder builder(&backward.getBody().emplaceBlock());
   SmallVector<Value> residuals = builder.addResiduals(stored);

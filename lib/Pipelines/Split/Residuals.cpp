@@ -1,12 +1,11 @@
 // The residuals are a minimum cut between the values that backward needs and
-// those that it cannot recompute, in which each value weighs its size.
+// those that it cannot recompute, in which a value costs by its size.
 
 #include "Residuals.h"
 #include "Levels/Costs.h"
 #include "Levels/MinCut.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Dependence.h"
-#include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -18,29 +17,42 @@ static bool isCheap(Operation *op) {
   return op && isRepeatable(op) && !isCostly(op);
 }
 
-/// A value that is neither a scalar nor a tensor, such as a vector, is stored
-/// only as a last resort: a caller may have no way to hold it.
-static bool isRecomputable(Value value) {
-  Operation *op = value.getDefiningOp();
-  return fitsOnTape(value.getType()) ? isCheap(op) : op && isRepeatable(op);
-}
-
 /// Whether forward has `value` in memory even if it is not a residual. Other
 /// values may vanish when their ops are fused.
-static bool isMaterialized(Value value) {
+static bool isMaterialized(Value value, Operation *handOver) {
   return !isCheap(value.getDefiningOp()) ||
-         !llvm::all_of(value.getUsers(), isCheap);
+         llvm::any_of(value.getUsers(), [&](Operation *user) {
+           user = handOver->getBlock()->findAncestorOpInBlock(*user);
+           return !handOver->isBeforeInBlock(user) && !isCheap(user);
+         });
 }
 
-/// Storing a value takes a write and a read, unless it is written anyway.
-static int64_t weigh(Value value) {
-  int64_t weight = estimateBytes(value) * (isMaterialized(value) ? 2 : 3);
+/// The values that cheap ops compute from constants and sizes alone, such as
+/// zeros and a triangular mask.
+static DenseSet<Value> findConstants(Block &block) {
+  DenseSet<Value> constants;
+  auto isGiven = [&](Value value) {
+    return value.getType().isIndex() || constants.contains(value);
+  };
+  for (Operation &op : block)
+    if (llvm::all_of(getUsedValues(&op), isGiven) && isCheap(&op))
+      constants.insert_range(op.getResults());
+  return constants;
+}
+
+/// The costs of a byte. Storing takes a write and a read, unless the value is
+/// written anyway. Recomputing costs little, but more than a few sizes do.
+constexpr int64_t kStoreCost = 24, kKeepCost = 16, kRecomputeCost = 1;
+
+static int64_t getCostOfStoring(Value value, Operation *handOver) {
+  int64_t cost = estimateBytes(value) *
+                 (isMaterialized(value, handOver) ? kKeepCost : kStoreCost);
   // Guessed sizes must not make a table seem smaller than the rows looked up.
   Value whole = getPartlyReadTensor(value.getDefiningOp());
   if (whole &&
       (hasDynamicShape(whole.getType()) || hasDynamicShape(value.getType())))
-    return std::min(weight, 2 * estimateBytes(whole));
-  return weight;
+    return std::min(cost, estimateBytes(whole) * kKeepCost);
+  return cost;
 }
 
 /// Those of `values` in `block`, in the order of their definitions.
@@ -53,17 +65,19 @@ static SmallVector<Value> sortByDefinition(Block &block,
       all, [&](Value value) { return values.contains(value); });
 }
 
-SmallVector<Value> tad::chooseResiduals(ArrayRef<Value> needed) {
-  if (needed.empty())
-    return {};
-  // A value is two nodes, and cutting the edge between them stores it.
+SmallVector<Value> tad::chooseResiduals(Operation *handOver,
+                                        ArrayRef<Value> needed) {
+  DenseSet<Value> constants = findConstants(*handOver->getBlock());
+  // A value is two nodes. Cutting the edge between them stores it, and cutting
+  // the one from the second to the sink recomputes it.
   MinCut network;
   llvm::MapVector<Value, unsigned> nodes;
   auto getNode = [&](Value value) {
     auto [entry, isNew] = nodes.try_emplace(value);
     if (isNew) {
       entry->second = network.addNode();
-      network.addEdge(entry->second, network.addNode(), weigh(value));
+      network.addEdge(entry->second, network.addNode(),
+                      getCostOfStoring(value, handOver));
     }
     return entry->second;
   };
@@ -71,11 +85,15 @@ SmallVector<Value> tad::chooseResiduals(ArrayRef<Value> needed) {
     network.addEdge(MinCut::kSource, getNode(value));
   for (size_t next = 0; next < nodes.size(); ++next) {
     auto [value, node] = nodes.begin()[next];
-    if (!isRecomputable(value))
+    if (!isCheap(value.getDefiningOp())) {
       network.addEdge(node + 1, MinCut::kSink);
-    else
-      for (Value input : getUsedValues(value.getDefiningOp()))
-        network.addEdge(node + 1, getNode(input));
+      continue;
+    }
+    if (!constants.contains(value))
+      network.addEdge(node + 1, MinCut::kSink,
+                      estimateBytes(value) * kRecomputeCost);
+    for (Value input : getUsedValues(value.getDefiningOp()))
+      network.addEdge(node + 1, getNode(input));
   }
   BitVector isInBackward = network.solve();
 
@@ -88,5 +106,5 @@ SmallVector<Value> tad::chooseResiduals(ArrayRef<Value> needed) {
     else
       stored.insert(value);
   }
-  return sortByDefinition(*Value(needed.front()).getParentBlock(), stored);
+  return sortByDefinition(*handOver->getBlock(), stored);
 }

@@ -9,9 +9,9 @@
 namespace mlir::tad {
 
 /// The values to store, so that cheap ops can recompute all of `needed` from
-/// them. Each of `needed` is an argument of a function, or is defined in its
-/// entry block. They come in the order of their definitions.
-SmallVector<Value> chooseResiduals(ArrayRef<Value> needed);
+/// them, in the order of their definitions. Forward ends at `handOver`, and
+/// each of `needed` is defined before it in its block.
+SmallVector<Value> chooseResiduals(Operation *handOver, ArrayRef<Value> needed);
 
 } // namespace mlir::tad
 

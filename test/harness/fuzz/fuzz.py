@@ -89,6 +89,7 @@ def main():
     parser.add_argument("--no-shrink", action="store_true", help="report failures as they are")
     parser.add_argument("--quick", action="store_true", help="skip LLVM's optional passes")
     parser.add_argument("-O0", action="store_true", help="run the derivatives at -O0 too")
+    parser.add_argument("--split", action="store_true", help="reverse mode is a split pair")
     parser.add_argument("--large", action="store_true", help="sizes up to 600, and two threads")
     parser.add_argument(
         "--kind",
@@ -97,7 +98,11 @@ def main():
     )
     options = parser.parse_args()
     KINDS[:] = [kind for kind in KINDS if options.kind in (None, kind.write.__name__)]
-    judge = Judge([f"--threads={2 if options.large else 1}", *QUICK * options.quick], options.O0)
+    judge = Judge(
+        [f"--threads={2 if options.large else 1}", *QUICK * options.quick],
+        options.O0,
+        options.split,
+    )
     np.set_printoptions(threshold=24, linewidth=100)
 
     seeds, verdicts = range(options.first, options.first + options.count), []

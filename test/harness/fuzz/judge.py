@@ -32,10 +32,10 @@ class Verdict:
 class Case:
     """A program with its inputs, and what the oracle expects of it."""
 
-    def __init__(self, tree, symbol):
+    def __init__(self, tree, symbol, is_split):
         self.row = row = tree.row()
         batched = [value for value in row.arguments if value.name not in tree.unbatched]
-        self.derived = Program(row, symbol, order=1, batchings=[batched] if batched else [])
+        self.derived = Program(row, symbol, 1, [batched] if batched else [], is_split)
         self.plain = Program(row, symbol, order=0, batchings=[])
         self.inputs = check.draw_inputs(self.derived)
         self.verdict = Verdict()
@@ -117,8 +117,8 @@ class Case:
 
 
 class Judge:
-    def __init__(self, flags, derives_at_o0):
-        self.flags = flags
+    def __init__(self, flags, derives_at_o0, is_split):
+        self.flags, self.is_split = flags, is_split
         self.derivative_flags = ["-O0"] * derives_at_o0
 
     def run(self, stem, cases, with_derivatives, flags):
@@ -141,7 +141,7 @@ class Judge:
             case.check_answer(program, data, "-O0" if flags else "the tuned path")
 
     def verdicts(self, stem, trees):
-        cases = [Case(tree, f"@f{i}") for i, tree in enumerate(trees)]
+        cases = [Case(tree, f"@f{i}", self.is_split) for i, tree in enumerate(trees)]
         printed = subprocess.run(
             ["tensor-opt", "--mlir-print-op-generic", "--mlir-print-local-scope"],
             input="\n".join(case.text() for case in cases),

@@ -59,7 +59,10 @@ def draw_inputs(program):
 
 def execute(stem, programs, inputs, flags):
     """Runs the programs as one module. Gives the inputs and the outputs of each, by name."""
-    Path(f"{stem}.mlir").write_text(module(programs))
+    try:
+        Path(f"{stem}.mlir").write_text(module(programs))
+    except subprocess.CalledProcessError as error:
+        raise Failure(f"mode=split exited with {error.returncode}: {error.stderr[:3000]}") from None
     pairs = list(zip(programs, inputs, strict=True))
     np.savez(f"{stem}.npz", *(data[v.name] for program, data in pairs for v in program.given))
     files = [f"{stem}.mlir", f"--input=@{stem}.npz", f"--output=@{stem}.out.npz"]
@@ -127,8 +130,8 @@ def remove_files(stem):
         Path(stem + suffix).unlink(missing_ok=True)
 
 
-def check(stem, rows, flags):
-    programs = [Program(row, f"@row{i}") for i, row in enumerate(rows)]
+def check(stem, rows, flags, is_split):
+    programs = [Program(row, f"@row{i}", is_split=is_split) for i, row in enumerate(rows)]
     results = execute(stem, programs, map(draw_inputs, programs), flags)
     for program, data in zip(programs, results, strict=True):
         if wrong := list(disagreements(comparisons(program, data))):
@@ -136,15 +139,15 @@ def check(stem, rows, flags):
     remove_files(stem)
 
 
-def failures(stem, rows, flags):
+def failures(stem, rows, flags, is_split=False):
     """If the rows fail together, those that fail alone, or else the whole group."""
     try:
-        check(stem, rows, flags)
+        check(stem, rows, flags, is_split)
     except Failure as failure:
         culprits = []
         if len(rows) > 1:
             for row in rows:
-                culprits += failures(re.sub(r"\W+", "-", row.name), [row], flags)
+                culprits += failures(re.sub(r"\W+", "-", row.name), [row], flags, is_split)
         names = "; ".join(row.name for row in rows)
         return culprits or [f"FAILED {names} ({Path(stem).absolute()}.mlir): {failure}"]
     return []
@@ -155,6 +158,7 @@ def main():
     parser.add_argument("family", choices=FAMILIES)
     parser.add_argument("--rows", default="", help="only those whose names match this pattern")
     parser.add_argument("-O0", action="store_true", help="run on the reference back end")
+    parser.add_argument("--split", action="store_true", help="reverse mode is a split pair")
     options = parser.parse_args()
     np.set_printoptions(threshold=24, linewidth=100)
 
@@ -165,7 +169,7 @@ def main():
     failed = 0
     for start in range(0, len(rows), ROWS_IN_A_MODULE):
         group = rows[start : start + ROWS_IN_A_MODULE]
-        for failure in failures(f"{options.family}{start}", group, flags):
+        for failure in failures(f"{options.family}{start}", group, flags, options.split):
             print(failure, flush=True)
             failed += 1
     print(f"{options.family}: {len(rows)} rows, {failed} failed")

@@ -11,9 +11,12 @@ For a row f with float arguments x, a direction v and a cotangent w, it computes
     vmap_N     f under a batch level, for each set of arguments in `batchings`
 
 The first six are computed a point at a time, in a loop, so that each is compiled once.
+With `is_split`, g calls the two functions of `mode=split`.
 """
 
 from dataclasses import replace
+
+from harness.rules import pair
 
 POINTS = 6
 
@@ -79,13 +82,14 @@ def usual_batchings(row):
 class Program:
     """The functions of one row. `inputs` and `outputs` are the stacks that `entry` has."""
 
-    def __init__(self, row, symbol, order=2, batchings=None):
+    def __init__(self, row, symbol, order=2, batchings=None, is_split=False):
         self.row, self.symbol, self.entry = row, symbol, f"{symbol}_check"
         self.batchings = usual_batchings(row) if batchings is None else batchings
         is_dynamic = "?" in types(row.arguments)
         self.points = f"?{POINTS}" if is_dynamic else str(POINTS)
         self.x, self.y = floats(row.arguments), floats(row.results)
         self.order = order if self.x and self.y else 0
+        self.is_split = is_split and self.order > 0
         self.v, self.w = named("v", self.x), named("w", self.y)
 
         # Each result of the loop starts as an input of the same type.
@@ -179,13 +183,17 @@ class Program:
 
     def functions(self):
         row, f = self.row, self.symbol
-        yield f"// {row.name}\n{row.functions.replace('@self', f)}"
-        yield function(f"private {f}", row.arguments, row.results, [row.body.replace("@self", f)])
+        own = function(f"private {f}", row.arguments, row.results, [row.body])
+        text = f"{row.functions}\n{own}".replace("@self", f)
+        text = pair.split(text, f) if self.is_split else text
+        yield f"// {row.name}\n{text}"
 
         point = [call(f, row.arguments, named("value", row.results))]
         if self.order > 0:
             gradients = named("vjp", self.x)
             lines = reverse(f, row.arguments, row.results, self.w, gradients)
+            if self.is_split:
+                lines = pair.call_both(text, f, row.arguments, self.w, gradients)
             yield function(f"private {f}_vjp", row.arguments + self.w, gradients, lines)
             point += self.derivatives()
         yield function(f"private {f}_point", self.given, list(self.looped), point)
