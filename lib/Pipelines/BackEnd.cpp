@@ -1,4 +1,5 @@
 #include "tensorad/Pipelines/BackEnd.h"
+#include "tensorad/Dialect/Transforms/Buffers/Passes.h"
 #include "tensorad/Dialect/Transforms/Raising/Passes.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 #include "tensorad/Lowering/CPU/Passes.h"
@@ -33,6 +34,7 @@ void buildToLoopsPipeline(OpPassManager &manager,
   if (!options.reference)
     manager.addPass(createRaiseLoopsPass({.explain = options.explain}));
   buildAutodiffPipeline(manager, options.strongZeros);
+  manager.addPass(createLiftAliasesPass());
   manager.addPass(
       createLowerToLinalgPass({options.strongZeros, /*forKernels=*/true}));
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());

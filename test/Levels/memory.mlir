@@ -223,9 +223,9 @@ func.func @copied_between_buffers(%x: f64, %a: memref<f64>, %b: memref<f64>) -> 
 llvm.func @bits(%x: f64) -> i64 {
   %one = llvm.mlir.constant(1 : i64) : i64
   %cell = llvm.alloca %one x f64 : (i64) -> !llvm.ptr
-  // expected-error @below {{'llvm.store' op has no derivative rule}}
-  // expected-note @below {{not memory}}
+  // expected-note @below {{stored in the buffer here}}
   llvm.store %x, %cell : f64, !llvm.ptr
+  // expected-error @below {{'llvm.load' op uses a buffer in a way that cannot be followed}}
   %bits = llvm.load %cell : !llvm.ptr -> i64
   llvm.return %bits : i64
 }

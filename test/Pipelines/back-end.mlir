@@ -122,3 +122,18 @@ func.func @buffers(%value: f32, %buffer: memref<8xf32>) {
   linalg.fill ins(%value : f32) outs(%buffer : memref<8xf32>)
   return
 }
+
+// -----
+
+func.func private @same(%a: memref<f32>) -> memref<f32> {
+  return %a : memref<f32>
+}
+
+// --tad-lift-aliases
+// CHECK-LABEL: func.func @alias
+//  CHECK-NEXT:   memref.store %arg1, %arg0[]
+func.func @alias(%a: memref<f32>, %x: f32) {
+  %b = call @same(%a) : (memref<f32>) -> memref<f32>
+  memref.store %x, %b[] : memref<f32>
+  return
+}

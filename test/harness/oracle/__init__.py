@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import control, levels, linalg, lookups  # noqa: F401 (they add their handlers)
+from . import buffers, control, levels, linalg, lookups  # noqa: F401 (they add their handlers)
 from .integers import signed
 from .interpreter import BadDivision, NoVerdict, Run, Undefined, each, elements
 from .ir import parse

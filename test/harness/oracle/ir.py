@@ -107,6 +107,7 @@ def find_attribute(text, name):
 def finish(op, text):
     attributes, _, signature = text.rpartition(" : (")
     op.attributes += attributes
+    signature = re.sub(r", strided<.*?>", "", signature)
     op.operand_types, op.result_types = (
         [parse_type(type) for type in re.findall(r"[^(), ]+", side)]
         for side in signature.split(" -> ")

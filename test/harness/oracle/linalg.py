@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from .buffers import MemRef
 from .floats import EXTREMA, exp, rounded
 from .interpreter import Undefined, each, handles, tensor
 from .ir import affine_function
@@ -59,11 +60,13 @@ def walk(block):
 
 @handles("linalg")
 def structured(frame, op, *operands):
-    operands, (body,) = [np.array(x, object) for x in operands], op.regions
+    # A tensor is copied, and a memref is updated in place.
+    operands = [x if isinstance(x, MemRef) else np.array(x, object) for x in operands]
+    (body,) = op.regions
     maps = indexing_maps(op, operands)
     accesses, counts = [affine_function(*texts) for texts in maps], trip_counts(maps, operands)
     frame.run.spend(math.prod(counts))
-    first_output = len(operands) - len(op.results)
+    first_output = len(operands) - len(body.ops[-1].operands)
     # All the terms that tie share the derivative, so these are combined at once, at the end.
     (extremum, term), terms = extremum_of_terms(body), defaultdict(list)
     for frame.position in np.ndindex(*counts):
@@ -80,7 +83,7 @@ def structured(frame, op, *operands):
             x[position] = result
     for position, found in terms.items():
         operands[-1][position] = extremum(operands[-1][position], *found)
-    return operands[first_output:]
+    return operands[first_output:] if op.results else []
 
 
 @handles("linalg.index")

@@ -1,4 +1,4 @@
-"""Constants, and the ops that move elements: those of `tensor` and `memref`, and some of `tad`."""
+"""Constants, and the ops that move elements: those of `tensor`, and some of `tad`."""
 
 import math
 import re
@@ -37,7 +37,7 @@ def select(frame, op, *operands):
     return each(lambda condition, a, b: a if condition else b, *operands)
 
 
-@handles("tensor.empty", "tad.tape", "memref.alloca")
+@handles("tensor.empty", "tad.tape")
 def empty(frame, op, *sizes):
     return np.full(result_shape(op, sizes), math.nan, object)
 
@@ -68,7 +68,7 @@ def cast(frame, op, x):
     return x
 
 
-@handles("tensor.extract", "memref.load")
+@handles("tensor.extract")
 def extract(frame, op, x, *position):
     return x[position] if contains(x, position) else frame.run.out_of_range(op.type)
 
@@ -80,14 +80,6 @@ def insert(frame, op, scalar, x, *position):
     x = x.copy()
     x[position] = scalar
     return x
-
-
-@handles("memref.store")
-def store(frame, op, scalar, buffer, *position):
-    if not contains(buffer, position):
-        raise Undefined("a store is out of range")
-    buffer[position] = scalar
-    return []
 
 
 def slice_ranges(frame, op, operands):

@@ -26,6 +26,10 @@ void Lifter::setContents(const View &view, Value contents) {
   if (buffer->overlapsItself)
     obstruct(view, current,
              "writes to a buffer whose layout gives two elements one address");
+  for (const auto &[exit, shared] : sharedUntil)
+    if (shared.contains(buffer))
+      obstruct(view, current,
+               "writes to a buffer that the examples of a batch share");
   facts.writtenAt[current->getLoc()].insert_range(buffer->origins);
   scope->set(buffer, contents);
 }

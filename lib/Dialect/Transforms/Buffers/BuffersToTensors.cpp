@@ -1,6 +1,8 @@
 #include "tensorad/Dialect/Transforms/BuffersToTensors.h"
+#include "Dialect/Analysis/Walk.h"
 #include "Lifter.h"
 #include "tensorad/Dialect/Builders.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
@@ -11,6 +13,7 @@
 
 namespace mlir::tad {
 #define GEN_PASS_DEF_BUFFERSTOTENSORSPASS
+#define GEN_PASS_DEF_LIFTALIASESPASS
 #include "tensorad/Dialect/Transforms/Buffers/Passes.h.inc"
 } // namespace mlir::tad
 
@@ -233,7 +236,57 @@ static LogicalResult liftModule(ModuleOp module) {
   return failure(stale.wasInterrupted());
 }
 
+/// Whether `op` is a call that may return a buffer which something else refers
+/// to.
+static bool mayReturnAlias(Operation *op) {
+  auto call = dyn_cast<func::CallOp>(op);
+  if (!call)
+    return false;
+  auto isBuffer = llvm::IsaPred<BaseMemRefType>;
+  auto numReturned = llvm::count_if(call.getResultTypes(), isBuffer);
+  if (numReturned == 0)
+    return false;
+  func::FuncOp callee = lookUpFunction(call, call.getCalleeAttr());
+  return callee && !callee.isExternal() &&
+         (numReturned > 1 || llvm::any_of(call.getOperandTypes(), isBuffer) ||
+          anyReachableOp(callee, llvm::IsaPred<memref::GetGlobalOp>));
+}
+
+static bool reachesGenericAtomic(Operation *op) {
+  return anyReachableOp(op, llvm::IsaPred<memref::GenericAtomicRMWOp>);
+}
+
+/// Reproducer: Bufferization/returned-alias.mlir
+static void liftWhatDeallocationMishandles(ModuleOp module) {
+  bool hasAtomics =
+      anyNested(module, llvm::IsaPred<memref::GenericAtomicRMWOp>);
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
+    if (anyNested(function, mayReturnAlias) ||
+        (hasAtomics && reachesGenericAtomic(function)))
+      liftLocalBuffers(function);
+  // A callee that has been inlined everywhere would still be refused.
+  for (bool erased = hasAtomics; std::exchange(erased, false);) {
+    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+      if (function.isPrivate() && hasBufferInSignature(function) &&
+          reachesGenericAtomic(function) &&
+          function.symbolKnownUseEmpty(module)) {
+        function.erase();
+        erased = true;
+      }
+    }
+  }
+}
+
 namespace {
+struct LiftAliases : tad::impl::LiftAliasesPassBase<LiftAliases> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerBufferLiftingDialects(registry);
+  }
+  void runOnOperation() override {
+    liftWhatDeallocationMishandles(getOperation());
+  }
+};
+
 struct BuffersToTensors
     : tad::impl::BuffersToTensorsPassBase<BuffersToTensors> {
   using Base::Base;

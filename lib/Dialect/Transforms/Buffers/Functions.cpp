@@ -156,6 +156,7 @@ bool Lifter::liftCall(func::CallOp op) {
 /// An inlined callee sees which of its arguments overlap, and updates them in
 /// place.
 void Lifter::inlineCall(func::CallOp op, func::FuncOp body) {
+  hasInlined = true;
   LiftedValues values = getLifted(op.getOperands());
   {
     Frame callee;

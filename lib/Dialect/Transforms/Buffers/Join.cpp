@@ -5,8 +5,8 @@
 
 namespace mlir::tad::buffers {
 
-/// An access through a view is copied for each case.
-constexpr size_t kMostCases = 64;
+/// All combinations of a predecessor's selectors are enumerated.
+constexpr size_t kMostOutcomes = 4096;
 
 Buffer *Join::getSlot(size_t position, const Buffer &like) {
   for (auto [owner, slot] : slots)
@@ -31,7 +31,7 @@ SmallVector<Join::Outcome, 1> Join::getOutcomes(const LiftedValues &values,
         selectors.insert({value.view->selector, value.view->buffers.size()})
             .second)
       count *= value.view->buffers.size();
-    if (count > kMostCases)
+    if (count > kMostOutcomes)
       return {};
   }
   SmallVector<Outcome, 1> outcomes(count);
@@ -77,6 +77,32 @@ static bool keepCommonFields(Builder &b, View &common, View view,
   return changed;
 }
 
+bool Join::addCase(const Case &buffers) {
+  // An access through a view is copied for each value of its selector.
+  constexpr size_t kFewCases = 4;
+  bool changed = false;
+  size_t most = kFewCases;
+  candidates.resize(buffers.size());
+  for (auto [known, buffer] : llvm::zip_equal(candidates, buffers)) {
+    changed |= known.insert(buffer);
+    most = std::max(most, known.size());
+  }
+  if (hasOwnSelectors || llvm::is_contained(cases, buffers))
+    return changed;
+  cases.push_back(buffers);
+  hasOwnSelectors = cases.size() > most;
+  if (hasOwnSelectors)
+    cases.clear();
+  return true;
+}
+
+size_t Join::getNumSelectors() const {
+  if (!hasOwnSelectors)
+    return cases.size() > 1;
+  return llvm::count_if(candidates,
+                        [](const auto &known) { return known.size() > 1; });
+}
+
 FailureOr<bool> Join::add(Builder &b, const LiftedValues &values, Scope *from) {
   bool isFirst = !common, changed = isFirst;
   if (isFirst) {
@@ -97,16 +123,13 @@ FailureOr<bool> Join::add(Builder &b, const LiftedValues &values, Scope *from) {
   }
   SmallVector<Outcome, 1> outcomes = getOutcomes(values, from);
   for (Outcome &outcome : outcomes) {
-    if (!llvm::is_contained(cases, outcome.buffers)) {
-      cases.push_back(outcome.buffers);
-      changed = true;
-    }
+    changed |= addCase(outcome.buffers);
     for (auto [slot, source] : outcome.moves) {
       changed |= slot != source && slot->origins.set_union(source->origins);
       slot->overlapsItself |= source->overlapsItself;
     }
   }
-  if (outcomes.empty() || cases.size() > kMostCases)
+  if (outcomes.empty())
     for (const Lifted &value : values)
       if (value.view)
         culprits.push_back(*value.view);
@@ -126,37 +149,50 @@ SmallVector<Type> Join::getTypes(Builder &b) {
       if (!*field)
         packed.push_back(b.getIndexType());
   }
-  if (cases.size() > 1)
-    packed.push_back(b.getIndexType());
+  packed.append(getNumSelectors(), b.getIndexType());
   for (auto [position, slot] : slots)
     packed.push_back(slot->getContentsType());
   return packed;
 }
 
-static Value createAll(ImplicitLocOpBuilder &b,
-                       ArrayRef<std::pair<Value, unsigned>> assumed) {
-  Value all;
-  for (auto [selector, number] : assumed) {
-    Value holds = createIsCase(b, selector, number);
-    all = all ? arith::AndIOp::create(b, all, holds) : holds;
+/// A decision tree over the selectors, without the tests that decide nothing.
+/// An outcome whose leaf is null may give anything. Null if all are.
+template <typename Leaf>
+Value Join::createLookup(ImplicitLocOpBuilder &b, ArrayRef<Outcome> outcomes,
+                         function_ref<Leaf(const Outcome &)> getLeaf,
+                         function_ref<Value(Leaf)> createLeaf) {
+  if (outcomes.size() == 1) {
+    Leaf leaf = getLeaf(outcomes.front());
+    return leaf ? createLeaf(leaf) : Value();
   }
-  return all;
+  // The last selector that varies here divides the outcomes into equal runs.
+  size_t last = outcomes.front().assumed.size() - 1;
+  while (outcomes.front().assumed[last] == outcomes.back().assumed[last])
+    --last;
+  auto [selector, highest] = outcomes.back().assumed[last];
+  size_t length = outcomes.size() / (highest + 1);
+  Value chosen;
+  for (unsigned number = 0; number <= highest; ++number) {
+    ArrayRef<Outcome> run = outcomes.slice(number * length, length);
+    if (number > 0 && std::ranges::equal(run, outcomes.take_front(length), {},
+                                         getLeaf, getLeaf))
+      continue;
+    Value value = createLookup(b, run, getLeaf, createLeaf);
+    if (!value || !chosen || value == chosen) {
+      chosen = chosen ? chosen : value;
+      continue;
+    }
+    chosen = createChoice(b, createIsCase(b, selector, number), value, chosen);
+  }
+  return chosen;
 }
 
 Value Join::packSlot(ImplicitLocOpBuilder &b, size_t position, Buffer *slot,
                      ArrayRef<Outcome> outcomes, Scope &current) {
-  Value packed;
-  for (const Outcome &outcome : outcomes) {
-    Buffer *source = outcome.moves.lookup(slot);
-    if (!source)
-      continue;
-    Value contents = current.get(source);
-    packed =
-        !packed || packed == contents
-            ? contents
-            : createChoice(b, createAll(b, outcome.assumed), contents, packed);
-  }
-  if (packed)
+  if (Value packed = createLookup<Buffer *>(
+          b, outcomes,
+          [&](const Outcome &outcome) { return outcome.moves.lookup(slot); },
+          [&](Buffer *source) { return current.get(source); }))
     return packed;
   // Nothing will read it. The buffer that is passed in its stead is likely to
   // have the sizes that the slot has on other trips.
@@ -184,16 +220,23 @@ SmallVector<Value> Join::pack(ImplicitLocOpBuilder &b,
         packed.push_back(materialize(b, *field));
   }
   SmallVector<Outcome, 1> outcomes = getOutcomes(values, from);
-  if (cases.size() > 1) {
-    auto getNumber = [&](const Outcome &outcome) -> OpFoldResult {
-      return b.getIndexAttr(llvm::find(cases, outcome.buffers) - cases.begin());
-    };
-    OpFoldResult number = getNumber(outcomes.front());
-    for (const Outcome &outcome : llvm::drop_begin(outcomes))
-      number =
-          select(b, createAll(b, outcome.assumed), getNumber(outcome), number);
-    packed.push_back(materialize(b, number));
-  }
+  auto packSelector = [&](function_ref<int64_t(const Outcome &)> getNumber) {
+    packed.push_back(createLookup<Attribute>(
+        b, outcomes,
+        [&](const Outcome &outcome) {
+          return b.getIndexAttr(getNumber(outcome));
+        },
+        [&](Attribute number) { return materialize(b, number); }));
+  };
+  if (cases.size() > 1)
+    packSelector([&](const Outcome &outcome) {
+      return llvm::find(cases, outcome.buffers) - cases.begin();
+    });
+  for (auto [position, known] : llvm::enumerate(candidates))
+    if (hasOwnSelectors && known.size() > 1)
+      packSelector([&](const Outcome &outcome) {
+        return llvm::find(known, outcome.buffers[position]) - known.begin();
+      });
   for (auto [position, slot] : slots)
     packed.push_back(packSlot(b, position, slot, outcomes, current));
   return packed;
@@ -216,12 +259,18 @@ LiftedValues Join::unpack(ValueRange packed, Scope &current) {
     if (!value.view)
       continue;
     View &view = *value.view;
-    view.buffers.clear();
-    for (const Case &buffers : cases)
-      view.buffers.push_back(buffers[position]);
-    view.selector = llvm::all_equal(view.buffers) ? Value() : selector;
-    if (!view.selector)
-      view.buffers.truncate(1);
+    view.buffers.assign(candidates[position].begin(),
+                        candidates[position].end());
+    if (view.buffers.size() == 1) {
+      view.selector = nullptr;
+    } else if (hasOwnSelectors) {
+      view.selector = *next++;
+    } else {
+      view.selector = selector;
+      view.buffers.clear();
+      for (const Case &buffers : cases)
+        view.buffers.push_back(buffers[position]);
+    }
   }
   for (auto [position, slot] : slots)
     current.define(slot, *next++);

@@ -28,6 +28,8 @@ using LiftedValues = SmallVector<Lifted, 0>;
 /// ->
 ///   scf.for iter_args(%case = %c0) { ...; scf.yield (%case == 0 ? 1 : 0) }
 ///
+/// Where the cases would be many, each view has a number of its own instead.
+///
 /// A buffer that a predecessor allocates moves into a *slot*, a buffer of the
 /// join's own, whose contents are passed as well.
 class Join {
@@ -51,7 +53,8 @@ public:
 private:
   /// The buffer of each position, or null where that is no view.
   using Case = SmallVector<Buffer *>;
-  /// A value of each selector of a predecessor's views, and what follows.
+  /// A value of each selector of a predecessor's views, and what follows. In a
+  /// list of them, the first selector varies fastest.
   struct Outcome {
     SmallVector<std::pair<Value, unsigned>> assumed;
     Case buffers;
@@ -61,6 +64,12 @@ private:
 
   Buffer *getSlot(size_t position, const Buffer &like);
   SmallVector<Outcome, 1> getOutcomes(const LiftedValues &values, Scope *from);
+  bool addCase(const Case &buffers);
+  size_t getNumSelectors() const;
+  template <typename Leaf>
+  static Value createLookup(ImplicitLocOpBuilder &b, ArrayRef<Outcome> outcomes,
+                            function_ref<Leaf(const Outcome &)> getLeaf,
+                            function_ref<Value(Leaf)> createLeaf);
   Value packSlot(ImplicitLocOpBuilder &b, size_t position, Buffer *slot,
                  ArrayRef<Outcome> outcomes, Scope &current);
 
@@ -68,7 +77,11 @@ private:
   /// What all predecessors agree on. A number that is passed is null.
   std::optional<LiftedValues> common;
   SmallVector<Type> types;
+  /// The buffers that each position may have.
+  SmallVector<llvm::SmallSetVector<Buffer *, 2>, 0> candidates;
+  /// Empty once each view has its own selector.
   SmallVector<Case> cases;
+  bool hasOwnSelectors = false;
   SmallVector<std::pair<size_t, Buffer *>> slots;
   SmallVector<View, 0> culprits;
 };

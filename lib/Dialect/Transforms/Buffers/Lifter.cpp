@@ -78,6 +78,9 @@ LiftedValues Lifter::liftBlock(Block &block) {
 void Lifter::lift(Operation *op) {
   llvm::SaveAndRestore inOp(current, op);
   b.setLoc(op->getLoc());
+  sharedUntil.erase(op);
+  if (auto batch = dyn_cast<BatchOp>(op))
+    enterBatch(batch);
   // These pass a view on without knowing its buffer.
   if (liftView(op) || liftQuery(op))
     return;
@@ -87,6 +90,22 @@ void Lifter::lift(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op); call && liftCall(call))
     return;
   keep(op);
+}
+
+/// The examples of a batch see each other's stores to a buffer from before the
+/// level, and would not see each other's values. A global is scratch memory.
+void Lifter::enterBatch(BatchOp op) {
+  Operation *lastExit = nullptr;
+  op->getBlock()->walk([&](UnbatchOp exit) {
+    if (exit.getLevel() == op.getLevel())
+      lastExit = exit;
+  });
+  if (!lastExit || sharedUntil.contains(lastExit))
+    return;
+  DenseSet<Buffer *> &shared = sharedUntil[lastExit];
+  shared.insert_range(llvm::make_pointer_range(buffers));
+  for (const View &view : llvm::make_second_range(*globals))
+    shared.erase(view.getBuffer());
 }
 
 /// Copies `op`, so the buffers that it may use must stay memory.
@@ -119,6 +138,11 @@ void Lifter::keep(Operation *op) {
   }
   for (Value result : op->getResults())
     frame->views.erase(result);
+  // An op may be lifted many times, and `clone` skips a mapped block argument.
+  op->walk([&](Block *block) {
+    for (Value argument : block->getArguments())
+      frame->values.erase(argument);
+  });
   b.clone(*op, frame->values);
 }
 

@@ -5,6 +5,7 @@
 
 #include "Join.h"
 #include "Program.h"
+#include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -40,8 +41,8 @@ public:
   TensorFunction run(func::FuncOp original);
   /// Leaves the functions that `run` added in the module.
   void commit() { added.clear(); }
-  /// Whether any buffer was lifted.
-  bool hasLifted() const { return !buffers.empty(); }
+  /// Whether any buffer was lifted, or any call inlined.
+  bool hasLifted() const { return !buffers.empty() || hasInlined; }
 
 private:
   /// What the values of one call of a function have become.
@@ -85,6 +86,7 @@ private:
   LiftedValues liftBlock(Block &block);
   void lift(Operation *op);
   void keep(Operation *op);
+  void enterBatch(BatchOp op);
   /// An op like `op`, with empty regions.
   Operation *recreate(Operation *op, ValueRange operands, TypeRange types);
   void liftPayload(Operation *op, Operation *copy);
@@ -186,6 +188,7 @@ private:
   std::deque<Buffer> buffers;
   SmallVector<func::FuncOp> added;
   DenseMap<Attribute, func::FuncOp> specializations;
+  bool hasInlined = false;
 
   /// The op of the original that is being lifted.
   Operation *current = nullptr;
@@ -194,6 +197,9 @@ private:
   Globals *globals = nullptr;
   /// The values of the selectors that the enclosing branches have tested.
   DenseMap<Value, unsigned> assumed;
+  /// For each batch level that is open, by its last exit: the buffers that its
+  /// examples share.
+  DenseMap<Operation *, DenseSet<Buffer *>> sharedUntil;
   /// The loop indices of the `linalg` ops that are being lifted as loops.
   DenseMap<Operation *, SmallVector<Value>> points;
 };

@@ -98,6 +98,8 @@ OpFoldResult select(ImplicitLocOpBuilder &b, Value condition, OpFoldResult x,
 }
 
 Value createChoice(ImplicitLocOpBuilder &b, Value condition, Value x, Value y) {
+  if (!isa<TensorType>(x.getType()))
+    return arith::SelectOp::create(b, condition, x, y);
   auto yield = [](Value value) {
     return [=](OpBuilder &inner, Location loc) {
       scf::YieldOp::create(inner, loc, value);

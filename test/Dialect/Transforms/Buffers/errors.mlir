@@ -121,3 +121,14 @@ func.func @by_address() -> ((memref<f64>) -> f64) {
   %f = func.constant @load : (memref<f64>) -> f64
   return %f : (memref<f64>) -> f64
 }
+
+// -----
+
+func.func @shared_by_examples(%xs: tensor<3xf64>, %last: memref<f64>) -> tensor<3xf64> {
+  %x = tad.batch %xs axis 0 level 1 : tensor<3xf64> -> f64
+  %before = memref.load %last[] : memref<f64>
+  // expected-error @below {{writes to a buffer that the examples of a batch share}}
+  memref.store %x, %last[] : memref<f64>
+  %shifted = tad.unbatch %before axis 0 level 1 : f64 -> tensor<3xf64>
+  return %shifted : tensor<3xf64>
+}

@@ -45,3 +45,25 @@ func.func @returned() -> memref<2xf64> {
   %local = memref.alloc() : memref<2xf64>
   return %local : memref<2xf64>
 }
+
+// An op that is not lifted is copied into each branch with its own region.
+// CHECK-LABEL: func.func @copied_for_each_case(
+// CHECK: scf.if
+// CHECK: ^bb0(%[[FIRST:.*]]: f64):
+// CHECK-NEXT: memref.atomic_yield %[[FIRST]]
+// CHECK: } else {
+// CHECK: ^bb0(%[[SECOND:.*]]: f64):
+// CHECK-NEXT: memref.atomic_yield %[[SECOND]]
+func.func @copied_for_each_case(%c: i1, %given: memref<f64>) {
+  %a = memref.alloca() : memref<2xf64>
+  %b = memref.alloca() : memref<2xf64>
+  %m = arith.select %c, %a, %b : memref<2xf64>
+  affine.for %i = 0 to 2 {
+    %old = memref.generic_atomic_rmw %given[] : memref<f64> {
+    ^bb0(%value: f64):
+      memref.atomic_yield %value : f64
+    }
+    affine.store %old, %m[%i] : memref<2xf64>
+  }
+  return
+}

@@ -1,4 +1,4 @@
-// The pass that lifts buffers to values.
+// The passes that lift buffers to values.
 
 #ifndef TENSORAD_DIALECT_TRANSFORMS_BUFFERS_PASSES_H
 #define TENSORAD_DIALECT_TRANSFORMS_BUFFERS_PASSES_H

@@ -20,4 +20,14 @@ def BuffersToTensorsPass : Pass<"tad-buffers-to-tensors", "ModuleOp"> {
   ];
 }
 
+def LiftAliasesPass : Pass<"tad-lift-aliases", "ModuleOp"> {
+  let summary = "Lift the local buffers that upstream's deallocation mishandles";
+  let description = [{
+    Upstream makes a function return a copy of each buffer that it does not own,
+    so a store through the result would miss the original. It also refuses
+    `memref.generic_atomic_rmw`. A function with such a call or op has its local
+    buffers lifted, which inlines the call.
+  }];
+}
+
 #endif // TENSORAD_DIALECT_TRANSFORMS_BUFFERS_PASSES_TD
