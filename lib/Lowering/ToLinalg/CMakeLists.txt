@@ -8,6 +8,7 @@ target_sources(TensorADToLinalg PRIVATE
   Indexing.cpp
   InvertWrites.cpp
   ReturnedTapes.cpp
+  Scalars.cpp
   ShortScatters.cpp
   ToLinalg.cpp)
 

@@ -7,6 +7,7 @@
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace mlir::tad {
@@ -23,6 +24,14 @@ void expandShortScatter(RewriterBase &rewriter, ScatterAddOp op);
 
 /// If `op` is a sum that starts from a slice, makes it start from zero.
 void detachSumFromSlice(RewriterBase &rewriter, linalg::LinalgOp op);
+
+/// Each makes `op` a `linalg.fill`, where it has to be.
+void lowerInsertInLoop(RewriterBase &rewriter, tensor::InsertOp op);
+void lowerDynamicSplat(RewriterBase &rewriter, tensor::SplatOp op);
+
+/// If `op` reads a tensor of rank 0 that an op computes from constants,
+/// computes it on scalars.
+void scalarizeConstantRead(RewriterBase &rewriter, tensor::ExtractOp op);
 
 /// The float addition or subtraction that gives the one result of `op`, if
 /// nothing else uses the running value.

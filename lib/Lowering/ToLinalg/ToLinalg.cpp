@@ -275,10 +275,13 @@ static void convertDynamicForToWhile(RewriterBase &rewriter, scf::ForOp op) {
 
 /// Finishes for another compiler, which may be one for a device.
 static void finishForHost(ModuleOp module) {
+  rewriteEach(module, lowerDynamicSplat);
+  rewriteEach(module, scalarizeConstantRead);
   rewriteEach(module, expandShortScatter);
   rewriteEach(module, invertWrites);
   rewriteEach(module, detachSumFromSlice);
   finishForUpstream(module);
+  rewriteEach(module, lowerInsertInLoop);
   rewriteEach(module, convertDynamicForToWhile);
 }
 

@@ -31,6 +31,32 @@ func.func @dynamic_loop(%x: tensor<?xf64>, %n: index) -> tensor<?xf64> {
   return %y : tensor<?xf64>
 }
 
+// CHECK-LABEL: func @padding_value(
+// CHECK: %[[THREE:.*]] = arith.constant 3 : i64
+// CHECK: %[[VALUE:.*]] = arith.sitofp %[[THREE]]
+// CHECK: linalg.fill ins(%[[VALUE]] : f64) outs(%{{.*}} : tensor<?xf64>)
+func.func @padding_value(%n: index) -> tensor<?xf64> {
+  %three = arith.constant dense<3> : tensor<i64>
+  %empty = tensor.empty() : tensor<f64>
+  %boxed = linalg.map { arith.sitofp } ins(%three : tensor<i64>) outs(%empty : tensor<f64>)
+  %value = tensor.extract %boxed[] : tensor<f64>
+  %y = tensor.splat %value[%n] : tensor<?xf64>
+  return %y : tensor<?xf64>
+}
+
+// CHECK-LABEL: func @store_in_loop(
+// CHECK: scf.for %[[I:[^ ]*]] = {{.*}} iter_args(%[[T:.*]] = %arg0)
+// CHECK-NEXT: %[[OLD:.*]] = tensor.extract_slice %[[T]][%[[I]]] [1] [1]
+// CHECK-NEXT: %[[NEW:.*]] = linalg.fill ins(%arg1 : f64) outs(%[[OLD]] :
+// CHECK-NEXT: tensor.insert_slice %[[NEW]] into %[[T]][%[[I]]] [1] [1]
+func.func @store_in_loop(%t: tensor<8xf64>, %x: f64, %n: index, %step: index) -> tensor<8xf64> {
+  %y = scf.for %i = %step to %n step %step iter_args(%old = %t) -> tensor<8xf64> {
+    %new = tensor.insert %x into %old[%i] : tensor<8xf64>
+    scf.yield %new : tensor<8xf64>
+  }
+  return %y : tensor<8xf64>
+}
+
 // CHECK-LABEL: func @one_in_each_row(
 // CHECK-NOT: scf.
 // CHECK: arith.cmpi eq
