@@ -89,12 +89,11 @@ static bool mayOvertake(const Access &first, const Access &second,
     if (loop != other)
       break;
     shared.push_back(loop);
-    auto differ = [&](const auto &pair) {
-      const auto &[lhs, rhs] = pair;
-      return lhs && rhs && areDistinct(*lhs, *rhs, shared, prover, root);
-    };
-    if (llvm::none_of(llvm::zip_equal(first.subscripts, second.subscripts),
-                      differ))
+    bool differ = false;
+    for (auto [lhs, rhs] : llvm::zip_equal(first.subscripts, second.subscripts))
+      differ = differ ||
+               (lhs && rhs && areDistinct(*lhs, *rhs, shared, prover, root));
+    if (!differ)
       return true;
   }
   return false;
