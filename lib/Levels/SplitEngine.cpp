@@ -1,14 +1,19 @@
 #include "tensorad/Levels/SplitEngine.h"
 #include "Costs.h"
 #include "Dialect/Analysis/BitWidth.h"
+#include "Dialect/Analysis/Sizes/SizeTracer.h"
 #include "MinCut.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/RuleInterfaces.h"
+#include "tensorad/Dialect/Shapes.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Interfaces/SubsetOpInterface.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -73,35 +78,103 @@ Value tad::getPartlyReadTensor(Operation *op) {
   return {};
 }
 
-/// Whether `op` reads a part of a tensor that changes in an enclosing loop.
-/// Recomputing the read looks free within this block, but the enclosing loop
-/// would then have to store the whole tensor on each trip.
-bool SplitEngine::readsLoopState(Operation *op) const {
-  Value tensor = getPartlyReadTensor(op);
-  if (!outermostLoop || !tensor || tensor.getParentBlock() == op->getBlock())
+bool SplitEngine::isLarge(Value value) {
+  constexpr int64_t kFewElements = 64;
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type &&
+         (!type.hasStaticShape() || type.getNumElements() > kFewElements);
+}
+
+/// Whether an enclosing loop would have to store a tensor to get `tensor` back:
+/// it is computed from one that a loop carries, or that a costly op gives.
+bool SplitEngine::isLoopState(Value tensor) const {
+  SetVector<Value> sources;
+  sources.insert(tensor);
+  for (size_t next = 0; outermostLoop && next < sources.size(); ++next) {
+    Value value = sources[next];
+    if (!isa<TensorType>(value.getType()) ||
+        !outermostLoop->isAncestor(value.getParentBlock()->getParentOp()))
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (!op || isCostly(op) || !isRepeatable(op))
+      return true;
+    sources.insert_range(getUsedValues(op));
+  }
+  return false;
+}
+
+/// Whether `op` reads a fixed fraction of `tensor`, whatever its dynamic sizes.
+static bool readsFixedFraction(Operation *op, Value tensor) {
+  if (!hasDynamicShape(tensor.getType()))
+    return true;
+  auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+  if (!slice)
     return false;
-  while (Value whole = getPartlyReadTensor(tensor.getDefiningOp()))
-    tensor = whole;
-  return outermostLoop->isAncestor(tensor.getParentBlock()->getParentOp());
+  SizeTracer tracer;
+  auto trace = [&](const SymbolicExpr &size) { return tracer.trace(size); };
+  auto expand = [&](OpFoldResult size) {
+    auto value = dyn_cast<Value>(size);
+    std::optional<SymbolicExpr> sum;
+    if (value && value.getDefiningOp())
+      sum = SymbolicExpr::evaluate(value.getDefiningOp(), [&](Value term) {
+        return trace(SymbolicExpr::get(term));
+      });
+    return sum.value_or(trace(SymbolicExpr::get(size)));
+  };
+  for (auto [dim, size] : llvm::enumerate(slice.getMixedSizes()))
+    if (slice.getSourceType().isDynamicDim(dim) &&
+        !(trace(SymbolicExpr::getSize(tensor, int64_t(dim))) - expand(size))
+             .isConstant())
+      return false;
+  return true;
+}
+
+/// Whether `op` may read only a small part of a tensor that changes in a loop,
+/// so that to recompute it the loop would store far more than it gives. The cut
+/// cannot see that if the tensor is from outside the block, or if its weight is
+/// a guess. A tensor that is `needed` anyway costs nothing more.
+bool SplitEngine::readsLoopState(Operation *op,
+                                 const SetVector<Value> &needed) const {
+  auto isOutside = [&](Value tensor) {
+    return tensor.getParentBlock() != op->getBlock();
+  };
+  if (Value tensor = getPartlyReadTensor(op))
+    return isLoopState(tensor) &&
+           (isOutside(tensor) ||
+            (!needed.contains(tensor) && !readsFixedFraction(op, tensor)));
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op->getRegions(), captured);
+  return llvm::any_of(captured, [&](Value value) {
+    return isLarge(value) && isOutside(value) && isLoopState(value);
+  });
+}
+
+/// Whether `block` is one of several, of which its op runs one.
+static bool isAlternative(Block &block) {
+  Operation *op = block.getParentOp();
+  return isa<RegionBranchOpInterface>(op) && !isa<LoopLikeOpInterface>(op) &&
+         op->getNumRegions() > 1;
 }
 
 // What to store is a minimum cut between the values that the linear ops use and
 // those that cannot be recomputed, in which each value weighs its size.
 Residuals SplitEngine::planResiduals(Block &block, ValueRange yielded,
                                      Value counter, Economy economy) {
+  bool storesLoopState = isAlternative(block);
   auto isLocal = [&](Value value) {
-    return value.getParentBlock() == &block && !linearity.contains(value) &&
-           value != counter;
+    return !linearity.contains(value) && value != counter &&
+           (value.getParentBlock() == &block ||
+            (storesLoopState && isLarge(value) && isLoopState(value)));
   };
   auto getLocalInputs = [&](Operation *op) {
     return llvm::filter_to_vector(getUsedValues(op), isLocal);
   };
-  auto isRecomputable = [&](Operation *op) {
-    return op && isRepeatable(op) &&
-           (economy == Economy::Memory ||
-            (!isCostly(op) && !readsLoopState(op)));
-  };
   SetVector<Value> needed;
+  auto isRecomputable = [&](Operation *op) {
+    return op && op->getBlock() == &block && isRepeatable(op) &&
+           (economy == Economy::Memory ||
+            (!isCostly(op) && !readsLoopState(op, needed)));
+  };
   for (Operation &op : block.without_terminator())
     if (linearity.isLinear(&op))
       needed.insert_range(getLocalInputs(&op));
@@ -168,6 +241,16 @@ void SplitEngine::replaceSplitOp(Operation *op, ValueRange primals,
   for (Value value : tangents)
     linearity.insert(value);
   replaceOp(op, replacements);
+}
+
+SmallVector<ThreadedValue> SplitEngine::takeThreaded(Block &block) {
+  auto isInBlock = [&](const ThreadedValue &value) {
+    return Value(value.current).getParentBlock() == &block;
+  };
+  SmallVector<ThreadedValue> taken =
+      llvm::filter_to_vector(threaded, isInBlock);
+  llvm::erase_if(threaded, isInBlock);
+  return taken;
 }
 
 // A rewriter has no notification for block arguments.

@@ -11,8 +11,8 @@ using namespace mlir;
 using namespace mlir::tad;
 
 namespace {
-/// For a custom call, whose work is unknown, and for a checkpoint, which
-/// reverse mode recomputes already.
+/// For a custom call, whose work is unknown; a checkpoint, which reverse mode
+/// recomputes already; and a record, which would need its whole tape stored.
 struct AlwaysCostly : CostRule::FallbackModel<AlwaysCostly> {
   bool isCostly(Operation *) const { return true; }
   Value getPartlyReadTensor(Operation *) const { return {}; }
@@ -22,6 +22,15 @@ struct AlwaysCostly : CostRule::FallbackModel<AlwaysCostly> {
 struct PartialRead : CostRule::FallbackModel<PartialRead> {
   bool isCostly(Operation *) const { return false; }
   Value getPartlyReadTensor(Operation *op) const { return op->getOperand(0); }
+};
+
+/// The size of a tape is the largest in a batch, so it may come out differently
+/// where other examples are running.
+struct SizeCost : CostRule::FallbackModel<SizeCost> {
+  bool isCostly(Operation *op) const {
+    return bool(op->getOperand(0).getDefiningOp<TapeOp>());
+  }
+  Value getPartlyReadTensor(Operation *) const { return {}; }
 };
 
 /// A reduction or a contraction reads many elements for each that it writes.
@@ -61,6 +70,8 @@ struct StructuredContents : ContentsRule::FallbackModel<StructuredContents> {
 void tad::addPropertyRules(RuleSet &rules) {
   rules.attach<CustomCallOp, AlwaysCostly>();
   rules.attach<CheckpointOp, AlwaysCostly>();
+  rules.attach<RecordOp, AlwaysCostly>();
+  rules.attach<tensor::DimOp, SizeCost>();
   rules.attach<GatherOp, PartialRead>();
   rules.attach<tensor::ExtractOp, PartialRead>();
   rules.attach<EmbeddingOp, PartialRead>();

@@ -246,14 +246,19 @@ func.func @external(%x: f64) -> f64 {
 
 // -----
 
+func.func private @release(memref<i64>)
+
 func.func private @forever(%x: f64) -> f64 {
+  // expected-note @below {{a value of type 'memref<i64>' is needed here}}
+  %cell = memref.alloc() : memref<i64>
   %y = call @forever(%x) : (f64) -> f64
+  func.call @release(%cell) : (memref<i64>) -> ()
   return %y : f64
 }
 
 func.func @recursion(%x: f64) -> f64 {
   %w = tad.watch %x level 1 : f64
-  // expected-error @below {{calls the recursive function @forever, which reverse mode cannot pass through}}
+  // expected-error @below {{calls the recursive function @forever, in which reverse mode can keep only scalars and tensors for each call}}
   %y = call @forever(%w) : (f64) -> f64
   %g = tad.backward %y wrt %w level 1 : f64 -> f64
   return %g : f64

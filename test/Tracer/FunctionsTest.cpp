@@ -140,6 +140,21 @@ TEST(Control, CountsEitherWay) {
   EXPECT_TRUE(differentiates(running, ad::randn(3, 0)));
 }
 
+TEST(Control, TouchesOneElementOfAMatrix) {
+  auto running = [](In x) {
+    auto multiply = [](In i, Tensor a) {
+      a[{i, i}] = a[{i, i}] * a[{i - 1, 2}];
+      return a;
+    };
+    return ad::for_loop(1, 3, multiply, x);
+  };
+  EXPECT_EQ(count(ad::to_mlir(running, ad::ones({3, 5})), "tensor<5xf64>"), 0);
+  EXPECT_TENSOR(
+      running(tensor({{1.0, 2.0, 3.0}, {4.0, 5.0, 6.0}, {7.0, 8.0, 9.0}})),
+      {{1, 2, 3}, {4, 15, 6}, {7, 8, 54}});
+  EXPECT_TRUE(differentiates(running, ad::randn({3, 3}, 0)));
+}
+
 TEST(Control, StaysALoop) {
   Function f = [](In x) {
     return ad::for_loop(0, 1'000'000, [](In, In v) { return sin(v); }, x);

@@ -19,6 +19,18 @@ struct Residuals {
   DenseSet<Operation *> recomputed;
 };
 
+/// A tape, or a position in one, that every loop and branch around its writer
+/// must pass on, so that a whole nest of loops writes one tape.
+struct ThreadedValue {
+  /// Defined before the nest. Within it, this stands for the value on entry
+  /// until a loop around the use has been split, and so has an argument for it.
+  Value initial;
+  /// The value after the last op that has been split.
+  Value current;
+  /// For a tape: what the linear ops read until the nest has a result for it.
+  Value final;
+};
+
 /// Turns each op that computes both primals and tangents into two ops.
 ///
 ///   y, dy = f(x, dx)   becomes   y, saved = f(x); dy = g(saved, dx)
@@ -46,6 +58,8 @@ public:
   /// The ops in `block` must be split already, and `yielded` are the values
   /// that its linear part yields. Values from outside the block need no
   /// storing, and neither does `counter`, a loop's induction variable or null.
+  /// But a branch stores the large loop state that it needs, which the loop
+  /// would otherwise store on the trips that take another branch too.
   Residuals planResiduals(Block &block, ValueRange yielded, Value counter,
                           Economy economy);
 
@@ -61,13 +75,26 @@ public:
   /// Erases the linear arguments of `block`, which must have no uses left.
   void eraseLinearArguments(Block &block);
 
+  /// The outermost loop around the op that is being split, or that op, or null.
+  Operation *getOutermostLoop() const { return outermostLoop; }
+
+  /// Whether `value` is a tensor that is too large to store on a trip that does
+  /// not use it.
+  static bool isLarge(Value value);
+
+  /// Leaves `value` for the op around its `current` to pass on.
+  void thread(const ThreadedValue &value) { threaded.push_back(value); }
+  /// Takes what the ops of `block` have left.
+  SmallVector<ThreadedValue> takeThreaded(Block &block);
+
 private:
   void forgetValue(Value value) override { linearity.erase(value); }
-  bool readsLoopState(Operation *op) const;
+  bool isLoopState(Value tensor) const;
+  bool readsLoopState(Operation *op, const SetVector<Value> &needed) const;
 
   Linearity &linearity;
-  /// The outermost loop around the op that is being split, or that op.
   Operation *outermostLoop = nullptr;
+  SmallVector<ThreadedValue> threaded;
 };
 
 } // namespace mlir::tad

@@ -2,6 +2,7 @@
 
 #include "LibraryCalls.h"
 #include "RaisedLoops.h"
+#include "Tapes.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -54,13 +55,17 @@ LogicalResult TadDialect::verifyOperationAttribute(Operation *op,
     return success();
   if (name == kFromLoopAttrName || name == kLongLoopsAttrName)
     return success();
+  if (name == kAppendAttrName && isa<RecordOp>(op))
+    return success();
   if (name == kFallbackAttrName || name == kForwardsToAttrName)
     return verifyLibraryAttribute(op, attribute);
   if (name != kCheckpointAttrName)
     return op->emitOpError("has the unknown attribute '") << name << "'";
-  if (!isa<scf::ForOp>(op) || !isa<UnitAttr>(attribute.getValue()))
-    return op->emitOpError("has '")
-           << name << "', which is a unit attribute of scf.for";
+  if (!isa<scf::ForOp, scf::WhileOp, affine::AffineForOp>(op) ||
+      !isa<UnitAttr>(attribute.getValue()))
+    return op->emitOpError("has '") << name
+                                    << "', which is a unit attribute of "
+                                       "scf.for, scf.while and affine.for";
   return success();
 }
 

@@ -1,8 +1,10 @@
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -66,10 +68,30 @@ static LogicalResult serializeReductions(AffineParallelOp op,
   return success();
 }
 
+/// Upstream's pattern would drop the attribute `tad.checkpoint`.
+static LogicalResult lowerCheckpointedLoop(AffineForOp op,
+                                           PatternRewriter &rewriter) {
+  if (!op->hasAttr(tad::TadDialect::kCheckpointAttrName))
+    return failure();
+  Value first = lowerAffineLowerBound(op, rewriter);
+  Value end = lowerAffineUpperBound(op, rewriter);
+  Value step =
+      arith::ConstantIndexOp::create(rewriter, op.getLoc(), op.getStepAsInt());
+  auto loop = scf::ForOp::create(rewriter, op.getLoc(), first, end, step,
+                                 op.getInits());
+  loop->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  rewriter.eraseBlock(loop.getBody());
+  rewriter.inlineRegionBefore(op.getRegion(), loop.getRegion(),
+                              loop.getRegion().end());
+  rewriter.replaceOp(op, loop);
+  return success();
+}
+
 LogicalResult tad::lowerAffine(Operation *op) {
   RewritePatternSet patterns(op->getContext());
   populateAffineToStdConversionPatterns(patterns);
   patterns.add(serializeReductions, /*benefit=*/2);
+  patterns.add(lowerCheckpointedLoop, /*benefit=*/2);
   ConversionTarget target(*op->getContext());
   target.addIllegalDialect<AffineDialect>();
   // These have no such pattern, and are valid anywhere.

@@ -21,6 +21,7 @@
 #include "tensorad/Dialect/Shapes.h"
 #include "tensorad/Dialect/Simplify.h"
 
+#include "mlir/Analysis/CallGraph.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -28,6 +29,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad {
@@ -94,7 +96,19 @@ static void lower(RewriterBase &rewriter, CheckpointOp op) {
   rewriter.replaceOp(op, region);
 }
 
+/// With no batch level left, a new tape has the sizes that were asked for.
+static void resolveTapeSize(RewriterBase &rewriter, tensor::DimOp op) {
+  auto tape = op.getSource().getDefiningOp<TapeOp>();
+  std::optional<int64_t> dim = op.getConstantIndex();
+  if (tape && dim && *dim >= 0 && *dim < tape.getType().getRank() &&
+      tape.getType().isDynamicDim(*dim))
+    rewriter.replaceOp(
+        op, tape.getSizes()[tape.getType().getDynamicDimIndex(*dim)]);
+}
+
 static void lower(RewriterBase &rewriter, TapeOp op) {
+  if (op.use_empty())
+    return rewriter.eraseOp(op);
   rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
 }
 
@@ -244,6 +258,7 @@ static LogicalResult lowerToLinalg(ModuleOp module) {
   rewriteEach(module, workarounds::expandTensorBitcast);
   rewriteEach(module, lowerElementwise);
   rewriteEach(module, workarounds::expandRoundingMode);
+  rewriteEach(module, resolveTapeSize);
   if (failed(rewriteEach(module, lowerTadOp)))
     return failure();
   rewriteEach(module, unshareEmpties);
@@ -285,6 +300,17 @@ static void finishForHost(ModuleOp module) {
   rewriteEach(module, convertDynamicForToWhile);
 }
 
+/// The inliner would unroll a cycle of several functions until it is huge.
+static void keepCyclesOutOfLine(ModuleOp module) {
+  const CallGraph graph(module);
+  for (auto cycle = llvm::scc_begin(&graph); !cycle.isAtEnd(); ++cycle)
+    if (cycle->size() > 1)
+      for (CallGraphNode *node : *cycle)
+        if (auto function = dyn_cast<func::FuncOp>(
+                node->getCallableRegion()->getParentOp()))
+          function.setNoInline(true);
+}
+
 namespace {
 struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   using Base::Base;
@@ -300,6 +326,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
       return finishForHost(module);
     // Only our own back end needs these steps. Another compiler may have a
     // use for fast-math flags, rounding modes and resources.
+    keepCyclesOutOfLine(module);
     dropFastMath(module);
     if (failed(workarounds::refuseRoundedArithmetic(module)) ||
         failed(workarounds::inlineUnsupportedResources(module)))

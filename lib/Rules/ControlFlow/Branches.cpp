@@ -2,8 +2,12 @@
 // `scf.index_switch`, `scf.execute_region` and `tad.checkpoint`.
 
 #include "ControlFlow.h"
+#include "FinalReads.h"
 #include "Mask.h"
+#include "NestTapes.h"
 #include "Rules/Families.h"
+#include "Rules/Tensor/Views.h"
+#include "Tapes.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
@@ -55,6 +59,46 @@ static bool isUndefined(Value value) {
          llvm::all_of(op->getOperands(), isZeroInteger);
 }
 
+namespace {
+/// How one region of a branch hands its residuals to the linear op.
+struct RegionPlan {
+  Residuals residuals;
+  /// The tensors that the region writes to tapes of its own.
+  SmallVector<AppendedTensor, 0> appended;
+  /// What the primal op gives as further results: residuals, then tapes.
+  SetVector<Value> yielded;
+  SmallVector<ThreadedValue, 0> threaded;
+};
+} // namespace
+
+/// In a loop, a region writes its large residuals to tapes itself, so that only
+/// the trips that take it pay for them.
+static FailureOr<RegionPlan> planRegion(Block &block, ValueRange tangents,
+                                        NestTapes &tapes, SplitEngine &engine) {
+  Operation *op = block.getParentOp();
+  auto economy = isa<CheckpointOp>(op) ? SplitEngine::Economy::Memory
+                                       : SplitEngine::Economy::Time;
+  RegionPlan plan;
+  plan.residuals =
+      engine.planResiduals(block, tangents, /*counter=*/nullptr, economy);
+  engine.setInsertionPoint(&block.back());
+  for (Value value : plan.residuals.stored) {
+    if (failed(checkStorable(value)))
+      return failure();
+    if (!tapes.getRoot() || op->getNumRegions() == 1 ||
+        !SplitEngine::isLarge(value)) {
+      plan.yielded.insert(value);
+      continue;
+    }
+    plan.appended.push_back(tapes.append(value));
+    for (Value size : decomposeMixedValues(plan.appended.back().sizes).second)
+      if (size.getParentBlock() == &block)
+        plan.yielded.insert(size);
+  }
+  plan.threaded = engine.takeThreaded(block);
+  return plan;
+}
+
 /// The primal op also yields what each region stores; the other regions yield
 /// undefined values there. The linear op takes the same branch:
 ///
@@ -71,38 +115,48 @@ static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
     isLinear[result.getResultNumber()] = linearity.contains(result);
   BitVector isPrimal = BitVector(isLinear).flip();
   SmallVector<Value> primals = pick(op->getResults(), isPrimal);
+  SmallVector<Type> types(ValueRange(primals).getTypes());
   SmallVector<Value> tangents = pick(op->getResults(), isLinear);
 
-  auto economy = isa<CheckpointOp>(op) ? SplitEngine::Economy::Memory
-                                       : SplitEngine::Economy::Time;
-  SmallVector<Residuals> plans(op->getNumRegions());
-  SmallVector<Value> stored;
+  NestTapes tapes(op, engine);
+  FinalReads finalReads(op, tapes.getRoot(), linearity);
+  SmallVector<RegionPlan, 0> plans(op->getNumRegions());
   for (auto [region, plan] : llvm::zip(op->getRegions(), plans)) {
     if (region.empty())
       continue;
-    plan = engine.planResiduals(
+    FailureOr<RegionPlan> planned = planRegion(
         region.front(), pick(region.front().back().getOperands(), isLinear),
-        /*counter=*/nullptr, economy);
-    llvm::append_range(stored, plan.stored);
+        tapes, engine);
+    if (failed(planned))
+      return failure();
+    plan = std::move(*planned);
+    for (Value value : plan.yielded)
+      types.push_back(value.getType());
+    for (const ThreadedValue &value : plan.threaded)
+      types.push_back(value.current.getType());
   }
-  if (!llvm::all_of(stored,
-                    [](Value v) { return succeeded(checkStorable(v)); }))
-    return failure();
 
-  SmallVector<Type> types(ValueRange(primals).getTypes());
-  llvm::append_range(types, ValueRange(stored).getTypes());
+  engine.setInsertionPoint(op);
   Operation *primal = rebuild(engine, op, op->getOperands(), types);
   Operation *linear = createLike(engine, op, op->getOperands(),
                                  ValueRange(tangents).getTypes());
+  auto saved = primal->getResults().drop_front(primals.size()).begin();
   for (auto [from, to, plan] :
        llvm::zip(primal->getRegions(), linear->getRegions(), plans)) {
     if (from.empty())
       continue;
-    Operation *yield = &from.front().back();
     IRMapping mapping;
-    mapping.map(stored, primal->getResults().take_back(stored.size()));
+    for (Value value : plan.yielded)
+      mapping.map(value, *saved++);
+    engine.setInsertionPoint(linear);
+    for (const ThreadedValue &value : plan.threaded)
+      tapes.passOn(value, *saved++);
+
+    Operation *yield = &from.front().back();
     engine.createBlock(&to);
-    engine.moveLinearOps(from.front(), plan, mapping);
+    for (const AppendedTensor &tensor : plan.appended)
+      mapping.map(tensor.value, tensor.read(engine, mapping));
+    engine.moveLinearOps(from.front(), plan.residuals, mapping);
     createLike(engine, yield,
                llvm::map_to_vector(
                    pick(yield->getOperands(), isLinear),
@@ -111,11 +165,15 @@ static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
 
     SmallVector<Value> yielded = pick(yield->getOperands(), isPrimal);
     engine.setInsertionPoint(yield);
-    for (Value value : stored)
-      yielded.push_back(
-          plan.stored.contains(value)
-              ? value
-              : createUndefined(engine, op->getLoc(), value.getType()));
+    for (const RegionPlan &other : plans) {
+      bool isOwn = &other == &plan;
+      for (Value value : other.yielded)
+        yielded.push_back(
+            isOwn ? value
+                  : createUndefined(engine, op->getLoc(), value.getType()));
+      for (const ThreadedValue &value : other.threaded)
+        yielded.push_back(isOwn ? value.current : value.initial);
+    }
     yield->setOperands(yielded);
   }
   engine.replaceSplitOp(op, primal->getResults(), linear->getResults());
@@ -127,6 +185,8 @@ static LogicalResult splitBranch(Operation *op, SplitEngine &engine) {
 /// that read a few elements of a tensor updates only those.
 static LogicalResult transposeBranch(Operation *op, TransposeEngine &engine) {
   SmallVector<Value> captured = engine.getLinearity().getCaptured(op);
+  for (Value value : captured)
+    takeCotangentOfAlias(op, value, engine);
   SmallVector<Value> seeds =
       llvm::map_to_vector(op->getResults(), [&](Value result) {
         return engine.getCotangent(result);
@@ -176,14 +236,15 @@ static SmallVector<Value> createMasks(Operation *op, BatchEngine &engine) {
   return prepend(byDefault, masks);
 }
 
-/// Whether the regions agree on the shape of `result`, or only one defines it.
+/// Whether the regions agree on the shape of `result`, or only one defines it
+/// or appends to it.
 static bool hasOneShape(OpResult result) {
   auto type = dyn_cast<RankedTensorType>(result.getType());
   auto defines = [&](Region &region) {
     return !isUndefined(
         region.front().back().getOperand(result.getResultNumber()));
   };
-  return !type ||
+  return !type || getExtendedTape(result) ||
          llvm::count_if(result.getOwner()->getRegions(), defines) <= 1 ||
          llvm::all_of(llvm::seq(type.getRank()), [&](int64_t dim) {
            return !type.isDynamicDim(dim) || isSizeTraceable(result, dim);
@@ -209,7 +270,8 @@ static Value blendIfDefined(OpBuilder &builder, Location loc, Value isDefined,
       .getResult(0);
 }
 
-/// Runs each region that any example takes, and blends the results.
+/// Runs each region that any example takes, and blends the results. A tape is
+/// appended to for every example, as the others never read those entries.
 static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
   if (!engine.anyBatched(op->getOperands()))
     return batchUniformControlFlow(cast<RegionBranchOpInterface>(op), engine);
@@ -217,13 +279,16 @@ static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
     return failure();
 
   Location loc = op->getLoc();
-  SmallVector<Value> results =
-      llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
-        return createEmpty(
-            engine, loc,
-            prepend(engine.getBatchSize(), getSmallestSizes(engine, loc, type)),
-            getElementTypeOrSelf(type));
-      });
+  SmallVector<Value> tapes =
+      llvm::map_to_vector(op->getResults(), getExtendedTape);
+  SmallVector<Value> results;
+  for (auto [type, tape] : llvm::zip(op->getResultTypes(), tapes))
+    results.push_back(
+        tape ? engine.getBatched(tape)
+             : createEmpty(engine, loc,
+                           prepend(engine.getBatchSize(),
+                                   getSmallestSizes(engine, loc, type)),
+                           getElementTypeOrSelf(type)));
   // For each result: whether an earlier region has run and defined it.
   SmallVector<Value> isDefined(results.size());
   for (auto [region, mask] :
@@ -238,13 +303,20 @@ static LogicalResult batchBranch(Operation *op, BatchEngine &engine) {
     scf::YieldOp::create(engine, loc, results);
     engine.setInsertionPointToEnd(guarded.thenBlock());
     MaskedRegion masked(engine, region, mask);
+    ValueRange yielded = region.front().back().getOperands();
+    for (auto [tape, rows] : llvm::zip(tapes, results))
+      if (tape && engine.isBatched(tape))
+        engine.setBatched(tape, Batched{rows, /*order=*/{}});
     if (failed(engine.batch(region.front())))
       return failure();
-    ValueRange yielded = region.front().back().getOperands();
-    for (auto [value, rows, defined] : llvm::zip(yielded, results, isDefined))
-      if (!isUndefined(value))
-        rows = blendIfDefined(engine, loc, defined, mask,
-                              engine.getBatched(value), rows);
+    for (auto [value, tape, rows, defined] :
+         llvm::zip(yielded, tapes, results, isDefined)) {
+      if (tape ? value == tape : isUndefined(value))
+        continue;
+      rows = tape ? engine.getBatched(value)
+                  : blendIfDefined(engine, loc, defined, mask,
+                                   engine.getBatched(value), rows);
+    }
     scf::YieldOp::create(engine, loc, results);
 
     engine.setInsertionPointAfter(guarded);

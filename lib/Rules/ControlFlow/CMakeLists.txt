@@ -3,8 +3,11 @@ target_sources(TensorADRules PRIVATE
   Calls.cpp
   ControlFlow.cpp
   CustomCalls.cpp
+  FinalReads.cpp
   LoopForms.cpp
   LoopSplit.cpp
   Loops.cpp
   Mask.cpp
+  NestTapes.cpp
+  Recursion.cpp
   Tapes.cpp)

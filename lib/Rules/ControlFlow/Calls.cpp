@@ -1,7 +1,9 @@
 // Rules of `func.call`. A callee on the path is inlined, unless it is
-// recursive.
+// recursive. Reverse mode then makes it a loop, and forward mode calls a
+// variant.
 
 #include "tensorad/Dialect/Calls.h"
+#include "Recursion.h"
 #include "Rules/Families.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Levels/RemoveLevels.h"
@@ -15,8 +17,13 @@ static FailureOr<bool> expandCall(func::CallOp call, ExpandEngine &engine) {
     return false;
   if (failed(checkInlinable(call, callee)))
     return failure();
-  if (isRecursive(callee))
-    return false;
+  if (isRecursive(callee)) {
+    if (engine.getPath().getKind() != LevelKind::Reverse)
+      return false;
+    if (failed(convertRecursionToLoop(call, engine)))
+      return failure();
+    return true;
+  }
   engine.replaceOp(call, inlineBody(engine, callee, call.getOperands()));
   return true;
 }
@@ -31,11 +38,7 @@ static LogicalResult jvpCall(func::CallOp call, JvpEngine &engine) {
     error.attachNote(callee.getLoc()) << "it is declared here";
     return error;
   }
-  if (engine.isLinearizing())
-    return call.emitOpError("calls the recursive function @")
-           << callee.getName()
-           << ", which reverse mode cannot pass through; use forward mode, or "
-              "write the recursion as a loop";
+  assert(!engine.isLinearizing() && "reverse mode expands every other call");
 
   SmallVector<Value> operands = call.getOperands();
   SmallVector<Type> resultTypes(call.getResultTypes());

@@ -1,15 +1,18 @@
 // Brings loops to the forms that their rules need: `scf.for` and plain
-// `scf.while`.
+// `scf.while`, which in reverse mode pay only for what their trips do.
 
 #include "Loops.h"
 #include "Rules/Families.h"
+#include "Rules/Tensor/Views.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
+#include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -17,6 +20,22 @@ using namespace mlir::tad;
 bool tad::isCounted(scf::ForOp loop) {
   return loop.getStep().getType().isIndex() && !loop.getUnsignedCmp() &&
          isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep());
+}
+
+bool tad::hasConstantStride(scf::ForOp loop) {
+  return getConstantIntValue(loop.getLowerBound()) &&
+         getConstantIntValue(loop.getStep()).value_or(0) > 0;
+}
+
+Value tad::createTrip(OpBuilder &builder, scf::ForOp loop) {
+  Location loc = loop.getLoc();
+  Value span = builder.createOrFold<arith::SubIOp>(loc, loop.getInductionVar(),
+                                                   loop.getLowerBound());
+  Value trip = builder.createOrFold<arith::DivUIOp>(loc, span, loop.getStep());
+  if (trip.getType().isIndex())
+    return trip;
+  return arith::IndexCastUIOp::create(builder, loc, builder.getIndexType(),
+                                      trip);
 }
 
 scf::ForOp tad::createCountedLoop(OpBuilder &builder, Location loc, Value trips,
@@ -37,6 +56,16 @@ scf::WhileOp tad::createPlainWhile(OpBuilder &builder, Location loc,
       /*afterBuilder=*/nullptr);
 }
 
+// A loop of no trips may hold a read that would be out of range.
+bool tad::isHoistable(Operation *op) {
+  auto readsAtPosition = [](Operation *nested) {
+    return WalkResult(
+        failure(isa<tensor::ExtractOp, tensor::InsertOp, tensor::ExtractSliceOp,
+                    tensor::InsertSliceOp>(nested)));
+  };
+  return isHarmless(op) && !op->walk(readsAtPosition).wasInterrupted();
+}
+
 static SmallVector<Value> copyIteration(OpBuilder &builder, scf::ForOp loop,
                                         Value trip, ValueRange carried) {
   return inlineBlock(
@@ -52,15 +81,14 @@ static bool isPlain(scf::WhileOp loop) {
          condition.getCondition() == condition.getArgs().front();
 }
 
+static void keepCheckpoint(Operation *from, Operation *to) {
+  if (Attribute mark = from->getAttr(TadDialect::kCheckpointAttrName))
+    to->setAttr(TadDialect::kCheckpointAttrName, mark);
+}
+
 /// Makes `loop` plain by rotating it: the first region runs once before the
 /// loop, and again at the end of each trip.
-static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
-  const Path &path = engine.getPath();
-  bool mustBePlain = path.getKind() == LevelKind::Batch
-                         ? path.contains(loop.getConditionOp().getCondition())
-                         : path.getKind() == LevelKind::Reverse;
-  if (!mustBePlain || isPlain(loop))
-    return false;
+static void rotate(scf::WhileOp loop, ExpandEngine &engine) {
   Block &test = *loop.getBeforeBody();
   scf::WhileOp plain = createPlainWhile(
       engine, loop.getLoc(), inlineBlock(engine, test, loop.getInits()));
@@ -68,8 +96,8 @@ static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
   SmallVector<Value> next = inlineBlock(engine, *loop.getAfterBody(),
                                         plain.getAfterArguments().drop_front());
   scf::YieldOp::create(engine, loop.getLoc(), inlineBlock(engine, test, next));
+  keepCheckpoint(loop, plain);
   engine.replaceOp(loop, plain.getResults().drop_front());
-  return true;
 }
 
 /// For a loop whose bounds differ between examples. The `scf.while` counts
@@ -93,6 +121,7 @@ static void convertToWhile(scf::ForOp loop, ExpandEngine &engine) {
   trip = createSum(engine, loc, trip,
                    arith::ConstantIndexOp::create(engine, loc, 1));
   scf::YieldOp::create(engine, loc, withTrip(trip, next));
+  keepCheckpoint(loop, plain);
   engine.replaceOp(loop, plain.getResults().drop_front(2));
 }
 
@@ -135,6 +164,158 @@ static void convertToCheckpoints(scf::ForOp loop, ExpandEngine &engine) {
   engine.replaceOp(loop, outer);
 }
 
+/// The same for a plain `scf.while`, whose n is not known ahead. Checkpoint k
+/// runs up to k trips, so there are √(2n) of them, and none is longer than
+/// that.
+static void convertToCheckpoints(scf::WhileOp loop, ExpandEngine &engine) {
+  Location loc = loop.getLoc();
+  Value one = arith::ConstantIndexOp::create(engine, loc, 1);
+  SmallVector<Value> inits = loop.getInits();
+  inits.push_back(one);
+  scf::WhileOp outer = createPlainWhile(engine, loc, inits);
+  engine.setInsertionPointToEnd(outer.getAfterBody());
+  auto checkpoint = CheckpointOp::create(engine, loc, loop.getResultTypes());
+  SmallVector<Value> next = checkpoint.getResults();
+  next.push_back(createSum(engine, loc, outer.getAfterArguments().back(), one));
+  scf::YieldOp::create(engine, loc, next);
+
+  // The inner loop carries its own condition, the loop's values, and how many
+  // trips it may still make.
+  engine.createBlock(&checkpoint.getRegion());
+  SmallVector<Value> state(outer.getAfterArguments());
+  scf::WhileOp inner = createPlainWhile(engine, loc, prepend(state[0], state));
+  YieldOp::create(engine, loc, inner.getResults().drop_front().drop_back());
+
+  engine.setInsertionPointToEnd(inner.getAfterBody());
+  next = inlineBlock(engine, *loop.getAfterBody(),
+                     inner.getAfterArguments().drop_front().drop_back());
+  Value left = inner.getAfterArguments().back();
+  Value goesOn = arith::AndIOp::create(
+      engine, loc, next[0],
+      arith::CmpIOp::create(engine, loc, arith::CmpIPredicate::sgt, left, one));
+  next.push_back(arith::SubIOp::create(engine, loc, left, one));
+  scf::YieldOp::create(engine, loc, prepend(goesOn, next));
+  engine.replaceOp(loop, outer.getResults().drop_back());
+}
+
+/// Whether the body of `loop` works on the whole of a large tensor from
+/// outside.
+static bool usesWholeTensor(Operation *loop) {
+  bool found = false;
+  visitUsedValuesDefinedAbove(loop->getRegions(), [&](OpOperand *use) {
+    found |= SplitEngine::isLarge(use->get()) && !usesOnlyPart(use->getOwner());
+  });
+  return found;
+}
+
+/// Whether `value` may differ between the trips of a loop that stores for `op`.
+static bool mayVaryAround(Operation *op, Value value) {
+  if (getConstantIntValue(value))
+    return false;
+  for (Operation *around = op->getParentOp();
+       around && !isa<CheckpointOp>(around); around = around->getParentOp())
+    if (isa<LoopLikeOpInterface>(around) &&
+        around->isAncestor(value.getParentBlock()->getParentOp()))
+      return true;
+  return false;
+}
+
+/// Puts an inner loop that may seldom make a trip under an `scf.if`. What it
+/// needs of a whole tensor is then computed and stored only when it does.
+static bool guardRareLoop(LoopLikeOpInterface loop, ExpandEngine &engine) {
+  auto counted = dyn_cast<scf::ForOp>(*loop);
+  ValueRange controls = loop->getOperands().take_front(counted ? 2 : 1);
+  if (auto guard = dyn_cast<scf::IfOp>(loop->getParentOp())) {
+    auto test = guard.getCondition().getDefiningOp<arith::CmpIOp>();
+    if (counted ? test && llvm::equal(test->getOperands(), controls)
+                : guard.getCondition() == controls[0])
+      return false;
+  }
+  if (loop->getNumResults() == 0 ||
+      llvm::none_of(controls,
+                    [&](Value value) { return mayVaryAround(loop, value); }) ||
+      !usesWholeTensor(loop))
+    return false;
+  Location loc = loop.getLoc();
+  Value runs = controls[0];
+  if (counted)
+    runs = arith::CmpIOp::create(engine, loc,
+                                 counted.getUnsignedCmp()
+                                     ? arith::CmpIPredicate::ult
+                                     : arith::CmpIPredicate::slt,
+                                 controls[0], controls[1]);
+  auto guard = scf::IfOp::create(engine, loc, loop->getResultTypes(), runs,
+                                 /*addThenBlock=*/true, /*addElseBlock=*/true);
+  engine.replaceAllOpUsesWith(loop, guard);
+  engine.setInsertionPointToEnd(guard.elseBlock());
+  scf::YieldOp::create(engine, loc, loop.getInits());
+  engine.setInsertionPointToEnd(guard.thenBlock());
+  engine.moveOpBefore(loop,
+                      scf::YieldOp::create(engine, loc, loop->getResults()));
+  return true;
+}
+
+/// Whether `op` works on a large tensor, of which its users get only a little.
+static bool isMostlyUnused(Operation *op) {
+  if (usesOnlyPart(op) ||
+      llvm::none_of(op->getOperands(), SplitEngine::isLarge))
+    return false;
+  return llvm::none_of(op->getResults(), SplitEngine::isLarge) ||
+         llvm::all_of(op->getUsers(), usesOnlyPart);
+}
+
+/// Moves such an op before `loop` if it is the same on each trip. The back end
+/// does that for the function, but could not for the op's transpose.
+static bool hoistMostlyUnused(LoopLikeOpInterface loop, ExpandEngine &engine) {
+  Block &body = loop->getRegions().back().front();
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  // After no trips the cotangent is 0, which does not win in a contraction.
+  auto mayMakeNaN = [&](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    return (!trips || trips->isZero()) && structured &&
+           structured.getNumReductionLoops() > 0 &&
+           structured.getNumDpsInputs() > 1;
+  };
+  SetVector<Operation *> invariant;
+  auto isInvariant = [&](Value value) {
+    return value.getParentBlock() != &body ||
+           invariant.contains(value.getDefiningOp());
+  };
+  for (Operation &op : body.without_terminator())
+    if (!isa<RegionBranchOpInterface>(op) && isHoistable(&op) &&
+        !mayMakeNaN(&op) && llvm::all_of(getUsedValues(&op), isInvariant))
+      invariant.insert(&op);
+
+  DenseSet<Operation *> moving;
+  for (Operation *op : llvm::reverse(invariant)) {
+    if (engine.getPath().contains(op) && isMostlyUnused(op))
+      moving.insert(op);
+    if (moving.contains(op))
+      for (Value used : getUsedValues(op))
+        moving.insert(used.getDefiningOp());
+  }
+  for (Operation *op : invariant)
+    if (moving.contains(op))
+      engine.moveOpBefore(op, loop);
+  return !moving.empty();
+}
+
+/// Uses the initial value of each tensor that `loop` passes on unchanged. The
+/// loop's result would need a cotangent of its own, and a sum, on each run.
+static bool bypassUnchanged(scf::ForOp loop, ExpandEngine &engine) {
+  bool changed = false;
+  for (auto [init, argument, yielded, result] :
+       llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
+                 loop.getYieldedValues(), loop.getResults())) {
+    if (yielded != argument || !isa<TensorType>(init.getType()))
+      continue;
+    engine.replaceAllUsesWith(argument, init);
+    engine.replaceAllUsesWith(result, init);
+    changed = true;
+  }
+  return changed;
+}
+
 static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
   const Path &path = engine.getPath();
   if (path.getKind() == LevelKind::Reverse &&
@@ -142,6 +323,9 @@ static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
     convertToCheckpoints(loop, engine);
     return true;
   }
+  if (path.getKind() == LevelKind::Reverse)
+    return bypassUnchanged(loop, engine) || hoistMostlyUnused(loop, engine) ||
+           guardRareLoop(loop, engine);
   bool boundsDiffer =
       llvm::any_of(loop->getOperands().take_front(loop.getNumControlOperands()),
                    [&](Value bound) { return path.contains(bound); });
@@ -149,6 +333,23 @@ static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
     return false;
   convertToWhile(loop, engine);
   return true;
+}
+
+static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
+  const Path &path = engine.getPath();
+  bool isReverse = path.getKind() == LevelKind::Reverse;
+  bool testDiffers = path.getKind() == LevelKind::Batch &&
+                     path.contains(loop.getConditionOp().getCondition());
+  if ((isReverse || testDiffers) && !isPlain(loop)) {
+    rotate(loop, engine);
+    return true;
+  }
+  if (isReverse && loop->hasAttr(TadDialect::kCheckpointAttrName)) {
+    convertToCheckpoints(loop, engine);
+    return true;
+  }
+  return isReverse &&
+         (hoistMostlyUnused(loop, engine) || guardRareLoop(loop, engine));
 }
 
 template <typename Op>

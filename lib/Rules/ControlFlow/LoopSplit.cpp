@@ -11,14 +11,20 @@
 //     yield sin(%a), tad.record %a into %t[%i]
 //   }
 //   %dy = scf.for %i iter_args(%da = %dx) { yield cos(%tape[%i]) * %da }
+//
+// A loop inside another writes to tapes that the whole nest carries, from the
+// position at which its last run ended.
 
 #include "ControlFlow.h"
+#include "FinalReads.h"
 #include "Loops.h"
+#include "NestTapes.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
@@ -30,42 +36,57 @@ namespace {
 class LoopSplitter {
 public:
   LoopSplitter(Operation *loop, SplitEngine &engine)
-      : engine(engine), linearity(engine.getLinearity()), loc(loop->getLoc()),
-        loop(loop), body(loop->getRegions().back().front()),
+      : engine(engine), linearity(engine.getLinearity()), nest(loop, engine),
+        loc(loop->getLoc()), loop(loop), counted(dyn_cast<scf::ForOp>(loop)),
+        body(loop->getRegions().back().front()),
         numCarried(loop->getNumResults()) {}
 
   LogicalResult run();
 
 private:
-  /// A value that each iteration stores.
+  /// A value that each trip stores, in one entry of these sizes.
   struct Tape {
     Value value;
     SmallVector<OpFoldResult> sizes;
-    /// Among the results of the primal loop.
-    unsigned position = 0;
+    /// What the linear loop reads.
+    Value final = {};
   };
 
   /// The last `numCarried` of `values`, those that are linear or those that are
   /// not.
   SmallVector<Value> pick(ValueRange values, bool linear) const;
-  bool isInvariant(OpFoldResult size) const;
+  bool isInvariant(Value value) const;
   void hoistInvariants();
-  void planTapes(ArrayRef<Value> stored);
   Value carry(Value init, function_ref<Value(Value)> update);
-  void record(Value trips);
-  void buildLinearBody(scf::ForOp linear, Operation *primal,
-                       const Residuals &residuals);
+  void carryThreaded();
+  bool followsFromCounter(Value size);
+  void planTapes(ArrayRef<Value> stored);
+  Value carryCount();
+  void record(Value trips, Value trip);
+  void buildLinearBody(scf::ForOp linear, const Residuals &residuals);
 
   SplitEngine &engine;
   Linearity &linearity;
+  NestTapes nest;
   Location loc;
   Operation *loop;
+  scf::ForOp counted;
   Block &body;
   unsigned numCarried;
   BitVector isLinear;
   SmallVector<Tape> tapes;
+  /// The entry of the first trip, or null for 0.
+  Value start;
+  /// Whether `start` is a position that the nest carries.
+  bool isRagged = false;
+  /// The stored tensors whose sizes vary.
+  SmallVector<AppendedTensor, 0> appended;
+  /// The ops that compute those sizes again in the linear loop.
+  DenseSet<Operation *> sizeOps;
   /// What the primal loop starts from and yields.
   SmallVector<Value> inits, yields;
+  /// What the primal loop passes on to the nest, and as which of its results.
+  SmallVector<std::pair<ThreadedValue, unsigned>> threaded;
 };
 } // namespace
 
@@ -77,61 +98,18 @@ SmallVector<Value> LoopSplitter::pick(ValueRange values, bool linear) const {
   return picked;
 }
 
-bool LoopSplitter::isInvariant(OpFoldResult size) const {
-  auto value = dyn_cast<Value>(size);
-  return !value || !loop->isAncestor(value.getParentBlock()->getParentOp());
+bool LoopSplitter::isInvariant(Value value) const {
+  return !loop->isAncestor(value.getParentBlock()->getParentOp());
 }
 
 void LoopSplitter::hoistInvariants() {
-  // A loop of no trips may hold a read that would be out of range.
-  auto readsAtPosition = [](Operation *op) {
-    return isa<tensor::ExtractOp, tensor::InsertOp, tensor::ExtractSliceOp,
-               tensor::InsertSliceOp>(op)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
   moveLoopInvariantCode(
       body.getParent(),
       [&](Value value, Region *) { return isInvariant(value); },
       [&](Operation *op, Region *) {
-        return isHarmless(op) && !linearity.isLinear(op) &&
-               !op->walk(readsAtPosition).wasInterrupted();
+        return !linearity.isLinear(op) && isHoistable(op);
       },
       [&](Operation *op, Region *) { op->moveBefore(loop); });
-}
-
-/// Whether `value` is an inner loop's tape, perhaps passed on by branches.
-static bool isTape(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_nonnull<RegionBranchOpInterface>(op))
-    return isa_and_nonnull<RecordOp>(op);
-  return llvm::any_of(op->getRegions(), [&](Region &region) {
-    Operation *last = region.empty() ? nullptr : &region.back().back();
-    return isa_and_nonnull<scf::YieldOp, YieldOp>(last) &&
-           last->getNumOperands() == op->getNumResults() &&
-           isTape(last->getOperand(cast<OpResult>(value).getResultNumber()));
-  });
-}
-
-/// Plans a tape for each of `stored`. Sizes that vary between trips get tapes
-/// too, which come first, since reading a value needs its sizes. The exception
-/// is an inner loop's tape, which may be read back larger than it was.
-void LoopSplitter::planTapes(ArrayRef<Value> stored) {
-  engine.setInsertionPoint(&body.back());
-  SmallVector<Tape> values;
-  for (Value value : stored)
-    values.push_back({value, getSizes(engine, loc, value)});
-  hoistInvariants();
-  SetVector<Value> varyingSizes;
-  for (const Tape &tape : values)
-    for (OpFoldResult size : tape.sizes)
-      if (!isInvariant(size) && !isTape(tape.value))
-        varyingSizes.insert(cast<Value>(size));
-  for (Value size : varyingSizes)
-    tapes.push_back({size, {}});
-  for (const Tape &tape : values)
-    if (!varyingSizes.contains(tape.value))
-      tapes.push_back(tape);
 }
 
 /// Makes the primal loop carry one more value, and returns its argument.
@@ -144,64 +122,135 @@ Value LoopSplitter::carry(Value init, function_ref<Value(Value)> update) {
   return argument;
 }
 
-/// Makes the primal loop write the tapes. If `trips` is null, as for an
-/// `scf.while`, the first value that this adds to the loop counts the trips.
-void LoopSplitter::record(Value trips) {
-  engine.setInsertionPoint(loop);
-  Value zero = arith::ConstantIndexOp::create(engine, loc, 0), trip;
-  auto counted = dyn_cast<scf::ForOp>(loop);
-  if (counted && isCounted(counted))
-    trip = counted.getInductionVar();
-  else
-    trip = carry(zero, [&](Value count) {
-      return createSum(engine, loc, count,
-                       arith::ConstantIndexOp::create(engine, loc, 1));
+/// Carries the tapes that the ops of the body write, and their positions.
+void LoopSplitter::carryThreaded() {
+  for (const ThreadedValue &value : engine.takeThreaded(body)) {
+    threaded.emplace_back(value, inits.size());
+    Value argument = carry(value.initial, [&](Value) { return value.current; });
+    engine.replaceUsesWithIf(value.initial, argument, [&](OpOperand &use) {
+      return loop->isProperAncestor(use.getOwner());
     });
+    for (AppendedTensor &tensor : appended)
+      if (tensor.position == value.initial)
+        tensor.position = argument;
+  }
+}
 
+/// Whether integer arithmetic gives `size` from the counter and from
+/// invariants. If so, adds its ops to `sizeOps`.
+bool LoopSplitter::followsFromCounter(Value size) {
+  SetVector<Operation *> ops;
+  auto isKnown = [&](Value value) {
+    if (isInvariant(value) || (counted && value == counted.getInductionVar()))
+      return true;
+    Operation *op = value.getDefiningOp();
+    ops.insert(op);
+    return op && value.getType().isIntOrIndex() && isHarmless(op) &&
+           isa_and_nonnull<arith::ArithDialect, affine::AffineDialect>(
+               op->getDialect()) &&
+           op->getNumRegions() == 0;
+  };
+  bool follows = isKnown(size);
+  for (size_t next = 0; follows && next < ops.size(); ++next)
+    follows = llvm::all_of(ops[next]->getOperands(), isKnown);
+  if (follows)
+    sizeOps.insert_range(ops);
+  return follows;
+}
+
+/// Plans a tape for each of `stored`. A tensor whose sizes vary in the nest is
+/// appended to a flat tape, and its position and sizes are stored instead.
+void LoopSplitter::planTapes(ArrayRef<Value> stored) {
+  engine.setInsertionPoint(&body.back());
+  SetVector<Value> scalars;
+  for (Value value : stored) {
+    if (!isa<RankedTensorType>(value.getType()))
+      scalars.insert(value);
+    else if (auto sizes = nest.hoistSizes(value))
+      tapes.push_back({value, *sizes});
+    else
+      appended.push_back(nest.append(value));
+  }
+  carryThreaded();
+  hoistInvariants();
+  for (const AppendedTensor &tensor : appended) {
+    scalars.insert(tensor.position);
+    for (Value size : decomposeMixedValues(tensor.sizes).second)
+      if (!followsFromCounter(size))
+        scalars.insert(size);
+  }
+  for (Value value : scalars)
+    tapes.push_back({value, {}});
+}
+
+/// Makes the primal loop count its trips.
+Value LoopSplitter::carryCount() {
+  return carry(
+      arith::ConstantIndexOp::create(engine, loc, 0), [&](Value count) {
+        return createSum(engine, loc, count,
+                         arith::ConstantIndexOp::create(engine, loc, 1));
+      });
+}
+
+/// Makes the primal loop write the tapes. `trips` is null for an `scf.while`.
+void LoopSplitter::record(Value trips, Value trip) {
+  std::optional<NestTapes::Extent> extent = nest.findExtent(trips);
+  isRagged = !extent && loop != nest.getRoot();
+  if (extent)
+    start = extent->start;
+  else if (isRagged)
+    start = nest.openPosition();
+
+  // A counted loop makes room for all its trips at once.
+  Value end;
+  if (isRagged && trips) {
+    end = createCommonSize(engine, loc, createSum(engine, loc, start, trips));
+    engine.thread({start, end, /*final=*/{}});
+  }
+  Value index;
+  {
+    OpBuilder::InsertionGuard guard(engine);
+    engine.setInsertionPoint(&body.back());
+    index = createSum(engine, loc, start, trip);
+  }
   for (Tape &tape : tapes) {
-    bool grows = !trips;
-    SmallVector<OpFoldResult> room = {trips ? getAsOpFoldResult(trips) : zero};
-    for (OpFoldResult size : tape.sizes) {
-      grows |= !isInvariant(size);
-      room.push_back(isInvariant(size) ? size : zero);
-    }
-    auto [shape, dynamic] = decomposeMixedValues(room);
-    auto type = RankedTensorType::get(shape, getElementTypeOrSelf(tape.value));
-    tape.position = inits.size();
-    carry(TapeOp::create(engine, loc, type, dynamic), [&](Value written) {
-      return RecordOp::create(engine, tape.value.getLoc(), tape.value, written,
-                              trip, grows);
+    ThreadedValue opened =
+        nest.openTape(extent ? extent->length : Value(), tape.sizes,
+                      getElementTypeOrSelf(tape.value));
+    tape.final = opened.final;
+    threaded.emplace_back(opened, inits.size());
+    Value init = opened.initial;
+    if (end)
+      init = markAsAppend(
+          reserve(engine, loc, init, end, tape.value.getType(), tape.sizes));
+    carry(init, [&](Value written) {
+      auto record = RecordOp::create(engine, tape.value.getLoc(), tape.value,
+                                     written, index, /*grow=*/!trips);
+      return start ? markAsAppend(record) : record;
     });
   }
 }
 
-void LoopSplitter::buildLinearBody(scf::ForOp linear, Operation *primal,
+void LoopSplitter::buildLinearBody(scf::ForOp linear,
                                    const Residuals &residuals) {
   engine.setInsertionPointToEnd(linear.getBody());
   IRMapping mapping;
   Value trip = linear.getInductionVar();
-  if (auto counted = dyn_cast<scf::ForOp>(primal))
-    mapping.map(counted.getInductionVar(),
-                createCounter(engine, counted, trip));
-  for (const Tape &tape : tapes) {
-    Value written = primal->getResult(tape.position);
-    SmallVector<OpFoldResult> sizes = tape.sizes;
-    for (auto [dim, size] : llvm::enumerate(sizes)) {
-      auto value = dyn_cast<Value>(size);
-      if (!value || value.getParentBlock() != &body)
-        continue;
-      // The primal loop is half built, so no size can be traced through it.
-      size = mapping.contains(value)
-                 ? mapping.lookup(value)
-                 : tensor::DimOp::create(engine, loc, written, dim + 1);
-    }
+  if (counted)
+    mapping.map(body.getArgument(0), createCounter(engine, counted, trip));
+  Value index = createSum(engine, loc, start, trip);
+  for (const Tape &tape : tapes)
     mapping.map(tape.value,
-                createEntryRead(engine, tape.value.getLoc(), written, trip,
-                                tape.value.getType(), sizes));
-  }
-  unsigned first = isa<scf::ForOp>(primal) ? 1 : 0;
-  mapping.map(pick(body.getArguments().slice(first, numCarried), true),
-              linear.getRegionIterArgs());
+                createEntryRead(engine, tape.value.getLoc(), tape.final, index,
+                                tape.value.getType(), tape.sizes));
+  for (Operation &op : body)
+    if (sizeOps.contains(&op))
+      engine.clone(op, mapping);
+  for (const AppendedTensor &tensor : appended)
+    mapping.map(tensor.value, tensor.read(engine, mapping));
+  mapping.map(
+      pick(body.getArguments().slice(counted ? 1 : 0, numCarried), true),
+      linear.getRegionIterArgs());
   for (Value argument : linear.getRegionIterArgs())
     linearity.insert(argument);
   engine.moveLinearOps(body, residuals, mapping);
@@ -216,7 +265,10 @@ LogicalResult LoopSplitter::run() {
   assert((isa<scf::ForOp, scf::WhileOp>(loop)) && "expected a loop of scf");
   for (Value result : loop->getResults())
     isLinear.push_back(linearity.contains(result));
-  auto counted = dyn_cast<scf::ForOp>(loop);
+  inits = pick(loop->getOperands(), false);
+  yields = pick(body.back().getOperands(), false);
+  FinalReads finalReads(loop, nest.getRoot(), linearity);
+  carryThreaded();
   hoistInvariants();
   Residuals residuals =
       engine.planResiduals(body, pick(body.back().getOperands(), true),
@@ -229,10 +281,17 @@ LogicalResult LoopSplitter::run() {
 
   engine.setInsertionPoint(loop);
   Value trips = counted ? createTripCount(engine, counted) : Value();
-  inits = pick(loop->getOperands(), false);
-  yields = pick(body.back().getOperands(), false);
-  size_t numPrimals = inits.size();
-  record(trips);
+  unsigned countPosition = inits.size();
+  Value trip;
+  if (counted && hasConstantStride(counted)) {
+    OpBuilder::InsertionGuard guard(engine);
+    engine.setInsertionPoint(&body.back());
+    trip = createTrip(engine, counted);
+  } else {
+    trip = carryCount();
+  }
+  if (!tapes.empty())
+    record(trips, trip);
 
   Operation *primal = nullptr;
   if (counted) {
@@ -243,11 +302,17 @@ LogicalResult LoopSplitter::run() {
     scf::WhileOp plain = createPlainWhile(engine, loc, inits);
     plain.getAfter().takeBody(*body.getParent());
     primal = plain;
-    trips = plain.getResult(numPrimals);
+    trips = plain.getResult(countPosition);
+    if (isRagged)
+      nest.passOn({start, /*current=*/{}, /*final=*/{}},
+                  createSum(engine, loc, start, trips));
   }
   scf::ForOp linear =
       createCountedLoop(engine, loc, trips, pick(loop->getOperands(), true));
-  buildLinearBody(linear, primal, residuals);
+  buildLinearBody(linear, residuals);
+  engine.setInsertionPoint(linear);
+  for (auto [value, position] : threaded)
+    nest.passOn(value, primal->getResult(position));
 
   body.back().setOperands(yields);
   engine.eraseLinearArguments(body);

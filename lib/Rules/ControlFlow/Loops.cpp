@@ -4,6 +4,8 @@
 #include "ControlFlow.h"
 #include "Mask.h"
 #include "Rules/Families.h"
+#include "Rules/Tensor/Views.h"
+#include "Tapes.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
@@ -25,6 +27,8 @@ static LogicalResult transposeFor(scf::ForOp loop, TransposeEngine &engine) {
         [&](Value v) { return from.getCotangentOrZero(v); });
   };
   SmallVector<Value> captured = engine.getLinearity().getCaptured(loop);
+  for (Value value : captured)
+    takeCotangentOfAlias(loop, value, engine);
   Value trips = isCounted(loop) ? lookUp(loop.getUpperBound())
                                 : createTripCount(engine, loop, lookUp);
   Value lastTrip = engine.createOrFold<arith::SubIOp>(
@@ -61,7 +65,8 @@ static LogicalResult transposeFor(scf::ForOp loop, TransposeEngine &engine) {
 /// tape needs no mask.
 static bool isTape(BlockArgument argument, Value yielded) {
   auto record = yielded.getDefiningOp<RecordOp>();
-  return record && record.getTape() == argument;
+  return (record && record.getTape() == argument) ||
+         isExtensionOf(yielded, argument);
 }
 
 static bool keepsShape(BlockArgument argument, Value yielded) {

@@ -13,6 +13,12 @@ namespace mlir::tad {
 /// Whether `loop` counts an index up from 0, by 1.
 bool isCounted(scf::ForOp loop);
 
+/// Whether the lower bound and the step of `loop` are constants.
+bool hasConstantStride(scf::ForOp loop);
+
+/// In the body of `loop`: the number of the trip, from 0, as an index.
+Value createTrip(OpBuilder &builder, scf::ForOp loop);
+
 /// An `scf.for` from 0 to `trips`, whose body has no terminator yet.
 scf::ForOp createCountedLoop(OpBuilder &builder, Location loc, Value trips,
                              ValueRange inits);
@@ -21,6 +27,10 @@ scf::ForOp createCountedLoop(OpBuilder &builder, Location loc, Value trips,
 /// region only passes the values on, so the second is like an `scf.for`'s body.
 scf::WhileOp createPlainWhile(OpBuilder &builder, Location loc,
                               ValueRange inits);
+
+/// Whether `op` may run before its loop, if its operands are the same each
+/// trip.
+bool isHoistable(Operation *op);
 
 LogicalResult splitLoop(LoopLikeOpInterface loop, SplitEngine &engine);
 

@@ -3,4 +3,6 @@ target_sources(TensorADRules PRIVATE
   Indexing.cpp
   Reshapes.cpp
   Slices.cpp
-  Vectors.cpp)
+  Subset.cpp
+  Vectors.cpp
+  Views.cpp)

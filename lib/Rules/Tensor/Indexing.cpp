@@ -2,6 +2,7 @@
 // other.
 
 #include "Rules/Families.h"
+#include "Views.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 
@@ -9,6 +10,7 @@ using namespace mlir;
 using namespace mlir::tad;
 
 static void transposeGather(GatherOp op, TransposeEngine &engine) {
+  takeCotangentOfAlias(op, op.getSource(), engine);
   engine.setCotangent(
       op.getSource(),
       ScatterAddOp::create(engine, op.getLoc(), op.getSource().getType(),

@@ -2,98 +2,47 @@
 // transpose touches only that part of an accumulator.
 
 #include "Rules/Families.h"
+#include "Subset.h"
+#include "Views.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 using namespace mlir;
 using namespace mlir::tad;
 
-namespace {
-/// The position of an element, or of a slice with its sizes and strides.
-struct Subset {
-  /// Looks up each dynamic operand of `op` through `lookUp`.
-  template <typename Op>
-  Subset(Op op, function_ref<Value(Value)> lookUp) : loc(op.getLoc()) {
-    auto resolve = [&](ArrayRef<OpFoldResult> values) {
-      return llvm::map_to_vector(
-          values, [&](OpFoldResult value) -> OpFoldResult {
-            return isa<Value>(value) ? lookUp(cast<Value>(value)) : value;
-          });
-    };
-    if constexpr (requires { op.getIndices(); }) {
-      offsets = resolve(llvm::to_vector_of<OpFoldResult>(op.getIndices()));
-      sizes.assign(offsets.size(), Builder(loc.getContext()).getIndexAttr(1));
-      strides = sizes;
-    } else {
-      offsets = resolve(op.getMixedOffsets());
-      sizes = resolve(op.getMixedSizes());
-      strides = resolve(op.getMixedStrides());
-    }
-  }
+/// The tensor in which `sum` has just cleared `part`, in `block`, or null.
+static Value getBeforeClearing(Value sum, const Subset &part, Block *block) {
+  Operation *write = sum ? sum.getDefiningOp() : nullptr;
+  if (!isa_and_nonnull<tensor::InsertOp, tensor::InsertSliceOp>(write) ||
+      write->getBlock() != block || !isZero(write->getOperand(0)) ||
+      Subset(write) != part)
+    return {};
+  return write->getOperand(1);
+}
 
-  Value read(OpBuilder &builder, Value whole, Type type) const {
-    if (auto slice = dyn_cast<RankedTensorType>(type))
-      return tensor::ExtractSliceOp::create(builder, loc, slice, whole, offsets,
-                                            sizes, strides);
-    return tensor::ExtractOp::create(
-        builder, loc, whole,
-        getValueOrCreateConstantIndexOp(builder, loc, offsets));
-  }
+/// Whether `term` is that very `part` of `whole`.
+static bool isPartOf(Value term, Value whole, const Subset &part) {
+  Operation *read = term.getDefiningOp();
+  return isa_and_nonnull<tensor::ExtractOp, tensor::ExtractSliceOp>(read) &&
+         read->getOperand(0) == whole && Subset(read) == part;
+}
 
-  Value write(OpBuilder &builder, Value whole, Value part) const {
-    if (isa<RankedTensorType>(part.getType()))
-      return tensor::InsertSliceOp::create(builder, loc, part, whole, offsets,
-                                           sizes, strides);
-    return tensor::InsertOp::create(
-        builder, loc, part, whole,
-        getValueOrCreateConstantIndexOp(builder, loc, offsets));
-  }
-
-  /// With a stride of zero, several elements of the part are one of the whole.
-  void requireDistinctElements(OpBuilder &builder) const {
-    for (auto [size, stride] : llvm::zip_equal(sizes, strides)) {
-      if (getConstantIntValue(stride).value_or(0) != 0)
-        continue;
-      auto compare = [&](arith::CmpIPredicate predicate, OpFoldResult lhs,
-                         int64_t rhs) {
-        Value value = getValueOrCreateConstantIndexOp(builder, loc, lhs);
-        return builder.createOrFold<arith::CmpIOp>(
-            loc, predicate, value,
-            arith::ConstantIndexOp::create(builder, loc, rhs));
-      };
-      Value moves = compare(arith::CmpIPredicate::ne, stride, 0);
-      cf::AssertOp::create(
-          builder, loc,
-          builder.createOrFold<arith::OrIOp>(
-              loc, moves, compare(arith::CmpIPredicate::sle, size, 1)),
-          "reverse mode cannot pass through a slice whose stride is zero; use "
-          "a broadcast");
-    }
-  }
-
-  /// The same part of `count` rows of a batch, from row `first`.
-  Subset inRows(OpFoldResult first, OpFoldResult count) const {
-    Subset rows = *this;
-    rows.offsets = prepend(first, offsets);
-    rows.sizes = prepend(count, sizes);
-    rows.strides = prepend(Builder(loc.getContext()).getIndexAttr(1), strides);
-    return rows;
-  }
-
-  Location loc;
-  SmallVector<OpFoldResult> offsets, sizes, strides;
-};
-} // namespace
-
+// An update in place reads what it then overwrites. Its transpose would clear
+// that part and add to the zeros, so it only writes: for `t[i] += x`, nothing.
 template <typename Op>
 static void transposeRead(Op op, TransposeEngine &engine) {
   Subset part(op, [&](Value value) { return engine.getPrimal(value); });
   part.requireDistinctElements(engine);
   Value whole = op->getOperand(0), term = engine.getCotangent(op.getResult());
+  takeCotangentOfAlias(op, whole, engine);
+  if (Value before = getBeforeClearing(engine.getCotangent(whole), part,
+                                       engine.getBlock()))
+    return engine.setCotangent(whole, isPartOf(term, before, part)
+                                          ? before
+                                          : part.write(engine, before, term));
   if (Value sum = engine.getCotangent(whole))
     term = createSum(engine, op.getLoc(), part.read(engine, sum, op.getType()),
                      term);
@@ -220,11 +169,13 @@ static LogicalResult batchWrite(Op op, BatchEngine &engine) {
 
 template <typename Read, typename Write>
 static void addPair(RuleSet &rules) {
-  rules.add<Read, jvpLinear, transposeRead<Read>, batchRead<Read>>();
+  rules
+      .add<Read, expandRead, jvpLinear, transposeRead<Read>, batchRead<Read>>();
   rules.add<Write, jvpLinear, transposeWrite<Write>, batchWrite<Write>>();
 }
 
 void tad::addSliceRules(RuleSet &rules) {
   addPair<tensor::ExtractOp, tensor::InsertOp>(rules);
   addPair<tensor::ExtractSliceOp, tensor::InsertSliceOp>(rules);
+  rules.add<tensor::InsertSliceOp, expandWriteBack>();
 }

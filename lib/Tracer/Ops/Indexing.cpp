@@ -3,6 +3,7 @@
 #include "Indexing.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tensorad {
 using namespace detail;
@@ -132,11 +133,25 @@ Key::Key(const Tensor &x, const std::vector<Index> &items)
     misuse("there are too many indices for shape ", x.shape());
   if (std::ranges::count(items, Index::Kind::Ellipsis, &Index::kind) > 1)
     misuse("a key can have only one Ellipsis");
+  // A run of single positions is one view. With a view for each, a write of an
+  // element would read and write its whole row.
+  Values positions;
+  auto endRun = [&] {
+    if (!positions.empty())
+      view = selectView(view, axis, std::exchange(positions, {}));
+  };
   for (const Index &item : items) {
     const Tensor &tensor = item.tensor;
+    int64_t next = axis + std::ssize(positions);
+    if (item.kind == Index::Kind::Tensor && tensor.ndim() == 0) {
+      positions.push_back(startOf(view, next, tensor, 1));
+      continue;
+    }
+    if (item.kind != Index::Kind::Integer)
+      endRun();
     switch (item.kind) {
     case Index::Kind::Integer:
-      view = sliceView(view, axis, startOf(view, axis, item.position, 1), None);
+      positions.push_back(startOf(view, next, item.position, 1));
       break;
     case Index::Kind::Slice:
       view = sliceBy(view, axis++, item.range);
@@ -148,10 +163,6 @@ Key::Key(const Tensor &x, const std::vector<Index> &items)
       axis += unnamed;
       break;
     case Index::Kind::Tensor:
-      if (tensor.ndim() == 0) {
-        view = sliceView(view, axis, startOf(view, axis, tensor, 1), None);
-        break;
-      }
       if (isMask(tensor) &&
           tensor.shape() != sublist(view.shape(), axis, tensor.ndim()))
         misuse("the mask ", tensor.shape(), " does not match shape ",
@@ -160,6 +171,7 @@ Key::Key(const Tensor &x, const std::vector<Index> &items)
       axis += countAxes(item);
     }
   }
+  endRun();
 }
 
 Selection Key::select(const Tensor &viewed) const {

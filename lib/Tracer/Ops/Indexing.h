@@ -11,6 +11,8 @@ namespace tensorad::detail {
 /// Without a length, the view has one element there, and lacks the axis.
 Tensor sliceView(const Tensor &x, int64_t axis, const Value &start,
                  std::optional<int64_t> length, int64_t step = 1);
+/// The view at `positions` along as many axes from `axis` on, which it lacks.
+Tensor selectView(const Tensor &x, int64_t axis, const Values &positions);
 /// A view, where `flip` makes a copy.
 Tensor reversedView(const Tensor &x, int64_t axis);
 

@@ -211,24 +211,25 @@ Tensor broadcast_to(const Tensor &x, const Shape &shape, Location at) {
             x)([&](const Tensor &x) { return broadcastView(x, shape); });
 }
 
-Tensor detail::sliceView(const Tensor &x, int64_t axis, const Value &start,
-                         std::optional<int64_t> length, int64_t step) {
-  prim::SliceBounds box(x.shape());
-  box.offsets[axis] = start;
-  box.sizes[axis] = length.value_or(1);
-  box.strides[axis] = box.sizes[axis] > 1 ? step : 1;
-  Shape shape = box.sizes;
-  if (!length)
-    shape.erase(shape.begin() + axis);
+/// The view of `box`, without the `numDropped` axes from `firstDropped` on.
+static Tensor boxView(const Tensor &x, const prim::SliceBounds &box,
+                      int64_t firstDropped, int64_t numDropped) {
+  auto drop = [=](const Shape &list) {
+    return chain(sublist(list, 0, firstDropped),
+                 sublist(list, firstDropped + numDropped));
+  };
+  Shape shape = drop(box.sizes);
   auto restride = [=](Layout &layout) {
-    if (start && !start->isNumber && !start->isConstant)
-      return false;
-    if (start)
-      layout.offset +=
-          *static_cast<int64_t *>(start->data.data()) * layout.strides[axis];
-    layout.strides[axis] *= box.strides[axis];
-    if (!length)
-      layout.strides.erase(layout.strides.begin() + axis);
+    for (size_t axis = 0; axis < box.offsets.size(); ++axis) {
+      const Value &start = box.offsets[axis];
+      if (start && !start->isNumber && !start->isConstant)
+        return false;
+      if (start)
+        layout.offset +=
+            *static_cast<int64_t *>(start->data.data()) * layout.strides[axis];
+      layout.strides[axis] *= box.strides[axis];
+    }
+    layout.strides = drop(layout.strides);
     return true;
   };
   return makeView(x, {shape,
@@ -239,6 +240,25 @@ Tensor detail::sliceView(const Tensor &x, int64_t axis, const Value &start,
                         return prim::insertSlice(whole, box, part);
                       },
                       restride});
+}
+
+Tensor detail::sliceView(const Tensor &x, int64_t axis, const Value &start,
+                         std::optional<int64_t> length, int64_t step) {
+  prim::SliceBounds box(x.shape());
+  box.offsets[axis] = start;
+  box.sizes[axis] = length.value_or(1);
+  box.strides[axis] = box.sizes[axis] > 1 ? step : 1;
+  return boxView(x, box, axis, length ? 0 : 1);
+}
+
+Tensor detail::selectView(const Tensor &x, int64_t axis,
+                          const Values &positions) {
+  prim::SliceBounds box(x.shape());
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    box.offsets[axis + i] = positions[i];
+    box.sizes[axis + i] = 1;
+  }
+  return boxView(x, box, axis, std::ssize(positions));
 }
 
 Tensor detail::reversedView(const Tensor &x, int64_t axis) {

@@ -74,6 +74,11 @@ func.func @power_dual() {
   %unused = arith.constant 1 : i64
   return
 }
+func.func private @outside(f64) -> f64
+func.func @opaque(%x: f64) -> f64 {
+  %y = func.call @outside(%x) : (f64) -> f64
+  return %y : f64
+}
 func.func @frozen(%x: f64) -> f64 {
   %c = tad.detach %x : f64
   %square = arith.mulf %x, %x : f64
@@ -98,7 +103,7 @@ def run(function, *inputs):
 # A failure is a diagnostic, and leaves the module as it was.
 before = show("mlirOperationPrint", top)
 for op, options, message in [
-    (find("power"), "", "recursive function @power"),
+    (find("opaque"), "", "external function @outside"),
     (find("power"), "wrt=1", "names an argument of type 'i64'"),
     (find("power"), "mode=backwards", "'mode' is one of"),
     (find("power"), "function=frozen", "does not name @power"),
@@ -110,7 +115,7 @@ for op, options, message in [
     assert show("mlirOperationPrint", top) == before
 
 for op, options, message in [
-    (find("power"), "", "recursive function @power"),
+    (find("opaque"), "", "external function @outside"),
     (find("frozen"), "mode=grad", "only mode=split"),
     (top, "", "not a function"),
 ]:

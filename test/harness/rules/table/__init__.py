@@ -1,6 +1,6 @@
 """The table of rules: at least one row for every op that has one. `row.py` has the notation."""
 
-from . import control, elementwise, generic, named, tad, tensor, vector
+from . import control, elementwise, generic, named, nests, tad, tensor, vector
 
 FAMILIES = {
     "elementwise": elementwise.FLOATS,
@@ -11,6 +11,9 @@ FAMILIES = {
     "windows": named.CONVOLUTIONS + named.POOLINGS,
     "generic": generic.ROWS,
     "control": control.ROWS,
+    "nests": nests.ROWS,
+    "tapes": nests.GRADIENTS,
+    "recursions": nests.RECURSIONS,
     "tad": tad.ROWS,
 }
 
