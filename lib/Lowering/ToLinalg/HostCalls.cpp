@@ -23,7 +23,7 @@ LogicalResult tad::lowerCustomCallsOfHostFunctions(ModuleOp module) {
     if (CallOpInterface model = findCallOfKind(module, callee)) {
       auto call = IRRewriter(op).replaceOpWithNewOp<func::CallOp>(
           op, op.getCalleeAttr(), op.getResultTypes(), op.getArguments());
-      convertLike(call, model, call.getCalleeAttr());
+      convertLike(call, model, call.getCalleeAttr(), callee->getParentOp());
       continue;
     }
     if (callee.isExternal())

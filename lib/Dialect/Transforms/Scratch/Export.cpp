@@ -247,12 +247,12 @@ LogicalResult ScratchModule::Exporter::renameForHost(Operation *user,
 void ScratchModule::Exporter::restoreCall(func::CallOp op, Call call,
                                           Operation *table) {
   if (call.original)
-    return convertLike(op, call.original, call.callee);
+    return convertLike(op, call.original, call.callee, table);
   op.setCalleeAttr(cast<FlatSymbolRefAttr>(call.callee));
   auto callee =
       cast<FunctionOpInterface>(lookUp(table, call.callee.getRootReference()));
   if (!isa<func::FuncOp>(*callee))
-    convertLike(op, getCallOfKind(callee), call.callee);
+    convertLike(op, getCallOfKind(callee), call.callee, table);
 }
 
 /// Puts `symbol` in its table, and returns what it has become there.

@@ -153,22 +153,24 @@ FunctionOpInterface tad::convertLike(func::FuncOp function,
 }
 
 void tad::convertLike(func::CallOp call, CallOpInterface model,
-                      SymbolRefAttr callee) {
+                      SymbolRefAttr callee, Operation *table) {
   IRRewriter rewriter(call);
+  Operation *function = SymbolTable::lookupSymbolIn(table, callee);
+  bool isSameCallee = function == model.resolveCallable();
+  // An `llvm.call` repeats much of its callee, such as the calling convention.
+  if (!isSameCallee && isa<LLVM::CallOp>(*model)) {
+    auto linked = cast<LLVM::LLVMFuncOp>(function);
+    rewriter.replaceOpWithNewOp<LLVM::CallOp>(call, linked, call.getOperands())
+        .setCConv(linked.getCConv());
+    return;
+  }
   auto same = cast<CallOpInterface>(rewriter.insert(Operation::create(
       call.getLoc(), model->getName(), call.getResultTypes(),
       model->getOperands(), model->getRawDictionaryAttrs(),
       model->getPropertiesStorage(), /*successors=*/{}, /*numRegions=*/0)));
   same.getArgOperandsMutable().assign(call.getOperands());
-  if (cast<SymbolRefAttr>(model.getCallableForCallee()) != callee) {
+  same.setCalleeFromCallable(callee);
+  if (!isSameCallee)
     forgetSignature(same, model->getNumOperands(), model->getNumResults());
-    same.setCalleeFromCallable(callee);
-    if (auto linked = dyn_cast<LLVM::CallOp>(*same)) {
-      linked.setCConv(
-          SymbolTable::lookupNearestSymbolFrom<LLVM::LLVMFuncOp>(linked, callee)
-              .getCConv());
-      linked.removeMemoryEffectsAttr();
-    }
-  }
   rewriter.replaceOp(call, same);
 }

@@ -30,9 +30,9 @@ void returnLike(Region &body, FunctionOpInterface model);
 FunctionOpInterface convertLike(func::FuncOp function,
                                 FunctionOpInterface model);
 
-/// Replaces `call` by an op like `model` that calls `callee`.
-void convertLike(func::CallOp call, CallOpInterface model,
-                 SymbolRefAttr callee);
+/// Replaces `call` by an op like `model` that calls `callee` of `table`.
+void convertLike(func::CallOp call, CallOpInterface model, SymbolRefAttr callee,
+                 Operation *table);
 
 } // namespace mlir::tad
 
