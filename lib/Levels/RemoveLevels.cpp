@@ -185,6 +185,7 @@ LogicalResult LevelRemover::run(func::FuncOp function) {
   }
   for (Operation *reached : named) {
     liftLibmCalls(reached);
+    liftLLVMOps(reached);
     if (failed(liftControlFlow(reached)))
       return failure();
   }

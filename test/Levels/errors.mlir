@@ -268,7 +268,7 @@ func.func @recursion(%x: f64) -> f64 {
 
 func.func private @jumps(%x: f64) -> f64 {
   // expected-error @below {{is unstructured control flow that cannot be lifted to scf}}
-  llvm.br ^next(%x : f64)
+  spirv.Branch ^next(%x : f64)
 ^next(%y: f64):
   return %y : f64
 }
@@ -285,7 +285,7 @@ func.func @unstructured_callee(%x: f64) -> f64 {
 
 func.func @unstructured(%x: f64) -> f64 {
   %d = tad.make_dual %x, %x level 1 : f64
-  llvm.br ^next(%d : f64)
+  spirv.Branch ^next(%d : f64)
 ^next(%y: f64):
   // expected-error @below {{the branches between them cannot be lifted to scf}}
   %y0, %dy = tad.unpack_dual %y level 1 : f64
@@ -373,7 +373,7 @@ func.func @jumps_in_a_region(%x: f64) -> f64 {
   %w = tad.watch %x level 1 : f64
   // expected-error @below {{holds unstructured control flow}}
   %y = scf.execute_region -> f64 {
-    llvm.br ^next(%w : f64)
+    spirv.Branch ^next(%w : f64)
   ^next(%v: f64):
     scf.yield %v : f64
   }
@@ -386,7 +386,7 @@ func.func @jumps_in_a_region(%x: f64) -> f64 {
 func.func @escapes_to_another_block(%xs: tensor<2xf64>) -> f64 {
   // expected-note @below {{batch level 1 is entered here}}
   %x = tad.batch %xs axis 0 level 1 : tensor<2xf64> -> f64
-  llvm.br ^next
+  spirv.Branch ^next
 ^next:
   // expected-error @below {{lets a value escape batch level 1}}
   %y = math.sin %x : f64
@@ -401,7 +401,7 @@ func.func @size_escapes_to_another_block(%ns: tensor<2xindex>) -> index {
   // expected-remark @below {{runs as a loop}}
   // expected-error @below {{lets a size that depends on the example escape}}
   %room = tensor.empty(%n) : tensor<?xf64>
-  llvm.br ^next
+  spirv.Branch ^next
 ^next:
   %size = tensor.dim %room, %c0 : tensor<?xf64>
   return %size : index

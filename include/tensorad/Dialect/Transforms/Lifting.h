@@ -15,6 +15,10 @@ LogicalResult liftControlFlow(Operation *root);
 /// Turns the calls of libm's functions in `root` into `math` and `arith` ops.
 void liftLibmCalls(Operation *root);
 
+/// Turns the LLVM dialect's branches and scalar arithmetic in `root` into `cf`,
+/// `arith` and `math` ops.
+void liftLLVMOps(Operation *root);
+
 /// Turns the ops on vectors in `block` into ops on tensors, and says whether
 /// there were any. Where another op takes or gives a vector, a transfer of a
 /// whole tensor stands between the two.

@@ -23,6 +23,16 @@ def LiftLibmCallsPass : Pass<"tad-lift-libm-calls", "ModuleOp"> {
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }
 
+def LiftLLVMOpsPass : Pass<"tad-lift-llvm-ops", "ModuleOp"> {
+  let summary = "Turn the LLVM dialect's branches and arithmetic into upstream's others";
+  let description = [{
+    Branches become `cf` ops, and arithmetic and intrinsics on scalar floats become
+    `arith` and `math` ops, as does the integer arithmetic that counts a loop. The
+    passes that remove levels do the same to the functions that they work on.
+  }];
+  let dependentDialects = ["::mlir::tad::TadDialect"];
+}
+
 def VectorsToTensorsPass : Pass<"tad-vectors-to-tensors", "ModuleOp"> {
   let summary = "Turn ops on vectors into ops on tensors";
   let description = [{

@@ -12,6 +12,7 @@ namespace mlir::tad::buffers {
 
 static LogicalResult normalize(ModuleOp module) {
   liftLibmCalls(module);
+  liftLLVMOps(module);
   workarounds::splitCeilDivs(module);
   if (failed(lowerAffine(module)) || failed(liftControlFlow(module)))
     return failure();

@@ -1,4 +1,5 @@
 target_sources(TensorADDialect PRIVATE
   ControlFlow.cpp
   CountedLoops.cpp
-  LibmCalls.cpp)
+  LibmCalls.cpp
+  LLVMOps.cpp)
