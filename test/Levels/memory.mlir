@@ -121,11 +121,17 @@ func.func @closure(%x: f64, %cell: memref<f64>) -> f64 {
     %held = memref.load %cell[] : memref<f64>
     "host.end"(%held) : (f64) -> ()
   }) : () -> !host.function
+  %w = tad.watch %x level 1 : f64
   // expected-error @below {{'memref.store' op}}
   // expected-note @below {{not memory}}
-  memref.store %x, %cell[] : memref<f64>
+  memref.store %w, %cell[] : memref<f64>
   %y = "host.invoke"(%read) : (!host.function) -> f64
-  return %y : f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+func.func @main(%x: f64) -> f64 {
+  return %x : f64
 }
 
 // -----
@@ -209,13 +215,20 @@ func.func @one_buffer_twice(%x: f64, %cell: memref<f64>) -> f64 {
 
 // -----
 
+// A level does not lift the arguments of its function.
 func.func @copied_between_buffers(%x: f64, %a: memref<f64>, %b: memref<f64>) -> f64 {
+  %w = tad.watch %x level 1 : f64
   // expected-error @below {{'memref.store' op}}
   // expected-note @below {{not memory}}
-  memref.store %x, %a[] : memref<f64>
+  memref.store %w, %a[] : memref<f64>
   memref.copy %a, %b : memref<f64> to memref<f64>
   %y = memref.load %b[] : memref<f64>
-  return %y : f64
+  %g = tad.backward %y wrt %w level 1 : f64 -> f64
+  return %g : f64
+}
+
+func.func @main(%x: f64) -> f64 {
+  return %x : f64
 }
 
 // -----

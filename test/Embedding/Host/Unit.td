@@ -40,7 +40,7 @@ def Unit_FuncOp : Unit_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
 // It is not `ReturnLike`.
 def Unit_ReturnOp : Unit_Op<"return", [Terminator, HasParent<"FuncOp">]> {
   let arguments = (ins Variadic<AnyType>:$values);
-  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 class Unit_CallOp<string mnemonic>

@@ -2,7 +2,8 @@
 
 // RUN: unit-opt %s --derive-marked --tad-derive="function=f wrt=0" --tad-derive="function=f mode=split wrt=0" \
 // RUN:   --tad-derive="function=@lib::@power mode=jvp" --tad-derive="function=far mode=jvp" \
-// RUN:   --tad-derive="function=plain" --tad-derive="function=plain_grad name=curvature" \
+// RUN:   --tad-derive="function=plain" --tad-derive="function=scale mode=vjp shadows=true" \
+// RUN:   --tad-derive="function=plain_grad name=curvature" \
 // RUN:   | FileCheck %s --implicit-check-not=func.call --implicit-check-not=tad_
 // RUN: unit-opt %s --tad-to-linalg | FileCheck %s --check-prefix=LEVELS --implicit-check-not=tad. --implicit-check-not=func.call
 
@@ -10,6 +11,12 @@
 unit.library @lib {
   memref.global "private" constant @scale : memref<f64> = dense<3.0>
   unit.func private @noise() -> f64
+
+  // This call comes first, but must not be the model for new ones.
+  unit.func private @frozen(%x: f64) -> f64 {
+    %y = unit.frozen_call @twice(%x) : (f64) -> f64
+    unit.return %y : f64
+  }
 
   unit.func private @twice(%x: f64) -> f64 {
     %y = arith.addf %x, %x : f64
@@ -96,6 +103,13 @@ func.func @plain(%x: f64) -> f64 {
   return %y : f64
 }
 
+unit.func @scale(%cell: memref<f64>) {
+  %x = memref.load %cell[] : memref<f64>
+  %y = unit.call @lib::@square(%x) : (f64) -> f64
+  memref.store %y, %cell[] : memref<f64>
+  unit.return
+}
+
 // What the inlined callee names in its library is copied.
 // CHECK-LABEL: unit.func @f_grad(%arg0: f64 {unit.name = "x"}, %arg1: f64) -> f64
 // CHECK:         unit.rank
@@ -111,5 +125,6 @@ func.func @plain(%x: f64) -> f64 {
 // CHECK:       unit.func @f_backward(
 // CHECK-LABEL: unit.func @far_jvp(
 // CHECK-NEXT:    unit.call @lib.power_dual(
+// CHECK-LABEL: unit.func @scale_vjp(%arg0: memref<f64>, %arg1: memref<f64>) attributes
 // CHECK-LABEL: func.func @curvature(
 // CHECK-NEXT:    arith.constant 2.0

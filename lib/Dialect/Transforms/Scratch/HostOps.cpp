@@ -1,4 +1,5 @@
 #include "HostOps.h"
+#include "tensorad/Dialect/RuleInterfaces.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -23,6 +24,10 @@ FunctionOpInterface tad::getPlainCallee(Operation *op,
   if (!callee || !isPlainFunction(callee) ||
       !llvm::equal(op->getOperandTypes(), callee.getArgumentTypes()) ||
       !llvm::equal(op->getResultTypes(), callee.getResultTypes()))
+    return nullptr;
+  // The host has said more of such a call than a `func.call` would tell.
+  if (isa<JvpRule, ExpandRule, BatchRule>(op) ||
+      (callee.isExternal() && isa<MemoryEffectOpInterface>(op)))
     return nullptr;
   // Such a call copies what the operand points to.
   for (unsigned position : llvm::seq(callee.getNumArguments()))

@@ -5,7 +5,6 @@
 #include "ScratchModule.h"
 #include "tensorad/Dialect/Effects.h"
 #include "tensorad/Dialect/Ops.h"
-#include "tensorad/Dialect/RuleInterfaces.h"
 
 #include "mlir/IR/AttrTypeSubElements.h"
 
@@ -112,12 +111,6 @@ void ScratchModule::importPossibleCallees(CallOpInterface call) {
       copySymbol(function, /*asFunc=*/false);
 }
 
-/// Whether the host has said more of `call` than a `func.call` would tell.
-static bool isSpecial(Operation *call, FunctionOpInterface callee) {
-  return isa<JvpRule, ExpandRule, BatchRule>(call) ||
-         (callee.isExternal() && isa<MemoryEffectOpInterface>(call));
-}
-
 /// Makes a copied op name the copies of the symbols that its original names.
 void ScratchModule::importUses(CopiedOp op) {
   auto [original, copy, isInFunc] = op;
@@ -134,7 +127,7 @@ void ScratchModule::importUses(CopiedOp op) {
   if (FunctionOpInterface callee = isInFunc && !isa<func::CallOp>(original)
                                        ? getPlainCallee(original, hostSymbols)
                                        : nullptr;
-      callee && !isSpecial(original, callee)) {
+      callee) {
     auto plain = func::CallOp::create(
         builder, copy->getLoc(), copySymbol(callee, /*asFunc=*/true),
         copy->getResultTypes(), copy->getOperands());
