@@ -10,5 +10,6 @@ target_sources(TensorADDialect PRIVATE
   LinalgOps.cpp
   Pointers.cpp
   Program.cpp
+  Vectors.cpp
   View.cpp
   ViewOps.cpp)

@@ -110,21 +110,29 @@ TensorFunction Lifter::run(func::FuncOp original) {
   return lifted;
 }
 
-/// Like `read`, for a view that may have a selector.
-Value Lifter::readAnyCase(Value memref) {
+/// Like `read`, for a view that may have a selector, of value `first` or more.
+Value Lifter::readAnyCase(Value memref, unsigned first) {
   if (!isLifted(memref) || !getView(memref).selector)
     return read(memref);
   View view = getView(memref);
-  Value tensor;
-  for (unsigned number : llvm::seq<unsigned>(view.buffers.size())) {
-    assumed[view.selector] = number;
-    Value contents = read(memref);
-    tensor = tensor ? createChoice(b, createIsCase(b, view.selector, number),
-                                   contents, tensor)
-                    : contents;
-  }
-  assumed.erase(view.selector);
-  return tensor;
+  auto readFirst = [&] {
+    assumed[view.selector] = first;
+    Value tensor = read(memref);
+    assumed.erase(view.selector);
+    return tensor;
+  };
+  if (first + 1 == view.buffers.size())
+    return readFirst();
+  // The view may be out of range for the buffers that it is not of.
+  auto branch = scf::IfOp::create(b, getContentsType(memref.getType()),
+                                  createIsCase(b, view.selector, first),
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, readFirst());
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, readAnyCase(memref, first + 1));
+  return branch.getResult(0);
 }
 
 bool Lifter::liftCall(func::CallOp op) {

@@ -85,7 +85,8 @@ void Lifter::lift(Operation *op) {
   if (liftView(op) || liftQuery(op))
     return;
   if (liftByCases(op) || liftAllocation(op) || liftAccess(op) ||
-      liftPointerOp(op) || liftLinalg(op) || liftControlFlow(op))
+      liftPointerOp(op) || liftVectorAccess(op) || liftLinalg(op) ||
+      liftControlFlow(op))
     return;
   if (auto call = dyn_cast<func::CallOp>(op); call && liftCall(call))
     return;

@@ -133,6 +133,13 @@ private:
 
   bool liftPointerOp(Operation *op);
 
+  // Vectors.cpp
+
+  struct Transfer;
+  bool liftVectorAccess(Operation *op);
+  std::optional<Transfer> matchTransfer(Operation *op);
+  void narrow(Transfer &transfer);
+
   // LinalgOps.cpp
 
   bool liftLinalg(Operation *op);
@@ -176,7 +183,7 @@ private:
                                  DenseSet<Buffer *> &returned);
   func::FuncOp addFunction(func::FuncOp original);
   void finishFunction(func::FuncOp function, Scope &body, ValueRange results);
-  Value readAnyCase(Value memref);
+  Value readAnyCase(Value memref, unsigned first = 0);
   void readGlobals(func::FuncOp original);
   void writeGlobals(const Scope &body);
 

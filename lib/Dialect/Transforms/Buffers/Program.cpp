@@ -1,12 +1,15 @@
 #include "Program.h"
 #include "Dialect/Workarounds/Arith.h"
+#include "Dialect/Workarounds/Vector.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Transforms/Lifting.h"
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::tad::buffers {
 
@@ -14,6 +17,10 @@ static LogicalResult normalize(ModuleOp module) {
   liftLibmCalls(module);
   liftLLVMOps(module);
   workarounds::splitCeilDivs(module);
+  workarounds::expandVectorMasks(module);
+  RewritePatternSet vectorAccesses(module.getContext());
+  populateAffineToVectorConversionPatterns(vectorAccesses);
+  walkAndApplyPatterns(module, std::move(vectorAccesses));
   if (failed(lowerAffine(module)) || failed(liftControlFlow(module)))
     return failure();
   IRRewriter rewriter(module.getContext());
