@@ -33,7 +33,8 @@ build_packages=(cmake ninja-build ccache "clang-$version" "lld-$version" "llvm-$
 [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libomp.so.5* || -e $llvm/lib/libomp.so.5 ]] ||
   build_packages+=(libomp5)
 test_packages=("llvm-$version-tools" g++ python3 python3-numpy python3-scipy)
-lint_packages=("clang-format-$version" "clang-tidy-$version" git python3-venv)
+lint_packages=("clang-format-$version" "clang-tidy-$version" "libclang-$version-dev" git
+  python3-venv)
 python_linters=(ruff==0.14.0 mypy==1.18.2)
 
 say() { echo "dev.sh: $*" >&2; }
@@ -128,10 +129,13 @@ lint() {
   files '\.py$' "$@" | lint_step ruff "$venv/bin/ruff" check --quiet || status=1
   files '\.py$' "$@" | lint_step ruff-format "$venv/bin/ruff" format --quiet --diff || status=1
   files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy "$venv/bin/mypy" || status=1
+  local plugin=$folder/OwnCodeOnly.so
+  [[ $plugin -nt tools/lint/OwnCodeOnly.cpp ]] || "clang++-$version" -std=c++20 -shared -fPIC \
+    -isystem "$llvm/include" tools/lint/OwnCodeOnly.cpp -o "$plugin"
   # This build knows nothing of the fuzzers, nor of two examples that are projects of their own.
   files '\.cpp$' "$@" | sed -E '\,^(docs/examples/(compiler|host)|test/Fuzz/Parsers)/,d' |
     lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
-    "clang-tidy-$version" -p "$folder" --quiet || status=1
+    "clang-tidy-$version" --load="$plugin" -p "$folder" --quiet || status=1
   return $status
 }
 
