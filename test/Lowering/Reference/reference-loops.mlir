@@ -1,5 +1,5 @@
 // RUN: tensor-opt %s --split-input-file --tad-reference-loops \
-// RUN:   | FileCheck %s --implicit-check-not='tensor<' --implicit-check-not=linalg. \
+// RUN:   | FileCheck %s %check_release --implicit-check-not='tensor<' --implicit-check-not=linalg. \
 // RUN:       --implicit-check-not='bufferization.{{dealloc|clone}}'
 
 // Each op is a scalar loop. The argument is not written, and the temporary is freed.
@@ -114,10 +114,11 @@ func.func @unranked_clone(%buffer: memref<*xf32>) -> memref<*xf32> {
 
 // -----
 
-// A slice that drops one dimension of size 1 and keeps another is no subview, since
-// upstream could not tell which.
+// A slice that drops one dimension of size 1 and keeps another is no subview in MLIR 22,
+// which could not tell which.
 // CHECK-LABEL: func.func @ambiguous_slice
-//       CHECK:   memref.reinterpret_cast
+//      MLIR22:   memref.reinterpret_cast
+//      MLIR23:   memref.subview
 func.func @ambiguous_slice(%x: tensor<?x?x?xf32>, %n: index, %i: index) -> f32 {
   %c0 = arith.constant 0 : index
   %row = tensor.extract_slice %x[0, 0, 0][1, %n, 1][1, 1, 1] : tensor<?x?x?xf32> to tensor<1x?xf32>

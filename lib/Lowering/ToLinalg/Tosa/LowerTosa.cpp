@@ -16,6 +16,7 @@
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -149,6 +150,40 @@ static LogicalResult applyUpstreamLowerings(FunctionOpInterface function) {
   return convert(function, target, std::move(patterns));
 }
 
+/// A `tosa.const` becomes an `arith.constant` of its type, which MLIR 23
+/// refuses if that has a sign:
+///
+///   arith.constant dense<200> : tensor<2xui8>
+/// ->
+///   %bits = arith.constant dense<-56> : tensor<2xi8>
+///   linalg.generic ins(%bits) { unrealized_conversion_cast : i8 to ui8 }
+///
+/// Reproducer: Tosa/unsigned-constant.mlir
+static void makeConstantSignless(arith::ConstantOp op) {
+  auto element = dyn_cast<IntegerType>(getElementTypeOrSelf(op.getType()));
+  auto type = dyn_cast<RankedTensorType>(op.getType());
+  if (!type || !element || element.isSignless() ||
+      arith::ConstantOp::isBuildableWith(op.getValue(), type))
+    return;
+  IRRewriter rewriter(op);
+  Type signless = rewriter.getIntegerType(element.getWidth());
+  TypedAttr value;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue()))
+    value = DenseResourceElementsAttr::get(type.clone(signless),
+                                           resource.getRawHandle());
+  else if (auto dense = dyn_cast<DenseElementsAttr>(op.getValue()))
+    value = dense.bitcast(signless);
+  else
+    return;
+  auto addSign = [&](OpBuilder &b, Location loc, ValueRange x) -> Value {
+    return UnrealizedConversionCastOp::create(b, loc, element, x[0])
+        .getResult(0);
+  };
+  Value bits = arith::ConstantOp::create(rewriter, op.getLoc(), value);
+  rewriter.replaceOp(op,
+                     createMap(rewriter, op.getLoc(), bits, element, addSign));
+}
+
 static LogicalResult lower(FunctionOpInterface function) {
   IRRewriter rewriter(function.getContext());
   auto inferAndFold = [&] {
@@ -177,6 +212,7 @@ static LogicalResult lower(FunctionOpInterface function) {
     return failure();
   // This erases the `const_shape` ops that the lowered ops took as operands.
   eraseDeadOps(function);
+  function.walk(makeConstantSignless);
   return success();
 }
 

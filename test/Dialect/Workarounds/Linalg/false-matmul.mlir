@@ -1,11 +1,14 @@
-// Specialization drops the transposes and the unary ops of a product of matrices.
+// Specialization drops the transposes and the unary ops of a product of matrices. MLIR 23 keeps
+// the transposes.
 //
 // Workaround: hideFalseMatmul
 // Tested by: Lowering/ToLinalg/Naming/specialization.mlir
 
-// RUN: mlir-opt %s --linalg-specialize-generic-ops | FileCheck %s --implicit-check-not=math.cos --implicit-check-not=affine_map
+// RUN: mlir-opt %s --linalg-specialize-generic-ops | FileCheck %s %check_release --implicit-check-not=math.cos
 
-// CHECK: linalg.matmul ins(%arg0, %arg1
+// MLIR22-NOT: affine_map
+// MLIR22: linalg.matmul ins(%arg0, %arg1
+// MLIR23: linalg.matmul indexing_maps = {{.*}} ins(%arg0, %arg1
 func.func @cosines(%a: tensor<2x2xf64>, %b: tensor<2x2xf64>, %c: tensor<2x2xf64>) -> tensor<2x2xf64> {
   %y = linalg.generic {
       indexing_maps = [affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>],
