@@ -1,6 +1,7 @@
 #ifndef TENSORAD_LIB_LEVELS_MINCUT_H
 #define TENSORAD_LIB_LEVELS_MINCUT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -25,6 +26,11 @@ public:
   llvm::BitVector solve();
 
 private:
+  /// From the source, along edges with capacity left. -1 if out of reach.
+  llvm::SmallVector<int> findDistances() const;
+  void saturateShortestPaths(llvm::ArrayRef<int> distances);
+  void saturate(llvm::ArrayRef<unsigned> path);
+
   struct Edge {
     unsigned to;
     int64_t capacity;

@@ -2,7 +2,7 @@
 
 import re
 
-from case import BUILD, Case, TensorAD, execute, save, time_in_turn
+from case import BUILD, Case, TensorAD, Words, execute, save, time_in_turn
 from report import Table, format_time
 from workloads import WORKLOADS
 
@@ -47,9 +47,9 @@ def measure_split(names: list[str]) -> None:
             continue
         case = Case(name)
         (wrt,) = case.get_derivations()
-        derive = [BUILD / "bin/tensor-opt", case.program, f"--tad-derive=mode=split {wrt}"]
+        derive: Words = [BUILD / "bin/tensor-opt", case.program, f"--tad-derive=mode=split {wrt}"]
         pair = save(f"{name}-split.mlir", join_pair(execute(derive).stdout))
-        programs = {
+        programs: dict[str, Words] = {
             "vjp": [case.program, f"--derive=mode=vjp {wrt}"],
             "pair": [pair, "--function=pair"],
         }
