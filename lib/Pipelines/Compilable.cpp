@@ -1,9 +1,29 @@
 #include "tensorad/Pipelines/Compilable.h"
 #include "Dialect/Transforms/Scratch/ScratchModule.h"
 #include "Memrefs/Arguments.h"
+#include "tensorad/Dialect/Calls.h"
+#include "tensorad/Dialect/Ops.h"
+#include "tensorad/Lowering/BackEndPasses.h"
+#include "tensorad/Lowering/ToLinalg.h"
+#include "tensorad/Pipelines/Pipelines.h"
 
 using namespace mlir;
 using namespace mlir::tad;
+
+/// The examples of a batch see each other's stores, and would not see each
+/// other's values. So a batch has to go before its memory is lifted.
+static LogicalResult removeBatches(ScratchModule &scratch,
+                                   func::FuncOp function) {
+  if (!anyReachableOp(function, llvm::IsaPred<BatchOp>))
+    return success();
+  PassManager manager(function.getContext());
+  manager.enableVerifier(scratch.isVerifiable());
+  manager.addPass(createEraseUnreachableBlocksPass());
+  manager.addPass(createLowerTosaPass());
+  manager.addPass(createCheckArgumentsPass());
+  buildAutodiffPipeline(manager);
+  return manager.run(scratch.get());
+}
 
 FailureOr<CompilableFunction>
 tad::makeCompilable(FunctionOpInterface function) {
@@ -21,6 +41,8 @@ tad::makeCompilable(FunctionOpInterface function) {
   if (!lifts)
     return CompilableFunction{*copy, scratch.release()};
 
+  if (failed(removeBatches(scratch, *copy)))
+    return failure();
   FailureOr<TensorFunction> lifted = liftArguments(*copy);
   if (failed(lifted))
     return failure();

@@ -43,6 +43,7 @@ func.func @step(%a: f64, %x: memref<?xf64>, %y: memref<?xf64>) -> f64 {
 // The derivative keeps its memref, and runs as any function on memrefs does.
 // EXPECT: grad (3.0, 0.0) == 6, 3
 // EXPECT: hessian (3.0, 0.0) == 2, 3
+// EXPECT: vmap ([3.0, 4.0], 0.0) == [9, 16], 4
 func.func @logs(%x: f64, %log: memref<f64>) -> f64 {
   memref.store %x, %log[] : memref<f64>
   %y = arith.mulf %x, %x : f64
