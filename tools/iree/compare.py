@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 TOLERANCES = {"float32": 1e-3, "float64": 1e-9}
 PATIENCE = 600
 """Seconds for one command."""
-IREE_COMPILE = [
+IREE_COMPILE: Words = [
     Path(sys.executable).parent / "iree-compile",
     "--iree-input-demote-f64-to-f32=false",
 ]

@@ -68,7 +68,8 @@ def volume() -> Example:
     """A convolution in three dimensions, with a stride."""
 
     def loss(parameters: list[Array]) -> Array:
-        return (convolve(*parameters, stride=2) ** 2).sum()
+        x, kernel = parameters
+        return (convolve(x, kernel, 2) ** 2).sum()
 
     r = Random()
     return loss, ([r.single(2, 7, 8, 9, 2), r.weights(3, 3, 3, 2, 4)],)

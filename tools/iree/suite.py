@@ -60,7 +60,8 @@ def embedding(folder: Path, is_dynamic: bool = False) -> Model:
 def from_framework(module: str, name: str, folder: Path, is_dynamic: bool = False) -> Model:
     example = getattr(importlib.import_module(module), name)
     program = export(*example(), dynamic_batch=is_dynamic)
-    return Model(*program.save(folder / "model"), request_gradient(program.wrt))
+    text, inputs = program.save(folder / "model")
+    return Model(text, inputs, request_gradient(program.wrt))
 
 
 def checkpoints(folder: Path) -> Model:

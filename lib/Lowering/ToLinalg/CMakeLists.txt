@@ -1,16 +1,12 @@
 target_sources(TensorADToLinalg PRIVATE
-  Checkpoints.cpp
-  DetachSums.cpp
   Embedding.cpp
   EraseUnreachableBlocks.cpp
   HostCalls.cpp
   IndexTensors.cpp
   Indexing.cpp
-  InvertWrites.cpp
   ReturnedTapes.cpp
-  Scalars.cpp
-  ShortScatters.cpp
   ToLinalg.cpp)
 
+add_subdirectory(Devices)
 add_subdirectory(Naming)
 add_subdirectory(Tosa)

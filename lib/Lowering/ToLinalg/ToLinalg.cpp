@@ -2,7 +2,7 @@
 // stock pass lowers, with `linalg`, `scf` and `tensor` ops.
 
 #include "tensorad/Lowering/ToLinalg.h"
-#include "Devices.h"
+#include "Devices/Devices.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/ControlFlow.h"

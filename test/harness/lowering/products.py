@@ -3,7 +3,7 @@
     products.py GROUP [--dynamic] MODE...
 
 Each mode derives what the one before it wrote, so all but the first start from named ops. The
-reference is `tensor-run -O0 --derive`, which names nothing. The inputs are such that sums are exact.
+reference is `tensor-run -O0 --derive`, which names nothing. The inputs make every sum exact.
 """
 
 import argparse
@@ -53,11 +53,9 @@ def convolve(p, layouts, size=2, stride=1, dilation=1, **more):
 
 def contractions(p):
     # The matrices are square, so a transpose that is lost changes only the numbers.
-    for (
-        equation
-    ) in "ik,kj,ij ki,kj,ij ik,jk,ji ki,jk,ij bik,bkj,bij bik,kj,bij ibk,bjk,jib".split():
-        contract(p, equation)
-    for equation in "k,k, ik,k,i ki,k,i ik,ku,iu bik,bk,bi ikc,ckj,ij".split():
+    matrices = ["ik,kj,ij", "ki,kj,ij", "ik,jk,ji", "ki,jk,ij", "ik,ku,iu", "bik,bkj,bij"]
+    vectors = ["k,k,", "ik,k,i", "ki,k,i", "bik,bk,bi"]
+    for equation in [*matrices, *vectors, "bik,kj,bij", "ibk,bjk,jib", "ikc,ckj,ij"]:
         contract(p, equation)
     contract(p, "ki,kj,ij", body="%m = arith.mulf %a, %b : $E; %r = arith.subf %o, %m : $E")
 

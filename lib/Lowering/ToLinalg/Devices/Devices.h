@@ -1,8 +1,8 @@
 // The rewrites of `--tad-lower-to-linalg` that only a compiler for a parallel
 // device needs, such as IREE. They expect the rewriter to stand at the op.
 
-#ifndef TENSORAD_LIB_LOWERING_TOLINALG_DEVICES_H
-#define TENSORAD_LIB_LOWERING_TOLINALG_DEVICES_H
+#ifndef TENSORAD_LIB_LOWERING_TOLINALG_DEVICES_DEVICES_H
+#define TENSORAD_LIB_LOWERING_TOLINALG_DEVICES_DEVICES_H
 
 #include "tensorad/Dialect/Ops.h"
 
@@ -39,4 +39,4 @@ Operation *matchSum(linalg::LinalgOp op);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_LIB_LOWERING_TOLINALG_DEVICES_H
+#endif // TENSORAD_LIB_LOWERING_TOLINALG_DEVICES_DEVICES_H
