@@ -1,4 +1,5 @@
 #include "tensorad/Levels/RemoveLevels.h"
+#include "Dialect/Analysis/Walk.h"
 #include "FindLevels.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
@@ -10,6 +11,9 @@
 #include "tensorad/Levels/BatchEngine.h"
 #include "tensorad/Levels/JvpEngine.h"
 #include "tensorad/Levels/Reverse.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -92,6 +96,17 @@ static FailureOr<Path> findPath(Level &level) {
   return path;
 }
 
+/// Whether a derivative is lost on `path` unless buffers are lifted.
+static bool passesThroughBuffers(const Level &level, const Path &path) {
+  auto isOnBuffers = [&](Operation *op) {
+    return isa<bufferization::ToBufferOp, memref::AllocaScopeOp>(op) &&
+           path.contains(op);
+  };
+  return !path.getMemoryLinks().empty() ||
+         (level.kind != LevelKind::Batch &&
+          anyNested(level.block->getParentOp(), isOnBuffers));
+}
+
 /// Reports the op that keeps in memory a buffer which a derivative on `path`
 /// passes through.
 static LogicalResult checkObstacles(const Path &path,
@@ -149,7 +164,7 @@ LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
     FailureOr<Path> path = findPath(*next);
     if (failed(path))
       return failure();
-    if (!obstacles && !path->getMemoryLinks().empty()) {
+    if (!obstacles && passesThroughBuffers(*next, *path)) {
       obstacles = liftLocalBuffers(function);
       levels = findLevels(function);
       continue;

@@ -268,6 +268,7 @@ bool Lifter::liftControlFlow(Operation *op) {
   auto inlineRegion = [&] {
     if (!op->getRegion(0).hasOneBlock())
       return false;
+    hasInlined = true;
     bind(op->getResults(), liftBlock(op->getRegion(0).front()));
     return true;
   };

@@ -41,7 +41,7 @@ public:
   TensorFunction run(func::FuncOp original);
   /// Leaves the functions that `run` added in the module.
   void commit() { added.clear(); }
-  /// Whether any buffer was lifted, or any call inlined.
+  /// Whether any buffer was lifted, or any call or region inlined.
   bool hasLifted() const { return !buffers.empty() || hasInlined; }
 
 private:

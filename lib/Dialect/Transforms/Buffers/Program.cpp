@@ -8,10 +8,51 @@
 #include "tensorad/Dialect/Transforms/Lifting.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::tad::buffers {
+
+/// Front ends keep each pointer variable on the stack. One that is assigned
+/// once is what it was assigned:
+///
+///   memref.store %a, %variable[]
+///   %b = memref.load %variable[]   ->   %a
+static void forwardPointerVariable(Operation *alloca) {
+  Operation *store = nullptr;
+  SmallVector<Operation *> loads;
+  Value variable = alloca->getResult(0);
+  for (OpOperand &use : variable.getUses()) {
+    Operation *user = use.getOwner();
+    if (isa<memref::LoadOp, LLVM::LoadOp>(user))
+      loads.push_back(user);
+    else if (isa<memref::StoreOp, LLVM::StoreOp>(user) &&
+             use.getOperandNumber() == 1 && !store)
+      store = user;
+    else
+      return;
+  }
+  auto array = dyn_cast<MemRefType>(variable.getType());
+  if (!store || store->getBlock() != alloca->getBlock() ||
+      (array && (!array.hasStaticShape() || array.getNumElements() != 1)))
+    return;
+  Value pointer = store->getOperand(0);
+  auto readsPointer = [&](Operation *load) {
+    Operation *outer = store->getBlock()->findAncestorOpInBlock(*load);
+    return outer && store->isBeforeInBlock(outer) &&
+           load->getResult(0).getType() == pointer.getType();
+  };
+  if (!isa<BaseMemRefType, LLVM::LLVMPointerType>(pointer.getType()) ||
+      !llvm::all_of(loads, readsPointer))
+    return;
+  for (Operation *load : loads) {
+    load->getResult(0).replaceAllUsesWith(pointer);
+    load->erase();
+  }
+  store->erase();
+  alloca->erase();
+}
 
 static LogicalResult normalize(ModuleOp module) {
   liftLibmCalls(module);
@@ -23,6 +64,12 @@ static LogicalResult normalize(ModuleOp module) {
   walkAndApplyPatterns(module, std::move(vectorAccesses));
   if (failed(lowerAffine(module)) || failed(liftControlFlow(module)))
     return failure();
+  SmallVector<Operation *> allocas;
+  module.walk([&](Operation *op) {
+    if (isa<memref::AllocaOp, LLVM::AllocaOp>(op))
+      allocas.push_back(op);
+  });
+  llvm::for_each(allocas, forwardPointerVariable);
   IRRewriter rewriter(module.getContext());
   module.walk([&](Operation *op) {
     if (!isa<scf::ParallelOp, scf::ForallOp>(op) || isMemoryEffectFree(op))

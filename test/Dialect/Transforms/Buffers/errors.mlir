@@ -132,3 +132,17 @@ func.func @shared_by_examples(%xs: tensor<3xf64>, %last: memref<f64>) -> tensor<
   %shifted = tad.unbatch %before axis 0 level 1 : f64 -> tensor<3xf64>
   return %shifted : tensor<3xf64>
 }
+
+// -----
+
+func.func @pointer_assigned_twice(%a: memref<f64>, %b: memref<f64>, %c: i1) -> f64 {
+  // expected-error @below {{has a buffer whose elements are not numbers}}
+  %variable = memref.alloca() : memref<memref<f64>>
+  memref.store %a, %variable[] : memref<memref<f64>>
+  scf.if %c {
+    memref.store %b, %variable[] : memref<memref<f64>>
+  }
+  %p = memref.load %variable[] : memref<memref<f64>>
+  %x = memref.load %p[] : memref<f64>
+  return %x : f64
+}

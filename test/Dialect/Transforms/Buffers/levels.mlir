@@ -215,3 +215,33 @@ func.func @parallel_loops(%x: f64) -> f64 {
   }
   return %y : f64
 }
+
+// EXPECT: grad ([1.0, 2.0]) == [0, 1]
+func.func @only_read(%x: tensor<2xf64>) -> f64 {
+  %m = bufferization.to_buffer %x : tensor<2xf64> to memref<2xf64>
+  %y = affine.load %m[1] : memref<2xf64>
+  return %y : f64
+}
+
+// EXPECT: grad (3.0) == 6
+func.func @scope_without_buffers(%x: f64) -> f64 {
+  %y = memref.alloca_scope -> f64 {
+    %square = arith.mulf %x, %x : f64
+    memref.alloca_scope.return %square : f64
+  }
+  return %y : f64
+}
+
+// EXPECT: grad (3.0) == 6
+func.func @pointer_variable(%x: f64) -> f64 {
+  %variable = memref.alloca() : memref<1xmemref<2xf64>>
+  %a = memref.alloca() : memref<2xf64>
+  affine.store %a, %variable[0] : memref<1xmemref<2xf64>>
+  affine.for %i = 0 to 2 {
+    %b = affine.load %variable[0] : memref<1xmemref<2xf64>>
+    affine.store %x, %b[%i] : memref<2xf64>
+  }
+  %held = affine.load %a[1] : memref<2xf64>
+  %y = arith.mulf %held, %x : f64
+  return %y : f64
+}
