@@ -1,6 +1,5 @@
 // `linalg.pack` and `linalg.unpack`, as reshapes or else as gathers.
 
-#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -13,7 +12,6 @@
 using namespace mlir;
 using namespace mlir::tad;
 
-#if !TENSORAD_FIXED_IN(23)
 /// For each outer dimension of the packed tensor, the dimension of the unpacked
 /// tensor, of type `plain`, that it comes from.
 static SmallVector<int64_t> getOuterOrder(auto op, ShapedType plain) {
@@ -41,7 +39,7 @@ static void
 replaceByGather(RewriterBase &rewriter, auto op,
                 function_ref<Value(OpBuilder &, ArrayRef<Value>)> read) {
   Location loc = op.getLoc();
-  RankedTensorType type = op.getDestType();
+  auto type = cast<RankedTensorType>(op.getDestType());
   Value empty =
       createEmpty(rewriter, loc, getSizes(rewriter, loc, op.getDest()),
                   type.getElementType());
@@ -54,7 +52,7 @@ replaceByGather(RewriterBase &rewriter, auto op,
 }
 
 static LogicalResult gather(RewriterBase &rewriter, linalg::PackOp op) {
-  RankedTensorType plain = op.getSourceType();
+  ShapedType plain = op.getSourceType();
   Location loc = op.getLoc();
   SmallVector<Value> tiles =
       getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
@@ -89,7 +87,7 @@ static LogicalResult gather(RewriterBase &rewriter, linalg::PackOp op) {
 }
 
 static LogicalResult gather(RewriterBase &rewriter, linalg::UnPackOp op) {
-  RankedTensorType plain = op.getDestType();
+  ShapedType plain = op.getDestType();
   Location loc = op.getLoc();
   SmallVector<Value> tiles =
       getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedTiles());
@@ -105,25 +103,20 @@ static LogicalResult gather(RewriterBase &rewriter, linalg::UnPackOp op) {
   });
   return success();
 }
-#endif
 
 LogicalResult tad::decompose(RewriterBase &rewriter, linalg::PackOp op) {
   if (!op.hasPureTensorSemantics())
     return op.emitOpError("is supported only on tensors");
-#if !TENSORAD_FIXED_IN(23)
   if (!canReshape(op, op.getSourceType(), op.getDestType()))
     return gather(rewriter, op);
-#endif
   return linalg::lowerPack(rewriter, op);
 }
 
 LogicalResult tad::decompose(RewriterBase &rewriter, linalg::UnPackOp op) {
   if (!op.hasPureTensorSemantics())
     return op.emitOpError("is supported only on tensors");
-#if !TENSORAD_FIXED_IN(23)
   if (!canReshape(op, op.getDestType(), op.getSourceType()))
     return gather(rewriter, op);
-#endif
   // Upstream's shortcut for a single tile, a plain slice, is turned off: it
   // takes the tiled dimensions to be the last, whatever `inner_dims_pos` says.
   // Reproducer: Linalg/unpack-one-tile.mlir

@@ -16,7 +16,7 @@ func.func @rank_zero(%x: tensor<f64>) -> tensor<f64> {
 func.func @kinds() -> (tensor<1x1xf64>, tensor<2xi1>, tensor<2xui8>, tensor<2xindex>) {
   %single = arith.constant dense_resource<one> : tensor<1x1xf64>
   %flags = arith.constant dense_resource<flags> : tensor<2xi1>
-  %bytes = arith.constant dense_resource<bytes> : tensor<2xui8>
+  %bytes = "tosa.const"() {values = dense_resource<bytes> : tensor<2xui8>} : () -> tensor<2xui8>
   %positions = arith.constant dense_resource<positions> : tensor<2xindex>
   return %single, %flags, %bytes, %positions : tensor<1x1xf64>, tensor<2xi1>, tensor<2xui8>, tensor<2xindex>
 }

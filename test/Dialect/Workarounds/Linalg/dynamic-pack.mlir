@@ -1,11 +1,19 @@
-// `lowerPack` refuses dynamic tiles.
+// `lowerPack` makes invalid IR of an outer size that is static in only one type. In MLIR 22 it
+// also refuses dynamic tiles.
 //
 // Workaround: canReshape
-// Fixed in: 23
 
 // RUN: split-file %s %t
 // RUN: %if mlir22 %{ not mlir-opt %t/program.mlir --transform-preload-library=transform-library-paths=%t/script.mlir --transform-interpreter 2>&1 | FileCheck %s %}
+// RUN: not mlir-opt %t/outer.mlir --transform-preload-library=transform-library-paths=%t/script.mlir --transform-interpreter 2>&1 | FileCheck %s --check-prefix=OUTER
 // RUN: %expect %t/program.mlir
+
+//--- outer.mlir
+func.func @pack(%x: tensor<4x3xf64>, %out: tensor<?x?x2xf64>) -> tensor<?x?x2xf64> {
+  // OUTER: error: specified type {{.*}} does not match the inferred type
+  %y = linalg.pack %x inner_dims_pos = [0] inner_tiles = [2] into %out : tensor<4x3xf64> -> tensor<?x?x2xf64>
+  return %y : tensor<?x?x2xf64>
+}
 
 //--- program.mlir
 // EXPECT: (arange(4.0), zeros((2, 2)), 2) == [[0, 1], [2, 3]]
