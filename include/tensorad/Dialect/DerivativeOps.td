@@ -85,6 +85,14 @@ def Tad_CheckpointOp : Tad_Op<"checkpoint",
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "(`->` type($results)^)? $region attr-dict";
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// What receives values when control reaches `successor`.
+    ::mlir::ValueRange getSuccessorInputs(::mlir::RegionSuccessor successor) {
+      if (successor.getSuccessor())
+        return {};
+      return getResults();
+    }
+  }];
 }
 
 def Tad_YieldOp : Tad_Op<"yield",

@@ -17,11 +17,16 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+#include <utility>
+
 namespace mlir::tad {
 
 /// What the level ops write to, so that no pass merges or moves them.
 struct LevelResource : SideEffects::Resource::Base<LevelResource> {
-  StringRef getName() final { return "tad.level"; }
+  // NOLINTBEGIN(modernize-use-override): each overrides in one release of MLIR.
+  StringRef getName() const { return "tad.level"; }
+  StringRef getName() { return std::as_const(*this).getName(); }
+  // NOLINTEND(modernize-use-override)
 };
 
 /// In the `coordinates` of a gather or a scatter: the next tensor of indices.
