@@ -135,7 +135,8 @@ lint() {
   # This build knows nothing of the fuzzers, nor of two examples that are projects of their own.
   files '\.cpp$' "$@" | sed -E '\,^(docs/examples/(compiler|host)|test/Fuzz/Parsers)/,d' |
     lint_step clang-tidy --max-procs="$(nproc)" --max-args=1 \
-    "clang-tidy-$version" --load="$plugin" -p "$folder" --quiet || status=1
+    "clang-tidy-$version" --load="$plugin" -p "$folder" --quiet \
+    --extra-arg="-isystem$llvm/include" || status=1
   return $status
 }
 
