@@ -105,7 +105,9 @@ bool SplitEngine::isLoopState(Value tensor) const {
 
 /// Whether `op` reads a fixed fraction of `tensor`, whatever its dynamic sizes.
 static bool readsFixedFraction(Operation *op, Value tensor) {
-  if (!hasDynamicShape(tensor.getType()))
+  if (!SplitEngine::isLarge(tensor) ||
+      (!hasDynamicShape(tensor.getType()) &&
+       llvm::none_of(op->getResultTypes(), hasDynamicShape)))
     return true;
   auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
   if (!slice)
@@ -122,7 +124,7 @@ static bool readsFixedFraction(Operation *op, Value tensor) {
     return sum.value_or(trace(SymbolicExpr::get(size)));
   };
   for (auto [dim, size] : llvm::enumerate(slice.getMixedSizes()))
-    if (slice.getSourceType().isDynamicDim(dim) &&
+    if ((slice.getSourceType().isDynamicDim(dim) || isa<Value>(size)) &&
         !(trace(SymbolicExpr::getSize(tensor, int64_t(dim))) - expand(size))
              .isConstant())
       return false;

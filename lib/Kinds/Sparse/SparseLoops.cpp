@@ -10,6 +10,7 @@
 //   %vs, %is = scf.for ... { yield tad.record %v, tad.record %i }
 //   %g = tad.scatter_add %vs into %zeros[%is]
 
+#include "Dialect/Analysis/Sizes/SizeTracer.h"
 #include "Sinking.h"
 #include "Sparsifier.h"
 #include "tensorad/Dialect/Builders.h"
@@ -265,6 +266,33 @@ static std::optional<Accumulator> matchAccumulator(Operation *loop,
                      sum.updates};
 }
 
+/// Whether `update` may have more ids on some trips of `loop` than on others.
+static bool isRagged(const RowUpdate &update, Operation *loop) {
+  SizeTracer tracer;
+  SetVector<Value> sources;
+  auto addSources = [&](const SymbolicExpr &size) {
+    SymbolicExpr traced = tracer.trace(size);
+    for (const SymbolicExpr::Term &term : traced.getTerms())
+      for (Variable variable : term.variables)
+        sources.insert(variable.value);
+  };
+  for (int64_t dim : getVaryingDims(update))
+    addSources(SymbolicExpr::getSize(update.values, dim));
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Value source = sources[next];
+    if (!loop->isAncestor(source.getParentBlock()->getParentOp()))
+      continue;
+    Operation *op = source.getDefiningOp();
+    if (!op || op->getNumRegions() || !isMemoryEffectFree(op))
+      return true;
+    if (std::optional<SymbolicExpr> size = SymbolicExpr::matchSize(op))
+      addSources(*size);
+    else
+      sources.insert_range(op->getOperands());
+  }
+  return false;
+}
+
 static bool isWorthRecording(Operation *loop, const Accumulator &accumulator,
                              bool isRequired) {
   // Padding can be masked only along a dimension that the ids have.
@@ -276,6 +304,12 @@ static bool isWorthRecording(Operation *loop, const Accumulator &accumulator,
   if (!canMask || !startsSparse(accumulator.init) ||
       !shouldSink(accumulator.updates,
                   loop->getResult(accumulator.resultNumber), isRequired))
+    return false;
+  // Each trip would take the room of the longest.
+  if (!isRequired &&
+      llvm::any_of(accumulator.updates, [&](const RowUpdate &update) {
+        return isRagged(update, loop);
+      }))
     return false;
   std::optional<APInt> trips =
       cast<LoopLikeOpInterface>(loop).getStaticTripCount();

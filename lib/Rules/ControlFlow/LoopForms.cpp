@@ -302,11 +302,13 @@ static bool hoistMostlyUnused(LoopLikeOpInterface loop, ExpandEngine &engine) {
 
 /// Uses the initial value of each tensor that `loop` passes on unchanged. The
 /// loop's result would need a cotangent of its own, and a sum, on each run.
-static bool bypassUnchanged(scf::ForOp loop, ExpandEngine &engine) {
+static bool bypassUnchanged(LoopLikeOpInterface loop, ExpandEngine &engine) {
+  Block &body = loop->getRegions().back().front();
   bool changed = false;
   for (auto [init, argument, yielded, result] :
-       llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
-                 loop.getYieldedValues(), loop.getResults())) {
+       llvm::zip(loop.getInits(),
+                 body.getArguments().take_back(loop->getNumResults()),
+                 body.back().getOperands(), loop->getResults())) {
     if (yielded != argument || !isa<TensorType>(init.getType()))
       continue;
     engine.replaceAllUsesWith(argument, init);
@@ -314,6 +316,12 @@ static bool bypassUnchanged(scf::ForOp loop, ExpandEngine &engine) {
     changed = true;
   }
   return changed;
+}
+
+/// `loop` is an `scf.for` or a plain `scf.while`. Returns whether it changed.
+static bool prepareForReverse(LoopLikeOpInterface loop, ExpandEngine &engine) {
+  return bypassUnchanged(loop, engine) || hoistMostlyUnused(loop, engine) ||
+         guardRareLoop(loop, engine);
 }
 
 static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
@@ -324,8 +332,7 @@ static FailureOr<bool> expandFor(scf::ForOp loop, ExpandEngine &engine) {
     return true;
   }
   if (path.getKind() == LevelKind::Reverse)
-    return bypassUnchanged(loop, engine) || hoistMostlyUnused(loop, engine) ||
-           guardRareLoop(loop, engine);
+    return prepareForReverse(loop, engine);
   bool boundsDiffer =
       llvm::any_of(loop->getOperands().take_front(loop.getNumControlOperands()),
                    [&](Value bound) { return path.contains(bound); });
@@ -348,8 +355,7 @@ static FailureOr<bool> expandWhile(scf::WhileOp loop, ExpandEngine &engine) {
     convertToCheckpoints(loop, engine);
     return true;
   }
-  return isReverse &&
-         (hoistMostlyUnused(loop, engine) || guardRareLoop(loop, engine));
+  return isReverse && prepareForReverse(loop, engine);
 }
 
 template <typename Op>

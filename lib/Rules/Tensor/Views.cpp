@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -25,6 +26,25 @@ static bool isReshape(Operation *op) {
          isa<RankedTensorType>(op->getResult(0).getType());
 }
 
+/// The dimension of its input that each dimension of a transposition has.
+static std::optional<SmallVector<int64_t>> matchTranspose(Operation *op) {
+  if (auto named = dyn_cast<linalg::TransposeOp>(op))
+    return llvm::to_vector(named.getPermutation());
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic || !generic.isSingleInputOutput() ||
+      !llvm::all_of(generic.getIndexingMapsArray(),
+                    std::mem_fn(&AffineMap::isPermutation)) ||
+      !llvm::hasSingleElement(*generic.getBody()) ||
+      generic.getBody()->back().getOperand(0) !=
+          generic.getBody()->getArgument(0) ||
+      !isa<RankedTensorType>(op->getOperand(0).getType()))
+    return std::nullopt;
+  SmallVector<AffineMap> maps = generic.getIndexingMapsArray();
+  return llvm::map_to_vector(maps[1].getResults(), [&](AffineExpr loop) {
+    return int64_t(maps[0].getResultPosition(loop).value_or(0));
+  });
+}
+
 bool tad::usesOnlyPart(Operation *op) {
   return isa<tensor::ExtractOp, tensor::ExtractSliceOp, tensor::DimOp,
              tad::GatherOp, EmbeddingOp>(op) ||
@@ -34,6 +54,10 @@ bool tad::usesOnlyPart(Operation *op) {
 /// Whether nothing may update `tensor` in place between `view` and `read`. To
 /// read it after an update would take a copy of all of it.
 static bool isIntact(Value tensor, Operation *view, Operation *read) {
+  if (Operation *source = tensor.getDefiningOp();
+      (isReshape(source) || isa_and_nonnull<tensor::ExtractSliceOp>(source)) &&
+      !isIntact(source->getOperand(0), view, read))
+    return false;
   Block *block = view->getBlock();
   Operation *end = block->findAncestorOpInBlock(*read);
   return llvm::all_of(tensor.getUses(), [&](OpOperand &use) {
@@ -185,8 +209,11 @@ static Value readThroughView(Operation *read, Operation *view,
   if (sliceType &&
       (!sliceType.hasStaticShape() || sliceType.getNumElements() != 1))
     return {};
-  Value element = translator.throughReshape(part, view)
-                      .read(builder, source, getElementTypeOrSelf(type));
+  if (auto order = matchTranspose(view))
+    applyPermutationToVector(part.offsets, invertPermutationVector(*order));
+  else
+    part = translator.throughReshape(part, view);
+  Value element = part.read(builder, source, getElementTypeOrSelf(type));
   if (!sliceType)
     return element;
   return tensor::FromElementsOp::create(builder, read->getLoc(), type, element);
@@ -285,7 +312,8 @@ FailureOr<bool> tad::expandRead(Operation *read, ExpandEngine &engine) {
     return false;
   Operation *source = tensor.getOwner();
   Value part;
-  if (isReshape(source) || isa<tensor::ExtractSliceOp>(source)) {
+  if (isReshape(source) || isa<tensor::ExtractSliceOp>(source) ||
+      matchTranspose(source)) {
     part = readThroughView(read, source, engine);
   } else if (isa<scf::IfOp, scf::IndexSwitchOp, arith::SelectOp>(source) &&
              llvm::all_of(tensor.getUsers(), usesOnlyPart)) {

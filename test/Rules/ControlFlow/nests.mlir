@@ -3,13 +3,15 @@
 
 !V = tensor<?xf64>
 
-// RUN: tensor-opt %s --tad-derive=function=ragged | FileCheck %s --check-prefix=ragged --implicit-check-not='tensor<?x?x'
+// RUN: tensor-opt %s --tad-derive=function=ragged | FileCheck %s --check-prefix=ragged
 // ragged-LABEL: func @ragged_grad
+// ragged-NOT:   tensor<?x?x
 // ragged:       scf.for
 // ragged:         tad.record {{.*}} grow
 // ragged:         scf.for
 // ragged-NOT:       grow
 // ragged:           tad.record {{.*}}] {tad.append} : f64 into tensor<?xf64>
+// ragged-NOT:   tensor<?x?x
 // RUN: tensor-opt %s --tad-derive=function=ragged --tad-derive="function=ragged_grad mode=vmap" 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=batched
 // batched-NOT: as a loop
@@ -24,6 +26,28 @@ func.func @ragged(%x: f64, %n: index) -> f64 {
     %inner = scf.for %j = %c0 to %i step %c1 iter_args(%b = %a) -> f64 {
       %square = arith.mulf %b, %b : f64
       scf.yield %square : f64
+    }
+    scf.yield %inner : f64
+  }
+  return %r : f64
+}
+
+// The rows that a ragged nest looks up are added to the table's gradient, and not padded on a tape.
+// RUN: tensor-opt %s --tad-derive=function=lookups | FileCheck %s --check-prefix=lookups
+// lookups-LABEL: func @lookups_grad
+// lookups-NOT:   tensor<?x?x
+func.func @lookups(%x: !V, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %table = math.exp %x : !V
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %zero) -> f64 {
+    %inner = scf.for %j = %c0 to %i step %c1 iter_args(%b = %a) -> f64 {
+      %ids = tensor.from_elements %j : tensor<1xindex>
+      %row = tad.embedding %table[%ids] : !V, tensor<1xindex> -> tensor<1xf64>
+      %e = tensor.extract %row[%c0] : tensor<1xf64>
+      %next = math.fma %e, %b, %e : f64
+      scf.yield %next : f64
     }
     scf.yield %inner : f64
   }
@@ -171,6 +195,39 @@ func.func @guarded(%x: !V, %k: index) -> !V {
     scf.yield %next : !V
   }
   return %r : !V
+}
+
+// Blocks of unknown size are stored, and not the matrix. Neither its transposition nor a loop that passes it on
+// gets a cotangent of its own.
+// RUN: tensor-opt %s --tad-derive="function=blocks mode=vjp" | FileCheck %s --check-prefix=blocks
+// blocks-LABEL: func @blocks_vjp
+// blocks-NOT:   {{x90x90x|linalg.transpose|linalg.fill .*90x90|arith.addf .* : tensor<90x90}}
+!M = tensor<90x90xf64>
+func.func @blocks(%x: !M, %k: index, %n: index) -> !M {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %one = arith.constant 1.0 : f64
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> !M {
+    %block = tensor.extract_slice %t[0, 0] [%k, %k] [1, 1] : !M to tensor<?x?xf64>
+    %squares = arith.mulf %block, %block : tensor<?x?xf64>
+    %a = tensor.extract %squares[%c0, %c0] : tensor<?x?xf64>
+    %empty = tensor.empty() : !M
+    %turned = linalg.transpose ins(%t : !M) outs(%empty : !M) permutation = [1, 0]
+    %b = tensor.extract %turned[%i, %c1] : !M
+    %end:2 = scf.while (%v = %a, %same = %t) : (f64, !M) -> (f64, !M) {
+      %small = arith.cmpf olt, %v, %one : f64
+      scf.condition(%small) %v, %same : f64, !M
+    } do {
+    ^bb0(%v: f64, %same: !M):
+      %e = tensor.extract %same[%i, %i] : !M
+      %sum = arith.addf %v, %e : f64
+      scf.yield %sum, %same : f64, !M
+    }
+    %product = arith.mulf %end#0, %b : f64
+    %next = tensor.insert %product into %t[%i, %c0] : !M
+    scf.yield %next : !M
+  }
+  return %r : !M
 }
 
 // Substitution reads only elements that are final, so it stores nothing.

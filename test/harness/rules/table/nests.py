@@ -238,6 +238,13 @@ VIEWS = [
            %row = tensor.extract_slice %z[%odd, 0] [1, 2] [1, 1] : {MATRIX} to tensor<2xf64>
            %squares = arith.mulf %row, %row : tensor<2xf64>
            %e = tensor.extract %squares[%c1] : tensor<2xf64>"""),
+          ("a transposition", """
+           %z = tensor.expand_shape %t [[0, 1, 2]] output_shape [%c2, 1, 2]
+               : $x into tensor<?x1x2xf64>
+           %room = tensor.empty(%c2) : tensor<1x2x?xf64>
+           %turned = linalg.transpose ins(%z : tensor<?x1x2xf64>) outs(%room : tensor<1x2x?xf64>)
+               permutation = [1, 2, 0]
+           %e = tensor.extract %turned[%c0, %c1, %odd] : tensor<1x2x?xf64>"""),
           ("a choice", f"""{IS_ODD}
            %z = arith.select %isOdd, %t, %x : $x
            %e = tensor.extract %z[%i] : $x"""),
