@@ -244,14 +244,16 @@ static void lowerKernelOp(RewriterBase &rewriter, Operation *op) {
 }
 
 /// The part of the lowering that every consumer of the IR needs.
-static LogicalResult lowerToLinalg(ModuleOp module) {
+static LogicalResult lowerToLinalg(ModuleOp module, bool forKernels) {
   if (failed(lowerCustomCallsOfHostFunctions(module)) ||
       failed(rewriteEach(module, decomposeRowOp)) ||
       failed(rewriteEach(module, decomposeUnsupportedLoop)))
     return failure();
   rewriteEach(module, workarounds::widenInductionVariable);
   rewriteEach(module, workarounds::renumberSwitchCases);
-  rewriteEach(module, workarounds::convertShapeChangingForToWhile);
+  // Our back end folds no cast into a loop, and its proofs need the counter.
+  if (!forKernels)
+    rewriteEach(module, workarounds::convertShapeChangingForToWhile);
   if (failed(rewriteEach(module, decomposeUpstreamOp)))
     return failure();
   rewriteEach(module, workarounds::convertDynamicExpandToReshape);
@@ -320,7 +322,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     applyStrongZeros(module, strongZeros);
     if (!forKernels)
       rewriteEach(module, lowerCheckpointToBranch);
-    if (failed(lowerToLinalg(module)))
+    if (failed(lowerToLinalg(module, forKernels)))
       return signalPassFailure();
     if (!forKernels)
       return finishForHost(module);

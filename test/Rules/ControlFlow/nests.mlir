@@ -16,6 +16,10 @@
 // RUN:   | FileCheck %s --check-prefix=batched
 // batched-NOT: as a loop
 // batched:     _vmap
+// Upstream's bufferization would copy the tape on each trip of an `scf.while`.
+// RUN: tensor-opt %s --tad-derive=function=ragged --tad-lower-to-linalg=for-kernels | FileCheck %s --check-prefix=counted
+// counted-LABEL: func @ragged_grad
+// counted-NOT:   scf.while
 // EXPECT: grad (1.5, 3) == 8 * 1.5**7
 // EXPECT: grad vmap ([1.5, 1.1, 2.0], [3, 4, 0]) == [8 * 1.5**7, 64 * 1.1**63, 1]
 // EXPECT: grad grad vmap ([1.5, 1.1], [3, 2]) == [56 * 1.5**6, 2]
