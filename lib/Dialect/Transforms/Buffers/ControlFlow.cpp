@@ -143,9 +143,11 @@ bool Lifter::liftByCases(Operation *op) {
   if (selectors.empty() && op->getNumRegions() > 0) {
     addSelectors(getUsedValues(op).getArrayRef());
     size_t copies = 1;
-    for (auto [selector, count] : selectors)
-      if ((copies *= count) > kMostCopiesOfRegions)
+    for (auto [selector, count] : selectors) {
+      copies *= count;
+      if (copies > kMostCopiesOfRegions)
         return false;
+    }
   }
   if (selectors.empty())
     return false;

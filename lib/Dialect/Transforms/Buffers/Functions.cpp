@@ -46,7 +46,7 @@ void Lifter::readGlobals(func::FuncOp original) {
 }
 
 void Lifter::writeGlobals(const Scope &body) {
-  for (auto [global, view] : *globals)
+  for (const auto &[global, view] : *globals)
     if (body.getWritten().contains(view.getBuffer()))
       createBufferWrite(b, b.getLoc(), extractView(b, view, getContents(view)),
                         getAddress(b, global));
