@@ -167,3 +167,15 @@ func.func @calls(%a: memref<4xf64>, %n: index) {
   call @clear(%a, %n) : (memref<4xf64>, index) -> ()
   return
 }
+
+// -----
+
+// CHECK-LABEL: func.func @checkpointed(
+// CHECK: scf.for
+// CHECK: } {tad.checkpoint}
+func.func @checkpointed(%a: memref<4xf64>, %x: f64) {
+  affine.for %i = 0 to 4 {
+    affine.store %x, %a[%i] : memref<4xf64>
+  } {tad.checkpoint}
+  return
+}
