@@ -10,6 +10,7 @@
 #include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -21,6 +22,13 @@ namespace mlir::tad {
 static constexpr StringRef llvmPipeline =
     "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
     "simplifycfg)";
+
+/// For a function with scalar loops. These keep invariant and just stored
+/// values in registers, and drop the checks that a loop's bounds imply.
+static constexpr StringRef scalarLoopPipeline =
+    "loop-mssa(loop-rotate,licm),simplifycfg,gvn,correlated-propagation,"
+    "loop(indvars,loop-deletion),dse,loop-mssa(licm),simplifycfg,"
+    "loop-load-elim,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// The runtime could not free memory that an external function allocated.
 static LogicalResult checkExternalFunctions(ModuleOp module) {
@@ -104,7 +112,37 @@ static void addEntryPoint(llvm::Module &module, llvm::Function *function) {
   b.CreateRetVoid();
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+/// Tells LLVM what it would know of the C library's functions.
+static void describeRuntime(llvm::Module &module) {
+  if (llvm::Function *fail = module.getFunction("tensorad_fail")) {
+    fail->setDoesNotReturn();
+    fail->addFnAttr(llvm::Attribute::Cold);
+  }
+  for (StringRef name : {"tensorad_malloc", "tensorad_aligned_alloc"})
+    if (llvm::Function *allocate = module.getFunction(name))
+      allocate->setReturnDoesNotAlias();
+}
+
+/// Whether an innermost loop computes on single floats in memory, in a function
+/// short enough for passes that take more than linear time.
+static bool hasScalarLoop(llvm::Function &function,
+                          const llvm::LoopInfo &loops) {
+  constexpr unsigned maxInstructions = 10000;
+  auto loadsFloat = [](llvm::Instruction &instruction) {
+    return isa<llvm::LoadInst>(instruction) &&
+           instruction.getType()->isFloatingPointTy();
+  };
+  return function.getInstructionCount() <= maxInstructions &&
+         llvm::any_of(function, [&](llvm::BasicBlock &block) {
+           llvm::Loop *loop = loops.getLoopFor(&block);
+           return loop && loop->isInnermost() &&
+                  llvm::any_of(block, loadsFloat);
+         });
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                     bool isReference) {
+  describeRuntime(module);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -118,6 +156,16 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::ModulePassManager passes;
   llvm::cantFail(builder.parsePassPipeline(passes, llvmPipeline));
   passes.run(module, modules);
+  if (isReference)
+    return;
+
+  llvm::FunctionPassManager loopPasses;
+  llvm::cantFail(builder.parsePassPipeline(loopPasses, scalarLoopPipeline));
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration() && !function.getName().contains(".kernel.") &&
+        hasScalarLoop(function,
+                      functions.getResult<llvm::LoopAnalysis>(function)))
+      loopPasses.run(function, functions);
 }
 
 static llvm::Expected<std::unique_ptr<llvm::Module>>
@@ -183,7 +231,7 @@ llvm::Expected<ObjectFile> generateObject(func::FuncOp function,
   if (!module)
     return module.takeError();
   (*module)->getFunction(entryPointName)->setName(entryName);
-  optimize(**module, **machine);
+  optimize(**module, **machine, options.backEnd.reference);
 
   ObjectFile object;
   for (llvm::Function &callee : **module)

@@ -167,9 +167,10 @@ bool Bufferizer::makeExclusive(Value tensor, Operation *user,
   return true;
 }
 
-View Bufferizer::getWritableView(Value tensor, bool mustCoverBuffer) {
+View Bufferizer::getWritableView(Value tensor, bool mustCoverBuffer,
+                                 AliasFilter mayStay) {
   if ((!mustCoverBuffer || getView(tensor).coversBuffer) &&
-      isOnlyReadOnce(tensor) && makeExclusive(tensor, current))
+      isOnlyReadOnce(tensor) && makeExclusive(tensor, current, mayStay))
     return getView(tensor);
   return copyToNewBuffer(getView(tensor));
 }

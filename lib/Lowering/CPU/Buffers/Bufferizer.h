@@ -17,6 +17,7 @@
 #define TENSORAD_LIB_LOWERING_CPU_BUFFERS_BUFFERIZER_H
 
 #include "Arena.h"
+#include "Dialect/Analysis/Sizes/Prover.h"
 #include "Lowering/CPU/Kernels/KernelGenerator.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -78,12 +79,18 @@ private:
   bool makeExclusive(Value tensor, Operation *user,
                      AliasFilter mayStay = nullptr);
   /// The view of `tensor` if the current op may overwrite it, or else a copy.
-  View getWritableView(Value tensor, bool mustCoverBuffer);
+  View getWritableView(Value tensor, bool mustCoverBuffer,
+                       AliasFilter mayStay = nullptr);
   View allocate(Type type, ArrayRef<Index> sizes);
   View copyToNewBuffer(const View &view);
   Index getIndex(OpFoldResult index) const;
   Indices getIndices(ArrayRef<OpFoldResult> indices) const;
   Indices getSizes(Type type, ValueRange dynamicSizes) const;
+
+  // Overlap.cpp
+  /// Whether `alias` is a slice of what the insertion `write` updates, and has
+  /// none of the elements that change.
+  bool isUntouched(Value alias, Operation *write);
 
   // Elements.cpp
   Value getPointer(Address address);
@@ -154,6 +161,9 @@ private:
   func::FuncOp function;
   Emitter b;
   Arena arena;
+  /// These look at the function as it was, on tensors.
+  SizeTracer tracer;
+  Prover prover{tracer};
   /// The new value for each one that is not a tensor.
   IRMapping scalars;
   /// A dead tensor keeps its view, since `tensor.dim` may still ask its sizes.

@@ -7,5 +7,6 @@ target_sources(TensorADCpu PRIVATE
   Elements.cpp
   Functions.cpp
   GenericOps.cpp
+  Overlap.cpp
   TensorOps.cpp
   View.cpp)

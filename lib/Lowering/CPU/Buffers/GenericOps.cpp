@@ -137,7 +137,8 @@ Bufferizer::GenericLowering::placeInInsertSlice(OpOperand &init) {
     View slice = parent.getSlice(insertion, whole);
     if (parent.reads.contains(dest) ||
         !parent.makeExclusive(dest, insertion, [&](Value alias) {
-          return canOverwrite(alias, init, slice);
+          return canOverwrite(alias, init, slice) ||
+                 parent.isUntouched(alias, insertion);
         }))
       return std::nullopt;
   }

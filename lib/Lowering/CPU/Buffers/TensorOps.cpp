@@ -103,7 +103,9 @@ void Bufferizer::lower(tensor::InsertOp op) {
          View::uniform(scalar.getType(), scalar, getView(op.getDest()).sizes));
     return;
   }
-  View view = getWritableView(op.getDest(), /*mustCoverBuffer=*/false);
+  View view =
+      getWritableView(op.getDest(), /*mustCoverBuffer=*/false,
+                      [&](Value alias) { return isUntouched(alias, op); });
   store(scalar,
         view.getAccess().at(getIndices(getAsOpFoldResult(op.getIndices()))));
   bind(op, std::move(view));
@@ -157,11 +159,12 @@ void Bufferizer::lower(tensor::InsertSliceOp op) {
   if (views.contains(op))
     return; // The kernel that computed the source wrote it into the slice.
   Value dest = op.getDest();
-  auto isInPlace = [&](Value alias) {
-    return alias == op.getSource() && isLastReadBy(alias, op) &&
-           getView(alias) == getSlice(op, getView(dest));
+  auto mayStay = [&](Value alias) {
+    return (alias == op.getSource() && isLastReadBy(alias, op) &&
+            getView(alias) == getSlice(op, getView(dest))) ||
+           isUntouched(alias, op);
   };
-  View result = isOnlyReadOnce(dest) && makeExclusive(dest, op, isInPlace)
+  View result = isOnlyReadOnce(dest) && makeExclusive(dest, op, mayStay)
                     ? getView(dest)
                     : copyAroundSlice(op);
   copy(getView(op.getSource()), getSlice(op, result));

@@ -37,6 +37,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#include <set>
+
 namespace mlir::tad {
 #define GEN_PASS_DEF_CPUFUSESTENCILSPASS
 #include "tensorad/Lowering/CPU/Passes.h.inc"
@@ -230,15 +232,48 @@ private:
 };
 } // namespace
 
+/// The offsets, from an element of the end of a chain, at which an op is read.
+using Shifts = std::set<SmallVector<int64_t, 4>>;
+
+/// Adds `shifts`, at which `op` is read, to those of its operands.
+static void passOnShifts(Operation *op, const Shifts &shifts,
+                         DenseMap<Operation *, Shifts> &all) {
+  constexpr size_t kMaxShifts = 8;
+  auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Shifts &found = all[operand.get().getDefiningOp()];
+    for (SmallVector<int64_t, 4> shift : shifts) {
+      if (slice && operand.getOperandNumber() == 0) {
+        shift.resize(slice.getStaticOffsets().size());
+        for (auto [sum, offset] : llvm::zip(shift, slice.getStaticOffsets()))
+          sum += isa<tensor::InsertSliceOp>(op) ? -offset : offset;
+      }
+      while (!shift.empty() && shift.back() == 0)
+        shift.pop_back();
+      if (found.size() < kMaxShifts)
+        found.insert(std::move(shift));
+    }
+  }
+}
+
 static void fuseStencils(Block &block, Explainer explain) {
+  // A chain that is read at this many offsets is the input of another stencil.
+  // Inlining it would multiply their widths.
+  constexpr size_t kManyShifts = 3;
+  DenseMap<Operation *, Shifts> shifts;
   // Find the last insertion of each chain, and what to inline into them: the
   // earlier insertions, and the cheap ops that nothing but the chains needs.
   SetVector<Operation *> chainEnds;
   OpSet inlined;
   for (Operation &op : llvm::reverse(block)) {
+    Shifts own = shifts.lookup(&op);
+    if (own.size() >= kManyShifts && getPreviousInsertion(&op))
+      inlined.erase(&op);
     if (Operation *previous = getPreviousInsertion(&op)) {
-      if (!inlined.contains(&op))
+      if (!inlined.contains(&op)) {
         chainEnds.insert(&op);
+        own = {{}};
+      }
       inlined.insert(previous);
     } else if (llvm::all_of(op.getUsers(),
                             [&](Operation *user) {
@@ -248,6 +283,8 @@ static void fuseStencils(Block &block, Explainer explain) {
                (isCheapGeneric(&op) || isShiftingExtract(&op))) {
       inlined.insert(&op);
     }
+    if (inlined.contains(&op) || chainEnds.contains(&op))
+      passOnShifts(&op, own, shifts);
   }
 
   IRRewriter rewriter(block.getParent()->getContext());

@@ -21,7 +21,7 @@ using Expression = SetVector<Operation *>;
 /// with `check` is not: it has to report where zero met a non-finite factor.
 static bool isSpeculatableProduct(Operation *op) {
   auto product = dyn_cast<ChainMulOp>(op);
-  return product && !product.getCheck() && isa<VectorType>(product.getType());
+  return product && !product.getCheck();
 }
 
 /// Whether a NaN operand either makes the result NaN or does not affect it. In
@@ -44,7 +44,8 @@ static Value isAnyNaN(Emitter &b, ArrayRef<Value> vectors) {
                                         pair.front(), pair.back());
     found = found ? arith::OrIOp::create(b, found, lanes) : lanes;
   }
-  found = vector::ReductionOp::create(b, vector::CombiningKind::OR, found);
+  if (isa<VectorType>(found.getType()))
+    found = vector::ReductionOp::create(b, vector::CombiningKind::OR, found);
   return LLVM::ExpectOp::create(b, found, b.constant(b.getBoolAttr(false)));
 }
 
@@ -59,8 +60,11 @@ static void speculate(const Expression &expression, Operation *next) {
   // The products have to save more instructions than the test for NaN takes.
   auto products =
       static_cast<size_t>(llvm::count_if(expression, isSpeculatableProduct));
-  if (results.empty() || products < 3 + (results.size() / 2) ||
-      !llvm::all_equal(ValueRange(results).getTypes()))
+  if (results.empty() || !llvm::all_equal(ValueRange(results).getTypes()))
+    return;
+  // A test of a scalar is one instruction, and the exact product has no masks.
+  if (isa<VectorType>(results.front().getType()) &&
+      products < 3 + (results.size() / 2))
     return;
 
   Emitter b(next->getLoc(), next);
@@ -90,7 +94,11 @@ static void speculate(const Expression &expression, Operation *next) {
 }
 
 /// Grows an expression until some other op uses one of its values.
-static void speculate(Block &body) {
+static void speculate(Block &body, bool onVectors) {
+  auto isProduct = [&](Operation *op) {
+    return isSpeculatableProduct(op) &&
+           isa<VectorType>(op->getResultTypes()[0]) == onVectors;
+  };
   Expression expression;
   for (Operation &op : llvm::make_early_inc_range(body)) {
     bool usesExpression = false;
@@ -98,18 +106,30 @@ static void speculate(Block &body) {
       for (Value operand : inner->getOperands())
         usesExpression |= expression.contains(operand.getDefiningOp());
     });
-    if (isSpeculatableProduct(&op) || (usesExpression && propagatesNaN(&op)))
+    if (isProduct(&op) || (usesExpression && propagatesNaN(&op)))
       expression.insert(&op);
     else if (usesExpression)
       speculate(std::exchange(expression, {}), &op);
   }
 }
 
+/// Whether `block` is a short, innermost loop on scalars. Elsewhere the
+/// branches would cost more compile time than they save.
+static bool isScalarLoop(Block &block) {
+  constexpr size_t maxOps = 256;
+  return isa<scf::ForOp>(block.getParentOp()) &&
+         llvm::hasNItemsOrLess(block, maxOps) &&
+         llvm::none_of(block, [](Operation &op) {
+           return isa<LoopLikeOpInterface, CallOpInterface>(op) ||
+                  llvm::any_of(op.getResultTypes(), llvm::IsaPred<VectorType>);
+         });
+}
+
 void lowerChainProducts(ModuleOp module) {
   // The walk is post-order, so it does not visit the exact copies.
   module.walk([](Block *block) {
     if (isa<scf::ForOp, scf::IfOp>(block->getParentOp()))
-      speculate(*block);
+      speculate(*block, /*onVectors=*/!isScalarLoop(*block));
   });
   IRRewriter rewriter(module.getContext());
   module.walk([&](ChainMulOp op) {

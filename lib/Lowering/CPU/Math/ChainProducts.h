@@ -12,7 +12,8 @@ namespace mlir::tad::cpu {
 ///
 /// The exact lowering takes three instructions, and differs from `arith.mulf`
 /// only where that gives NaN (and in the sign of a zero). So a vector
-/// expression with several of them is computed speculatively:
+/// expression with several of them, or a scalar one in an innermost loop, is
+/// computed speculatively:
 ///
 ///   %fast = <the expression, with arith.mulf>
 ///   %y = scf.if (any lane of %fast is NaN) {

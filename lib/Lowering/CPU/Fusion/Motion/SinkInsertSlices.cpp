@@ -18,6 +18,7 @@
 #include "Lowering/CPU/Fusion/FusionPass.h"
 #include "Sinking.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tad {
@@ -36,6 +37,14 @@ struct SinkInsertSlices : impl::CpuSinkInsertSlicesPassBase<SinkInsertSlices> {
     for (Block *block : getStraightLineBlocks(module)) {
       // Last first, so that a chain of them moves as a whole.
       auto inserts = llvm::to_vector(block->getOps<tensor::InsertSliceOp>());
+      // After the last generic nothing can fuse, and a check that the insertion
+      // passed would keep it from moving up again.
+      Operation *last = nullptr;
+      for (Operation *generic : block->getOps<linalg::GenericOp>())
+        last = generic;
+      llvm::erase_if(inserts, [&](Operation *op) {
+        return !last || last->isBeforeInBlock(op);
+      });
       for (tensor::InsertSliceOp op : llvm::reverse(inserts))
         if (sinkToFirstUser(op))
           remark(op.getLoc(), "moved down to its first user: the ops that it "

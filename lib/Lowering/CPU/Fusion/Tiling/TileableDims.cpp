@@ -128,6 +128,20 @@ static void forEachUnslicedDim(SliceOp op, Value whole, Value slice,
   }
 }
 
+/// Whether `op` updates a tensor that a loop carries. That is done in place,
+/// where a loop over tiles would copy all of it on each trip.
+static bool updatesCarriedTensor(tensor::InsertSliceOp op) {
+  constexpr int maxChain = 32;
+  Value dest = op.getDest();
+  for (int step = 0; step < maxChain &&
+                     isa_and_present<tensor::InsertSliceOp, tensor::InsertOp>(
+                         dest.getDefiningOp());
+       ++step)
+    dest = dest.getDefiningOp()->getOperand(1);
+  return isa<BlockArgument>(dest) &&
+         isa<LoopLikeOpInterface>(dest.getParentBlock()->getParentOp());
+}
+
 static DimList findDims(Operation *op) {
   DimList list;
   if (op->getNumResults() == 1 && !isKernelTensor(op->getResult(0).getType()))
@@ -149,6 +163,8 @@ static DimList findDims(Operation *op) {
                            });
       })
       .Case([&](tensor::InsertSliceOp slice) {
+        if (updatesCarriedTensor(slice))
+          return;
         forEachUnslicedDim(slice, slice.getDest(), slice.getSource(),
                            [&](int64_t dim, int64_t sliceDim) {
                              addDim(list, op, {sliceDim, dim}, dim);
