@@ -35,6 +35,9 @@ void buildToLoopsPipeline(OpPassManager &manager,
     manager.addPass(createRaiseLoopsPass({.explain = options.explain}));
   buildAutodiffPipeline(manager, options.strongZeros);
   manager.addPass(createLiftAliasesPass());
+  // The gradient of a loop that stays, such as a scatter, may be a kernel.
+  if (!options.reference)
+    manager.addPass(createRaiseLoopsPass());
   manager.addPass(
       createLowerToLinalgPass({options.strongZeros, /*forKernels=*/true}));
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());

@@ -4,6 +4,7 @@
 #include "Dialect/Transforms/Scratch/ScratchModule.h"
 #include "Split/Joint.h"
 #include "Wrapper.h"
+#include "tensorad/Dialect/Transforms/Raising/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
 #include "tensorad/Pipelines/Pipelines.h"
 
@@ -14,6 +15,7 @@ static void buildDerivationPipeline(OpPassManager &manager,
                                     const DeriveOptions &options) {
   manager.addPass(createEraseUnreachableBlocksPass());
   manager.addPass(createLowerTosaPass());
+  manager.addPass(createRaiseLoopsPass());
   buildAutodiffPipeline(manager, options.strongZeros);
   manager.addPass(createNameProductsPass());
 }

@@ -3,6 +3,7 @@
 
 #include "tensorad/Lowering/ToLinalg.h"
 #include "Devices/Devices.h"
+#include "Dialect/IR/RaisedLoops.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Bufferization.h"
 #include "Dialect/Workarounds/ControlFlow.h"
@@ -221,6 +222,8 @@ static void unshareEmpties(RewriterBase &rewriter, Operation *op) {
 /// which the tuned back end has kernels.
 static LogicalResult lowerTadOp(RewriterBase &rewriter, Operation *op) {
   op->removeAttr(TadDialect::kCheckpointAttrName);
+  op->removeAttr(kFromLoopAttrName);
+  op->removeAttr(kLongLoopsAttrName);
   auto product = dyn_cast<ChainMulOp>(op);
   if (isa<ScatterAddOp, YieldOp>(op) || (product && !product.getCheck()))
     return success();

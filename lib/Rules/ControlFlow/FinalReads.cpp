@@ -246,11 +246,19 @@ FinalReads::FinalReads(Operation *op, Operation *root,
                        const Linearity &linearity) {
   // Each pair of a read and a write is a few small linear programs.
   constexpr size_t kMaxPairs = 1024;
-  // The tape of a single loop is about as long as the tensor, and to keep the
-  // result alive may take a copy of that.
-  if (!root || getLoopAround(&op->getRegions().front().front(), root) == root)
+  if (!root)
     return;
   SmallVector<Operation *> reads = findReads(op, root, linearity);
+  // A single loop's tape of elements is about as long as the tensor, and to
+  // keep the result alive may take a copy of that. Slices that grow take far
+  // more.
+  if (getLoopAround(&op->getRegions().front().front(), root) == root)
+    llvm::erase_if(reads, [&](Operation *read) {
+      auto slice = dyn_cast<tensor::ExtractSliceOp>(read);
+      return !slice || llvm::none_of(slice.getSizes(), [&](Value size) {
+        return getLoopAround(size.getParentBlock(), root);
+      });
+    });
   SizeTracer sizes;
   Prover prover(sizes);
   SmallVector<Value> finals;

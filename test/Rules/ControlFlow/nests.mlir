@@ -234,10 +234,11 @@ func.func @blocks(%x: !M, %k: index, %n: index) -> !M {
   return %r : !M
 }
 
-// Substitution reads only elements that are final, so it stores nothing.
+// Substitution reads only elements that are final, so it stores nothing. (A tape of size 0 stands for
+// the result of the form that does not run, raised or scalar.)
 // RUN: tensor-opt %s --tad-derive="function=solve mode=vjp" | FileCheck %s --check-prefix=solve
 // solve-LABEL: func @solve_vjp
-// solve-NOT:   tad.tape
+// solve-NOT:   {{tad.record|tad.tape\(%[^c]}}
 // EXPECT: vjp ([1.0, 2.0, 3.0], [0.0, 0.0, 1.0]) == [1, 3, 13], [14, 6, 1]
 func.func @solve(%x: !V) -> !V {
   %c0 = arith.constant 0 : index

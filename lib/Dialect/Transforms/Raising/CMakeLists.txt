@@ -5,4 +5,6 @@ target_sources(TensorADDialect PRIVATE
   Payload.cpp
   RaiseLoops.cpp
   Reductions.cpp
+  ScalarCalls.cpp
+  SharedValues.cpp
   Subscripts.cpp)

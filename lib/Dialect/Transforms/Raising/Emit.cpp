@@ -317,7 +317,7 @@ SmallVector<Value> Emitter::findFactors(const Statement &statement) {
   Operation *sum = statement.value.getDefiningOp();
   if (!statement.reduction || statement.target.domain.size() < 3 ||
       !isa_and_present<arith::AddFOp, arith::SubFOp>(sum) ||
-      !BackwardSlice::getConditions(nest, statement.op).empty())
+      statement.isGuarded())
     return {};
   Value running = statement.reduction->running;
   auto product = sum->getOperand(sum->getOperand(0) == running)
@@ -374,8 +374,7 @@ Value Emitter::emitValue(PayloadBuilder &payload, const Statement &statement,
   if (!reduction)
     return payload.compute(statement.value, statement.op, old);
   Value next;
-  if (reduction->isConditional ||
-      !BackwardSlice::getConditions(nest, statement.op).empty()) {
+  if (reduction->isConditional || statement.isGuarded()) {
     // `c ? s + x : s` becomes `s + (c ? -0 + x : -0)`, which is a plain sum.
     Value zero = createScalar(before, after.getLoc(), old.getType(), -0.0);
     payload.bind(reduction->running, zero);
@@ -410,20 +409,16 @@ void Emitter::emit(const Statement &statement) {
   }
   Location loc = isa<tensor::InsertOp>(statement.op) ? statement.op->getLoc()
                                                      : statement.value.getLoc();
-  SmallVector<Value> roots = BackwardSlice::getConditions(nest, statement.op);
-  bool readsOld = statement.reduction || !roots.empty();
-  roots.push_back(statement.value);
-  SmallVector<Value> given;
-  if (statement.reduction)
-    given.push_back(statement.reduction->running);
+  bool isTemporary = nest.arrays[*target.array].domain.has_value();
+  bool readsOld =
+      statement.reduction || (statement.isGuarded() && !isTemporary);
   SmallVector<const Access *> accesses = {&target};
-  for (Value read : BackwardSlice(nest, roots, given).reads)
+  for (Value read : BackwardSlice(nest, statement).reads)
     accesses.push_back(&nest.reads.find(read)->second);
   Box box = getBox(target.domain, accesses);
 
   SmallVector<Value> factors = findFactors(statement);
-  given.append(factors);
-  BackwardSlice slice(nest, roots, given);
+  BackwardSlice slice(nest, statement, factors);
   PayloadBuilder payload(after, before, nest, loc, box.loops, box.trips, slice);
   for (Value factor : factors)
     payload.bind(factor, payload.read(emitFactor(factor, box)));
@@ -450,6 +445,8 @@ void Emitter::emit(const Statement &statement) {
     output = {createEmpty(after, loc, place.expanded, element), place.map};
   }
   Value old = payload.write(output);
+  if (!readsOld && statement.isGuarded())
+    old = createScalar(before, loc, element, 0);
   tensor = store(payload.finish(emitValue(payload, statement, old)), tensor,
                  target, box);
 }

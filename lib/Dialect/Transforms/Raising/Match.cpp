@@ -54,6 +54,19 @@ bool Nest::canStore(LoopSet set) const {
          });
 }
 
+Access Nest::getTemporary(unsigned array) const {
+  Access access;
+  access.version = arrays[array].origin;
+  access.array = array;
+  access.isSlice = access.isInRange = true;
+  for (const Loop *loop : *arrays[array].domain) {
+    access.subscripts.emplace_back(Subscript{0, {{loop, 1}}});
+    access.isWhole.push_back(true);
+    access.loops |= loop->bit;
+  }
+  return access;
+}
+
 static bool isKernelScalar(Type type) {
   return isa<Float16Type, BFloat16Type, Float32Type, Float64Type, IndexType>(
              type) ||
@@ -69,8 +82,7 @@ static bool isKernelValue(Type type) {
              : isKernelScalar(type);
 }
 
-/// Whether `op` may stand in a nest, whatever its operands are.
-static bool isSupported(Operation *op) {
+bool isSupported(Operation *op) {
   auto hasTypes = [&](bool (*accepts)(Type)) {
     return llvm::all_of(op->getOperandTypes(), accepts) &&
            llvm::all_of(op->getResultTypes(), accepts);
@@ -114,7 +126,6 @@ private:
   bool enterScalar(OpOperand &init, scf::ForOp loop);
   bool accumulate(Value running, unsigned array);
   void addUpdatesEndingAt(Operation *op);
-  Access getAccumulator(unsigned array) const;
   void addStatement(Statement statement);
   void setLatest(Value tensor, unsigned array, Value same = {});
   bool isLatest(Value tensor) const;
@@ -259,19 +270,6 @@ bool Matcher::visit(scf::IfOp op) {
 // Accumulators
 //===----------------------------------------------------------------------===//
 
-Access Matcher::getAccumulator(unsigned array) const {
-  Access access;
-  access.version = nest.arrays[array].origin;
-  access.array = array;
-  access.isSlice = access.isInRange = true;
-  for (const Loop *loop : *nest.arrays[array].domain) {
-    access.subscripts.emplace_back(Subscript{0, {{loop, 1}}});
-    access.isWhole.push_back(true);
-    access.loops |= loop->bit;
-  }
-  return access;
-}
-
 /// Follows an accumulator from `running` to the next loop that carries it, or
 /// to the end of the block.
 bool Matcher::accumulate(Value running, unsigned array) {
@@ -297,7 +295,7 @@ void Matcher::addUpdatesEndingAt(Operation *op) {
     if (found == updates.end() || !found->second.first.combiner)
       continue;
     const auto &[update, array] = found->second;
-    addStatement({getAccumulator(array), use.get(), op, update});
+    addStatement({nest.getTemporary(array), use.get(), op, update});
   }
 }
 
@@ -308,7 +306,7 @@ bool Matcher::enterScalar(OpOperand &init, scf::ForOp loop) {
     array = outer->second.second;
   } else {
     nest.arrays.push_back({loop.getTiedLoopResult(&init), domain});
-    addStatement({getAccumulator(array), init.get(), loop, std::nullopt});
+    addStatement({nest.getTemporary(array), init.get(), loop, std::nullopt});
   }
 
   versions[loop.getTiedLoopResult(&init)] = {array, {}, 0};
@@ -375,7 +373,7 @@ bool Matcher::visit(scf::ForOp op) {
     if (last == updates.end() || last->second.second != array)
       return fail("a carried scalar is a recurrence");
     if (nest.arrays[array].origin == result)
-      nest.reads[result] = getAccumulator(array);
+      nest.reads[result] = nest.getTemporary(array);
     else if (!accumulate(result, array))
       return false;
   }
@@ -446,8 +444,11 @@ StringRef Matcher::run() {
   });
   if (!reason.empty() || !visit(nest.root) || !fitsMemory())
     return reason;
-  return canDistribute(nest, analyses.prover) ? ""
-                                              : "a trip depends on another";
+  if (!canDistribute(nest, analyses.prover))
+    return "a trip depends on another";
+  return storeSharedValues(nest)
+             ? ""
+             : "its partial results would take too much memory";
 }
 
 StringRef match(Nest &nest, Analyses &analyses) {

@@ -13,6 +13,7 @@
 
 #include "Dialect/Analysis/Sizes/Prover.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <deque>
@@ -74,14 +75,23 @@ struct Subscript {
 
 /// A read or a write of one element on each trip.
 struct Access {
+  /// Whether consecutive trips of some loop reach neighbouring elements, or all
+  /// trips reach one.
+  bool isContiguous() const {
+    return isSlice && (!loops || llvm::any_of(subscripts.back()->terms,
+                                              [](const Subscript::Term &term) {
+                                                return term.stride == 1 ||
+                                                       term.stride == -1;
+                                              }));
+  }
   bool hasWindow() const {
     return llvm::any_of(subscripts, [](const auto &subscript) {
       return subscript && subscript->form == Subscript::Form::Window;
     });
   }
 
-  /// The version that is read, or that the write makes: a tensor, or the result
-  /// of a loop for an accumulator.
+  /// The version that is read, or that the write makes: a tensor, or the scalar
+  /// that a temporary stands for.
   Value version;
   /// The number of the array, unless the nest only reads the tensor.
   std::optional<unsigned> array;
@@ -116,6 +126,10 @@ struct Reduction {
 
 /// `target = value`, on each trip of `target.domain`.
 struct Statement {
+  bool isGuarded() const {
+    return !target.domain.empty() && isa<scf::IfOp>(op->getParentOp());
+  }
+
   Access target;
   Value value;
   /// Where it stands, which may be in branches.
@@ -124,12 +138,12 @@ struct Statement {
   std::optional<Reduction> reduction;
 };
 
-/// A tensor that the nest writes, or an accumulator: a scalar that loops carry,
-/// with an element for each trip of the loops around them.
+/// A tensor that the nest writes, or a temporary: a scalar with an element for
+/// each trip of the loops around it. An accumulator is one that loops carry.
 struct Array {
-  /// The tensor before the nest, or an accumulator's result.
+  /// The tensor before the nest, or the final value of a temporary.
   Value origin;
-  /// Set for an accumulator.
+  /// Set for a temporary.
   std::optional<Domain> domain;
 };
 
@@ -138,7 +152,7 @@ struct Nest {
   std::deque<Loop> loops;
   SmallVector<Array> arrays;
   std::deque<Statement> statements;
-  /// By the result of a `tensor.extract`, or of an accumulating loop.
+  /// By the result of a `tensor.extract`, or the final value of a temporary.
   llvm::MapVector<Value, Access> reads;
   /// For each tensor in the nest, the earliest value that has the same elements
   /// once the statements run one after the other.
@@ -155,6 +169,8 @@ struct Nest {
   /// Whether a tensor over `set` is no larger than one that the nest accesses,
   /// or else is small.
   bool canStore(LoopSet set) const;
+  /// The access to all of a temporary.
+  Access getTemporary(unsigned array) const;
 };
 
 /// What the nests of a function share. The function must not change meanwhile.
@@ -170,6 +186,12 @@ struct Analyses {
   DenseSet<Value> live;
 };
 
+/// Whether `op` may stand in a nest, whatever its operands are.
+bool isSupported(Operation *op);
+
+/// Inlines the small functions of scalars that loops over elements call.
+void inlineScalarCalls(func::FuncOp function, SymbolTableCollection &symbols);
+
 /// Reads the nest under `nest.root`. Returns why it cannot be raised, or an
 /// empty string.
 StringRef match(Nest &nest, Analyses &analyses);
@@ -181,6 +203,10 @@ std::optional<Reduction> matchReduction(Value running,
 
 /// Whether running the statements one after the other changes nothing.
 bool canDistribute(const Nest &nest, Prover &prover);
+
+/// Adds a statement for each costly value that several use. Fails if one would
+/// take too much memory.
+bool storeSharedValues(Nest &nest);
 
 /// Replaces the nest by `linalg` ops.
 void emit(const Nest &nest);

@@ -7,7 +7,7 @@
 namespace mlir::tad::raising {
 
 BackwardSlice::BackwardSlice(const Nest &nest, ArrayRef<Value> roots,
-                             ArrayRef<Value> given) {
+                             ArrayRef<Value> given, Value computed) {
   auto add = [&](ValueRange sources) {
     for (Value source : sources)
       if (nest.contains(source) && !isa<TensorType>(source.getType()) &&
@@ -19,7 +19,7 @@ BackwardSlice::BackwardSlice(const Nest &nest, ArrayRef<Value> roots,
     Value value = values[next];
     Operation *op = value.getDefiningOp();
     if (const auto *read = nest.reads.find(value);
-        read != nest.reads.end() && read->second.isSlice) {
+        read != nest.reads.end() && read->second.isSlice && value != computed) {
       reads.push_back(value);
     } else if (!op) {
       scf::ForOp loop = scf::getForInductionVarOwner(value);
@@ -35,14 +35,28 @@ BackwardSlice::BackwardSlice(const Nest &nest, ArrayRef<Value> roots,
   }
 }
 
-SmallVector<Value> BackwardSlice::getConditions(const Nest &nest,
-                                                Operation *op) {
-  SmallVector<Value> conditions;
-  for (; op != nest.root; op = op->getParentOp())
-    if (auto branch = dyn_cast<scf::IfOp>(op))
-      conditions.push_back(branch.getCondition());
-  return conditions;
+static SmallVector<Value> getRoots(const Statement &statement) {
+  SmallVector<Value> roots = {statement.value};
+  if (!statement.isGuarded())
+    return roots;
+  for (Operation *op = statement.op;
+       auto branch = dyn_cast<scf::IfOp>(op->getParentOp()); op = branch)
+    roots.push_back(branch.getCondition());
+  return roots;
 }
+
+static SmallVector<Value> addRunning(const Statement &statement,
+                                     ArrayRef<Value> given) {
+  SmallVector<Value> all(given);
+  if (statement.reduction)
+    all.push_back(statement.reduction->running);
+  return all;
+}
+
+BackwardSlice::BackwardSlice(const Nest &nest, const Statement &statement,
+                             ArrayRef<Value> given)
+    : BackwardSlice(nest, getRoots(statement), addRunning(statement, given),
+                    statement.target.version) {}
 
 PayloadBuilder::PayloadBuilder(OpBuilder &outer, InvariantBuilder &invariants,
                                const Nest &nest, Location loc,
@@ -106,7 +120,7 @@ void PayloadBuilder::copyScalar(Operation *op) {
 Value PayloadBuilder::copy(scf::IfOp op) {
   SmallVector<Value> kept =
       llvm::filter_to_vector(ValueRange(op.getResults()), [&](Value result) {
-        return slice.values.contains(result);
+        return slice.values.contains(result) && !copies.contains(result);
       });
   bool holdsUser = user && op->isAncestor(user);
   if (kept.empty() && !holdsUser)

@@ -10,11 +10,12 @@ namespace mlir::tad::raising {
 
 /// The scalar ops of a nest that some values need, and what those start from.
 struct BackwardSlice {
-  /// Stops at the reads that are slices, and at `given`.
-  BackwardSlice(const Nest &nest, ArrayRef<Value> roots, ArrayRef<Value> given);
-
-  /// The conditions of the branches round `op`.
-  static SmallVector<Value> getConditions(const Nest &nest, Operation *op);
+  /// Stops at `given`, and at the reads of slices other than `computed`.
+  BackwardSlice(const Nest &nest, ArrayRef<Value> roots, ArrayRef<Value> given,
+                Value computed = {});
+  /// What `statement` needs, with the conditions of the branches round it.
+  BackwardSlice(const Nest &nest, const Statement &statement,
+                ArrayRef<Value> given = {});
 
   SetVector<Value> values;
   /// Those of `values` that are elements of slices.

@@ -199,8 +199,8 @@ bool Raiser::run() {
 }
 
 /// The functions that a loop calls, however indirectly.
-static SetVector<Operation *> findHotFunctions(ModuleOp module) {
-  SymbolTableCollection symbols;
+static SetVector<Operation *> findHotFunctions(ModuleOp module,
+                                               SymbolTableCollection &symbols) {
   SetVector<Operation *> hot;
   auto addCallee = [&](func::CallOp call) {
     if (Operation *callee =
@@ -221,13 +221,15 @@ struct RaiseLoops : impl::RaiseLoopsPassBase<RaiseLoops> {
   using Base::Base;
 
   void runOnOperation() override {
-    SetVector<Operation *> hot = findHotFunctions(getOperation());
+    SymbolTableCollection symbols;
+    SetVector<Operation *> hot = findHotFunctions(getOperation(), symbols);
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       // With several blocks, their order need not be that of their values.
       if (!anyNested(function, llvm::IsaPred<scf::ForOp>) ||
           anyNested(function,
                     [](Operation *op) { return op->getNumSuccessors() > 0; }))
         continue;
+      inlineScalarCalls(function, symbols);
       bool isHot = hot.contains(function);
       if (Raiser(function, isHot, {minTrips, explain}).run())
         Raiser(function, isHot, {minTrips, /*explain=*/false}).run();

@@ -279,3 +279,28 @@ func.func @zero_wins(%a: !M, %b: !M, %c: !M) -> !M {
   }
   return %r : !M
 }
+
+func.func private @potential(%x: f64) -> f64 {
+  %y = math.exp %x : f64
+  return %y : f64
+}
+
+// The call is inlined, and its result is computed once for both statements.
+// CHECK-LABEL: @shared(
+// CHECK: math.exp
+// CHECK-NOT: math.exp
+// EXPECT: vjp (ones(20), ones(20), 2.0) == full(20, e), 20 * e, full(20, 3 * e)
+func.func @shared(%x: !V) -> (!V, f64) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c20 = arith.constant 20 : index
+  %zero = arith.constant 0.0 : f64
+  %r:2 = scf.for %i = %c0 to %c20 step %c1 iter_args(%t = %x, %sum = %zero) -> (!V, f64) {
+    %a = tensor.extract %t[%i] : !V
+    %b = func.call @potential(%a) : (f64) -> f64
+    %u = tensor.insert %b into %t[%i] : !V
+    %next = arith.addf %sum, %b : f64
+    scf.yield %u, %next : !V, f64
+  }
+  return %r#0, %r#1 : !V, f64
+}
