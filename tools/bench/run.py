@@ -7,6 +7,7 @@ import statistics
 import scaling
 from case import CORES, OUTPUT, Case, Failure, Script, TensorAD, time_in_turn
 from dropout import measure_dropout
+from loops import measure_loops
 from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
 from split import measure_split
@@ -90,6 +91,7 @@ def main() -> None:
         "speed": lambda: measure_speed(options.workloads, options.peers, options.cores),
         "variants": lambda: measure_variants(options.workloads),
         "split": lambda: measure_split(options.workloads),
+        "loops": measure_loops,
         "products": measure_products,
         "dropout": measure_dropout,
         "allocations": lambda: scaling.count_allocations(options.workloads),
