@@ -212,9 +212,13 @@ std::optional<Subscript> SubscriptReader::readSubscript(Value index) {
     const Loop *loop = nullptr;
     SymbolicExpr product = coefficient;
     for (Variable variable : variables) {
-      if (isInvariant(variable, nest.root))
+      if (isInvariant(variable, nest.root)) {
         product = product * variable;
-      else if (loop || !(loop = findLoop(nest, variable)))
+        continue;
+      }
+      // A product of two counters is not affine.
+      loop = loop ? nullptr : findLoop(nest, variable);
+      if (!loop)
         return std::nullopt;
     }
     auto *like = llvm::find_if(
