@@ -50,6 +50,10 @@ static LogicalResult checkExternalFunctions(ModuleOp module) {
 /// Lowers `entry` and what it uses to the LLVM dialect, and drops the rest.
 static LogicalResult lowerCallGraph(ModuleOp module, func::FuncOp entry,
                                     BackEndOptions options) {
+  // Nothing can refer into a module with no name, but symbol DCE would keep it.
+  for (ModuleOp nested : llvm::make_early_inc_range(module.getOps<ModuleOp>()))
+    if (!nested.getSymName())
+      nested.erase();
   for (auto symbol : module.getOps<SymbolOpInterface>())
     symbol.setPrivate();
   entry.setPublic();

@@ -1,4 +1,5 @@
 #include "tensorad/Levels/Passes.h"
+#include "Dialect/Transforms/Scratch/DebugInfo.h"
 #include "Dialect/Transforms/Scratch/ScratchModule.h"
 #include "Dialect/Workarounds/Canonicalization.h"
 #include "tensorad/Dialect/ChosenRewrites.h"
@@ -60,7 +61,8 @@ static LogicalResult removeLevels(ModuleOp module,
                                   StrongZeros strongZeros) {
   bool hasHostOps = false;
   WalkResult validity = module.walk([&](Operation *op) -> WalkResult {
-    hasHostOps |= isHostOp(op);
+    // Exporting a copy also sets its debug information right.
+    hasHostOps |= isHostOp(op) || hasSubprogram(op);
     if (getLevel(op) && !op->getParentOfType<FunctionOpInterface>())
       return op->emitOpError("must stand in a function");
     if (hasNegativePadding(op))

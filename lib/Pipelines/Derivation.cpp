@@ -58,6 +58,12 @@ static SmallVector<StringAttr> chooseNames(FunctionOpInterface primal,
   return {suffixed("_" + kDeriveModeNames[size_t(options.mode)])};
 }
 
+static bool isKernel(FunctionOpInterface function) {
+  return llvm::any_of(
+      std::array{"kernel", "gpu.kernel", "nvvm.kernel", "rocdl.kernel"},
+      [&](StringRef name) { return function->hasAttrOfType<UnitAttr>(name); });
+}
+
 FailureOr<Derivation::Result> Derivation::run() const {
   FunctionOpInterface original = primal;
   Operation *home = original->getParentOp();
@@ -66,6 +72,11 @@ FailureOr<Derivation::Result> Derivation::run() const {
   if (original.isExternal())
     return emitError(original.getLoc(), "@")
            << original.getName() << " is external: it has no body";
+  // A kernel has no results, so its derivative would go through its buffers.
+  if (original.getNumResults() == 0 && isKernel(original))
+    return original.emitOpError(
+        "is a kernel, whose threads share its buffers; differentiate the loops "
+        "before they are mapped to threads");
   SmallVector<StringAttr> names = chooseNames(original, options);
   for (StringAttr name : names)
     if (Operation *taken = SymbolTable::lookupSymbolIn(home, name))

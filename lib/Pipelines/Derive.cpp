@@ -4,6 +4,7 @@
 #include "DeriveModes.h"
 #include "Memrefs/Arguments.h"
 #include "Wrapper.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
 
 using namespace mlir;
@@ -152,6 +153,27 @@ static LogicalResult checkShadows(func::FuncOp primal,
   return success();
 }
 
+/// Whether `op` tells a thread of a GPU which it is, or how many there are.
+static bool asksForThread(Operation *op) {
+  return llvm::is_contained<StringRef>({"gpu", "nvvm", "rocdl"},
+                                       op->getName().getDialectNamespace()) &&
+         op->getNumOperands() == 0 && op->getNumResults() == 1 &&
+         op->getResult(0).getType().isIntOrIndex();
+}
+
+/// A derivative reads and writes whole buffers, which threads would race for.
+static LogicalResult checkSingleThread(func::FuncOp primal) {
+  Operation *found = nullptr;
+  if (!anyReachableOp(primal, [&](Operation *op) {
+        found = op;
+        return asksForThread(op);
+      }))
+    return success();
+  return found->emitOpError("shows that threads share the buffers of @")
+         << primal.getName() << ", and a derivative needs them to itself; "
+         << "differentiate the loops before they are mapped to threads";
+}
+
 /// Where the arguments `types` stand if those of `shadowed` that are memrefs
 /// are followed by shadows.
 static SmallVector<unsigned> getPositions(TypeRange types,
@@ -174,6 +196,10 @@ FailureOr<WrapperFunction> tad::addWrapper(func::FuncOp primal,
   if (failed(callee))
     return failure();
   func::FuncOp called = callee->function;
+  bool hasShadows = options.shadows && called != primal;
+  if ((hasShadows || !callee->written.empty()) &&
+      failed(checkSingleThread(primal)))
+    return failure();
   TypeFilter isActive = chooseActiveTypes(called, options);
   FailureOr<SmallVector<unsigned>> wrt =
       resolveWrt(primal, called, options, isActive);
@@ -184,7 +210,6 @@ FailureOr<WrapperFunction> tad::addWrapper(func::FuncOp primal,
                           isActive)) ||
       failed(checkSparse(called, options, *wrt)))
     return failure();
-  bool hasShadows = options.shadows && called != primal;
   TypeRange types = primal.getArgumentTypes();
   Wrapper wrapper(called, *wrt, isActive);
   auto build = [&] {

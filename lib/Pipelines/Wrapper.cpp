@@ -80,6 +80,27 @@ static OpFoldResult multiply(OpBuilder &builder, Location loc,
       builder, loc, AffineMap::get(0, sizes.size(), product), sizes);
 }
 
+/// An encoding may hold for one rank only, so a batch has none.
+static Type dropEncoding(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor ? tensor.dropEncoding() : type;
+}
+
+Value Wrapper::enterBatch(Type example, Value batch, int64_t level) {
+  return castTo(
+      *this, loc,
+      BatchOp::create(*this, loc, dropEncoding(example), batch, 0, level),
+      example);
+}
+
+Value Wrapper::leaveBatch(Type batch, Value example, int64_t axis,
+                          int64_t level) {
+  return UnbatchOp::create(
+      *this, loc, batch,
+      castTo(*this, loc, example, dropEncoding(example.getType())), nullptr,
+      axis, level);
+}
+
 /// Enters a batch over the standard basis of `like`: each example has the shape
 /// of `like`, and is 1 in one element and 0 in the others.
 Value Wrapper::enterBasis(Value like, int64_t level) {
@@ -96,8 +117,8 @@ Value Wrapper::enterBasis(Value like, int64_t level) {
         return arith::UIToFPOp::create(b, loc, element, isDiagonal);
       });
   sizes.insert(sizes.begin(), count);
-  return BatchOp::create(*this, loc, like.getType(),
-                         createReshape(*this, loc, identity, sizes), 0, level);
+  return enterBatch(like.getType(), createReshape(*this, loc, identity, sizes),
+                    level);
 }
 
 /// Leaves a batch that `enterBasis(like)` entered. The result has the
@@ -113,10 +134,8 @@ Value Wrapper::leaveBasis(Value example, Value like, bool isLikeFirst,
   sizes.insert(sizes.begin() + axis, outer.begin(), outer.end());
   auto type = RankedTensorType::get(decomposeMixedValues(stacked).first,
                                     getElementTypeOrSelf(example));
-  Value block = createReshape(
-      *this, loc,
-      UnbatchOp::create(*this, loc, type, example, nullptr, axis, level),
-      sizes);
+  Value block =
+      createReshape(*this, loc, leaveBatch(type, example, axis, level), sizes);
   if (!isa<TensorType>(example.getType()) && !isa<TensorType>(like.getType()))
     return tensor::ExtractOp::create(*this, loc, block, ValueRange());
   return block;
@@ -173,14 +192,12 @@ SmallVector<Value> Wrapper::buildVmap() {
   };
   SmallVector<Value> examples;
   for (auto [position, type] : llvm::enumerate(primal.getArgumentTypes()))
-    examples.push_back(llvm::is_contained(wrt, position)
-                           ? BatchOp::create(*this, loc, type,
-                                             addArgument(getBatchType(type)), 0,
-                                             1)
-                           : addArgument(type));
-  return llvm::map_to_vector(call(examples), [&](Value example) -> Value {
-    return UnbatchOp::create(*this, loc, getBatchType(example.getType()),
-                             example, nullptr, 0, 1);
+    examples.push_back(
+        llvm::is_contained(wrt, position)
+            ? enterBatch(type, addArgument(getBatchType(type)), 1)
+            : addArgument(type));
+  return llvm::map_to_vector(call(examples), [&](Value example) {
+    return leaveBatch(getBatchType(example.getType()), example, 0, 1);
   });
 }
 

@@ -82,6 +82,8 @@ private:
   SmallVector<Value> callWatched(SmallVector<Value> arguments, int64_t level);
   SmallVector<Value> pullBackBases(ValueRange arguments, int64_t lowestLevel);
   ValueRange backward(ValueRange outputs, ValueRange seeds, int64_t level);
+  Value enterBatch(Type example, Value batch, int64_t level);
+  Value leaveBatch(Type batch, Value example, int64_t axis, int64_t level);
   Value enterBasis(Value like, int64_t level);
   Value leaveBasis(Value example, Value like, bool isLikeFirst, int64_t level);
 

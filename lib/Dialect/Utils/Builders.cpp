@@ -238,9 +238,11 @@ linalg::GenericOp tad::createElementwiseGeneric(OpBuilder &builder,
       inputs.insert(operand);
   }
   SmallVector<Value> outputs =
-      llvm::map_to_vector(op->getResults(), [&](Value result) {
-        return createEmpty(builder, loc, getSizes(builder, loc, result),
-                           getElementTypeOrSelf(result));
+      llvm::map_to_vector(op->getResults(), [&](Value result) -> Value {
+        auto type = cast<RankedTensorType>(result.getType());
+        return tensor::EmptyOp::create(
+            builder, loc, getSizes(builder, loc, result), type.getElementType(),
+            type.getEncoding());
       });
   AffineMap map = indexInOrder(outputs.front()).map;
   return linalg::GenericOp::create(

@@ -186,6 +186,19 @@ static LogicalResult verifyLowered(ModuleOp module) {
          << "the CPU back end cannot compile '" << left->getName() << "'";
 }
 
+/// A module of LLVM has one symbol table.
+static LogicalResult refuseNestedModules(ModuleOp module) {
+  auto nested = module.getOps<ModuleOp>();
+  if (nested.empty())
+    return success();
+  InFlightDiagnostic error =
+      emitError((*nested.begin()).getLoc())
+      << "the CPU back end cannot compile 'builtin.module' inside another";
+  error.attachNote() << "run the pipeline on the inner one, as in "
+                        "builtin.module(builtin.module(tad-to-llvm))";
+  return error;
+}
+
 namespace {
 struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
   using Base::Base;
@@ -204,7 +217,8 @@ struct LoopsToLLVM : impl::LoopsToLLVMPassBase<LoopsToLLVM> {
   LogicalResult lower(ModuleOp module) {
     MLIRContext *context = &getContext();
     Symbols symbols(module);
-    if (failed(lowerComplex(module, symbols)))
+    if (failed(refuseNestedModules(module)) ||
+        failed(lowerComplex(module, symbols)))
       return failure();
     workarounds::splitCeilDivs(module);
     workarounds::expandVectorMasks(module);

@@ -1,4 +1,5 @@
 target_sources(TensorADDialect PRIVATE
+  DebugInfo.cpp
   Export.cpp
   HostOps.cpp
   Import.cpp)

@@ -1,6 +1,7 @@
 // Moves the results of the work in a scratch module to the host. All that can
 // fail is done on detached copies, before the host is changed.
 
+#include "DebugInfo.h"
 #include "HostOps.h"
 #include "ScratchModule.h"
 #include "tensorad/Dialect/Ops.h"
@@ -270,8 +271,14 @@ Operation *ScratchModule::Exporter::place(Staged &symbol) {
 /// Changes the host.
 void ScratchModule::Exporter::commit() {
   SmallVector<Operation *> placed;
-  for (Staged &symbol : staged)
+  for (Staged &symbol : staged) {
+    if (auto function = dyn_cast<FunctionOpInterface>(*symbol.op)) {
+      markInlinedOps(function);
+      if (!symbol.isBody)
+        copySubprogram(function);
+    }
     placed.push_back(symbol.isBody ? *symbol.op : place(symbol));
+  }
   for (auto [symbol, op] : llvm::zip(staged, placed))
     op->walk([&, table = symbol.table](func::CallOp call) {
       if (Attribute mark = call->removeAttr(kCallAttrName))

@@ -156,7 +156,8 @@ struct Math : TargetPass<impl::CpuMathPassBase<Math>> {
   using TargetPass::TargetPass;
 
   void runForTarget(ModuleOp module, Target target) override {
-    SymbolTable symbols(module);
+    SymbolTableCollection tables;
+    SymbolTable &symbols = tables.getSymbolTable(module);
     shareScalarTranscendentals(module, symbols, target.explain);
     splitLongFunctions(module, symbols, target.explain);
     // `--tad-cpu-bufferize` lowers `tad.chain_mul`, unless it has left the
@@ -169,8 +170,11 @@ struct Math : TargetPass<impl::CpuMathPassBase<Math>> {
       const SleefFunction *function = lookupSleefFunction(op);
       Value result =
           isa<math::PowFOp, math::FPowIOp>(op) ? expandSmallPower(op) : nullptr;
-      if (!result && function && target.isa != Target::Isa::Other)
-        result = MathEmitter(op, *function, target, symbols).emit();
+      if (!result && function && target.isa != Target::Isa::Other) {
+        SymbolTable &nearest =
+            tables.getSymbolTable(SymbolTable::getNearestSymbolTable(op));
+        result = MathEmitter(op, *function, target, nearest).emit();
+      }
       if (result) {
         op->getResult(0).replaceAllUsesWith(result);
         op->erase();
