@@ -1,6 +1,7 @@
 #include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Dialect/Transforms/Buffers/Passes.h"
 #include "tensorad/Dialect/Transforms/Raising/Passes.h"
+#include "Lowering/ToLinalg/Tapes/Presize.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"
@@ -38,6 +39,8 @@ void buildToLoopsPipeline(OpPassManager &manager,
   // The gradient of a loop that stays, such as a scatter, may be a kernel.
   if (!options.reference)
     manager.addPass(createRaiseLoopsPass());
+  else
+    manager.addPass(createPresizeTapesPass());
   manager.addPass(
       createLowerToLinalgPass({options.strongZeros, /*forKernels=*/true}));
   manager.addNestedPass<func::FuncOp>(createInsertChecksPass());

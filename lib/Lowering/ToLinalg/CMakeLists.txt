@@ -9,4 +9,5 @@ target_sources(TensorADToLinalg PRIVATE
 
 add_subdirectory(Devices)
 add_subdirectory(Naming)
+add_subdirectory(Tapes)
 add_subdirectory(Tosa)

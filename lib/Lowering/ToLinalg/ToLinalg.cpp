@@ -14,7 +14,8 @@
 #include "HostCalls.h"
 #include "IndexTensors.h"
 #include "Indexing.h"
-#include "ReturnedTapes.h"
+#include "Tapes/Growth.h"
+#include "Tapes/Presize.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Decompose.h"
 #include "tensorad/Dialect/FastMath.h"
@@ -111,49 +112,6 @@ static void lower(RewriterBase &rewriter, TapeOp op) {
   if (op.use_empty())
     return rewriter.eraseOp(op);
   rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
-}
-
-/// Returns the tape of `op`, copied into a larger tensor if the value does not
-/// fit. Each size that is too small at least doubles, so the copies take
-/// amortized constant time for each element.
-static Value growTape(OpBuilder &builder, RecordOp op) {
-  Location loc = op.getLoc();
-  ArithBuilder arith(builder, loc);
-  SmallVector<OpFoldResult> needed = getSizes(builder, loc, op.getValue());
-  needed.insert(needed.begin() + op.getAxis(),
-                arith.add(op.getIndex(),
-                          arith::ConstantIndexOp::create(builder, loc, 1)));
-  SmallVector<OpFoldResult> sizes =
-      tensor::getMixedSizes(builder, loc, op.getTape());
-  SmallVector<OpFoldResult> grown = sizes;
-  Value isFull = createScalar(builder, loc, builder.getI1Type(), 0);
-  for (auto [size, wanted] : llvm::zip(grown, needed)) {
-    auto current = dyn_cast<Value>(size);
-    if (!current)
-      continue;
-    Value least = getValueOrCreateConstantIndexOp(builder, loc, wanted);
-    Value isShort = arith.slt(current, least);
-    Value larger = arith::MaxSIOp::create(builder, loc, least,
-                                          arith.add(current, current));
-    size = arith.select(isShort, larger, current);
-    isFull = arith::OrIOp::create(builder, loc, isFull, isShort);
-  }
-  auto copy = [&](OpBuilder &b, Location loc) {
-    Value tape = createEmpty(b, loc, grown, op.getType().getElementType());
-    // A caller must not see uninitialized memory.
-    if (mayBeReturned(op))
-      tape = createZeros(b, loc, tape.getType(), grown);
-    SmallVector<OpFoldResult> zeros(sizes.size(), b.getIndexAttr(0));
-    SmallVector<OpFoldResult> ones(sizes.size(), b.getIndexAttr(1));
-    if (!hasNoElements(tape))
-      tape = tensor::InsertSliceOp::create(b, loc, op.getTape(), tape, zeros,
-                                           sizes, ones);
-    scf::YieldOp::create(b, loc, castTo(b, loc, tape, op.getType()));
-  };
-  auto keep = [&](OpBuilder &b, Location loc) {
-    scf::YieldOp::create(b, loc, op.getTape());
-  };
-  return scf::IfOp::create(builder, loc, isFull, copy, keep).getResult(0);
 }
 
 static void lower(RewriterBase &rewriter, RecordOp op) {
@@ -323,8 +281,10 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     applyStrongZeros(module, strongZeros);
-    if (!forKernels)
+    if (!forKernels) {
       rewriteEach(module, lowerCheckpointToBranch);
+      presizeTapes(module);
+    }
     if (failed(lowerToLinalg(module, forKernels)))
       return signalPassFailure();
     if (!forKernels)

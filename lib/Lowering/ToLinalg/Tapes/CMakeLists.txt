@@ -1,0 +1,4 @@
+target_sources(TensorADToLinalg PRIVATE
+  Growth.cpp
+  Nests.cpp
+  Presize.cpp)
