@@ -1,7 +1,7 @@
 #include "tensorad/Pipelines/BackEnd.h"
+#include "Lowering/ToLinalg/Tapes/Presize.h"
 #include "tensorad/Dialect/Transforms/Buffers/Passes.h"
 #include "tensorad/Dialect/Transforms/Raising/Passes.h"
-#include "Lowering/ToLinalg/Tapes/Presize.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 #include "tensorad/Lowering/CPU/Passes.h"
 #include "tensorad/Lowering/ToLinalg.h"

@@ -35,6 +35,9 @@ void copyGlobalValue(RewriterBase &rewriter, Operation *op);
 /// Makes a switch that gives tensors a chain of `scf.if`.
 void lowerTensorSwitchToIf(RewriterBase &rewriter, scf::IndexSwitchOp op);
 
+/// Gives each tensor that `op` carries the same position in both regions.
+void alignCarriedTensors(RewriterBase &rewriter, scf::WhileOp op);
+
 /// Leads the two edges of `op` to different blocks.
 void splitSharedSuccessor(RewriterBase &rewriter, cf::CondBranchOp op);
 

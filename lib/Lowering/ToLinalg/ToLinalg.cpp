@@ -233,6 +233,7 @@ void tad::finishForUpstream(ModuleOp module) {
   rewriteEach(module, unshareEmpties);
   rewriteEach(module, workarounds::lowerTensorSwitchToIf);
   rewriteEach(module, workarounds::splitSharedSuccessor);
+  rewriteEach(module, workarounds::alignCarriedTensors);
   rewriteEach(module, workarounds::gatherDynamicReshape);
   rewriteEach(module, workarounds::copyPartlyWrittenInits);
   rewriteEach(module, workarounds::copyGlobalValue);

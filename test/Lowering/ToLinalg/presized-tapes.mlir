@@ -5,7 +5,7 @@
 // DEFINE: %{mode} = grad
 // DEFINE: %{lower} = tensor-opt %s --tad-derive="function=%{f} mode=%{mode}" --tad-to-linalg
 // DEFINE: %{check} = %{lower} | mlir-opt --canonicalize \
-// DEFINE:   --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" \
+// DEFINE:   --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" --cse --canonicalize \
 // DEFINE:   | FileCheck %s --check-prefix=%{f}
 
 !V = tensor<?xf64>
@@ -119,6 +119,8 @@ func.func @prefixes(%x: !V) -> !V {
   return %r#0 : !V
 }
 
+memref.global "private" @trips : memref<i64> = dense<0>
+
 // A nest with effects runs once. It has room for a branch that is taken on every trip.
 // REDEFINE: %{f} = logged
 // RUN: %{check}
@@ -129,16 +131,17 @@ func.func @prefixes(%x: !V) -> !V {
 // logged:       memref.alloc({{.*}} : memref<?x300xf64>
 // logged:       {{^    [^ ].*}} = scf.while
 // logged-NOT:     memref.{{(alloc|copy).*}}?x300
-// logged:         vector.print
+// logged:         memref.store {{.*}} : memref<i64>
 // logged-NOT:     memref.{{(alloc|copy).*}}?x300
 // logged:       {{^    }$}}
-// logged-NOT:   vector.print
-// EXPECT: grad (full(300, 2.0), 5) == eye(300)[0] * 32
-// EXPECT: grad (full(300, 1.0), 5) == eye(300)[0] * 32
+// EXPECT: grad (full(300, 2.0), 5) == eye(300)[0] * 4 * 2**3 * 5
+// EXPECT: grad (full(300, 1.0), 5) == eye(300)[0] * 32 * 5
 func.func @logged(%x: !Big, %n: index) -> f64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %ten = arith.constant 10.0 : f64
+  %once = arith.constant 1 : i64
+  %counter = memref.get_global @trips : memref<i64>
   %r = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> !Big {
     %first = tensor.extract %t[%c0] : !Big
     %small = arith.cmpf olt, %first, %ten : f64
@@ -148,11 +151,16 @@ func.func @logged(%x: !Big, %n: index) -> f64 {
     } else {
       scf.yield %t : !Big
     }
-    vector.print %i : index
+    %before = memref.load %counter[] : memref<i64>
+    %after = arith.addi %before, %once : i64
+    memref.store %after, %counter[] : memref<i64>
     scf.yield %next : !Big
   }
   %first = tensor.extract %r[%c0] : !Big
-  return %first : f64
+  %trips = memref.load %counter[] : memref<i64>
+  %factor = arith.sitofp %trips : i64 to f64
+  %scaled = arith.mulf %first, %factor : f64
+  return %scaled : f64
 }
 
 // What was on a tape stays there.

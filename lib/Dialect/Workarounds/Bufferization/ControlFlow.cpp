@@ -45,6 +45,62 @@ void workarounds::lowerTensorSwitchToIf(RewriterBase &rewriter,
   rewriter.replaceOp(op, first);
 }
 
+template <typename Range>
+static SmallVector<Value> permute(Range values, ArrayRef<unsigned> order) {
+  return llvm::map_to_vector(order,
+                             [&](unsigned i) -> Value { return values[i]; });
+}
+
+/// Moves the ops of `from` to `to`, whose arguments are in `order`.
+static void movePermuted(Block &from, Block &to, ArrayRef<unsigned> order) {
+  for (auto [old, argument] :
+       llvm::zip_equal(permute(from.getArguments(), order), to.getArguments()))
+    old.replaceAllUsesWith(argument);
+  to.getOperations().splice(to.end(), from.getOperations());
+}
+
+/// A tensor is copied on each trip, unless it has one position among the
+/// arguments of both regions. The tensors go first, where they stay aligned if
+/// the canonicalizer drops another value:
+///
+///   scf.while (%go, %t) { scf.condition(%go) %t } do { yield %again, %u }
+/// ->
+///   scf.while (%t, %go) { scf.condition(%go) %t } do { yield %u, %again }
+///
+/// Reproducer: Bufferization/while-positions.mlir
+void workarounds::alignCarriedTensors(RewriterBase &rewriter, scf::WhileOp op) {
+  // A tensor is recognized where either region passes it on unchanged.
+  SetVector<unsigned> before, after;
+  for (auto [i, yielded] : llvm::enumerate(op.getYieldedValues()))
+    for (auto [j, passed] : llvm::enumerate(op.getConditionOp().getArgs()))
+      if (isa<TensorType>(passed.getType()) && !after.contains(j) &&
+          (passed == op.getBeforeArguments()[i] ||
+           yielded == op.getAfterArguments()[j]) &&
+          before.insert(i))
+        after.insert(j);
+  if (before == after)
+    return;
+  before.insert_range(llvm::seq<unsigned>(op.getNumOperands()));
+  after.insert_range(llvm::seq<unsigned>(op.getNumResults()));
+
+  SmallVector<Value> results = permute(op.getResults(), after.getArrayRef());
+  auto aligned = scf::WhileOp::create(
+      rewriter, op.getLoc(), ValueRange(results).getTypes(),
+      permute(op.getInits(), before.getArrayRef()), /*beforeBuilder=*/nullptr,
+      /*afterBuilder=*/nullptr);
+  aligned->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  op.getConditionOp().getArgsMutable().assign(
+      permute(op.getConditionOp().getArgs(), after.getArrayRef()));
+  op.getYieldOp()->setOperands(
+      permute(op.getYieldedValues(), before.getArrayRef()));
+  movePermuted(*op.getBeforeBody(), *aligned.getBeforeBody(),
+               before.getArrayRef());
+  movePermuted(*op.getAfterBody(), *aligned.getAfterBody(),
+               after.getArrayRef());
+  rewriter.replaceAllUsesWith(results, aligned.getResults());
+  rewriter.eraseOp(op);
+}
+
 /// If both edges of a branch lead to one block, only the operands of the first
 /// are bufferized, and the IR is invalid. The second gets a block of its own:
 ///

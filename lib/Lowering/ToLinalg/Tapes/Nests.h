@@ -1,4 +1,5 @@
-// Transformations of a nest: a loop of `scf`, with the loops and branches in it.
+// Transformations of a nest: a loop of `scf`, with the loops and branches in
+// it.
 
 #ifndef TENSORAD_LIB_LOWERING_TOLINALG_TAPES_NESTS_H
 #define TENSORAD_LIB_LOWERING_TOLINALG_TAPES_NESTS_H
