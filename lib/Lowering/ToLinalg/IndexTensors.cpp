@@ -1,4 +1,5 @@
 #include "IndexTensors.h"
+#include "Tapes/Versions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -61,4 +62,32 @@ void tad::storeIndicesAsIntegers(RewriterBase &rewriter,
     yielded->set(arith::IndexCastOp::create(
         rewriter, generic.getLoc(), rewriter.getI64Type(), yielded->get()));
   }
+}
+
+void tad::recordIndicesAsIntegers(RewriterBase &rewriter, TapeOp op) {
+  if (op.getType().getRank() != 1 || !op.getType().getElementType().isIndex())
+    return;
+  TapeVersions tape = followTape(
+      llvm::to_vector(llvm::make_pointer_range(op->getUses())), /*last=*/{});
+  auto recordsScalar = [](Operation *write) {
+    auto record = dyn_cast<RecordOp>(write);
+    return record && record.getValue().getType().isIndex();
+  };
+  if (!tape.isAlone || !llvm::all_of(tape.writes, recordsScalar) ||
+      !llvm::all_of(tape.readers,
+                    llvm::IsaPred<tensor::DimOp, tensor::ExtractOp>))
+    return;
+  Type integer = rewriter.getI64Type();
+  tape.values.insert(op);
+  for (Value version : tape.values)
+    version.setType(cast<ShapedType>(version.getType()).clone(integer));
+  for (Operation *write : tape.writes) {
+    OpOperand &value = cast<RecordOp>(write).getValueMutable();
+    rewriter.setInsertionPoint(write);
+    value.set(arith::IndexCastOp::create(rewriter, write->getLoc(), integer,
+                                         value.get()));
+  }
+  for (Operation *reader : tape.readers)
+    if (auto read = dyn_cast<tensor::ExtractOp>(reader))
+      retypeElement(rewriter, read);
 }

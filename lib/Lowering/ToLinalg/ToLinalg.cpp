@@ -284,6 +284,7 @@ struct LowerToLinalg : tad::impl::LowerToLinalgPassBase<LowerToLinalg> {
     applyStrongZeros(module, strongZeros);
     if (!forKernels) {
       rewriteEach(module, lowerCheckpointToBranch);
+      rewriteEach(module, recordIndicesAsIntegers);
       presizeTapes(module);
     }
     if (failed(lowerToLinalg(module, forKernels)))

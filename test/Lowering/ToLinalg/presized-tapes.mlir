@@ -53,6 +53,13 @@ func.func @rows(%x: !V, %starts: !I, %n: index) -> f64 {
   return %r : f64
 }
 
+// The position of each row is stored as an integer.
+// RUN: %{lower} | FileCheck %s --check-prefix=positions
+// positions-LABEL: func @rows_grad
+// positions-NOT:   tensor.empty{{.*}}xindex>
+// positions:       tensor.empty({{.*}}) : tensor<?xi64>
+// positions-NOT:   tensor.empty{{.*}}xindex>
+
 // A tape that is returned is zeroed.
 // REDEFINE: %{mode} = split
 // RUN: %{lower} | FileCheck %s --check-prefix=split

@@ -1,4 +1,5 @@
 target_sources(TensorADToLinalg PRIVATE
   Growth.cpp
   Nests.cpp
-  Presize.cpp)
+  Presize.cpp
+  Versions.cpp)

@@ -1,8 +1,8 @@
 #include "Presize.h"
-#include "Dialect/IR/Compatibility.h"
 #include "Growth.h"
 #include "Lowering/ToLinalg/ReturnedTapes.h"
 #include "Nests.h"
+#include "Versions.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Shapes.h"
@@ -56,14 +56,6 @@ private:
 };
 } // namespace
 
-/// Whether `use` is the destination of a write of adjacent entries.
-static bool isWrittenBy(OpOperand &use) {
-  if (auto record = dyn_cast<RecordOp>(use.getOwner()))
-    return &use == &record.getTapeMutable();
-  auto run = dyn_cast<tensor::InsertSliceOp>(use.getOwner());
-  return run && &use == &run.getDestMutable() && run.hasUnitStride();
-}
-
 /// Whether only loops and branches lie between `op` and `root`.
 static bool isInNest(Operation *op, Operation *root) {
   do
@@ -73,46 +65,17 @@ static bool isInNest(Operation *op, Operation *root) {
 }
 
 /// Follows `init` through the loop that takes it.
-static CarriedTape followTape(OpOperand &init) {
+static CarriedTape findCarriedTape(OpOperand &init) {
   Operation *root = init.getOwner();
-  CarriedTape tape{&init};
-  SetVector<Value> versions;
-  DenseMap<Operation *, RegionBranchSuccessorMapping> edges;
-  auto forward = [&](Operation *op, OpOperand &use) {
-    auto [found, isNew] = edges.try_emplace(op);
-    if (isNew)
-      found->second =
-          compat::getForwardedOperands(cast<RegionBranchOpInterface>(op));
-    versions.insert_range(found->second.lookup(&use));
-  };
-  forward(root, init);
-  for (size_t next = 0; next < versions.size(); ++next) {
-    if (versions[next].getDefiningOp() == root)
-      continue;
-    for (OpOperand &use : versions[next].getUses()) {
-      Operation *user = use.getOwner();
-      Operation *op =
-          user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
-      tape.isWriteOnly &= isInNest(user, root);
-      if (isWrittenBy(use)) {
-        tape.writes.push_back(user);
-        versions.insert(user->getResult(0));
-      } else if (isLoopOrBranch(op)) {
-        forward(op, use);
-      } else {
-        tape.isWriteOnly &= isOpTriviallyDead(user);
-      }
-    }
-  }
-  // No other tensor may take its place.
-  for (auto &[op, mapping] : edges)
-    for (auto &[operand, inputs] : mapping)
-      if (operand != &init && !versions.contains(operand->get()))
-        tape.isWriteOnly &= llvm::none_of(
-            inputs, [&](Value input) { return versions.contains(input); });
+  TapeVersions versions = followTape(&init, root);
+  CarriedTape tape{&init, versions.writes};
   for (Operation *write : tape.writes)
     if (auto record = dyn_cast<RecordOp>(write); record && record.getGrow())
       tape.growers.push_back(record);
+  tape.isWriteOnly =
+      versions.isAlone && llvm::all_of(versions.readers, isOpTriviallyDead) &&
+      llvm::all_of(tape.writes,
+                   [&](Operation *write) { return isInNest(write, root); });
   return tape;
 }
 
@@ -317,7 +280,7 @@ void tad::presizeTapes(ModuleOp module) {
     for (OpOperand &init : cast<LoopLikeOpInterface>(loop).getInitsMutable()) {
       if (!hasDynamicShape(init.get().getType()))
         continue;
-      CarriedTape tape = followTape(init);
+      CarriedTape tape = findCarriedTape(init);
       if (tape.growers.empty() || claimed.contains(tape.growers.front()))
         continue;
       claimed.insert_range(tape.writes);
@@ -332,7 +295,7 @@ void tad::presizeTapes(ModuleOp module) {
   for (auto &[root, positions] : llvm::reverse(nests)) {
     SmallVector<CarriedTape, 0> tapes;
     for (unsigned position : positions)
-      tapes.push_back(followTape(root->getOpOperand(position)));
+      tapes.push_back(findCarriedTape(root->getOpOperand(position)));
     Presizer(root, tapes).run();
   }
 }
