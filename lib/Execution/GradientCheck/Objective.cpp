@@ -92,6 +92,44 @@ static func::FuncOp limitTrips(func::FuncOp function) {
   return limited;
 }
 
+/// The globals that one call may change for the next.
+static SmallVector<memref::GlobalOp> findVariables(ModuleOp module) {
+  return llvm::filter_to_vector(
+      module.getOps<memref::GlobalOp>(), [](memref::GlobalOp global) {
+        return !global.getConstant() && !global.isExternal() &&
+               (!global.isUninitialized() ||
+                global.getType().getElementType().isIntOrIndexOrFloat());
+      });
+}
+
+/// Returns a wrapper that first gives each global its initial value.
+static func::FuncOp resetGlobals(func::FuncOp function) {
+  auto module = function->getParentOfType<ModuleOp>();
+  SymbolTable symbols(module);
+  auto wrapper = func::FuncOp::create(function.getLoc(),
+                                      (function.getSymName() + ".reset").str(),
+                                      function.getFunctionType());
+  symbols.insert(wrapper);
+  auto b = ImplicitLocOpBuilder::atBlockEnd(function.getLoc(),
+                                            wrapper.addEntryBlock());
+  for (memref::GlobalOp global : findVariables(module)) {
+    MemRefType type = global.getType();
+    memref::GlobalOp initial = global.clone();
+    initial.setConstant(true);
+    if (global.isUninitialized())
+      initial.setInitialValueAttr(b.getZeroAttr(
+          RankedTensorType::get(type.getShape(), type.getElementType())));
+    StringAttr name = symbols.insert(initial);
+    Value from = memref::GetGlobalOp::create(b, type, name.getValue());
+    Value to = memref::GetGlobalOp::create(b, type, global.getName());
+    memref::CopyOp::create(b, from, to);
+  }
+  auto call =
+      func::CallOp::create(b, function, ValueRange(wrapper.getArguments()));
+  func::ReturnOp::create(b, call.getResults());
+  return wrapper;
+}
+
 llvm::Expected<SmallVector<Array>>
 convertArrays(ArrayRef<Array> arrays, ArrayRef<Signature::Slot> slots) {
   SmallVector<Array> copies;
@@ -116,9 +154,17 @@ llvm::Expected<Objective> Objective::create(func::FuncOp function,
                                             std::optional<int64_t> knownTrips) {
   OwningOpRef<ModuleOp> copy;
   std::optional<int64_t> maxTrips;
-  if (auto module = function->getParentOfType<ModuleOp>();
-      hasDataDependentLoops(module)) {
+  auto module = function->getParentOfType<ModuleOp>();
+  bool hasVariables = !findVariables(module).empty();
+  bool hasLoops = hasDataDependentLoops(module);
+  if (hasVariables || hasLoops) {
     copy = module.clone();
+    function = copy->lookupSymbol<func::FuncOp>(function.getSymName());
+  }
+  if (hasVariables)
+    function = resetGlobals(function);
+  if (hasLoops) {
+    StringAttr name = function.getSymNameAttr();
     // Differentiate and clean up first: the counter must not be differentiated,
     // nor keep an unused loop alive.
     DiagnosticCollector diagnostics(module.getContext(), options.sources);
@@ -127,8 +173,7 @@ llvm::Expected<Objective> Objective::create(func::FuncOp function,
     passes.addPass(createCanonicalizerPass());
     if (failed(passes.run(*copy)))
       return diagnostics.takeError();
-    function =
-        limitTrips(copy->lookupSymbol<func::FuncOp>(function.getSymName()));
+    function = limitTrips(copy->lookupSymbol<func::FuncOp>(name));
     maxTrips = knownTrips ? getTripLimit(*knownTrips) : INT64_MAX;
     // Threads would share the counter.
     options.backEnd.threads = 1;
