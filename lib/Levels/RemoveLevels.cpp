@@ -151,6 +151,11 @@ static bool haveDistinctNumbers(ArrayRef<Level> levels) {
 LogicalResult LevelRemover::removeOwnLevels(func::FuncOp function) {
   if (failed(checkLevels(function)))
     return failure();
+  if (only.value_or(LevelKind::Reverse) == LevelKind::Reverse &&
+      llvm::any_of(findLevels(function), [](const Level &level) {
+        return level.kind == LevelKind::Reverse;
+      }))
+    liftBuffersOfRecursions(function);
   SmallVector<Level> levels = findLevels(function);
   eraseDetachesOfRemovedLevels(function, levels);
   // Set once the buffers have been lifted for the next level.

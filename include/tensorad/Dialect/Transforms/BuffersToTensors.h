@@ -51,6 +51,10 @@ using BufferObstacles = DenseMap<Location, BufferObstacle>;
 /// Removing a derivative level does this by itself.
 BufferObstacles liftLocalBuffers(func::FuncOp function);
 
+/// If `function` leads to a recursion that has buffers, lifts those as well as
+/// its own. Reverse mode can keep a tensor for each call, but no memref.
+void liftBuffersOfRecursions(func::FuncOp function);
+
 /// Whether a result of `function` depends on one of the arguments `wrt` through
 /// what is stored in a memref argument. Then no derivative can be taken unless
 /// the arguments are lifted. Changes nothing.

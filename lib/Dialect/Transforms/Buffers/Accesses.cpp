@@ -5,6 +5,7 @@
 #include "tensorad/Dialect/Builders.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad::buffers {
@@ -23,6 +24,8 @@ Value Lifter::getContents(const View &view) {
 
 void Lifter::setContents(const View &view, Value contents) {
   Buffer *buffer = view.getBuffer();
+  if (buffer->isUndefined())
+    return;
   if (buffer->overlapsItself)
     obstruct(view, current,
              "writes to a buffer whose layout gives two elements one address");
@@ -83,6 +86,20 @@ void Lifter::write(Value memref, Value tensor) {
     setContents(view, insertView(b, view, getContents(view), tensor));
 }
 
+/// A copy to all of a buffer replaces its contents, and so could resize it.
+static void assertSameSizes(ImplicitLocOpBuilder &b,
+                            ArrayRef<OpFoldResult> source,
+                            ArrayRef<OpFoldResult> target) {
+  for (auto [from, to] : llvm::zip_equal(source, target)) {
+    if (isEqualConstantIntOrValue(from, to))
+      continue;
+    Value lhs = materialize(b, from), rhs = materialize(b, to);
+    Value same = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, lhs, rhs);
+    cf::AssertOp::create(b, same,
+                         "the source and the target of a copy differ in size");
+  }
+}
+
 bool Lifter::liftAccess(Operation *op) {
   auto isView = [&](Value value) { return isLifted(value); };
   if (llvm::none_of(op->getOperands(), isView) ||
@@ -121,6 +138,8 @@ bool Lifter::liftAccess(Operation *op) {
         return true;
       })
       .Case([&](memref::CopyOp op) {
+        SmallVector<OpFoldResult> sizes = getSizes(op.getSource());
+        assertSameSizes(b, sizes, getSizes(op.getTarget()));
         write(op.getTarget(), read(op.getSource()));
         return true;
       })
@@ -152,7 +171,11 @@ bool Lifter::liftAccess(Operation *op) {
         return true;
       })
       .Case([&](bufferization::MaterializeInDestinationOp op) {
-        write(op.getDest(), lookUp(op.getSource()));
+        Value source = lookUp(op.getSource());
+        SmallVector<OpFoldResult> sizes =
+            tensor::getMixedSizes(b, b.getLoc(), source);
+        assertSameSizes(b, sizes, getSizes(op.getDest()));
+        write(op.getDest(), source);
         return true;
       })
       .Default([](Operation *) { return false; });

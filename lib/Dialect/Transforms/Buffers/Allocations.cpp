@@ -5,6 +5,8 @@
 #include "tensorad/Dialect/Builders.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad::buffers {
@@ -143,7 +145,28 @@ View Lifter::allocate(Origin origin, MemRefType type, Value tensor) {
                   tensor);
 }
 
+/// Lifting `cf` passes poison for a memref or a pointer that a path does not
+/// define. It must be a view to meet one.
+bool Lifter::liftPoison(Operation *op) {
+  Value result = op->getResult(0);
+  Origin origin = result.getAsOpaquePointer();
+  facts.undefined.insert(origin);
+  auto type = isa<LLVM::LLVMPointerType>(result.getType())
+                  ? MemRefType::get({}, b.getI8Type())
+                  : dyn_cast<MemRefType>(result.getType());
+  if (!type || !canLift(origin, type, op))
+    return false;
+  Buffer *buffer = addBuffer(origin, {}, type.getElementType());
+  buffer->isFlat = true;
+  scope->define(buffer, createInitialContents(b, *buffer));
+  SmallVector<OpFoldResult> sizes(type.getRank(), b.getIndexAttr(0));
+  bind(result, View::getWhole(b, buffer, sizes));
+  return true;
+}
+
 bool Lifter::liftAllocation(Operation *op) {
+  if (isa<ub::PoisonOp, LLVM::PoisonOp, LLVM::UndefOp>(op))
+    return liftPoison(op);
   if (auto get = dyn_cast<memref::GetGlobalOp>(op)) {
     auto *found = globals->find(
         program.getSymbols().lookup<memref::GlobalOp>(get.getName()));

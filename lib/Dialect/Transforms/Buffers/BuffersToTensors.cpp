@@ -97,7 +97,8 @@ liftSignature(Program &program, func::FuncOp function, bool isStrict) {
   for (Value argument : program.getNormalized(function).getArguments())
     arguments.insert(argument.getAsOpaquePointer());
   for (auto &[origin, obstacle] : facts.memory)
-    if (isStrict || arguments.contains(origin))
+    if ((isStrict && !facts.undefined.contains(origin)) ||
+        arguments.contains(origin))
       return emitError(obstacle.loc, obstacle.message);
   lifter->commit();
   // What is said of a memref, such as its alignment, is not true of a tensor.
@@ -112,12 +113,12 @@ FailureOr<TensorFunction> tad::addTensorFunction(func::FuncOp function) {
   return liftSignature(program, function, /*isStrict=*/false);
 }
 
-BufferObstacles tad::liftLocalBuffers(func::FuncOp function) {
-  Program program(function->getParentOp());
+static BufferObstacles liftInPlace(Program &program, func::FuncOp function,
+                                   LiftOptions options) {
   if (!program.getNormalized(function))
     return BufferObstacles();
   Facts facts;
-  auto [lifter, lifted] = lift(program, facts, function, {});
+  auto [lifter, lifted] = lift(program, facts, function, options);
   if (lifter->hasLifted()) {
     lifter->commit();
     function.getBody().takeBody(lifted.function.getBody());
@@ -129,6 +130,17 @@ BufferObstacles tad::liftLocalBuffers(func::FuncOp function) {
       if (auto *found = facts.memory.find(origin); found != facts.memory.end())
         obstacles.try_emplace(loc, found->second);
   return obstacles;
+}
+
+BufferObstacles tad::liftLocalBuffers(func::FuncOp function) {
+  Program program(function->getParentOp());
+  return liftInPlace(program, function, {});
+}
+
+void tad::liftBuffersOfRecursions(func::FuncOp function) {
+  Program program(function->getParentOp());
+  if (program.recursesOnBuffers(function))
+    liftInPlace(program, function, {.entersRecursions = true});
 }
 
 bool tad::derivativePassesThroughArgument(func::FuncOp function,

@@ -142,6 +142,8 @@ bool Lifter::liftCall(func::CallOp op) {
       llvm::any_of(op.getOperands(),
                    [&](Value operand) { return isLifted(operand); }) ||
       llvm::any_of(op.getResultTypes(), isBuffer) ||
+      (options.entersRecursions && callee &&
+       program.recursesOnBuffers(callee)) ||
       (!globals->empty() &&
        llvm::any_of(program.getReach(op).globals, [&](memref::GlobalOp global) {
          return globals->contains(global);
@@ -177,7 +179,8 @@ void Lifter::inlineCall(func::CallOp op, func::FuncOp body) {
 
 /// How a callee that is not inlined is passed its views. It takes its operands,
 /// each view as the numbers that are not fixed, and then the contents of the
-/// buffers. It returns its results, and then the contents that it wrote.
+/// buffers. It returns its results, a view of one of those buffers as all its
+/// numbers, and then the contents that it wrote.
 struct Lifter::Specialization {
   func::FuncOp body;
   /// The operands, and then `globals`. A number that is passed is null.
@@ -187,6 +190,14 @@ struct Lifter::Specialization {
   /// All of this but the identity of the buffers.
   Attribute key;
 };
+
+/// A view of `buffer` as a memref of `type`, whose numbers are yet to be set.
+static View getBlankView(Builder &b, Buffer *buffer, Type type) {
+  View view = View::getWhole(b, buffer, {});
+  view.dims.resize(cast<MemRefType>(type).getRank());
+  view.pad(b, buffer->type.getRank());
+  return view;
+}
 
 void Lifter::callSpecialization(func::CallOp op, func::FuncOp callee) {
   Specialization plan;
@@ -235,9 +246,18 @@ void Lifter::callSpecialization(func::CallOp op, func::FuncOp callee) {
            !facts.memory.contains(returned.getAsOpaquePointer());
   };
   OperandRange returned = plan.body.front().back().getOperands();
-  for (Value value : returned)
-    types.push_back(isTensor(value) ? getContentsType(value.getType())
-                                    : value.getType());
+  SmallVector<std::optional<View>, 0> views;
+  for (auto [number, value] : llvm::enumerate(returned)) {
+    std::optional<View> &view = views.emplace_back();
+    auto viewed = facts.viewedByResult.find({plan.key, number});
+    if (viewed == facts.viewedByResult.end() || !isTensor(value)) {
+      types.push_back(isTensor(value) ? getContentsType(value.getType())
+                                      : value.getType());
+      continue;
+    }
+    view = getBlankView(b, plan.buffers[viewed->second], value.getType());
+    types.append(view->getFields().size(), b.getIndexType());
+  }
   SmallVector<View, 0> written;
   for (auto [number, buffer] : llvm::enumerate(plan.buffers)) {
     View whole = View::getWhole(b, buffer, {});
@@ -251,13 +271,20 @@ void Lifter::callSpecialization(func::CallOp op, func::FuncOp callee) {
   for (auto [view, contents] :
        llvm::zip_equal(written, call.getResults().take_back(written.size())))
     setContents(view, contents);
-  for (auto [original, value, result] :
-       llvm::zip(op.getResults(), returned, call.getResults()))
-    bind(original,
-         isTensor(value)
-             ? Lifted(allocate(value.getAsOpaquePointer(),
-                               cast<MemRefType>(value.getType()), result))
-             : Lifted(result));
+  auto next = call.result_begin();
+  for (auto [original, value, view] :
+       llvm::zip_equal(op.getResults(), returned, views)) {
+    if (view) {
+      for (OpFoldResult *field : view->getFields())
+        *field = Value(*next++);
+      bind(original, *view);
+    } else if (isTensor(value)) {
+      bind(original, allocate(value.getAsOpaquePointer(),
+                              cast<MemRefType>(value.getType()), *next++));
+    } else {
+      bind(original, Value(*next++));
+    }
+  }
 }
 
 void Lifter::buildSpecialization(func::CallOp op, const Specialization &plan,
@@ -300,8 +327,25 @@ void Lifter::buildSpecialization(func::CallOp op, const Specialization &plan,
 
   DenseSet<Buffer *> returned;
   SmallVector<Value> results;
-  for (Value result : block.back().getOperands())
-    results.push_back(returnFromSpecialization(op, result, returned));
+  for (auto [number, result] : llvm::enumerate(block.back().getOperands())) {
+    auto isViewed = [&](const auto &parameter) {
+      return llvm::is_contained(getView(result).buffers, parameter.second);
+    };
+    bool mayBeView = isLifted(result) && isa<MemRefType>(result.getType()) &&
+                     !facts.memory.contains(result.getAsOpaquePointer());
+    const auto *viewed =
+        mayBeView ? llvm::find_if(parameters, isViewed) : parameters.end();
+    if (viewed == parameters.end()) {
+      results.push_back(returnFromSpecialization(op, result, returned));
+      continue;
+    }
+    // Until this is known, a recursive call has been taken to give a new
+    // buffer.
+    auto [known, isNew] = facts.viewedByResult.try_emplace(
+        {plan.key, number}, viewed - parameters.begin());
+    facts.changed |= isNew;
+    returnView(op, result, parameters.begin()[known->second].second, results);
+  }
   for (auto [number, own] :
        llvm::enumerate(llvm::make_second_range(parameters))) {
     if (body.getWritten().contains(own))
@@ -310,6 +354,28 @@ void Lifter::buildSpecialization(func::CallOp op, const Specialization &plan,
       results.push_back(body.get(own));
   }
   finishFunction(function, body, results);
+}
+
+/// Appends the numbers of `original`, which must be a view of `buffer` alone.
+void Lifter::returnView(Operation *op, Value original, Buffer *buffer,
+                        SmallVectorImpl<Value> &results) {
+  View view = getView(original);
+  if (!facts.changed && llvm::any_of(view.buffers, [&](Buffer *other) {
+        return other != buffer && !other->isUndefined();
+      })) {
+    constexpr StringLiteral kReason =
+        "calls a function that is recursive or has levels, and returns a view "
+        "of one of several buffers";
+    obstruct(original.getAsOpaquePointer(), op, kReason);
+    obstruct(view, op, kReason);
+  }
+  size_t rank = buffer->type.getRank();
+  view.pad(b, rank);
+  view.offsets.truncate(rank);
+  for (View::Dim &dim : view.dims)
+    dim.steps.truncate(rank);
+  for (OpFoldResult *field : view.getFields())
+    results.push_back(materialize(b, *field));
 }
 
 /// A buffer is returned as its contents, which the caller gives a new buffer.

@@ -19,6 +19,9 @@ struct LiftOptions {
   /// Whether a call is inlined even if all the memrefs that it takes are
   /// memory.
   bool inlineCallsOnMemory = false;
+  /// Whether a call that has no buffer is lifted if it leads to a recursion
+  /// that has.
+  bool entersRecursions = false;
 };
 
 /// One attempt at lifting a function. What it builds is valid only if it added
@@ -107,6 +110,7 @@ private:
   View allocate(Origin origin, MemRefType type, ArrayRef<OpFoldResult> sizes,
                 Value tensor);
   View allocate(Origin origin, MemRefType type, Value tensor);
+  bool liftPoison(Operation *op);
   Buffer *addBuffer(Origin origin, ArrayRef<OpFoldResult> sizes, Type element);
 
   // ViewOps.cpp
@@ -181,6 +185,8 @@ private:
                            func::FuncOp function);
   Value returnFromSpecialization(Operation *op, Value original,
                                  DenseSet<Buffer *> &returned);
+  void returnView(Operation *op, Value original, Buffer *buffer,
+                  SmallVectorImpl<Value> &results);
   func::FuncOp addFunction(func::FuncOp original);
   void finishFunction(func::FuncOp function, Scope &body, ValueRange results);
   Value readAnyCase(Value memref, unsigned first = 0);

@@ -5,6 +5,7 @@
 #include "Lifter.h"
 #include "tensorad/Dialect/Builders.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -27,7 +28,30 @@ static OpFoldResult toIndex(ImplicitLocOpBuilder &b, Value integer) {
   return arith::IndexCastOp::create(b, b.getIndexType(), integer).getResult();
 }
 
+/// How many elements of type `to` take the room of `count` of type `from`. LLVM
+/// counts every constant offset in bytes. Null if that is not a whole number.
+static OpFoldResult convertCount(ImplicitLocOpBuilder &b, OpFoldResult count,
+                                 Type from, Type to) {
+  if (from == to)
+    return count;
+  auto getWidth = [](Type type) {
+    return int64_t(llvm::PowerOf2Ceil(DataLayout().getTypeSize(type)));
+  };
+  OpFoldResult bytes = multiply(b, count, b.getIndexAttr(getWidth(from)));
+  if (std::optional<int64_t> constant = getConstantIntValue(bytes))
+    return *constant % getWidth(to) == 0 ? divide(b, bytes, getWidth(to))
+                                         : OpFoldResult();
+  Value width = arith::ConstantIndexOp::create(b, getWidth(to));
+  Value rest = arith::RemSIOp::create(b, cast<Value>(bytes), width);
+  cf::AssertOp::create(b, createIsCase(b, rest, 0),
+                       "the pointer is not to the start of an element");
+  return arith::DivSIOp::create(b, cast<Value>(bytes), width).getResult();
+}
+
 bool Lifter::liftPointerOp(Operation *op) {
+  auto isUndefined = [&](Value pointer) {
+    return isLifted(pointer) && getView(pointer).getBuffer()->isUndefined();
+  };
   auto pointsTo = [&](Value pointer, Type element) {
     return isLifted(pointer) &&
            getView(pointer).getBuffer()->type.getElementType() == element;
@@ -55,26 +79,39 @@ bool Lifter::liftPointerOp(Operation *op) {
         return true;
       })
       .Case([&](LLVM::GEPOp gep) {
-        if (!pointsTo(gep.getBase(), flatten(gep.getElemType()).first) ||
+        Type unit = flatten(gep.getElemType()).first;
+        if (!isLifted(gep.getBase()) || !unit.isIntOrFloat() ||
             !isa<LLVM::LLVMPointerType>(gep.getType()))
           return false;
         View view = getView(gep.getBase());
         Type stepped = gep.getElemType();
+        OpFoldResult count = b.getIndexAttr(0);
         for (auto index : gep.getIndices()) {
           auto value = dyn_cast<Value>(index);
           OpFoldResult steps =
               value ? toIndex(b, lookUp(value))
                     : b.getIndexAttr(cast<IntegerAttr>(index).getInt());
-          view.offsets[0] = add(
+          count = add(
               b, multiply(b, steps, b.getIndexAttr(flatten(stepped).second)),
-              view.offsets[0]);
+              count);
           if (auto array = dyn_cast<LLVM::LLVMArrayType>(stepped))
             stepped = array.getElementType();
         }
+        count = convertCount(b, count, unit,
+                             view.getBuffer()->type.getElementType());
+        if (!count)
+          return false;
+        view.pad(b, 1);
+        view.offsets[0] = add(b, count, view.offsets[0]);
         bind(gep.getResult(), view);
         return true;
       })
       .Case([&](LLVM::LoadOp load) {
+        if (isUndefined(load.getAddr()) && load.getType().isIntOrFloat()) {
+          bind(load.getResult(),
+               createScalar(b, b.getLoc(), load.getType(), 0));
+          return true;
+        }
         if (!pointsTo(load.getAddr(), load.getType()) || load.getVolatile_())
           return false;
         View view = getView(load.getAddr());
@@ -82,6 +119,8 @@ bool Lifter::liftPointerOp(Operation *op) {
         return true;
       })
       .Case([&](LLVM::StoreOp store) {
+        if (isUndefined(store.getAddr()))
+          return true;
         if (!pointsTo(store.getAddr(), store.getValue().getType()) ||
             store.getVolatile_())
           return false;

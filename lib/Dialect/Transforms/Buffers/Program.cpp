@@ -1,4 +1,5 @@
 #include "Program.h"
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Vector.h"
 #include "tensorad/Dialect/AffineLowering.h"
@@ -10,9 +11,14 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::tad::buffers {
+
+static bool isReference(Type type) {
+  return isa<BaseMemRefType, LLVM::LLVMPointerType>(type);
+}
 
 /// Front ends keep each pointer variable on the stack. One that is assigned
 /// once is what it was assigned:
@@ -43,8 +49,7 @@ static void forwardPointerVariable(Operation *alloca) {
     return outer && store->isBeforeInBlock(outer) &&
            load->getResult(0).getType() == pointer.getType();
   };
-  if (!isa<BaseMemRefType, LLVM::LLVMPointerType>(pointer.getType()) ||
-      !llvm::all_of(loads, readsPointer))
+  if (!isReference(pointer.getType()) || !llvm::all_of(loads, readsPointer))
     return;
   for (Operation *load : loads) {
     load->getResult(0).replaceAllUsesWith(pointer);
@@ -52,6 +57,16 @@ static void forwardPointerVariable(Operation *alloca) {
   }
   store->erase();
   alloca->erase();
+}
+
+/// Gives each use its own, since one may meet memory and another a view.
+static void separatePoison(ub::PoisonOp op) {
+  if (!isReference(op.getType()))
+    return;
+  OpBuilder builder(op);
+  for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+    use.set(builder.clone(*op)->getResult(0));
+  op.erase();
 }
 
 static LogicalResult normalize(ModuleOp module) {
@@ -64,6 +79,8 @@ static LogicalResult normalize(ModuleOp module) {
   walkAndApplyPatterns(module, std::move(vectorAccesses));
   if (failed(lowerAffine(module)) || failed(liftControlFlow(module)))
     return failure();
+  module.walk(separatePoison);
+  unrollCompressedAccesses(module);
   SmallVector<Operation *> allocas;
   module.walk([&](Operation *op) {
     if (isa<memref::AllocaOp, LLVM::AllocaOp>(op))
@@ -153,6 +170,26 @@ bool Program::isInlinable(func::FuncOp function) {
     return getLevel(op) ? WalkResult::interrupt() : WalkResult::advance();
   });
   return entry->second = !levels.wasInterrupted() && !isRecursive(function);
+}
+
+bool Program::recursesOnBuffers(func::FuncOp function) {
+  auto [entry, isNew] = recursing.try_emplace(function);
+  if (!isNew)
+    return entry->second;
+  auto makesBuffer = [](Operation *op) {
+    return !isa<memref::GetGlobalOp>(op) &&
+           llvm::any_of(op->getResultTypes(), isReference);
+  };
+  // A call may also pass its own buffers on in another order.
+  auto takesBuffers = [](func::FuncOp reached) {
+    return llvm::count_if(reached.getArgumentTypes(), isReference) > 1;
+  };
+  return entry->second = anyReachableOp(function, [&](Operation *op) {
+           auto reached = dyn_cast<func::FuncOp>(op);
+           return reached &&
+                  (takesBuffers(reached) || anyNested(reached, makesBuffer)) &&
+                  isRecursive(reached);
+         });
 }
 
 } // namespace mlir::tad::buffers

@@ -22,15 +22,23 @@ struct Facts {
   bool changed = false;
   /// The buffers that stay memory.
   llvm::MapVector<Origin, BufferObstacle> memory;
+  /// Those of poison, which may stay memory at no loss.
+  DenseSet<Origin> undefined;
   /// The buffers whose addresses matter, as they do to a `reinterpret_cast`.
   DenseSet<Origin> flat;
   /// The element types that `memref.view` gives each buffer of bytes.
   DenseMap<Origin, SetVector<Type>> viewedAs;
   /// Which of its buffers each specialization of a callee writes.
   DenseSet<std::pair<Attribute, unsigned>> writtenByCallee;
+  /// For a result of a specialization that is a view of one of the buffers that
+  /// it takes, the number of that buffer.
+  DenseMap<std::pair<Attribute, unsigned>, unsigned> viewedByResult;
   /// The buffers that the ops at a location write, for error messages.
   DenseMap<Location, SetVector<Origin>> writtenAt;
 };
+
+/// Rewrites `vector.expandload` and `vector.compressstore` a lane at a time.
+void unrollCompressedAccesses(Operation *root);
 
 class Program {
 public:
@@ -53,6 +61,9 @@ public:
 
   /// Whether a call of `function` can be replaced by its body.
   bool isInlinable(func::FuncOp function);
+  /// Whether `function` is or calls a recursive one that makes buffers or
+  /// views.
+  bool recursesOnBuffers(func::FuncOp function);
 
 private:
   const Reach &getReachOfSymbol(Operation *symbol);
@@ -61,7 +72,7 @@ private:
   SymbolTable symbols;
   DenseMap<Operation *, OwningOpRef<ModuleOp>> normalized;
   std::map<Operation *, Reach> reaches;
-  DenseMap<Operation *, bool> inlinable;
+  DenseMap<Operation *, bool> inlinable, recursing;
 };
 
 } // namespace mlir::tad::buffers

@@ -14,6 +14,64 @@
 
 namespace mlir::tad::buffers {
 
+/// Calls `access` with each lane of `op`, whether that is on, and its indices.
+/// The lanes that are on have consecutive elements.
+template <typename Op>
+static void forEachLane(ImplicitLocOpBuilder &b, Op op,
+                        function_ref<void(int64_t, Value, ValueRange)> access) {
+  SmallVector<Value> index = op.getIndices();
+  for (int64_t lane : llvm::seq(op.getVectorType().getNumElements())) {
+    Value isOn = vector::ExtractOp::create(b, op.getMask(), lane);
+    access(lane, isOn, index);
+    Value step = arith::IndexCastUIOp::create(b, b.getIndexType(), isOn);
+    index.back() = arith::AddIOp::create(b, index.back(), step);
+  }
+}
+
+static void unroll(vector::ExpandLoadOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  SmallVector<Value> lanes;
+  forEachLane(b, op, [&](int64_t lane, Value isOn, ValueRange index) {
+    Value other = vector::ExtractOp::create(b, op.getPassThru(), lane);
+    auto branch = scf::IfOp::create(b, other.getType(), isOn,
+                                    /*withElseRegion=*/true);
+    lanes.push_back(branch.getResult(0));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    Value element = memref::LoadOp::create(b, op.getBase(), index);
+    scf::YieldOp::create(b, element);
+    b.setInsertionPointToStart(branch.elseBlock());
+    scf::YieldOp::create(b, other);
+  });
+  op->replaceAllUsesWith(
+      vector::FromElementsOp::create(b, op.getVectorType(), lanes));
+  op.erase();
+}
+
+static void unroll(vector::CompressStoreOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  forEachLane(b, op, [&](int64_t lane, Value isOn, ValueRange index) {
+    Value element = vector::ExtractOp::create(b, op.getValueToStore(), lane);
+    auto branch = scf::IfOp::create(b, isOn, /*withElseRegion=*/false);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    memref::StoreOp::create(b, element, op.getBase(), index);
+  });
+  op.erase();
+}
+
+void unrollCompressedAccesses(Operation *root) {
+  root->walk([](Operation *op) {
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<vector::ExpandLoadOp, vector::CompressStoreOp>([](auto access) {
+          VectorType type = access.getVectorType();
+          if (type.getRank() == 1 && !type.isScalable() &&
+              !access.getIndices().empty())
+            unroll(access);
+        });
+  });
+}
+
 /// What the ops that load and store vectors have in common. Its values are new.
 struct Lifter::Transfer {
   View view;

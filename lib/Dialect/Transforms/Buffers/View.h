@@ -20,6 +20,9 @@ struct Buffer {
   bool isScalar() const {
     return type.hasStaticShape() && type.getNumElements() == 1;
   }
+  /// What poison is a view of. It is flat, yet has no dimension: each address
+  /// reads as zero, and a store is lost.
+  bool isUndefined() const { return isFlat && type.getRank() == 0; }
   Type getContentsType() const {
     return isScalar() ? type.getElementType() : Type(type);
   }

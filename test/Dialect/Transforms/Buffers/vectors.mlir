@@ -52,3 +52,17 @@ func.func @gathered_and_scattered(%a: memref<3xf64>) {
   vector.scatter %a[%c0][%to], %on, %square : memref<3xf64>, vector<2xi32>, vector<2xi1>, vector<2xf64>
   return
 }
+
+// Only the lanes that are on need be in bounds.
+// EXPECT: vjp ([1.0, 2.0, 3.0], 1.0, [10.0, 100.0, 1000.0]) == 63, [4, 9, 3], [0, 44, 1606]
+func.func @expanded_and_compressed(%a: memref<?xf64>) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %on = arith.constant dense<[false, true, true, false]> : vector<4xi1>
+  %others = arith.constant dense<5.0> : vector<4xf64>
+  %v = vector.expandload %a[%c1], %on, %others : memref<?xf64>, vector<4xi1>, vector<4xf64> into vector<4xf64>
+  %square = arith.mulf %v, %v : vector<4xf64>
+  vector.compressstore %a[%c0], %on, %square : memref<?xf64>, vector<4xi1>, vector<4xf64>
+  %sum = vector.reduction <add>, %square : vector<4xf64> into f64
+  return %sum : f64
+}
