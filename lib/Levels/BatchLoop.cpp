@@ -1,4 +1,5 @@
 #include "BatchLoop.h"
+#include "Dialect/IR/Compatibility.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Effects.h"
 #include "tensorad/Dialect/Ops.h"
@@ -30,8 +31,33 @@ bool tad::touchesSharedMemory(Operation *op) {
   return op->walk(visit).wasInterrupted();
 }
 
+/// Whether `value` is what writes, loops and branches have made of a tape.
+static bool isTape(Value value) {
+  SetVector<Value> versions;
+  versions.insert(value);
+  for (size_t next = 0; next < versions.size(); ++next) {
+    Value version = versions[next];
+    Operation *op = isa<OpResult>(version)
+                        ? version.getDefiningOp()
+                        : version.getParentBlock()->getParentOp();
+    if (isa<TapeOp>(op))
+      return true;
+    if (auto record = dyn_cast<RecordOp>(op))
+      versions.insert(record.getTape());
+    else if (isa<tensor::InsertOp, tensor::InsertSliceOp>(op))
+      versions.insert(op->getOperand(1));
+    else if (isa<tensor::CastOp, arith::IndexCastOp>(op))
+      versions.insert(op->getOperand(0));
+    else if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
+      for (auto &[operand, inputs] : compat::getForwardedOperands(branch))
+        if (llvm::is_contained(inputs, version))
+          versions.insert(operand->get());
+  }
+  return false;
+}
+
 /// Writes `example`, whose sizes are dynamic, to `rows`. The first example sets
-/// the sizes, and the others must agree.
+/// the sizes, and the others must agree. Tapes are padded to the longest.
 static Value appendExample(OpBuilder &builder, Location loc, Value rows,
                            Value index, Value example) {
   auto isEqual = [&](Value a, Value b) {
@@ -39,8 +65,9 @@ static Value appendExample(OpBuilder &builder, Location loc, Value rows,
   };
   Value isFirst =
       isEqual(index, arith::ConstantIndexOp::create(builder, loc, 0));
+  bool isPadded = isTape(example);
   for (auto [dim, size] : llvm::enumerate(getSizes(builder, loc, example))) {
-    if (!isa<Value>(size))
+    if (isPadded || !isa<Value>(size))
       continue;
     Value agrees = isEqual(cast<Value>(size),
                            tensor::DimOp::create(builder, loc, rows, dim + 1));

@@ -5,6 +5,8 @@
 #include "tensorad/Dialect/Shapes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -183,6 +185,33 @@ SmallVector<Value> Wrapper::buildHessian() {
   return blocks;
 }
 
+/// Whether `argument` is a size of a table whose rows `primal` returns, as a
+/// residual of a backward function is. The examples share those rows.
+static bool isSizeOfTable(func::FuncOp primal, BlockArgument argument) {
+  return argument.getType().isIndex() &&
+         !primal.getOps<UnpackRowsOp>().empty() &&
+         llvm::any_of(argument.getUsers(), llvm::IsaPred<SparseRowsOp>);
+}
+
+/// The one size that all of `sizes` must be, or 0 if there are none.
+static Value createCommonSize(OpBuilder &builder, Location loc, Value sizes) {
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  Value one = arith::ConstantIndexOp::create(builder, loc, 1);
+  auto visit = [&](OpBuilder &b, Location loc, Value index, ValueRange) {
+    Value first = tensor::ExtractOp::create(b, loc, sizes, zero);
+    Value size = tensor::ExtractOp::create(b, loc, sizes, index);
+    cf::AssertOp::create(
+        b, loc,
+        arith::CmpIOp::create(b, loc, arith::CmpIPredicate::eq, size, first),
+        "the examples of a batch have tables of different sizes");
+    scf::YieldOp::create(b, loc, first);
+  };
+  return scf::ForOp::create(builder, loc, zero,
+                            tensor::DimOp::create(builder, loc, sizes, zero),
+                            one, zero, visit)
+      .getResult(0);
+}
+
 SmallVector<Value> Wrapper::buildVmap() {
   auto getBatchType = [](Type example) {
     SmallVector<int64_t> shape = {ShapedType::kDynamic};
@@ -191,11 +220,18 @@ SmallVector<Value> Wrapper::buildVmap() {
     return RankedTensorType::get(shape, getElementTypeOrSelf(example));
   };
   SmallVector<Value> examples;
-  for (auto [position, type] : llvm::enumerate(primal.getArgumentTypes()))
-    examples.push_back(
-        llvm::is_contained(wrt, position)
-            ? enterBatch(type, addArgument(getBatchType(type)), 1)
-            : addArgument(type));
+  for (BlockArgument argument : primal.getArguments()) {
+    Type type = argument.getType();
+    if (!llvm::is_contained(wrt, argument.getArgNumber())) {
+      examples.push_back(addArgument(type));
+      continue;
+    }
+    Value batch = addArgument(getBatchType(type));
+    examples.push_back(enterBatch(type, batch, 1));
+    // A size that depends on the example would make the level a loop.
+    if (isSizeOfTable(primal, argument))
+      examples.back() = createCommonSize(*this, loc, batch);
+  }
   return llvm::map_to_vector(call(examples), [&](Value example) {
     return leaveBatch(getBatchType(example.getType()), example, 0, 1);
   });

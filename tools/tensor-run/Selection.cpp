@@ -95,6 +95,9 @@ llvm::Expected<Selection> selectFunction(ModuleOp module, StringRef function,
       if (llvm::Error error =
               findFirstPrimal(module, function, diagnostics).moveInto(primal))
         return error;
+    } else if (selection.pair &&
+               function == selection.pair->backward.getName()) {
+      primal = selection.pair->backward;
     }
     if (!primal || failed(derive(selection, primal, *options)))
       return diagnostics.takeError();

@@ -65,6 +65,10 @@ void tad::storeIndicesAsIntegers(RewriterBase &rewriter,
 }
 
 void tad::recordIndicesAsIntegers(RewriterBase &rewriter, TapeOp op) {
+  // An unwritten tape may stand just before its cast, which a walk visits next.
+  if (isa<arith::IndexCastOp>(op->getNextNode()) &&
+      llvm::is_contained(op->getUsers(), op->getNextNode()))
+    return;
   if (op.getType().getRank() != 1 || !op.getType().getElementType().isIndex())
     return;
   TapeVersions tape = followTape(
@@ -73,11 +77,19 @@ void tad::recordIndicesAsIntegers(RewriterBase &rewriter, TapeOp op) {
     auto record = dyn_cast<RecordOp>(write);
     return record && record.getValue().getType().isIndex();
   };
-  if (!tape.isAlone || !llvm::all_of(tape.writes, recordsScalar) ||
-      !llvm::all_of(tape.readers,
-                    llvm::IsaPred<tensor::DimOp, tensor::ExtractOp>))
-    return;
   Type integer = rewriter.getI64Type();
+  // A forward function returns the tape as integers.
+  auto isCastToIntegers = [&](Operation *reader) {
+    return isa<arith::IndexCastOp>(reader) &&
+           getElementTypeOrSelf(reader->getResult(0)) == integer;
+  };
+  auto isReader = [&](Operation *reader) {
+    return isa<tensor::DimOp, tensor::ExtractOp>(reader) ||
+           isCastToIntegers(reader);
+  };
+  if (!tape.isAlone || !llvm::all_of(tape.writes, recordsScalar) ||
+      !llvm::all_of(tape.readers, isReader))
+    return;
   tape.values.insert(op);
   for (Value version : tape.values)
     version.setType(cast<ShapedType>(version.getType()).clone(integer));
@@ -87,7 +99,10 @@ void tad::recordIndicesAsIntegers(RewriterBase &rewriter, TapeOp op) {
     value.set(arith::IndexCastOp::create(rewriter, write->getLoc(), integer,
                                          value.get()));
   }
-  for (Operation *reader : tape.readers)
+  for (Operation *reader : tape.readers) {
     if (auto read = dyn_cast<tensor::ExtractOp>(reader))
       retypeElement(rewriter, read);
+    else if (isCastToIntegers(reader))
+      rewriter.replaceOp(reader, reader->getOperand(0));
+  }
 }

@@ -140,6 +140,19 @@ findDimOfSize(Value value, ArrayRef<Value> tensors, SizeTracer &tracer) {
   return std::nullopt;
 }
 
+/// Devices and their runtimes have no tensors of `index`, so a residual of that
+/// type crosses as one of `i64`. An argument stays what the caller has.
+static bool crossesAsIntegers(Value residual) {
+  auto type = dyn_cast<RankedTensorType>(residual.getType());
+  return type && type.getElementType().isIndex() &&
+         !isa<BlockArgument>(residual);
+}
+
+static Value castElements(OpBuilder &builder, Value tensor, Type element) {
+  auto type = cast<RankedTensorType>(tensor.getType()).clone(element);
+  return arith::IndexCastOp::create(builder, tensor.getLoc(), type, tensor);
+}
+
 SmallVector<Value> BackwardBuilder::addResiduals(ArrayRef<Value> stored) {
   SizeTracer tracer;
   SmallVector<Value> residuals;
@@ -151,6 +164,11 @@ SmallVector<Value> BackwardBuilder::addResiduals(ArrayRef<Value> stored) {
     }
     addArgument(value);
     residuals.push_back(value);
+    if (!crossesAsIntegers(value))
+      continue;
+    Value argument = copies.lookup(value);
+    argument.setType(cast<ShapedType>(value.getType()).clone(getI64Type()));
+    copies.map(value, castElements(*this, argument, getIndexType()));
   }
   for (auto [size, dim] : sizes)
     copies.map(size, tensor::DimOp::create(*this, size.getLoc(),
@@ -226,7 +244,11 @@ SplitPair tad::cutJoint(func::FuncOp joint) {
   backward->moveAfter(joint);
 
   SmallVector<Value> results = handOver.getOperands();
-  llvm::append_range(results, residuals);
+  OpBuilder before(handOver);
+  for (Value residual : residuals)
+    results.push_back(crossesAsIntegers(residual)
+                          ? castElements(before, residual, before.getI64Type())
+                          : residual);
   backwardOps.pop_back_val()->setOperands(results);
   for (Operation *op : llvm::reverse(backwardOps))
     op->erase();

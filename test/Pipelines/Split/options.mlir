@@ -15,6 +15,8 @@
 // FORWARD-NEXT: [1. 2.]
 // RUN: tensor-run %s --derive=mode=split --function=main_backward --input='[1, 2]' --input='[1, 10]' \
 // RUN:   | grep -Fx '[ 0. 40.]'
+// RUN: tensor-run %s --derive=mode=split --function=main_backward --derive=mode=vmap \
+// RUN:   --input='[[1, 2]]' --input='[[1, 10]]' | grep -Fx '[[ 0. 40.]]'
 // RUN: not tensor-run %s --derive=mode=split --function=main_backward --input='[1, 2]' --input='[1]' 2>&1 \
 // RUN:   | grep 'a cotangent must have the shape of its result'
 // RUN: tensor-run %s --derive=mode=split --check-gradients --input='[1, 2]' | grep '2 of 2 entries checked, 2 agree'
