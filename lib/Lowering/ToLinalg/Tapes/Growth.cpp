@@ -19,6 +19,15 @@ SmallVector<OpFoldResult> tad::getNeededSizes(OpBuilder &builder, RecordOp op) {
   return needed;
 }
 
+Value tad::createGrownSize(OpBuilder &builder, Location loc, Value size,
+                           Value least) {
+  ArithBuilder arith(builder, loc);
+  Value isShort = arith.slt(size, least);
+  Value larger =
+      arith::MaxSIOp::create(builder, loc, least, arith.add(size, size));
+  return arith.select(isShort, larger, size);
+}
+
 Value tad::createLargerTape(OpBuilder &builder, Location loc, Value tape,
                             ArrayRef<OpFoldResult> sizes, bool isReturned) {
   Value larger = createEmpty(builder, loc, sizes, getElementTypeOrSelf(tape));
@@ -46,11 +55,9 @@ Value tad::growTape(OpBuilder &builder, RecordOp op) {
     if (!current)
       continue;
     Value least = getValueOrCreateConstantIndexOp(builder, loc, wanted);
-    Value isShort = arith.slt(current, least);
-    Value larger = arith::MaxSIOp::create(builder, loc, least,
-                                          arith.add(current, current));
-    size = arith.select(isShort, larger, current);
-    isFull = arith::OrIOp::create(builder, loc, isFull, isShort);
+    size = createGrownSize(builder, loc, current, least);
+    isFull =
+        arith::OrIOp::create(builder, loc, isFull, arith.slt(current, least));
   }
   auto copy = [&](OpBuilder &b, Location loc) {
     scf::YieldOp::create(

@@ -10,6 +10,10 @@ namespace mlir::tad {
 /// The least sizes of a tape that the value of `op` fits in.
 SmallVector<OpFoldResult> getNeededSizes(OpBuilder &builder, RecordOp op);
 
+/// `size` if that is `least` or more, and else at least twice as much.
+Value createGrownSize(OpBuilder &builder, Location loc, Value size,
+                      Value least);
+
 /// A tensor of `sizes` with `tape` in its leading corner. The rest is zero if
 /// `isReturned`, since a caller must not see uninitialized memory.
 Value createLargerTape(OpBuilder &builder, Location loc, Value tape,

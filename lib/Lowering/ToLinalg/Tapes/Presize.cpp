@@ -42,6 +42,7 @@ public:
 private:
   void createUpdates();
   void eraseUpdates();
+  void doubleReturnedSizes(const Updates &carried);
   void allocate(ValueRange sizes);
   void countFirst(const NestSlice &slice);
   void guardWrites(ValueRange sizes);
@@ -109,6 +110,24 @@ void Presizer::eraseUpdates() {
     rewriter.eraseOp(update);
 }
 
+/// Makes the sizes of a returned tape rise as they do when it grows, so that
+/// its caller gets the same tensor as from the tuned back end.
+void Presizer::doubleReturnedSizes(const Updates &carried) {
+  OpBuilder::InsertionGuard guard(rewriter);
+  DenseSet<unsigned> returned;
+  for (const CarriedTape &tape : tapes)
+    if (tape.isReturned)
+      returned.insert_range(llvm::make_second_range(tape.variables));
+  for (auto [update, variable] : carried) {
+    if (!returned.contains(variable))
+      continue;
+    rewriter.setInsertionPoint(update);
+    rewriter.replaceOp(update,
+                       createGrownSize(rewriter, loc, update->getOperand(0),
+                                       update->getOperand(1)));
+  }
+}
+
 /// Gives the root tapes of `sizes`, which do not grow.
 void Presizer::allocate(ValueRange sizes) {
   rewriter.setInsertionPoint(root);
@@ -155,6 +174,7 @@ void Presizer::countFirst(const NestSlice &slice) {
   eraseUpdates();
   SmallVector<Value> sizes = initialSizes;
   carryVariables(rewriter, counter, copies, sizes);
+  doubleReturnedSizes(copies);
   allocate(sizes);
 }
 
@@ -236,6 +256,7 @@ void Presizer::runUntilFits() {
   guardWrites(sizes);
   SmallVector<Value> needed = sizes;
   root = carryVariables(rewriter, root, updates, needed);
+  doubleReturnedSizes(updates);
   scf::ConditionOp::create(rewriter, loc,
                            createExceeds(rewriter, loc, needed, sizes),
                            root->getResults());
