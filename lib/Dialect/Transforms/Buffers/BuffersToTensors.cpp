@@ -8,6 +8,7 @@
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Transforms/Buffers/Passes.h"
 
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
@@ -289,6 +290,91 @@ static void liftWhatDeallocationMishandles(ModuleOp module) {
   }
 }
 
+/// Whether `later` may run after `op`, in one call of their function.
+static bool mayFollow(Operation *later, Operation *op) {
+  for (; !isa<func::FuncOp>(op); op = op->getParentOp()) {
+    Operation *sibling = op->getBlock()->findAncestorOpInBlock(*later);
+    if (!op->getParentRegion()->hasOneBlock() ||
+        (sibling &&
+         (op->isBeforeInBlock(sibling) || getEnclosingRepetitiveRegion(op))))
+      return true;
+  }
+  return false;
+}
+
+/// An op that may store after `call` to a buffer of which that returns a view.
+static Operation *findStoreToAlias(func::CallOp call,
+                                   const BufferViewFlowAnalysis &flow) {
+  auto isStore = [](Operation *op) {
+    return hasEffect<MemoryEffects::Write>(op);
+  };
+  auto caller = call->getParentOfType<func::FuncOp>();
+  for (Value result : call.getResults()) {
+    if (!isa<BaseMemRefType>(result.getType()))
+      continue;
+    BufferViewFlowAnalysis::ValueSetT aliases;
+    for (Value source : flow.resolveReverse(result))
+      aliases.insert_range(flow.resolve(source));
+    Operation *found = nullptr;
+    caller.walk([&](Operation *op) {
+      for (Value operand : op->getOperands())
+        if (!found && aliases.contains(operand) && mayFollow(op, call) &&
+            (isa<func::CallOp>(op)
+                 ? anyReachableOp(op, isStore)
+                 : hasEffect<MemoryEffects::Write>(op, operand)))
+          found = op;
+    });
+    if (found)
+      return found;
+  }
+  return nullptr;
+}
+
+/// Whether `op` is a function that returns a view of an argument or a global,
+/// and not by way of a call.
+static bool returnsView(Operation *op) {
+  auto function = dyn_cast<func::FuncOp>(op);
+  if (!function)
+    return false;
+  SmallVector<Value> sources(function.getArguments());
+  SetVector<Value> received;
+  function.walk([&](memref::GetGlobalOp get) { sources.push_back(get); });
+  function.walk(
+      [&](func::CallOp call) { received.insert_range(call.getResults()); });
+  BufferViewFlowAnalysis flow(function);
+  flow.remove(received);
+  auto isReturned = [](Value view) {
+    return isa<BaseMemRefType>(view.getType()) &&
+           llvm::any_of(view.getUsers(), llvm::IsaPred<func::ReturnOp>);
+  };
+  return llvm::any_of(sources, [&](Value source) {
+    return llvm::any_of(flow.resolve(source), isReturned);
+  });
+}
+
+/// A call that could not be lifted will return a copy, which a store tells from
+/// the view.
+static LogicalResult checkReturnedAliases(ModuleOp module) {
+  if (!anyNested(module, mayReturnAlias))
+    return success();
+  BufferViewFlowAnalysis flow(module);
+  WalkResult checked = module.walk([&](func::CallOp call) {
+    Operation *store = call->getParentOfType<func::FuncOp>() &&
+                               mayReturnAlias(call) &&
+                               anyReachableOp(call, returnsView)
+                           ? findStoreToAlias(call, flow)
+                           : nullptr;
+    if (!store)
+      return WalkResult::advance();
+    InFlightDiagnostic error = call.emitOpError(
+        "returns a view of a buffer that stays memory and is then written; "
+        "return the view's offset instead");
+    error.attachNote(store->getLoc()) << "it may be written here";
+    return WalkResult::interrupt();
+  });
+  return failure(checked.wasInterrupted());
+}
+
 namespace {
 struct LiftAliases : tad::impl::LiftAliasesPassBase<LiftAliases> {
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -296,6 +382,8 @@ struct LiftAliases : tad::impl::LiftAliasesPassBase<LiftAliases> {
   }
   void runOnOperation() override {
     liftWhatDeallocationMishandles(getOperation());
+    if (failed(checkReturnedAliases(getOperation())))
+      signalPassFailure();
   }
 };
 
