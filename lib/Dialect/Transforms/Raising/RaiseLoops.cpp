@@ -13,11 +13,14 @@
 #include "Dialect/Analysis/Walk.h"
 #include "Dialect/IR/RaisedLoops.h"
 #include "Subscripts.h"
+#include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/BuffersToTensors.h"
 #include "tensorad/Dialect/Transforms/Raising/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tad {
@@ -123,10 +126,27 @@ bool Raiser::pays(const Nest &nest, Plan &plan) {
   return true;
 }
 
+/// Whether `nest` is one loop that reduces what it gathers, as over a point's
+/// neighbours. As a kernel it gains no vector loads, and its derivative is a
+/// scatter that has to compute or store the indices again.
+static bool reducesGatheredRow(const Nest &nest) {
+  auto isTemporary = [](const Array &array) {
+    return array.domain.has_value();
+  };
+  auto isGather = [](const Access &read) {
+    return llvm::is_contained(read.subscripts, std::nullopt) && read.loops != 0;
+  };
+  return nest.loops.size() == 1 && llvm::all_of(nest.arrays, isTemporary) &&
+         llvm::any_of(llvm::make_second_range(nest.reads), isGather);
+}
+
 bool Raiser::tryNest(scf::ForOp root, Plan &plan) {
   Nest &nest = plan.nests.emplace_back();
   nest.root = root;
   StringRef obstacle = match(nest, analyses);
+  if (obstacle.empty() && (plan.loop != root || isHot) &&
+      reducesGatheredRow(nest))
+    obstacle = "it is repeated, and only reduces what it gathers";
   if (obstacle.empty() && !pays(nest, plan))
     obstacle = "it may have too few trips";
   if (options.explain)
@@ -216,11 +236,54 @@ static SetVector<Operation *> findHotFunctions(ModuleOp module,
   return hot;
 }
 
+/// Whether `function` has loops over arrays of floats of its own, and lifting
+/// those costs little. A global would be copied on each call, and an array that
+/// a loop allocates be zeroed on each trip.
+static bool hasCheapLocalArrays(func::FuncOp function) {
+  auto isArray = [](Operation *op) {
+    return isa<memref::AllocOp, memref::AllocaOp>(op) &&
+           isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
+           cast<MemRefType>(op->getResultTypes()[0]).getRank() > 0;
+  };
+  auto isCostly = [](Operation *op) {
+    return isa<memref::GetGlobalOp>(op) ||
+           (isa<memref::AllocOp, memref::AllocaOp>(op) &&
+            op->getNumOperands() > 0 &&
+            op->getParentOfType<LoopLikeOpInterface>());
+  };
+  return function.getBody().hasOneBlock() && anyNested(function, isArray) &&
+         anyReachableOp(function, llvm::IsaPred<LoopLikeOpInterface>) &&
+         !anyReachableOp(function, isCostly);
+}
+
+/// A level lifts the buffers that it passes through, but only after this pass.
+static void liftDifferentiatedArrays(ModuleOp module) {
+  auto isLevel = [](Operation *op) { return getLevel(op).has_value(); };
+  if (!anyNested(module, llvm::IsaPred<memref::AllocOp, memref::AllocaOp>))
+    return;
+  SetVector<func::FuncOp> reached;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (anyNested(function, isLevel))
+      anyReachableOp(function, [&](Operation *op) {
+        if (auto callee = dyn_cast<func::FuncOp>(op))
+          reached.insert(callee);
+        return false;
+      });
+  for (func::FuncOp function : reached)
+    if (hasCheapLocalArrays(function))
+      liftLocalBuffers(function);
+}
+
 namespace {
 struct RaiseLoops : impl::RaiseLoopsPassBase<RaiseLoops> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerBufferLiftingDialects(registry);
+  }
   void runOnOperation() override {
+    liftDifferentiatedArrays(getOperation());
     SymbolTableCollection symbols;
     SetVector<Operation *> hot = findHotFunctions(getOperation(), symbols);
     for (auto function : getOperation().getOps<func::FuncOp>()) {

@@ -214,3 +214,23 @@ func.func @all_pairs(%p: tensor<9000x8xf64>) -> f64 {
   }
   return %r : f64
 }
+
+func.func @neighbours(%x: !V, %near: tensor<20x20xindex>) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c20 = arith.constant 20 : index
+  %zero = arith.constant 0.0 : f64
+  // expected-remark @below {{not raised: a carried scalar is a recurrence}}
+  %r = scf.for %i = %c0 to %c20 step %c1 iter_args(%state = %zero) -> f64 {
+    // expected-remark @below {{not raised: it is repeated, and only reduces what it gathers}}
+    %row = scf.for %k = %c0 to %c20 step %c1 iter_args(%sum = %state) -> f64 {
+      %j = tensor.extract %near[%i, %k] : tensor<20x20xindex>
+      %a = tensor.extract %x[%j] : !V
+      %next = arith.addf %sum, %a : f64
+      scf.yield %next : f64
+    }
+    %next = math.sin %row : f64
+    scf.yield %next : f64
+  }
+  return %r : f64
+}
