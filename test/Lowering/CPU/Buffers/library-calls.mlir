@@ -27,11 +27,10 @@ func.func @live_destinations(%x: !v, %y: !v) -> (!v, !v, !v) {
 
 // One that dies is updated where it is.
 // CHECK-LABEL: func.func @in_place(
-// CHECK:       } do {
+// CHECK:       scf.for
 // CHECK-NOT:     call
 // CHECK:         call @axpy(
-// CHECK-NOT:     call
-// CHECK:         scf.yield
+// CHECK-NEXT:  }
 // EXPECT: ([1.0, 2], [10.0, 20], 3) == [16, 32]
 func.func @in_place(%x: !v, %y: !v {tad.donated}, %n: index) -> !v {
   %c0 = arith.constant 0 : index
