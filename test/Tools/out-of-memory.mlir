@@ -6,8 +6,10 @@
 // PROGRAM: error: out of memory: cannot allocate 800000000000000 bytes
 
 // Memory that the compiler itself cannot have is an error too.
-// RUN: not tensor-run %t/global.mlir --input=0 2>&1 | FileCheck %s --check-prefix=COMPILER
-// COMPILER: tensor-run: error: out of memory
+// RUN: not tensor-run %t/global.mlir --input=0 2>&1 | FileCheck %s \
+// RUN:   --check-prefix=%if mlir22 %{ALLOCATES%} %else %{REFUSES%}
+// ALLOCATES: tensor-run: error: out of memory
+// REFUSES: tensor-run: error: {{.*}}(100000000000000) is larger than maximum
 
 //--- tensor.mlir
 func.func @main() -> tensor<100000000000000xf64> {

@@ -171,7 +171,8 @@ def measure(call: Callable[[], Any], to_numpy: Callable[[Any], Data], path: str)
 
 
 def measure_iree(workload: Workload, path: str, program: str) -> None:
-    from iree import compiler, runtime
+    import iree.compiler as compiler
+    import iree.runtime as runtime
 
     text = Path(program).read_text()
 

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import statistics
+from collections.abc import Callable
 
 import scaling
 from case import CORES, OUTPUT, Case, Failure, Script, TensorAD, time_in_turn
@@ -87,7 +88,7 @@ def measure_variants(names: list[str]) -> None:
 
 def main() -> None:
     options = argparse.Namespace()
-    parts = {
+    parts: dict[str, Callable[[], None]] = {
         "speed": lambda: measure_speed(options.workloads, options.peers, options.cores),
         "variants": lambda: measure_variants(options.workloads),
         "split": lambda: measure_split(options.workloads),

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import iree.runtime as runtime
 import numpy as np
-from iree import runtime
 
 
 def call(function: Any, *arguments: Any) -> list[Any]:
