@@ -13,10 +13,11 @@ def Tad_Dialect : Dialect {
     `math`, slicing is `tensor`, contractions and reductions are `linalg`, and
     control flow is `scf` and `func`.
 
-    It also owns three attributes: `tad.donated`, on a function's argument that
+    It also owns four attributes: `tad.donated`, on a function's argument that
     may be overwritten; `tad.destination`, on an argument of an external function
-    that is updated in place to give a result; and `tad.checkpoint`, on an
-    `scf.for` whose tape should grow with the square root of its trip count.
+    that is updated in place to give a result; `tad.checkpoint`, on an `scf.for`,
+    `scf.while` or `affine.for` whose tape should grow with the square root of its
+    trip count; and `tad.append`, on a `tad.record` that writes at a tape's end.
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
