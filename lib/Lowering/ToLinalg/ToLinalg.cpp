@@ -246,9 +246,11 @@ void tad::finishForUpstream(ModuleOp module) {
 }
 
 /// IREE follows the dynamic sizes of tensors through an `scf.while`, and not
-/// through an `scf.for`.
+/// through an `scf.for`. Inside a branch it loses them in an `scf.while`, and
+/// keeps those of a tape in an `scf.for`.
 static void convertDynamicForToWhile(RewriterBase &rewriter, scf::ForOp op) {
-  if (llvm::any_of(op.getResultTypes(), hasDynamicShape))
+  if (llvm::any_of(op.getResultTypes(), hasDynamicShape) &&
+      !op->getParentOfType<scf::IfOp>())
     workarounds::convertForToWhile(rewriter, op);
 }
 

@@ -31,6 +31,24 @@ func.func @dynamic_loop(%x: tensor<?xf64>, %n: index) -> tensor<?xf64> {
   return %y : tensor<?xf64>
 }
 
+// CHECK-LABEL: func @dynamic_loop_in_branch(
+// CHECK-NOT: scf.while
+// CHECK: scf.for
+func.func @dynamic_loop_in_branch(%x: tensor<?xf64>, %n: index, %runs: i1) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.if %runs -> tensor<?xf64> {
+    %y = scf.for %i = %c0 to %n step %c1 iter_args(%v = %x) -> tensor<?xf64> {
+      %next = math.sin %v : tensor<?xf64>
+      scf.yield %next : tensor<?xf64>
+    }
+    scf.yield %y : tensor<?xf64>
+  } else {
+    scf.yield %x : tensor<?xf64>
+  }
+  return %r : tensor<?xf64>
+}
+
 // CHECK-LABEL: func @padding_value(
 // CHECK: %[[THREE:.*]] = arith.constant 3 : i64
 // CHECK: %[[VALUE:.*]] = arith.sitofp %[[THREE]]
