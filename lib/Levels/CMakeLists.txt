@@ -8,6 +8,7 @@ tensorad_library(TensorADLevels
   Passes.cpp
   Path.cpp
   RemoveLevels.cpp
+  ResidualCut.cpp
   Reverse.cpp
   SplitEngine.cpp
   TransposeEngine.cpp

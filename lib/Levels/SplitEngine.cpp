@@ -2,7 +2,7 @@
 #include "Costs.h"
 #include "Dialect/Analysis/BitWidth.h"
 #include "Dialect/Analysis/Sizes/SizeTracer.h"
-#include "MinCut.h"
+#include "ResidualCut.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Ops.h"
@@ -14,7 +14,6 @@
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Interfaces/SubsetOpInterface.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -182,38 +181,13 @@ Residuals SplitEngine::planResiduals(Block &block, ValueRange yielded,
       needed.insert_range(getLocalInputs(&op));
   needed.insert_range(llvm::make_filter_range(yielded, isLocal));
 
-  // A value is two nodes, and cutting the edge between them stores it.
-  MinCut network;
-  llvm::MapVector<Value, unsigned> nodes;
-  auto getNode = [&](Value value) {
-    auto [entry, isNew] = nodes.try_emplace(value);
-    if (isNew) {
-      entry->second = network.addNode();
-      network.addEdge(entry->second, network.addNode(), estimateBytes(value));
-    }
-    return entry->second;
-  };
-  for (Value value : needed)
-    network.addEdge(MinCut::kSource, getNode(value));
-  for (size_t next = 0; next < nodes.size(); ++next) {
-    auto [value, node] = nodes.begin()[next];
+  auto getCostOfRecomputing = [&](Value value) -> std::optional<int64_t> {
     if (!isRecomputable(value.getDefiningOp()))
-      network.addEdge(node + 1, MinCut::kSink);
-    else
-      for (Value input : getLocalInputs(value.getDefiningOp()))
-        network.addEdge(node + 1, getNode(input));
-  }
-  BitVector isOnLinearSide = network.solve();
-
-  Residuals residuals;
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Value value = needed[next];
-    if (!isOnLinearSide[nodes[value] + 1])
-      residuals.stored.insert(value);
-    else if (residuals.recomputed.insert(value.getDefiningOp()).second)
-      needed.insert_range(getLocalInputs(value.getDefiningOp()));
-  }
-  return residuals;
+      return std::nullopt;
+    return 0;
+  };
+  return cutResiduals(needed.getArrayRef(), estimateBytes, getCostOfRecomputing,
+                      getLocalInputs);
 }
 
 void SplitEngine::moveLinearOps(Block &block, const Residuals &residuals,

@@ -3,12 +3,10 @@
 
 #include "Residuals.h"
 #include "Levels/Costs.h"
-#include "Levels/MinCut.h"
+#include "Levels/ResidualCut.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Shapes.h"
-
-#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -57,7 +55,7 @@ static int64_t getCostOfStoring(Value value, Operation *handOver) {
 
 /// Those of `values` in `block`, in the order of their definitions.
 static SmallVector<Value> sortByDefinition(Block &block,
-                                           const DenseSet<Value> &values) {
+                                           const SetVector<Value> &values) {
   SmallVector<Value> all(block.getArguments());
   for (Operation &op : block)
     llvm::append_range(all, op.getResults());
@@ -68,43 +66,17 @@ static SmallVector<Value> sortByDefinition(Block &block,
 SmallVector<Value> tad::chooseResiduals(Operation *handOver,
                                         ArrayRef<Value> needed) {
   DenseSet<Value> constants = findConstants(*handOver->getBlock());
-  // A value is two nodes. Cutting the edge between them stores it, and cutting
-  // the one from the second to the sink recomputes it.
-  MinCut network;
-  llvm::MapVector<Value, unsigned> nodes;
-  auto getNode = [&](Value value) {
-    auto [entry, isNew] = nodes.try_emplace(value);
-    if (isNew) {
-      entry->second = network.addNode();
-      network.addEdge(entry->second, network.addNode(),
-                      getCostOfStoring(value, handOver));
-    }
-    return entry->second;
+  auto getCostOfRecomputing = [&](Value value) -> std::optional<int64_t> {
+    if (!isCheap(value.getDefiningOp()))
+      return std::nullopt;
+    return constants.contains(value) ? 0
+                                     : estimateBytes(value) * kRecomputeCost;
   };
-  for (Value value : needed)
-    network.addEdge(MinCut::kSource, getNode(value));
-  for (size_t next = 0; next < nodes.size(); ++next) {
-    auto [value, node] = nodes.begin()[next];
-    if (!isCheap(value.getDefiningOp())) {
-      network.addEdge(node + 1, MinCut::kSink);
-      continue;
-    }
-    if (!constants.contains(value))
-      network.addEdge(node + 1, MinCut::kSink,
-                      estimateBytes(value) * kRecomputeCost);
-    for (Value input : getUsedValues(value.getDefiningOp()))
-      network.addEdge(node + 1, getNode(input));
-  }
-  BitVector isInBackward = network.solve();
-
-  DenseSet<Value> stored;
-  SetVector<Value> reached(llvm::from_range, needed);
-  for (size_t next = 0; next < reached.size(); ++next) {
-    Value value = reached[next];
-    if (isInBackward[nodes[value] + 1])
-      reached.insert_range(getUsedValues(value.getDefiningOp()));
-    else
-      stored.insert(value);
-  }
-  return sortByDefinition(*handOver->getBlock(), stored);
+  Residuals residuals = cutResiduals(
+      needed, [&](Value value) { return getCostOfStoring(value, handOver); },
+      getCostOfRecomputing,
+      [](Operation *op) -> SmallVector<Value> {
+        return getUsedValues(op).takeVector();
+      });
+  return sortByDefinition(*handOver->getBlock(), residuals.stored);
 }
