@@ -32,10 +32,6 @@ struct Limit {
 };
 } // namespace
 
-static bool isInvariant(Value value, scf::WhileOp loop) {
-  return !loop->isAncestor(value.getParentBlock()->getParentOp());
-}
-
 static std::optional<Counter> matchCounter(scf::WhileOp loop,
                                            BlockArgument carried) {
   unsigned position = carried.getArgNumber();
@@ -47,7 +43,7 @@ static std::optional<Counter> matchCounter(scf::WhileOp loop,
   Value from = next->getOperand(0), amount = next->getOperand(1);
   if (!subtracts && amount == carried)
     std::swap(from, amount);
-  if (from != carried || !isInvariant(amount, loop))
+  if (from != carried || !loop.isDefinedOutsideOfLoop(amount))
     return std::nullopt;
   return Counter{
       position, amount, subtracts,
@@ -60,7 +56,8 @@ static std::optional<Limit> matchLimit(scf::WhileOp loop, arith::CmpIOp test,
   Value bound = test.getLhs() == carried ? test.getRhs() : test.getLhs();
   std::optional<int64_t> amount = getConstantIntValue(counter.amount);
   if (!llvm::is_contained(test->getOperands(), carried) ||
-      !isInvariant(bound, loop) || !amount || !llvm::isInt<32>(*amount) ||
+      !loop.isDefinedOutsideOfLoop(bound) || !amount ||
+      !llvm::isInt<32>(*amount) ||
       (!carried.getType().isIndex() &&
        !llvm::is_contained({32U, 64U},
                            carried.getType().getIntOrFloatBitWidth())))
