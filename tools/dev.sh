@@ -129,7 +129,7 @@ lint() {
     lint_step clang-format "clang-format-$version" --dry-run --Werror || status=1
   files '\.py$' "$@" | lint_step ruff "$venv/bin/ruff" check --quiet || status=1
   files '\.py$' "$@" | lint_step ruff-format "$venv/bin/ruff" format --quiet --diff || status=1
-  files '^(docs|tools)/.*\.py$' "$@" | lint_step mypy "$venv/bin/mypy" || status=1
+  files '^(docs|lib|tools)/.*\.pyi?$' "$@" | lint_step mypy "$venv/bin/mypy" || status=1
   local plugin=$folder/OwnCodeOnly.so
   [[ $plugin -nt tools/lint/OwnCodeOnly.cpp ]] || "clang++-$version" -std=c++20 -shared -fPIC \
     -isystem "$llvm/include" tools/lint/OwnCodeOnly.cpp -o "$plugin"

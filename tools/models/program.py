@@ -1,41 +1,10 @@
-"""What an exporter gives."""
+"""What an exporter gives. Importing this makes the checkout's `tensorad` the last resort."""
 
-import re
-from dataclasses import dataclass
+import sys
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+sys.path.append(str(Path(__file__).resolve().parents[2] / "lib" / "Bindings" / "Python"))
 
+from tensorad.export import ExportError, Program  # noqa: E402
 
-class ExportError(Exception):
-    pass
-
-
-@dataclass
-class Program:
-    """A module with a function `@main`, and values for its arguments, the parameters first."""
-
-    text: str
-    arguments: dict[str, NDArray[Any]]
-    num_parameters: int
-
-    def __post_init__(self) -> None:
-        ops = r'= "?((?:stablehlo|chlo|tm_tensor|torch)\.[\w.]+(?: @\w+)?)'
-        if foreign := sorted(set(re.findall(ops, self.text))):
-            raise ExportError(f"there is no lowering to linalg for {', '.join(foreign)}")
-
-    @property
-    def wrt(self) -> str:
-        """The option of `--tad-derive` that names the float parameters, if there are any."""
-        parameters = list(self.arguments.values())[: self.num_parameters]
-        positions = [str(i) for i, x in enumerate(parameters) if x.dtype.kind == "f"]
-        return f"wrt={','.join(positions)}" if positions else ""
-
-    def save(self, name: Path) -> tuple[Path, Path]:
-        program, arguments = Path(f"{name}.mlir"), Path(f"{name}.npz")
-        name.parent.mkdir(parents=True, exist_ok=True)
-        program.write_text(self.text)
-        np.savez(arguments, allow_pickle=False, **self.arguments)
-        return program, arguments
+__all__ = ["ExportError", "Program"]

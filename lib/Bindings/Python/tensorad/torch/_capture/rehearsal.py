@@ -8,10 +8,11 @@ from typing import Any
 from weakref import WeakSet, ref
 
 import torch
-from program import ExportError
 from torch.autograd.graph import saved_tensors_hooks
 from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
+
+from tensorad.export.program import ExportError
 
 from .aliases import get_storage
 from .callers import warn

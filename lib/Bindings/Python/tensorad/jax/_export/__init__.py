@@ -8,8 +8,9 @@ import numpy as np
 from jax.interpreters.mlir import LoweringParameters, make_ir_context
 from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import stablehlo
-from program import Program
-from rewriting import replace
+
+from tensorad.export.program import Program
+from tensorad.export.rewriting import replace
 
 from . import algebra, chain_rule, control_flow, hooks, indexing
 from .corrections import REPLACEMENTS

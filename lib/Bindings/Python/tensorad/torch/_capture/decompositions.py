@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 import torch
-from sorting import get_partner_masks
 from torch._decomp.decompositions import grid_sampler_2d
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+from tensorad.export.sorting import get_partner_masks
 
 from .determinants import det, slogdet
 from .own_ops import apply, detach

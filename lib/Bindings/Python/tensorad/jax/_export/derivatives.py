@@ -18,7 +18,8 @@ from jax.extend.core import Primitive, jaxprs_in_params, primitives
 from jax.interpreters import ad, mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
-from rewriting import replace
+
+from tensorad.export.rewriting import replace
 
 from .chain_rule import is_float
 from .custom_call import CustomCall, RefusalError, floats

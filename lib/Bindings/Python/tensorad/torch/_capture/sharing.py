@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from program import ExportError
+
+from tensorad.export.program import ExportError
 
 from .aliases import get_storage, may_overlap
 from .own_ops import detach

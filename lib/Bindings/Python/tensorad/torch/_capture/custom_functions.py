@@ -7,8 +7,9 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
-from program import ExportError
 from torch.autograd.function import BackwardCFunction, FunctionCtx
+
+from tensorad.export.program import ExportError
 
 
 def describe_loss(node_name: str) -> str:

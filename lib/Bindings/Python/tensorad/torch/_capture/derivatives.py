@@ -7,12 +7,13 @@ from contextlib import nullcontext
 from typing import Any
 
 import torch
-from program import ExportError
 from torch import Tensor
 from torch.fx.traceback import annotate
 from torch.overrides import TorchFunctionMode, _pop_mode_temporarily, redispatch_function
 from torch.utils.hooks import RemovableHandle
 from torch.utils.weak import WeakIdKeyDictionary
+
+from tensorad.export.program import ExportError
 
 from .aliases import Aliases, get_storage
 from .constructors import CONSTRUCTORS, construct

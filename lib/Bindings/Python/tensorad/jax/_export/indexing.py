@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import lax
 from jax.core import eval_jaxpr
 from jax.interpreters.mlir import lower_fun
-from sorting import get_partner_masks
+
+from tensorad.export.sorting import get_partner_masks
 
 
 def precedes(first: list[Any], second: list[Any]) -> Any:

@@ -3,8 +3,9 @@
 from typing import Any
 
 import torch
-from rewriting import find_ops, replace
 from torch_mlir import ir
+
+from tensorad.export.rewriting import find_ops, replace
 
 from .own_ops import add_functions, create, like_first
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from program import ExportError
 from torch.nn.modules.lazy import LazyModuleMixin
 from torch.nn.parameter import is_lazy
+
+from tensorad.export.program import ExportError
 
 from .rehearsal import Rehearsal
 from .state import restoring

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from program import ExportError, Program
 from torch.export.graph_signature import OutputKind
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from tensorad.export.program import ExportError, Program
 
 from .callers import warn
 from .custom_functions import guarding_custom_functions

@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 import torch
-from program import ExportError
 from torch_mlir import fx, ir
 from torch_mlir.passmanager import PassManager
+
+from tensorad.export.program import ExportError
 
 from . import own_ops
 from .loops import define_loops

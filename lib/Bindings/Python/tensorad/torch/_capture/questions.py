@@ -4,8 +4,9 @@ from collections import defaultdict, deque
 from types import FrameType
 from typing import Any
 
-from program import ExportError
 from torch import Tensor
+
+from tensorad.export.program import ExportError
 
 from .callers import is_users
 

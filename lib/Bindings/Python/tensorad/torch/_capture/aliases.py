@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from program import ExportError
 from torch.multiprocessing.reductions import StorageWeakRef
+
+from tensorad.export.program import ExportError
 
 from .own_ops import detach, overwrite
 

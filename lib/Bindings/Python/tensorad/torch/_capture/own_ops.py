@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 import torch
-from program import ExportError
-from rewriting import find_ops, replace
 from torch_mlir import ir
+
+from tensorad.export.program import ExportError
+from tensorad.export.rewriting import find_ops, replace
 
 # A scatter takes vectors, and gives `dest` with each of `values` at its position.
 SCATTER = "(Tensor dest, Tensor positions, Tensor values) -> Tensor"

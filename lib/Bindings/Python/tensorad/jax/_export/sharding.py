@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from program import ExportError
-from rewriting import replace
+from tensorad.export.program import ExportError
+from tensorad.export.rewriting import replace
 
 from .matching import find_ops, walk
 

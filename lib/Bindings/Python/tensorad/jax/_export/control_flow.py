@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from jaxlib.mlir import ir
-from rewriting import replace
+
+from tensorad.export.rewriting import replace
 
 from .matching import find_ops, match
 

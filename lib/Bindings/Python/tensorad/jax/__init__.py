@@ -1,0 +1,1 @@
+"""JAX functions, differentiated and compiled by TensorAD."""
