@@ -9,10 +9,10 @@ from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tensorad.export.program import ExportError, Program
+from tensorad.torch import _decompositions
 
 from .callers import warn
 from .custom_functions import guarding_custom_functions
-from .decompositions import get_decompositions
 from .derivatives import KeepDerivatives
 from .lazy import initialize
 from .lowering import lower_to_linalg
@@ -108,7 +108,7 @@ def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Pro
         with restoring(module), sdpa_kernel(SDPBackend.MATH), torch.enable_grad():
             program = torch.export.export(function, arguments, dynamic_shapes=shapes)
             mode.mark_graph(program)
-            program = program.run_decompositions(get_decompositions())
+            program = program.run_decompositions(_decompositions.get_decompositions())
         drop_unchanged(program, returned)
         text = lower_to_linalg(program)
     except ExportError:

@@ -29,8 +29,8 @@ from .operands import (
     unbatch,
 )
 from .own_ops import detach, overwrite, refuse
+from .pooling import sum_pool
 from .questions import Answers, is_question
-from .smooth import sum_pool
 
 aten = torch.ops.aten
 DETACHING = (

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .own_ops import detach, overwrite
+from tensorad.torch._capture.own_ops import detach, overwrite
 
 
 def per_tensor(x: Any, scale: Any, zero: Any, lowest: int, highest: int) -> Any:

@@ -11,8 +11,8 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from tensorad.export.sorting import get_partner_masks
 
-from .determinants import det, slogdet
-from .own_ops import apply, detach
+from tensorad.torch._capture.determinants import det, slogdet
+from tensorad.torch._capture.own_ops import apply, detach
 from .quantization import get_quantizers
 from .smooth import get_smooth_forms
 

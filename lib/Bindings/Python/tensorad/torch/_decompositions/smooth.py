@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch._decomp.decompositions import apply_loss_reduction, pw_cast_for_int_to_real
 
-from .own_ops import apply, detach
+from tensorad.torch._capture.own_ops import apply, detach
 
 aten = torch.ops.aten
 MEAN = 1
@@ -118,15 +118,6 @@ def vector_norm(
     else:
         norm = (x if ord % 2 == 0 else x.abs()).pow(ord).sum(dims, keepdim).pow(1 / ord)
     return norm.to(result_type)
-
-
-def sum_pool(
-    x: Any, kernel_size: Any, rank: int, stride: Any = None, ceil_mode: bool = False
-) -> Any:
-    """`lp_pool` of power 1, which PyTorch multiplies out as a sign times an absolute value."""
-    kernel = [kernel_size] * rank if isinstance(kernel_size, int) else kernel_size
-    average = getattr(torch.nn.functional, f"avg_pool{rank}d")
-    return average(x, kernel, stride or kernel, 0, ceil_mode) * math.prod(kernel)
 
 
 def get_smooth_forms() -> dict[Any, Callable[..., Any]]:
