@@ -1,10 +1,12 @@
 """Exports a JAX function through StableHLO."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
 import numpy as np
+from jax.extend.core import jaxpr_as_fun
 from jax.interpreters.mlir import LoweringParameters, make_ir_context
 from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import stablehlo
@@ -49,11 +51,23 @@ def remove_trivial_ops(module: Any) -> None:
                 replace(op, [stablehlo.broadcast_in_dim(op.result.type, op.operands[1], [])])
 
 
-def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
-    """The arguments are the leaves of `inputs`, whose first is the parameters as for `jax.grad`."""
+def tracing() -> AbstractContextManager[None]:
+    """The context in which to trace a function for `export_jaxpr`."""
+    return hooks.exporting(REPLACEMENTS)
+
+
+def export_jaxpr(
+    jaxpr: Any, *, wrt: Collection[int] | None = None, order: int | None = None
+) -> str:
+    """A module whose `@main` has the arguments and results of a closed jaxpr.
+
+    A key is its data. `wrt` has the positions of the only arguments by which derivatives will be
+    taken, and `order` is their highest order. Both spare the tracing of rules, and a derivative
+    beyond them is right or an error.
+    """
     derivatives = Derivatives(algebra.get_rules() | chain_rule.get_rules() | indexing.get_rules())
-    with hooks.exporting(REPLACEMENTS):
-        traced = jax.jit(function, keep_unused=True).trace(*inputs)
+    with tracing():
+        traced = jax.jit(jaxpr_as_fun(jaxpr), keep_unused=True).trace(*jaxpr.in_avals)
         rules = tuple(derivatives.get_rules().items())
         parameters = LoweringParameters(override_lowering_rules=rules)
         lowered = traced.lower(_private_parameters=parameters).compiler_ir()
@@ -71,10 +85,16 @@ def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
         control_flow.lower(module)
         derivatives.lower(module)
         text = str(module)
+    refuse_foreign(text)
+    return text
+
+
+def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
+    """The arguments are the leaves of `inputs`, whose first is the parameters as for `jax.grad`."""
+    with tracing():
+        jaxpr = jax.make_jaxpr(function)(*inputs)
     values = {
         "input" + jax.tree_util.keystr(path, simple=True, separator="."): to_numpy(leaf)
         for path, leaf in jax.tree_util.tree_leaves_with_path(tuple(inputs))
     }
-    program = Program(text, values, len(jax.tree_util.tree_leaves(inputs[0])))
-    refuse_foreign(text)
-    return program
+    return Program(export_jaxpr(jaxpr), values, len(jax.tree_util.tree_leaves(inputs[0])))
