@@ -1,4 +1,4 @@
-"""Exports a PyTorch module through torch-mlir."""
+"""Exports a PyTorch module."""
 
 from collections.abc import Sequence
 from typing import Any

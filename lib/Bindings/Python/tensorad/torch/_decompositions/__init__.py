@@ -1,18 +1,17 @@
-"""PyTorch ops in terms of simpler ones, where torch-mlir's own lowering does not serve."""
+"""PyTorch ops in terms of simpler ones, where they have no lowering."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import torch
+from torch._decomp import core_aten_decompositions
 from torch._decomp.decompositions import grid_sampler_2d
-from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from tensorad.export.sorting import get_partner_masks
 
-from tensorad.torch._capture.determinants import det, slogdet
-from tensorad.torch._capture.own_ops import apply, detach
+from tensorad.torch._capture.own_ops import detach
+from tensorad.torch._lowering import is_lowered
 from .quantization import get_quantizers
 from .smooth import get_smooth_forms
 
@@ -53,60 +52,6 @@ def topk(x: Any, k: int, dim: int = -1, largest: bool = True, _: bool = True) ->
     return tuple(part.narrow(dim, 0, k) for part in sort(x, dim, largest))
 
 
-def write(x: Any, positions: Any, values: Any, adds: bool) -> Any:
-    """`x`, with `values` at those positions of its flattened form."""
-    values = values.to(x.dtype).expand(positions.shape).flatten()
-    if adds:
-        written = torch.ops.tensorad.scatter_add(x.flatten(), positions.flatten(), values)
-    else:
-        written = torch.ops.tensorad.scatter(x.flatten(), positions.reshape(-1, 1), values)
-    return written.reshape(x.shape)
-
-
-def get_positions(x: Any) -> Any:
-    return torch.arange(x.numel()).reshape(x.shape)
-
-
-def scatter(x: Any, dim: int, index: Any, source: Any, *, adds: bool = False) -> Any:
-    corner = tuple(slice(size) for size in index.shape)
-    values = source[corner] if torch.is_tensor(source) else x.new_full((), source)
-    return write(x, get_positions(x).gather(dim, index), values, adds)
-
-
-def index_put(x: Any, indices: Sequence[Any], values: Any, adds: bool = False) -> Any:
-    if any(index is not None and index.dtype == torch.bool for index in indices):
-        return NotImplemented
-    return write(x, torch.ops.aten.index(get_positions(x), indices), values, adds)
-
-
-def var_mean(
-    x: Any, dim: Sequence[int] | None = None, *, correction: Any = None, keepdim: bool = False
-) -> Any:
-    """In the precision of `x`. torch-mlir would widen it to f64 and take the mean twice."""
-    if x.dtype not in (torch.float32, torch.float64):
-        return NotImplemented
-    dims = list(dim or range(x.dim()))
-    count = math.prod(x.size(d) for d in dims) - (1 if correction is None else correction)
-    mean = x.mean(dims, keepdim=True)
-    centered = x - mean
-    variance = (centered * centered).sum(dims, keepdim=keepdim) / max(count, 0)
-    return variance, mean.reshape(variance.shape)
-
-
-def compare(op: Any, x: Any, number: Any) -> Any:
-    """torch-mlir would compare in f64, and crashes when it folds a float against an integer."""
-    if not isinstance(number, int | float):
-        return NotImplemented
-    if not (dtype := torch.result_type(x, number)).is_floating_point:
-        return NotImplemented
-    return op(x.to(dtype), torch.scalar_tensor(float(number), dtype=dtype))
-
-
-def softmax(x: Any, *_: Any) -> Any:
-    """torch-mlir hangs on a tensor of rank 0."""
-    return NotImplemented if x.dim() else (x - x).exp()
-
-
 def grid_sample(
     image: Any, grid: Any, interpolation: int, padding: int, align_corners: bool
 ) -> Any:
@@ -133,25 +78,17 @@ def get_decompositions() -> dict[Any, Callable[..., Any]]:
         aten.sort.default: sort,
         aten.sort.stable: sort,
         aten.topk.default: topk,
-        aten.scatter.src: scatter,
-        aten.scatter.value: scatter,
-        aten.scatter_add.default: partial(scatter, adds=True),
-        aten.index_put.default: index_put,
-        aten.var_mean.correction: var_mean,
         aten.grid_sampler_2d.default: grid_sample,
-        aten._softmax.default: softmax,
-        aten._linalg_det.default: det,
-        aten._linalg_slogdet.default: slogdet,
-        aten.linalg_slogdet.default: lambda a: slogdet(a)[:2],
         aten.dist.default: lambda x, y, p=2: torch.linalg.vector_norm(x - y, p),
-        # torch-mlir gives a tie to one side, and drops a NaN.
-        aten.maximum.default: partial(apply, "maximum"),
-        aten.minimum.default: partial(apply, "minimum"),
-        # It asserts that there is no 0.
-        aten.reciprocal.default: lambda x: x.new_ones(()) / x,
-        aten.fmod.Scalar: partial(apply, "fmod"),
-        aten.fmod.Tensor: partial(apply, "fmod"),
     }
-    for op in (aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge):
-        own[op.Scalar] = partial(compare, op.Tensor)
-    return {**get_decomposition_table(), **get_smooth_forms(), **get_quantizers(), **own}
+    norms = aten.native_group_norm, aten.native_layer_norm, aten._native_batch_norm_legit
+    more = aten._native_batch_norm_legit_functional, aten._native_batch_norm_legit_no_training
+    theirs = torch._decomp.get_decompositions([*norms, *more, aten._adaptive_avg_pool2d])
+    table = {
+        **core_aten_decompositions(),
+        **theirs,
+        **get_smooth_forms(),
+        **get_quantizers(),
+        **own,
+    }
+    return {op: form for op, form in table.items() if not is_lowered(op)}
