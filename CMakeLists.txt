@@ -5,6 +5,7 @@ project(TensorAD VERSION 0.1.0 LANGUAGES C CXX
 option(TENSORAD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORAD_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORAD_FUZZERS "With the tests, build the parsers' libFuzzer targets" OFF)
+option(TENSORAD_PYTHON "Build the Python package, with the nanobind and NumPy of Python_EXECUTABLE" OFF)
 option(TENSORAD_CCACHE "Compile through ccache, if it is installed" OFF)
 
 find_package(MLIR REQUIRED CONFIG

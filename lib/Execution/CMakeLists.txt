@@ -13,6 +13,7 @@ tensorad_library(TensorADExecution
   Target.cpp
   LINK TensorADArrays TensorADFiles TensorADPipelines)
 add_subdirectory(Emit)
+add_subdirectory(Entry)
 add_subdirectory(GradientCheck)
 
 # These libraries are loaded when a program first needs them.

@@ -44,10 +44,6 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
                                                const CompileOptions &options) {
   // LLVM has locks of its own, in compiling and in unloading.
   ForkGuard guard;
-  auto unload = [](const Impl *impl) {
-    ForkGuard guard;
-    delete impl;
-  };
   auto compilable = getCompilable(function, options);
   if (!compilable)
     return compilable.takeError();
@@ -60,11 +56,21 @@ llvm::Expected<Executable> Executable::compile(func::FuncOp function,
       generateObject(compilable->function, options);
   if (!object)
     return object.takeError();
-  auto code = loadObject(std::move(*object), options);
+  return load(std::move(*signature), std::move(*object), options);
+}
+
+llvm::Expected<Executable> Executable::load(Signature signature,
+                                            ObjectFile object,
+                                            const CompileOptions &options) {
+  ForkGuard guard;
+  auto unload = [](const Impl *impl) {
+    ForkGuard guard;
+    delete impl;
+  };
+  auto code = loadObject(std::move(object), options);
   if (!code)
     return code.takeError();
-  return Executable(
-      {new Impl{std::move(*signature), std::move(*code)}, unload});
+  return Executable({new Impl{std::move(signature), std::move(*code)}, unload});
 }
 
 const Signature &Executable::getSignature() const { return impl->signature; }

@@ -2,6 +2,7 @@
 #include "OpenMP.h"
 #include "Runtime/Fft/EntryPoints.h"
 #include "Runtime/Lapack/Lapack.h"
+#include "Target.h"
 #include "tensorad/Execution/Errors.h"
 #include "tensorad/Execution/Profile.h"
 #include "tensorad/Runtime/Runtime.h"
@@ -87,6 +88,7 @@ llvm::Expected<LoadedCode> loadObject(ObjectFile object,
   auto symbols = resolve(object, options);
   if (!symbols)
     return symbols.takeError();
+  initializeTarget();
   std::shared_ptr<orc::LLJIT> jit;
   if (llvm::Error error = orc::LLJITBuilder()
                               .setPlatformSetUp(orc::setUpInactivePlatform)

@@ -9,6 +9,7 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/thread.h"
 
 namespace mlir::tad {
 
@@ -138,15 +139,21 @@ normalize(std::unique_ptr<llvm::MemoryBuffer> file,
                                               file->getBufferIdentifier());
 }
 
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readSource(std::unique_ptr<llvm::MemoryBuffer> file, StringRef name,
+           const DialectRegistry &registry) {
+  auto source = normalize(std::move(file), registry);
+  if (!source)
+    return prefixError("cannot read '" + name + "'", source.takeError());
+  return source;
+}
+
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readSource(StringRef path, const DialectRegistry &registry) {
   auto file = readFile(path);
   if (!file)
     return file;
-  auto source = normalize(std::move(*file), registry);
-  if (!source)
-    return prefixError("cannot read '" + path + "'", source.takeError());
-  return source;
+  return readSource(std::move(*file), path, registry);
 }
 
 std::string adviseOnDialects(llvm::MemoryBufferRef source,
@@ -193,13 +200,33 @@ llvm::Error checkDialects(llvm::MemoryBufferRef source,
   return parse(sources, context, /*suggestsFlag=*/true).takeError();
 }
 
-llvm::Expected<OwningOpRef<ModuleOp>>
-loadModule(StringRef path, MLIRContext &context, llvm::SourceMgr &sources) {
-  auto source = readSource(path, context.getDialectRegistry());
+static llvm::Expected<OwningOpRef<ModuleOp>>
+addAndParse(llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> source,
+            MLIRContext &context, llvm::SourceMgr &sources) {
   if (!source)
     return source.takeError();
   sources.AddNewSourceBuffer(std::move(*source), SMLoc());
   return parse(sources, context, /*suggestsFlag=*/false);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+loadModule(StringRef path, MLIRContext &context, llvm::SourceMgr &sources) {
+  return addAndParse(readSource(path, context.getDialectRegistry()), context,
+                     sources);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+loadModule(std::unique_ptr<llvm::MemoryBuffer> file, MLIRContext &context,
+           llvm::SourceMgr &sources) {
+  std::string name = file->getBufferIdentifier().str();
+  return addAndParse(
+      readSource(std::move(file), name, context.getDialectRegistry()), context,
+      sources);
+}
+
+void runOnDeepStack(function_ref<void()> body) {
+  constexpr std::optional<unsigned> stackBytes = 256U << 20;
+  llvm::thread(stackBytes, body).join();
 }
 
 } // namespace mlir::tad

@@ -10,6 +10,9 @@
 
 namespace mlir::tad {
 
+/// Registers this machine's architecture with LLVM, once.
+void initializeTarget();
+
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createTargetMachine(const BackEndOptions &options);
 

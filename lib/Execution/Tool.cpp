@@ -1,10 +1,10 @@
 // Makes every failure of a tool one message and exit status 1.
 
 #include "tensorad/Execution/Errors.h"
+#include "tensorad/Execution/Source.h"
 
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
-#include "llvm/Support/thread.h"
 
 #include <csignal>
 #include <cstdlib>
@@ -40,8 +40,7 @@ int runTool(StringRef name, function_ref<llvm::Error()> body) {
     if (std::string message = error.message(); !message.empty())
       llvm::errs() << message << "\n";
   };
-  constexpr std::optional<unsigned> stackBytes = 256U << 20;
-  llvm::thread(stackBytes, [&] { handleAllErrors(body(), report); }).join();
+  runOnDeepStack([&] { handleAllErrors(body(), report); });
   llvm::remove_bad_alloc_error_handler();
   return status;
 }

@@ -1,6 +1,6 @@
 // Compiles a function, or a derivative of it, and runs it.
 
-#include "Selection.h"
+#include "Execution/Entry/Selection.h"
 #include "Values.h"
 #include "tensorad/Execution/Benchmark.h"
 #include "tensorad/Execution/Emit.h"
@@ -234,8 +234,10 @@ static llvm::Error run(Flags &flags) {
   auto module = loadModule(flags.program, context, sources);
   if (!module)
     return module.takeError();
-  llvm::Expected<Selection> selection =
-      selectFunction(**module, flags.function, flags.derive, sources);
+  llvm::Expected<Selection> selection = [&] {
+    DiagnosticCollector diagnostics(&context, &sources);
+    return selectFunction(**module, flags.function, flags.derive, diagnostics);
+  }();
   if (!selection)
     return selection.takeError();
 

@@ -75,6 +75,8 @@ llvm::Expected<CompilableFunction> getCompilable(FunctionOpInterface function,
 /// `tensorad/Runtime/Descriptor.h` counts them.
 using EntryPoint = void (*)(const int64_t *arguments, int64_t *results);
 
+struct ObjectFile;
+
 class Executable {
 public:
   /// Runs the whole pipeline on a copy of `function` and of what it uses. Its
@@ -83,6 +85,9 @@ public:
   /// for it. A function on memrefs is compiled as `makeCompilable` gives it.
   static llvm::Expected<Executable> compile(func::FuncOp function,
                                             const CompileOptions &options = {});
+  /// The second half of `compile`, for code that was generated earlier.
+  static llvm::Expected<Executable> load(Signature signature, ObjectFile object,
+                                         const CompileOptions &options);
 
   const Signature &getSignature() const;
   /// For a caller with an array type of its own, which it has checked against

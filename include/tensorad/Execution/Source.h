@@ -13,6 +13,9 @@ namespace mlir::tad {
 /// MLIR's parser and passes recurse, so deeper input is refused.
 constexpr unsigned maxNestingDepth = 1000;
 
+/// Runs `body` on a stack that is deep enough for any input within that limit.
+void runOnDeepStack(function_ref<void()> body);
+
 /// The file as MLIR's parser needs it: bytecode as it is, and text as UTF-8
 /// with no byte-order mark and with LF line ends. `-` is the standard input.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
@@ -31,6 +34,10 @@ llvm::Error checkDialects(llvm::MemoryBufferRef source,
 /// Reads, parses and verifies a program, and adds its text to `sources`.
 llvm::Expected<OwningOpRef<ModuleOp>>
 loadModule(StringRef path, MLIRContext &context, llvm::SourceMgr &sources);
+/// The same for a file's contents.
+llvm::Expected<OwningOpRef<ModuleOp>>
+loadModule(std::unique_ptr<llvm::MemoryBuffer> file, MLIRContext &context,
+           llvm::SourceMgr &sources);
 
 } // namespace mlir::tad
 

@@ -1,6 +1,5 @@
 #include "Selection.h"
 #include "tensorad/Dialect/Ops.h"
-#include "tensorad/Execution/Errors.h"
 
 namespace mlir::tad {
 
@@ -90,8 +89,7 @@ static LogicalResult derive(Selection &selection, FunctionOpInterface primal,
 
 llvm::Expected<Selection> selectFunction(ModuleOp module, StringRef function,
                                          ArrayRef<std::string> derivatives,
-                                         llvm::SourceMgr &sources) {
-  DiagnosticCollector diagnostics(module.getContext(), &sources);
+                                         DiagnosticCollector &diagnostics) {
   function.consume_front("@");
   Selection selection;
   for (StringRef text : derivatives) {

@@ -1,11 +1,10 @@
 // What `--function` and `--derive` choose.
 
-#ifndef TENSORAD_TOOLS_TENSOR_RUN_SELECTION_H
-#define TENSORAD_TOOLS_TENSOR_RUN_SELECTION_H
+#ifndef TENSORAD_LIB_EXECUTION_ENTRY_SELECTION_H
+#define TENSORAD_LIB_EXECUTION_ENTRY_SELECTION_H
 
+#include "tensorad/Execution/Errors.h"
 #include "tensorad/Pipelines/Differentiate.h"
-
-#include "llvm/Support/SourceMgr.h"
 
 namespace mlir::tad {
 
@@ -26,8 +25,8 @@ struct Selection {
 /// Adds a derivative for each of `derivatives`, and finds the function to run.
 llvm::Expected<Selection> selectFunction(ModuleOp module, StringRef function,
                                          ArrayRef<std::string> derivatives,
-                                         llvm::SourceMgr &sources);
+                                         DiagnosticCollector &diagnostics);
 
 } // namespace mlir::tad
 
-#endif // TENSORAD_TOOLS_TENSOR_RUN_SELECTION_H
+#endif // TENSORAD_LIB_EXECUTION_ENTRY_SELECTION_H

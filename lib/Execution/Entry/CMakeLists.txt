@@ -1,0 +1,1 @@
+target_sources(TensorADExecution PRIVATE BorrowedResults.cpp Selection.cpp)

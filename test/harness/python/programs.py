@@ -1,0 +1,33 @@
+"""Small programs, and a check of exceptions."""
+
+from contextlib import contextmanager
+
+LOSS = """func.func @main(%w: tensor<?xf64>, %x: tensor<?xf64>) -> f64 {
+  %sine = math.sin %w : tensor<?xf64>
+  %zero = arith.constant dense<0.0> : tensor<f64>
+  %sum = linalg.dot ins(%sine, %x : tensor<?xf64>, tensor<?xf64>)
+                    outs(%zero : tensor<f64>) -> tensor<f64>
+  %loss = tensor.extract %sum[] : tensor<f64>
+  return %loss : f64
+}"""
+
+
+def identity(type):
+    return f"func.func @main(%x: {type}) -> {type} {{ return %x : {type} }}"
+
+
+@contextmanager
+def raises(kind, *parts):
+    try:
+        yield
+    except kind as error:
+        assert all(part in str(error) for part in parts), error
+    else:
+        raise AssertionError(f"no {kind.__name__}")
+
+
+def run_tests(definitions):
+    for name, test in list(definitions.items()):
+        if name.startswith("test_"):
+            print(name, flush=True)
+            test()
