@@ -6,6 +6,7 @@ tensorad_library(TensorADExecution
   Benchmark.cpp
   CodeGen.cpp
   Executable.cpp
+  GnuOpenMP.cpp
   Jit.cpp
   OpenMP.cpp
   Profile.cpp

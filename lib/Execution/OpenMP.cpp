@@ -1,4 +1,5 @@
 #include "OpenMP.h"
+#include "GnuOpenMP.h"
 #include "tensorad/Pipelines/BackEnd.h"
 #include "tensorad/Runtime/Fork.h"
 
@@ -61,6 +62,8 @@ void prepareOpenMP(llvm::StringMap<void *> &symbols,
   if (llvm::none_of(symbols.keys(), [](StringRef name) {
         return name.starts_with("__kmpc_") || name.starts_with("omp_");
       }))
+    return;
+  if (redirectToGnuOpenMP(symbols, libraries))
     return;
   sanitizeThreadCount();
   auto import = symbols.find("__kmpc_global_thread_num");
