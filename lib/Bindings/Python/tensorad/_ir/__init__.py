@@ -9,6 +9,9 @@ which it broadcasts, and Python's numbers, which take the type of the other oper
 nothing. A size is an `int` or a scalar of type `index`, and the same code serves both.
 """
 
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from .arithmetic import (
     absolute,
     add,

@@ -49,7 +49,7 @@ def factorize(shape: Shape) -> tuple[int, frozenset[tuple[Value, int]]]:
 
 
 def match_dims(old: Shape, new: Shape) -> list[tuple[range, range]]:
-    """Cuts both shapes into as many runs as it can, so that each pair has one number of elements."""
+    """Cuts both shapes into as many runs as it can, pairs of which have equally many elements."""
     cuts = {(0, 0), (len(old), len(new))}
     for i in range(1, len(old)):
         for j in range(1, len(new)):

@@ -100,7 +100,7 @@ def histogram(call: Call, x: ir.Value, count: int, lowest: Any, highest: Any) ->
 
 
 def find_runs(x: ir.Value) -> tuple[ir.Value, ir.Value, ir.Value]:
-    """For the runs of equal elements in a vector: their starts, each element's run, their lengths."""
+    """For a vector's runs of equal elements: their starts, each element's run, their lengths."""
 
     def starts_run(i: ir.Value) -> ir.Value:
         before = ir.extract(x, [ir.maximum(i - 1, 0)])

@@ -190,7 +190,10 @@ def apply_function(name: str, x: ir.Value) -> ir.Value:
     return OF_COMPLEX[name](x) if x.element.is_complex and name in OF_COMPLEX else ir.math(name, x)
 
 
-for name in (*OF_COMPLEX, *"cos erf erfc exp expm1 log log1p rsqrt sin sqrt tan tanh".split()):
+for name in (
+    *OF_COMPLEX,
+    *["cos", "erf", "erfc", "exp", "expm1", "log", "log1p", "rsqrt", "sin", "sqrt", "tan", "tanh"],
+):
     pointwise(getattr(aten, name).default)(partial(apply_function, name))
 pointwise(aten.atan2.default)(partial(ir.math, "atan2"))
 

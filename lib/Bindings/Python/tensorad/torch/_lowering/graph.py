@@ -216,7 +216,7 @@ def lower_graph(module: Any, constants: Mapping[str, Any] | None = None) -> str:
     """
     constants = constants or {}
     placeholders = module.graph.find_nodes(op="placeholder")
-    types = {}
+    types: dict[Any, ir.Type] = {}
 
     def build(*values: ir.Value) -> list[ir.Value]:
         passed = dict(zip(types, values, strict=True))

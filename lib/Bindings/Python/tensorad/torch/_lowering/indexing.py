@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -131,7 +132,7 @@ def scatter(
     return ir.reshape(ir.insert_slice(corner, x, [0] * x.rank), call.shape)
 
 
-lowers(aten.scatter_add.default)(lambda *arguments: scatter(*arguments, reduce="add"))
+lowers(aten.scatter_add.default)(partial(scatter, reduce="add"))
 
 
 @dataclass

@@ -53,7 +53,7 @@ class Windows:
         init: ir.Value,
         update: Callable[..., ir.Value],
     ) -> ir.Value:
-        """`update` takes an element of each padded image, then of `others` and the running result."""
+        """`update` takes an element of each padded image and of `others`, and the result so far."""
         loops, offsets = range(init.rank), range(init.rank, init.rank + self.rank)
         dims: list[int | str] = [*loops[: -self.rank]]
         dims += slide(loops[-self.rank :], offsets, self.strides, self.dilations)

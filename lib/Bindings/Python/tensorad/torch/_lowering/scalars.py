@@ -70,8 +70,8 @@ def fold(python: Callable[..., Any], lower: Callable[..., Any], *operands: Any) 
     return (lower if any(isinstance(x, ir.Value) for x in operands) else python)(*operands)
 
 
-ARITHMETIC = "add sub mul mod neg abs".split()
-MATH = "sqrt sin cos tan sinh cosh tanh asin acos atan log2".split()
+ARITHMETIC = ["add", "sub", "mul", "mod", "neg", "abs"]
+MATH = ["sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "log2"]
 ON_SCALARS: dict[Any, Callable[..., Any]] = {
     **{getattr(operator, name): partial(count, getattr(operator, name)) for name in ARITHMETIC},
     **{

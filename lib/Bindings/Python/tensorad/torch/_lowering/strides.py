@@ -107,10 +107,12 @@ def as_strided(
     call: Call, x: ir.Value, _: Any, strides: Sequence[ir.Size], offset: ir.Size | None
 ) -> ir.Value:
     fake = call.get_fake_argument(0)
-    # Decompositions use it to give a tensor other strides and the same order of elements.
-    if offset is None and fake.is_contiguous() and call.fake.is_contiguous():
-        if statically_known_true(fake.numel() == call.fake.numel()):
-            return ir.reshape(x, call.shape)
+    # Decompositions use it to give a tensor other strides, which needs no gather.
+    if offset is None and (order := find_dense_order(call.fake)) is not None:
+        own_order = find_dense_order(fake)
+        if own_order is not None and statically_known_true(fake.numel() == call.fake.numel()):
+            laid_out = ir.reshape(ir.transpose(x, own_order), [call.shape[dim] for dim in order])
+            return ir.transpose(laid_out, [order.index(dim) for dim in range(len(order))])
     return get_base_memory(call).read(call.shape, strides, get_offset(call, offset))
 
 

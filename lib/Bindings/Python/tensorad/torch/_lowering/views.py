@@ -95,7 +95,7 @@ def wrap_index(position: ir.Size, size: ir.Size) -> ir.Size:
 
 
 def clamp_bound(bound: ir.Size, size: ir.Size) -> ir.Size:
-    if bound == size or bound == LARGEST:
+    if bound in (size, LARGEST):
         return size
     if isinstance(bound, int):
         return ir.maximum(size + bound, 0) if bound < 0 else bound and ir.minimum(bound, size)
