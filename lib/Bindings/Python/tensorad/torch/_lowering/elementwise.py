@@ -129,7 +129,8 @@ def greatest_common_divisor(a: ir.Value, b: ir.Value) -> ir.Value:
 
 @pointwise(aten.lcm)
 def least_common_multiple(a: ir.Value, b: ir.Value) -> ir.Value:
-    return abs(ir.truncating_divide(a, ir.maximum(greatest_common_divisor(a, b), 1)) * b)
+    divisor = greatest_common_divisor(a, b)
+    return ir.truncating_divide(abs(a), ir.where(ir.equal(divisor, 0), 1, divisor)) * abs(b)
 
 
 # Transcendental functions.
