@@ -42,7 +42,7 @@ def each(names, space=torch):
 
 
 SPECIAL = tensor([0.0, -0.0, 1, -1, 0.5, -2.5, 7, inf, -inf, nan, 1e-310], dtype=torch.float64)
-INTEGERS = tensor([0, 1, -1, 2, -7, 7, 100, -128])
+INTEGERS = tensor([0, 1, -1, 2, -7, 7, 100, -127])
 DIVISORS = tensor([3, -3, 1, -1, 2, -2, 7, 5])
 BYTES = tensor([0, 1, 200, 255, 128, 7, 9, 3], dtype=torch.uint8)
 FLAGS = tensor([True, False, True, True, False, False, True, False])

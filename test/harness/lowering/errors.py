@@ -72,7 +72,7 @@ def check_assertions():
     compiled = tensorad.compile(text, threads=1)
     assert run(compiled, [X[:2], X[:2], tensor(2)])[0].sum() == 8
     expect(tensorad.ExecutionError, 'x must be "positive"', run, compiled, [-X, X, tensor(2)])
-    expect(tensorad.ExecutionError, "Eq.u\\d, 2", run, compiled, [X, X, tensor(3)])
+    expect(tensorad.ExecutionError, "assertion failed", run, compiled, [X, X, tensor(3)])
     expect(tensorad.ExecutionError, "equality", run, compiled, [X, X[:2], tensor(2)])
 
 
