@@ -1,0 +1,1 @@
+"""Compares TensorAD with eager PyTorch on the samples of PyTorch's OpInfo database."""
