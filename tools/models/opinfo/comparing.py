@@ -81,7 +81,9 @@ def compare_gradients(sample: Sample, weights: Sequence[Any], gradients: Sequenc
     arguments = sample.get_arguments()
     try:
         wanted = sample.get_gradients(sample.get_scalar(arguments, weights), arguments, False)
-    except RuntimeError:
+    except RuntimeError as error:
+        if not re.search("not implemented|not supported|does not support", str(error)):
+            raise
         wanted = [torch.full_like(x, math.nan) for x in gradients]
     findings = []
     for position, got, want in zip(sample.wrt, gradients, wanted, strict=True):

@@ -108,7 +108,9 @@ class Sample:
 
     def get_scalar(self, arguments: Sequence[Any], weights: Sequence[Sequence[Any]]) -> Any:
         """The results weighed by the first weights, its gradient by the second, and so on."""
-        scalar = weigh([y for y in self.run(self.forward, arguments) if y.is_floating_point()], weights[0])
+        floats = (y for y in self.run(self.forward, arguments) if y.is_floating_point())
+        # Finite differences must not see a result that has no gradient.
+        scalar = weigh([y if y.requires_grad else torch.zeros_like(y) for y in floats], weights[0])
         for further in weights[1:]:
             scalar = weigh(self.get_gradients(scalar, arguments, graph=True), further)
         return scalar
@@ -119,6 +121,6 @@ def get_samples(op: Any, dtype: Any, count: int | None, seed: int) -> list[Sampl
     seed += zlib.crc32(op.full_name.encode()) // 2
     for reseed in (torch.manual_seed, random.seed, np.random.seed):
         reseed(seed)
-    samples = list(enumerate(op.sample_inputs("cpu", dtype, requires_grad=True)))
+    samples = list(enumerate(op.sample_inputs_func(op, "cpu", dtype, True)))
     random.Random(seed).shuffle(samples)
     return [Sample(op, *sample) for sample in sorted(samples[:count], key=lambda pair: pair[0])]

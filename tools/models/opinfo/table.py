@@ -70,7 +70,9 @@ def get_exceptions(results: Mapping[str, Result]) -> list[str]:
     groups = defaultdict(list)
     for name, result in results.items():
         if (verdict := result.finding.verdict) != Verdict.AGREES:
-            share = f" ({result.right} of {result.tried})" if 0 < result.right < result.tried else ""
+            share = (
+                f" ({result.right} of {result.tried})" if 0 < result.right < result.tried else ""
+            )
             groups[verdict, result.finding.reason.replace("|", r"\|")].append(f"`{name}`{share}")
     rows = (
         f"| {', '.join(sorted(names))} | {verdict.name.capitalize()} | {reason} |"

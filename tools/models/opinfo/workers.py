@@ -45,3 +45,4 @@ def run_each(
             result = None
         process.join()
         yield name, result or get_failure(process.exitcode)
+    gc.unfreeze()
