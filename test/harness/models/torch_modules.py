@@ -84,6 +84,7 @@ CASES = {
     "gathers": (Function(lambda x: x[ids] + x.gather(1, ids[:, None]), (4, 6)),),
     "scatters": (Function(scatters, (3, 5), (3, 4)),),
     "determinants": (Function(lambda x: (x / 2).det() + x.slogdet()[1], (2, 3, 7, 7)),),
+    "custom_function": (Function(Reversed.apply, (3,)),),
     "detached": (Function(detached, (4,)),),
     "detached_in_f16": (Function(lambda x: torch.maximum(x, x.detach().flip(0)), (4,)).half(),),
     "smooth_in_bf16": (Function(lambda x: F.elu(x) + F.logsigmoid(x) * x.norm(), (4,)).bfloat16(),),
@@ -124,7 +125,7 @@ def check_determinants(export):
 
 
 def main():
-    from export import ExportError, export
+    from export import export
 
     def check(module, *inputs):
         compare_with_autograd(export(Loss(module), inputs), Loss(module), inputs)
@@ -150,12 +151,6 @@ def main():
     program.arguments |= {f"input{i}": x.numpy().copy() for i, x in enumerate(examples)}
     compare_with_autograd(program, regression, examples)
 
-    try:
-        export(Loss(Function(Reversed.apply, (3,))), ())
-    except ExportError as error:
-        assert "ReversedBackward would be lost" in str(error)
-    else:
-        raise AssertionError("a custom gradient was dropped")
 
-
-main()
+if __name__ == "__main__":
+    main()

@@ -1,9 +1,7 @@
 """Modules that write in place, or cut derivatives, against autograd."""
 
 import copy
-import subprocess
 import warnings
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,7 +9,9 @@ import torch.nn.functional as F
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 
+import tensorad
 from harness.models.compare import check_all
+from tensorad.export import ExportError, export
 
 torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
@@ -250,6 +250,7 @@ MATCHED = {
     "write_by_functional": (without_grad(lambda m, x, y: F.relu(y, inplace=True)),),
     "write_to_a_copy": (lambda m, x, y: y[:, 0].detach().contiguous().mul_(2)[:, None],),
     "stale_alias": (stale_alias,),
+    "stale_overlap": (lambda m, x, y: y.expand(2, 2, 3).detach() + y.mul_(2),),
     "sibling_aliases": (sibling_aliases,),
     "alias_with_its_own_gradient": (alias_with_its_own_gradient,),
     "shared_data": (shared_data,),
@@ -279,6 +280,10 @@ MATCHED = {
     "inner_gradient": (inner_gradient(torch.sin),),
     "inner_gradient_with_graph": (inner_gradient(torch.sin, create_graph=True),),
     "inner_custom_gradient": (inner_gradient(lambda y: reverse(y).sin()),),
+    "inner_saved_result": (inner_gradient(torch.tanh, create_graph=True),),
+    "inner_by_parameter": (lambda m, x, y: torch.autograd.grad(y.sum(), m.w)[0],),
+    "inner_write": (inner_gradient(clipped),),
+    "write_under_vmap": (lambda m, x, y: torch.vmap(lambda r: r.detach().mul_(2))(y),),
     "inner_backward": (inner_backward,),
     "variable_with_autograd": (variable_with_autograd,),
     "questions": (questions,),
@@ -320,18 +325,13 @@ REFUSED = {
     "write_to_a_list": (without_grad(lambda m, x, y: torch._foreach_mul_([y], 2)), "_foreach_mul"),
     "another_shape": (lambda m, x, y: set_data(y, y.data[0]), "changes the shape"),
     "overlap": (lambda m, x, y: y.expand(2, 2, 3).detach()[0].zero_(), "share memory"),
-    "stale_overlap": (lambda m, x, y: y.expand(2, 2, 3).detach() + y.mul_(2), "single memory"),
     "overlapping_buffers": (in_one_buffer(slice(3), slice(2, 5)), "shares memory with b"),
     "buffer_shares_parameter": (
         holding(without_grad(lambda m, x, y: m.w.mul_(2)), get_buffers=lambda m: {"b": m.w.data}),
         "writes to w, which shares memory with b",
     ),
     "held_result": (holding(lambda m, x, y: m.v, lambda m: {"v": m.w * 2}), "computed from w"),
-    "inner_saved_result": (inner_gradient(torch.tanh, create_graph=True), "op's own result"),
-    "inner_by_parameter": (lambda m, x, y: torch.autograd.grad(y.sum(), m.w)[0], "by a parameter"),
-    "inner_write": (inner_gradient(clipped), "passes a write"),
     "backward_hook": (with_backward_hook(), "a module's backward hook"),
-    "write_under_vmap": (lambda m, x, y: torch.vmap(lambda r: r.detach().mul_(2))(y), "in vmap"),
     "numpy": (through_numpy, "numpy() takes a tensor out"),
     "float": (lambda m, x, y: float(y.detach().sum()), "depends on a tensor's value"),
 }
@@ -345,8 +345,6 @@ def describe(model, x):
 
 
 def check(edit, *expected):
-    from export import ExportError, export
-
     model, x = edit if isinstance(edit, nn.Module) else Model(edit), X.clone()
     before = describe(model, x)
     try:
@@ -358,23 +356,19 @@ def check(edit, *expected):
         assert describe(model, x) == before
     assert (edit, *expected) not in REFUSED.values()
 
-    text, arguments = program.save(Path("model"))
-    files = [f"--input=@{arguments}", "--output=@results.npz"]
-    subprocess.run(["tensor-run", text, "--derive=mode=value_and_grad wrt=0", *files], check=True)
+    step = tensorad.compile(program.text, "mode=value_and_grad wrt=0", threads=1)
+    results = step(*program.arguments.values())
     loss = model(x)
     want = [
         loss,
         *(model.state_dict()[name] for name in expected),
         *torch.autograd.grad(loss, model.w),
     ]
-    with np.load("results.npz") as results:
-        for got, right in zip(results.values(), want, strict=True):
-            np.testing.assert_allclose(got, right.detach(), rtol=1e-6, atol=1e-12)
+    for got, right in zip(results, want, strict=True):
+        np.testing.assert_allclose(got, right.detach(), rtol=1e-6, atol=1e-12)
 
 
 def check_warnings():
-    from export import export
-
     on_parameter = Model(statement(lambda m, x, y: None))
     on_parameter.w.register_hook(torch.sign)
     on_result = Model(statement(lambda m, x, y: y.requires_grad and y.register_hook(torch.sign)))
@@ -389,20 +383,6 @@ def check_warnings():
         assert {w.filename for w in caught if message in str(w.message)} == {__file__}
 
 
-def check_custom_functions():
-    """A derivative through one is an error, by whichever argument."""
-    from export import export
-
-    model = Model(lambda m, x, y: reverse(m.b) + Doubled.apply(x))
-    text, _ = export(model, (X,)).save(Path("model"))
-    for position, name in (1, "Reversed"), (2, "Doubled"):
-        for mode in "grad", "jvp":
-            command = ["tensor-opt", text, f"--tad-derive=mode={mode} wrt={position}"]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            assert done.returncode and f"{name}Backward would be lost" in done.stderr, done.stderr
-
-
 if __name__ == "__main__":
     check_all(check, MATCHED | REFUSED)
     check_warnings()
-    check_custom_functions()

@@ -28,9 +28,9 @@ class Program:
 
     @property
     def wrt(self) -> str:
-        """The option of `--tad-derive` that names the float parameters, if there are any."""
+        """The option of `--tad-derive` that names the float and complex parameters, if any."""
         parameters = list(self.arguments.values())[: self.num_parameters]
-        positions = [str(i) for i, x in enumerate(parameters) if x.dtype.kind == "f"]
+        positions = [str(i) for i, x in enumerate(parameters) if x.dtype.kind in "fc"]
         return f"wrt={','.join(positions)}" if positions else ""
 
     def save(self, name: Path) -> tuple[Path, Path]:

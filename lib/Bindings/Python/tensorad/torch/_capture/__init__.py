@@ -1,32 +1,28 @@
-"""Exports a PyTorch module."""
+"""Exports a PyTorch module or function."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.export.graph_signature import OutputKind
-from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
-from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.utils.stateless import _reparametrize_module
 
 from tensorad.export.program import ExportError, Program
-from tensorad.torch import _decompositions
+from tensorad.torch._lowering import lower_graph
 
-from .callers import warn
-from .custom_functions import guarding_custom_functions
-from .derivatives import KeepDerivatives
+from .callers import explain, warn
+from .interception import warn_of_hook
 from .lazy import initialize
-from .lowering import lower_to_linalg
-from .operands import get_tensors
-from .rehearsal import rehearse, warn_of_hook
-from .sharing import take_view
+from .operands import has_tangents
 from .state import restoring
+from .tracing import Trace, trace
+from .trees import get_named, map_named
 
 aten = torch.ops.aten
 COPIES = (aten.clone.default, aten.alias.default, torch.ops.tensorad.detach.default)
 
 
 def to_numpy(x: Any) -> Any:
-    return (x.float() if x.dtype == torch.bfloat16 else x).numpy()
+    return (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
 
 
 def get_origin(node: Any) -> Any:
@@ -35,100 +31,83 @@ def get_origin(node: Any) -> Any:
     return node
 
 
-def drop_unchanged(program: Any, positions: Sequence[int]) -> None:
-    """The last results are the final values of these arguments. Keeps those that were written."""
-    graph, signature = program.graph, program.graph_signature
-    output = graph.output_node()
-    kinds = (spec.kind for spec in signature.output_specs)
-    results = [
-        x for x, kind in zip(output.args[0], kinds, strict=True) if kind == OutputKind.USER_OUTPUT
-    ]
+def keep_changed(traced: Trace, positions: Sequence[int]) -> None:
+    """The function's last results are the final values of these arguments. Keeps the new ones."""
+    graph = traced.graph.graph
+    output, arguments = graph.output_node(), graph.find_nodes(op="placeholder")
+    results = output.args[0][: len(output.args[0]) - len(traced.written)]
     count = len(results) - len(positions)
     finals = zip(results[count:], positions, strict=True)
-    changed = [x for x, i in finals if get_origin(x).name != signature.user_inputs[i]]
-    output.args = ((*results[:count], *changed),)
-    graph.eliminate_dead_code()
+    output.args = (
+        (*results[:count], *(x for x, i in finals if get_origin(x) is not arguments[i])),
+    )
 
 
-def export_torch(module: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Program:
-    """The arguments are the trainable parameters, the frozen ones, the buffers and `inputs`.
+def warn_of_hooks(module: Any, tensors: Sequence[Any]) -> None:
+    tables = [x._backward_hooks or {} for x in tensors]
+    for part in module.modules():
+        tables += [part._backward_hooks, part._backward_pre_hooks]
+    for hook in (hook for table in tables for hook in table.values()):
+        warn_of_hook(hook)
 
-    The results are the module's, then the new values of the buffers that it writes, and then those
-    of the parameters that it writes.
+
+def check_batch(traced: Trace, positions: Sequence[int], names: Sequence[str]) -> None:
+    arguments = traced.graph.graph.find_nodes(op="placeholder")
+    for i in positions:
+        size = arguments[i].meta["val"].shape[0]
+        if isinstance(size, int) or size.node.expr.is_Integer:
+            raise ExportError(
+                f"the first size of {names[i]} cannot vary, since the model needs it to be {size}"
+            )
+
+
+def export_torch(model: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Program:
+    """`model` is a module, a method of one, or a function whose first input is its parameters.
+
+    The arguments are the module's trainable parameters, its frozen ones, its buffers, and the
+    tensors in `inputs`. The results are the model's, then the new values of the buffers that it
+    writes, and then those of the parameters that it writes.
     """
-    if not all(map(torch.is_tensor, inputs)):
-        raise ExportError("every example input of a PyTorch module must be a tensor")
-    initialize(module, inputs)
+    module = model if isinstance(model, torch.nn.Module) else getattr(model, "__self__", None)
+    is_function = not isinstance(module, torch.nn.Module)
+    if is_function:
+        module = torch.nn.Module()
+    try:
+        initialize(module, lambda: model(*inputs))
+    except Exception as error:
+        raise explain(error) from error
     trainable = {name: x for name, x in module.named_parameters() if x.requires_grad}
     parameters = trainable | dict(module.named_parameters())
     state = parameters | dict(module.named_buffers())
-    named_inputs = {f"input{i}": x for i, x in enumerate(inputs)}
-    originals = [*state.values(), *inputs]
-    returned = [*range(len(parameters), len(state)), *range(len(parameters))]
+    given = [get_named(f"input{i}", tree) for i, tree in enumerate(inputs)]
+    named = [*state.items(), *(pair for pairs in given for pair in pairs)]
+    names, tensors = [name for name, _ in named], [x for _, x in named]
+    if len(set(names)) < len(names):
+        raise ExportError(f"two arguments are named {max(names, key=names.count)}")
+    warn_of_hooks(module, tensors)
 
-    def call(values: Sequence[Any]) -> tuple[list[Any], list[Any]]:
-        """The results, and the tensors that the module then holds."""
-        held = dict(zip(state, values, strict=False))
-        results = torch.func.functional_call(module, held, tuple(values[len(state) :]))
-        return get_tensors(results), list(held.values())
+    num_parameters = len(given[0]) if is_function and given else len(trainable)
+    for i, x in enumerate(tensors[:num_parameters]):
+        if has_tangents(x) and not x.requires_grad:
+            tensors[i] = x.detach().requires_grad_()
+    returned = [*range(len(parameters), len(state)), *range(len(parameters))]
+    examples = range(max(len(state), num_parameters), len(tensors)) if dynamic_batch else ()
+    batched = [i for i in examples if tensors[i].dim()]
+
+    def call(*values: Any) -> list[Any]:
+        held, rest = dict(zip(state, values, strict=False)), iter(values[len(state) :])
+        arguments = [map_named(lambda *_: next(rest), "", tree) for tree in inputs]
+        # Afterwards `held` has the tensors that the module then holds.
+        with _reparametrize_module(module, held, tie_weights=True):
+            results = [x for _, x in get_named("", model(*arguments))]
+        return [*results, *(held[names[i]] for i in returned)]
 
     with restoring(module), torch.enable_grad():
-        findings = rehearse(lambda values: call(values)[0], state, named_inputs)
-    for part in module.modules():
-        for hook in (*part._backward_hooks.values(), *part._backward_pre_hooks.values()):
-            warn_of_hook(hook)
-    mode = KeepDerivatives(findings.answers)
-
-    def forward(_: Any, *arguments: Any) -> tuple[Any, ...]:
-        # An export would return an argument that is written to, before all the results.
-        values = [x.clone() for x in arguments]
-        for own, traced in zip(state.values(), values, strict=False):
-            mode.add_stand_in(own, traced)
-        bases = dict(zip(map(id, originals), values, strict=True))
-        for own in findings.views:
-            mode.add_stand_in(own, take_view(own, bases[id(own._base)]))
-        # Any other tensor is a constant, and a trace would write to the user's own.
-        for own in findings.written:
-            mode.add_stand_in(own, torch.empty(own.shape, dtype=own.dtype).copy_(own.detach()))
-        with mode, guarding_custom_functions(mode.make_guard):
-            results, held = call(values)
-        findings.answers.check_replayed()
-        return tuple(map(mode.read, [*results, *(held[i] for i in returned)]))
-
-    # Were `module` a part of what is exported, its parameters would become constants.
-    function = type("Function", (torch.nn.Module,), {"forward": forward})()
-    arguments = tuple(x.detach() for x in originals)
-    shapes = torch.export.ShapesCollection()
-    for x in arguments[len(state) :]:
-        if dynamic_batch and x.dim():
-            shapes[x] = {0: torch.export.Dim.DYNAMIC}
-
-    try:
-        # The fused attention has other strides than its decomposition, which breaks a later view.
-        with restoring(module), sdpa_kernel(SDPBackend.MATH), torch.enable_grad():
-            program = torch.export.export(function, arguments, dynamic_shapes=shapes)
-            mode.mark_graph(program)
-            program = program.run_decompositions(_decompositions.get_decompositions())
-        drop_unchanged(program, returned)
-        text = lower_to_linalg(program)
-    except ExportError:
-        raise
-    except GuardOnDataDependentSymNode as error:
-        raise ExportError(
-            "Python code depends on a tensor's value, which a trace cannot know"
-        ) from error
-    except Exception as error:
-        # The module has just run, so the fault is not the user's.
-        reason = str(error).strip().partition("\n")[0]
-        if mode.calls_autograd and "fake tensor" in reason:
-            reason = (
-                "it cannot trace autograd inside forward through an op whose gradient needs the "
-                "op's own result, such as tanh or exp; export the function, and let --derive take "
-                "that derivative too"
-            )
-        raise ExportError(f"PyTorch cannot export the module: {reason}") from error
+        traced = trace(call, tensors, names=names, batched=batched, any_derivative=True)
+    check_batch(traced, batched, names)
+    keep_changed(traced, returned)
+    text = lower_graph(traced.graph)
     if "@global_seed" in text:
         message = "the model draws random numbers, and will draw the same in each run of tensor-run"
-        warn(message, module.forward)
-    names = [*state, *named_inputs]
-    return Program(text, dict(zip(names, map(to_numpy, arguments), strict=True)), len(trainable))
+        warn(message, getattr(model, "forward", model))
+    return Program(text, dict(zip(names, map(to_numpy, tensors), strict=True)), num_parameters)

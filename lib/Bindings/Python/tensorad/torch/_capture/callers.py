@@ -1,26 +1,61 @@
 """Finds the user's own code among the callers."""
 
 import inspect
+import os
+import re
 import warnings
-from pathlib import Path
+from collections.abc import Iterable
+from traceback import walk_stack, walk_tb
 from types import FrameType
 from typing import Any
 
 import torch
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
-LIBRARIES = (Path(torch.__file__).parent, Path(__file__).parents[1])
+import tensorad
+from tensorad.export.program import ExportError
+
+LIBRARIES = (
+    *(os.path.dirname(package.__file__ or "") + os.sep for package in (torch, tensorad)),
+    os.path.join(os.path.dirname(os.__file__), "contextlib.py"),
+    "<eval_with_key>",
+)
+Place = tuple[str, int]
 
 
 def is_users(frame: FrameType) -> bool:
-    return not any(map(Path(frame.f_code.co_filename).is_relative_to, LIBRARIES))
+    return not frame.f_code.co_filename.startswith(LIBRARIES)
+
+
+def find_first(frames: Iterable[tuple[FrameType, int]]) -> Place | None:
+    return next(((f.f_code.co_filename, line) for f, line in frames if is_users(f)), None)
+
+
+def get_running_place() -> Place | None:
+    return find_first(walk_stack(inspect.currentframe()))
+
+
+def get_failing_place(error: BaseException) -> Place | None:
+    return find_first(reversed(list(walk_tb(error.__traceback__))))
+
+
+def make_error(reason: str, place: Place | None) -> ExportError:
+    is_placed = re.match(r".+:\d+: ", reason)
+    return ExportError(reason if is_placed or not place else f"{place[0]}:{place[1]}: {reason}")
+
+
+def explain(error: Exception, place: Place | None = None) -> ExportError:
+    """What to tell the user of an exception that ended a trace."""
+    reason = str(error).strip().partition("\n")[0]
+    if isinstance(error, GuardOnDataDependentSymNode):
+        reason = "Python code depends on a tensor's value, which a trace cannot know"
+    elif not isinstance(error, ExportError):
+        reason = f"tracing raised {type(error).__name__}: {reason}"
+    return make_error(reason, place or get_failing_place(error) or get_running_place())
 
 
 def warn(message: str, function: Any = None) -> None:
     """Points at `function` if that is in Python, and otherwise at the user's running line."""
-    if code := getattr(function, "__code__", None):
-        warnings.warn_explicit(message, UserWarning, code.co_filename, code.co_firstlineno)
-        return
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_back and not is_users(frame):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    code = getattr(function, "__code__", None)
+    place = (code.co_filename, code.co_firstlineno) if code else get_running_place()
+    warnings.warn_explicit(message, UserWarning, *place or (__file__, 1))

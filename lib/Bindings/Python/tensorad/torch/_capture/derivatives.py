@@ -1,260 +1,246 @@
-"""Keeps what only PyTorch's autograd sees, and an export would drop."""
+"""Makes explicit, op by op, what only autograd sees and a trace would drop.
 
-import sys
-from collections import OrderedDict
-from collections.abc import Callable
-from contextlib import nullcontext
+The model runs under PyTorch's real autograd, so its own calls of `autograd.grad` and `torch.func`
+leave their ops in the trace. This mode lies below all of that, and above functionalization.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.fx.traceback import annotate
-from torch.overrides import TorchFunctionMode, _pop_mode_temporarily, redispatch_function
-from torch.utils.hooks import RemovableHandle
-from torch.utils.weak import WeakIdKeyDictionary
+from torch._C import DispatchKey, DispatchKeySet
+from torch._dispatch.python import enable_python_dispatcher
+from torch._subclasses.functional_tensor import FunctionalTensor
+from torch.overrides import _get_current_function_mode_stack
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 
 from tensorad.export.program import ExportError
 
-from .aliases import Aliases, get_storage
-from .constructors import CONSTRUCTORS, construct
-from .operands import (
-    DIFFERENTIATING,
-    assigns_data,
-    get_tensors,
-    get_uncounted_writes,
-    get_version,
-    is_functional,
-    is_traced,
-    map_tensors,
-    unbatch,
-)
-from .own_ops import detach, overwrite, refuse
-from .pooling import sum_pool
-from .questions import Answers, is_question
+from .aliases import Aliases
+from .callers import Place, get_running_place
+from .graphs import CHECKPOINTS, Recording, Region
+from .operands import get_storage, get_tensors, has_tangents, is_traced, map_tensors
+from .saved import UnrecordedWrites
 
 aten = torch.ops.aten
-DETACHING = (
-    *(torch.detach, Tensor.detach, aten.detach, aten.detach.default),
-    Tensor.data.__get__,
+PASSED = {*FunctionalTensor.metadata_fns, aten.lift_fresh.default}
+AUTOGRAD = (
+    DispatchKeySet(DispatchKey.AutogradFunctionality)
+    | DispatchKeySet(DispatchKey.AutogradOther)
+    | DispatchKeySet(DispatchKey.ADInplaceOrView)
+    | DispatchKeySet(DispatchKey.AutocastCPU)
 )
-COPYING = (torch.detach_copy, Tensor.__deepcopy__)
-LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
-RESHAPING_IN_PLACE = {
-    f"{name}_"
-    for name in ("as_strided", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unsqueeze")
-}
-LP_POOLS = {getattr(torch.nn.functional, f"lp_pool{rank}d"): rank for rank in (1, 2, 3)}
-# These need no detached operand.
-QUERIES = (Tensor.dim, Tensor.size, Tensor.shape.__get__, Tensor.dtype.__get__)
-# Marks the nodes of a call in which autograd detaches what it saves, and restores its derivative.
-UNDER_AUTOGRAD = "under_autograd"
 
 
-def embedding(
-    weight: Any,
-    indices: Any,
-    padding_idx: int = -1,
-    scale_grad_by_freq: bool = False,
-    sparse: bool = False,
-) -> Any:
-    if scale_grad_by_freq:
-        raise ExportError("an embedding's scale_grad_by_freq would be lost")
-    rows = torch.embedding(weight, indices, padding_idx, False, sparse)
-    if padding_idx < 0:
-        return rows
-    return torch.where((indices == padding_idx).unsqueeze(-1), detach(rows), rows)
+@dataclass(frozen=True)
+class Effects:
+    written: tuple[tuple[int, str], ...]  # The arguments' positions and names.
+    is_view: bool
+    # Whether what it writes are running statistics, which get no derivative.
+    writes_statistics: bool
 
 
-def instance_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Any:
-    """PyTorch writes the running statistics back even where it only reads them."""
-    use_input_statistics = rest[0]
-    if not use_input_statistics:
-        mean, variance = mean.clone(), variance.clone()
-    return torch.instance_norm(x, weight, bias, mean, variance, *rest)
+@cache
+def get_effects(op: Any) -> Effects:
+    aliased = [(i, x) for i, x in enumerate(op._schema.arguments) if x.alias_info]
+    written = tuple((i, x.name) for i, x in aliased if x.alias_info.is_write)
+    return Effects(written, len(aliased) > len(written), "batch_norm" in op.__name__)
 
 
-REPLACEMENTS: dict[Any, Callable[..., Any]] = {
-    **dict.fromkeys((torch.embedding, aten.embedding, aten.embedding.default), embedding),
-    torch.instance_norm: instance_norm,
-}
+class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
+    """Traces each op with the derivative that autograd gives it."""
 
-
-class KeepDerivatives(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
-    """Traces each op with the derivative that autograd would give it."""
-
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.answers = answers
-        self.aliases = Aliases()
-        self.stand_ins = WeakIdKeyDictionary()
-        # What a tensor has become, by `detach_` or by an assignment to its `data`.
-        self.rebound = WeakIdKeyDictionary()
-        # Whether a parameter requires a gradient now. No traced tensor really does.
-        self.is_trained = WeakIdKeyDictionary()
-        # The storages that are detached under `vmap`, where `aliases` cannot link them.
-        self.unlinked: set[Any] = set()
-        self.calls_autograd = False
-        self.creates_graph = False  # Whether the last such call did.
+        self.recording, self.aliases = Recording(), Aliases()
+        self.unrecorded = UnrecordedWrites()
+        self.keys = (
+            torch._C._dispatch_tls_local_include_set(),
+            torch._C._dispatch_tls_local_exclude_set(),
+        )
+        self.is_bypassed = False
 
-    def add_stand_in(self, own: Any, traced: Any) -> None:
-        """Wherever the model reaches the user's `own` tensor, as by a closure, it gets `traced`."""
-        self.stand_ins[own] = traced
-        if own.requires_grad:
-            self.is_trained[traced] = True
+        # The arguments that require a gradient, unless the model freezes them.
+        self.trained: set[Any] = set()
+        # Results of `detach` that have not been used. They are still plain views.
+        self.detached: set[Any] = set()
+        # The tensor that has the values and the derivative of one that the model holds.
+        self.rebound: dict[Any, Any] = {}
+        # The same for the results of custom functions, by their node and their number in it.
+        self.custom_results: dict[tuple[Any, int], Any] = {}
+
+        # The storages that each open region has made, and so may write.
+        self.regions: list[set[Any]] = []
+        self.checkpoints: tuple[object, ...] = ()
+        self.annotated = self.recording.get_last()
+        # In a graph of Dynamo's, the running node says where the user's line is.
+        self.place: Place | None = None
+
+        # These are set by the parts of a trace that lie above this one.
+        self.function_mode: Any = None
+        self.lift: Callable[[Any], Any] = lambda x: x
+        self.before_op: Callable[[], None] = lambda: None
+
+    @contextmanager
+    def below_autograd(self) -> Iterator[None]:
+        """Ops go into the graph as they are, from wherever this is entered."""
+        outer, self.is_bypassed = self.is_bypassed, True
+        try:
+            with (
+                torch._C._ForceDispatchKeyGuard(self.keys[0], self.keys[1] | AUTOGRAD),
+                torch._C.DisableTorchFunction(),
+            ):
+                yield
+        finally:
+            self.is_bypassed = outer
+
+    @contextmanager
+    def above_autograd(self) -> Iterator[None]:
+        """Ops run as at the start of the trace, from wherever this is entered."""
+        outer, self.is_bypassed = self.is_bypassed, False
+        with ExitStack() as stack:
+            stack.callback(setattr, self, "is_bypassed", outer)
+            stack.enter_context(torch._C._ForceDispatchKeyGuard(*self.keys))
+            stack.enter_context(torch._C._EnableTorchFunction())
+            stack.enter_context(enable_python_dispatcher())
+            stack.enter_context(torch.enable_grad())
+            if self not in _get_current_dispatch_mode_stack():
+                stack.enter_context(self)
+            if self.function_mode not in _get_current_function_mode_stack():
+                stack.enter_context(self.function_mode)
+            yield
+
+    @contextmanager
+    def region(self) -> Iterator[Region]:
+        self.annotate()
+        outer, self.checkpoints = self.checkpoints, ()
+        self.regions.append(set())
+        try:
+            with Region(self.recording) as region:
+                yield region
+        finally:
+            self.annotate()
+            self.regions.pop()
+            self.checkpoints = outer
+
+    @contextmanager
+    def checkpoint(self) -> Iterator[None]:
+        self.before_op()
+        self.annotate()
+        outer, self.checkpoints = self.checkpoints, (*self.checkpoints, object())
+        try:
+            yield
+            self.before_op()
+            self.annotate()
+        finally:
+            self.checkpoints = outer
+
+    def get_place(self) -> Place | None:
+        return self.place or get_running_place()
+
+    def annotate(self) -> None:
+        """Gives the nodes that are new the user's line, and the checkpoints that they are in."""
+        if nodes := self.recording.get_nodes_after(self.annotated):
+            self.annotated, place = nodes[-1], self.get_place()
+            text = place and f'  File "{place[0]}", line {place[1]}, in forward\n'
+            for node in nodes:
+                node.meta["stack_trace"], node.meta[CHECKPOINTS] = text, self.checkpoints
+
+    def adopt(self, tensors: list[Any], is_active: bool) -> None:
+        """Takes note of tensors with new storage."""
+        if is_active:
+            self.aliases.activate(tensors)
+        if self.regions:
+            self.regions[-1].update(map(get_storage, tensors))
+
+    def get_holder(self, x: Any) -> Any:
+        """The traced tensor that shares the memory of `x`, whatever its derivative."""
+        x = x if is_traced(x) else self.lift(x)
+        return self.rebound.get(x, x)
 
     def read(self, x: Any) -> Any:
-        """The traced tensor that has the present values of `x`."""
-        x = self.stand_ins.get(x, x)
-        x = self.rebound.get(x, x)
-        if is_traced(x):
-            self.aliases.pull(x)
-        return x
+        """The traced tensor that has the present values and derivative of `x`."""
+        if x in self.detached and x not in self.rebound:
+            # Autograd detaches a result in order to save it, and gives it its history back.
+            if x.grad_fn is None:
+                self.aliases.pull(x)
+                self.rebound[x] = self.aliases.cut(x)
+            elif (result := self.custom_results.get((x.grad_fn, x.output_nr))) is not None:
+                self.rebound[x] = result
+        self.aliases.pull(holder := self.get_holder(x))
+        return holder
 
-    def get_operand(self, x: Any, has_grad: bool) -> Any:
-        has_grad = has_grad and self.is_trained.get(self.stand_ins.get(x, x), True)
-        x = self.read(x)
-        if not has_grad and unbatch(x) is not x and x.is_floating_point():
-            self.unlinked.add(get_storage(unbatch(x)))
-            return x.detach()
-        if has_grad or not is_traced(x) or not x.is_floating_point() or x.constant is not None:
-            return x
-        return self.aliases.detach(x)
+    def has_gradient(self, x: Any) -> bool:
+        """Whether an op that runs now passes a derivative on to `x`."""
+        return torch.is_grad_enabled() and (x.requires_grad or x not in self.trained)
 
-    def run(self, function: Callable[..., Any], args: Any, kwargs: Any, has_grad: bool) -> Any:
-        """Without `has_grad`, an op runs on detached aliases of its operands."""
-        operands: dict[int, tuple[Any, Any, int]] = {}
+    def get_value(self, x: Any) -> Any:
+        """What an op that only reads `x` would take."""
+        return self.read(x) if self.has_gradient(x) else self.aliases.detach(self.read(x))
+
+    def check_write(self, x: Any) -> None:
+        if self.regions and self.aliases.get_root(x) not in self.regions[-1]:
+            raise ExportError(
+                "the body of a branch, a loop or a derivative rule writes to a tensor from "
+                "outside; write to a clone"
+            )
+
+    def run(self, op: Any, args: Any, kwargs: Any) -> Any:
+        effects, aliases = get_effects(op), self.aliases
+        written = get_tensors(
+            [args[i] if i < len(args) else kwargs.get(name) for i, name in effects.written]
+        )
+        if torch.Tag.inplace_view in op.tags:
+            if (holder := self.read(args[0])) is not args[0]:
+                op(holder, *args[1:], **kwargs)
+            return op(*args, **kwargs)
+        operands: dict[Any, Any] = {}
 
         def convert(x: Any) -> Any:
-            if id(x) not in operands:
-                operand = self.get_operand(x, has_grad)
-                operands[id(x)] = x, operand, get_version(unbatch(operand))
-            return operands[id(x)][1]
+            if x not in operands:
+                value, is_written = self.read(x), any(x is y for y in written)
+                if is_written and effects.writes_statistics:
+                    value = aliases.cut(value)
+                elif op is aten._local_scalar_dense.default:
+                    value = aliases.detach(value)
+                elif not self.has_gradient(x) and aliases.is_active(value):
+                    is_shared = is_written or effects.is_view
+                    value = aliases.cut(value) if is_shared else aliases.detach(value)
+                operands[x] = value
+            return operands[x]
 
         args, kwargs = map_tensors(convert, (args, kwargs))
-        if function in CONSTRUCTORS:
-            result = construct(function, args, kwargs)
-        else:
-            is_recorded = any(operand.requires_grad for _, operand, _ in operands.values())
-            is_cut = function in (*DETACHING, *COPYING, Tensor.detach_, torch.detach_)
-            with annotate({UNDER_AUTOGRAD: True}) if is_recorded and not is_cut else nullcontext():
-                result = REPLACEMENTS.get(function, function)(*args, **kwargs)
-        torch.autograd.graph.increment_version(get_uncounted_writes(function.__name__, args))
-        for _, operand, version in operands.values():
-            if is_traced(held := unbatch(operand)) and held._version != version:
-                if get_storage(held) in self.unlinked:
-                    raise ExportError("cannot follow a write to a tensor that is detached in vmap")
-                self.aliases.push(operand)
+        for x in written:
+            self.check_write(operands[x])
+        result = op(*args, **kwargs)
+        is_active = any(map(aliases.is_active, operands.values()))
+        if not effects.is_view:
+            targets = [operands[x] for x in written]
+            self.adopt([y for y in get_tensors(result) if y not in set(targets)], is_active)
+            if is_active:
+                aliases.activate(targets)
+        for x in written:
+            if not effects.writes_statistics and not (torch.is_grad_enabled() and x.requires_grad):
+                name = f"{op.overloadpacket.__name__}()"
+                self.unrecorded.add(aliases.get_root(operands[x]), name, self.get_place())
+            aliases.push(operands[x])
         # An op that returns its operand returns the model's own tensor.
-        given = {id(operand): x for x, operand, _ in operands.values()}
-        return map_tensors(lambda x: given.get(id(x), x), result)
+        given = {operands[x]: x for x in written}
+        return map_tensors(lambda y: given.get(y, y), result) if written else result
 
-    def assign_data(self, x: Any, data: Any) -> None:
-        old, data = self.read(x), self.read(data)
-        if old.is_floating_point() and (old.shape, old.dtype) == (data.shape, data.dtype):
-            self.rebound[x] = self.aliases.link(data, overwrite(old, data))
-        else:
-            self.rebound[x] = self.aliases.detach(data)
-
-    def differentiate(self, function: Any, args: Any, kwargs: Any) -> Any:
-        """A call of autograd by the model. Without `create_graph`, the gradients are constants."""
-        self.calls_autograd, self.creates_graph = True, bool(kwargs.get("create_graph"))
-        ends = args[:2] if function is torch.autograd.grad else args[0]
-        if not all(self.read(y).requires_grad for y in get_tensors(ends)):
-            raise ExportError(
-                "autograd inside forward can differentiate only by a tensor on which forward "
-                "calls requires_grad_(), and not by a parameter"
-            )
-        gradients = self.run(function, args, kwargs, True)
-        if self.creates_graph:
-            return gradients
-        # A seed that no op changes comes back as it is.
-        seeds = set(map(id, get_tensors(kwargs)))
-        return map_tensors(lambda x: x if id(x) in seeds else detach(x), gradients)
-
-    def make_guard(self, operands: list[Any], reason: str) -> Callable[[Any], Any]:
-        """What makes the derivative of a result by `operands`, as they are now, an error."""
-        with _pop_mode_temporarily():
-            traced = [x for x in (self.get_operand(x, True) for x in operands) if is_traced(x)]
-            if not (traced := [x for x in traced if x.constant is None]):
-                return lambda result: result
-            zero = refuse(traced, reason)
-            versions = {id(x): self.read(x)._version for x in operands}
-
-        def guard(result: Any) -> Any:
-            with _pop_mode_temporarily():
-                value, term = self.read(result), zero.to(result.dtype)
-                if id(result) in versions and versions[id(result)] != value._version:
-                    return self.run(Tensor.sub_, (result, term), {}, True)
-                return self.aliases.link(value, value - term) if is_traced(value) else value - term
-
-        return guard
-
-    def dispatch(self, function: Any, args: Any, kwargs: Any, has_grad: bool) -> Any:
-        first = args[0] if args else kwargs.get("input")
-        x = self.stand_ins.get(first, first) if torch.is_tensor(first) else None
-        name = getattr(function, "__name__", "")
-        if function in DIFFERENTIATING:
-            return self.differentiate(function, args, kwargs)
-        if x is None:
-            return self.run(function, args, kwargs, has_grad)
-        if assigns_data(function, args):
-            self.assign_data(x, args[1])
-            return first
-        if function in DETACHING and unbatch(x) is not x and x.is_floating_point():
-            return self.get_operand(x, False)
-        if not is_traced(self.read(x)):
-            return self.run(function, args, kwargs, has_grad)
-        if function in LEAVING:
-            raise ExportError(f"{name}() takes a tensor out of PyTorch, where no trace can follow")
-        if function in (Tensor.register_hook, Tensor.retain_grad) and not x.requires_grad:
-            return RemovableHandle(OrderedDict()) if function is Tensor.register_hook else None
-        if function == Tensor.grad.__get__ and not self.creates_graph:
-            return map_tensors(self.aliases.detach, self.read(x).grad)
-        if function in DETACHING:
-            return self.aliases.detach(self.read(x))
-        if function in COPYING:
-            return detach(self.read(x)).clone()
-        if function in (Tensor.detach_, torch.detach_):
-            self.rebound[x] = self.aliases.detach(self.read(x))
-            return first
-        if x in self.is_trained:
-            if function == Tensor.requires_grad.__get__:
-                return self.is_trained[x]
-            if function in (Tensor.requires_grad_, Tensor.requires_grad.__set__):
-                self.is_trained[x] = args[1] if args[1:] else kwargs.get("requires_grad", True)
-                return first
-        if name in RESHAPING_IN_PLACE:
-            function(self.read(x), *args[1:], **kwargs)
-            return first
-        return self.run(function, args, kwargs, has_grad or function in QUERIES)
-
-    def __torch_function__(
-        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        if is_question(function, caller := sys._getframe(1)):
-            return self.answers.replay(caller)
-        if is_functional(function):
-            with self:
-                if function in LP_POOLS and args[1] == 1:
-                    return sum_pool(args[0], args[2], LP_POOLS[function], **kwargs)
-                return redispatch_function(function, types, args, kwargs)
-        has_grad = torch.is_grad_enabled()
-        # An inference tensor would not count its writes.
-        with torch.inference_mode(False) if torch.is_inference_mode_enabled() else nullcontext():
-            return self.dispatch(function, args, kwargs, has_grad)
-
-    def mark_graph(self, program: Any) -> None:
-        """Detaches where C++ does out of sight: in `Variable(x)`, and for a tensor as a number."""
-        for module in program.graph_module.modules():
-            for node in list(module.graph.nodes):
-                is_saved = UNDER_AUTOGRAD in node.meta.get("custom", {})
-                targets = [aten.item.default, *([] if is_saved else [aten.detach.default])]
-                if node.target in targets and node.args[0].meta["val"].is_floating_point():
-                    with module.graph.inserting_before(node):
-                        cut = module.graph.call_function(
-                            torch.ops.tensorad.detach.default, node.args
-                        )
-                    cut.meta = dict(node.args[0].meta)
-                    node.args = (cut,)
-            module.recompile()
+    def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if self.is_bypassed or op in PASSED:
+            return op(*args, **kwargs or {})
+        with torch._C.DisableTorchFunction():
+            if op is aten.detach.default:
+                result = aten.alias(self.get_holder(args[0]))
+                if has_tangents(result):
+                    self.detached.add(result)
+            else:
+                self.before_op()
+                result = self.run(op, args, kwargs or {})
+            self.annotate()
+        return result

@@ -7,6 +7,7 @@ from . import (  # noqa: F401
     ctc,
     data_dependent,
     elementwise,
+    higher_order,
     indexing,
     own_ops,
     pooling,

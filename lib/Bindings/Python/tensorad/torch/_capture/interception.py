@@ -1,0 +1,123 @@
+"""Calls of PyTorch's Python functions that never reach the dispatcher, or that a trace replaces."""
+
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C._functorch import is_functorch_wrapped_tensor
+from torch.overrides import TorchFunctionMode
+
+from tensorad.export.program import ExportError
+
+from .callers import warn
+from .constructors import CONSTRUCTORS, construct
+from .control_flow import call_higher_order
+from .derivatives import KeepDerivatives
+from .operands import has_tangents, is_traced, map_tensors
+
+LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
+
+
+def instance_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Any:
+    """PyTorch writes the running statistics back even where it only reads them."""
+    use_input_statistics = rest[0]
+    if not use_input_statistics:
+        mean, variance = mean.clone(), variance.clone()
+    return torch.instance_norm(x, weight, bias, mean, variance, *rest)
+
+
+def make_lp_pool(rank: int) -> Callable[..., Any]:
+    """PyTorch multiplies that of power 1 out as a sign times an absolute value."""
+    pool, average = (getattr(torch.nn.functional, f"{kind}_pool{rank}d") for kind in ("lp", "avg"))
+
+    def lp_pool(
+        x: Any, p: Any, kernel_size: Any, stride: Any = None, ceil_mode: Any = False
+    ) -> Any:
+        if p != 1:
+            return pool(x, p, kernel_size, stride, ceil_mode)
+        kernel = [kernel_size] * rank if isinstance(kernel_size, int) else kernel_size
+        return average(x, kernel, stride or kernel, 0, ceil_mode) * math.prod(kernel)
+
+    return lp_pool
+
+
+REPLACEMENTS: dict[Any, Callable[..., Any]] = {
+    **{getattr(torch.nn.functional, f"lp_pool{rank}d"): make_lp_pool(rank) for rank in (1, 2, 3)},
+    torch.instance_norm: instance_norm,
+    torch.detach_copy: lambda x: x.detach().clone(),
+    Tensor.__deepcopy__: lambda x, _: x.detach().clone().requires_grad_(x.requires_grad),
+    # `torch.distributions` validates arguments by this, which is not worth its time in each step.
+    torch._is_all_true: lambda _: True,
+}
+
+
+def warn_of_hook(hook: Any = None) -> None:
+    # Whether a hook changes its gradient shows only by running it, and most only watch.
+    warn("a hook on a gradient is not exported, and will not change it", hook)
+
+
+class Interception(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
+    def __init__(self, mode: KeepDerivatives) -> None:
+        super().__init__()
+        self.mode = mode
+        # Tensors whose new `data` has another shape or type.
+        self.replaced: dict[Any, Any] = {}
+
+    def convert(self, x: Any) -> Any:
+        if not is_traced(x) and not is_functorch_wrapped_tensor(x):
+            x = self.mode.lift(x)
+        return self.replaced.get(x, x)
+
+    def assign_data(self, x: Any, data: Any) -> None:
+        mode = self.mode
+        if not is_traced(x) or not is_traced(data):
+            raise ExportError("cannot follow an assignment to .data under torch.func")
+        if (x.shape, x.dtype) != (data.shape, data.dtype) or not has_tangents(x):
+            if x.requires_grad:
+                raise ExportError(
+                    "new data changes the shape or the type of a tensor with a gradient"
+                )
+            holders = [own for own, other in self.replaced.items() if other is x]
+            self.replaced |= dict.fromkeys([x, *holders], data.detach())
+            return
+        mode.unrecorded.add(id(x), "an assignment to .data", mode.get_place())
+        mode.before_op()
+        with mode.below_autograd():
+            old, new = mode.read(x), mode.read(data)
+            mode.rebound[x] = mode.aliases.link(new, mode.aliases.overwrite(old, new))
+
+    def call(self, function: Any, args: Any, kwargs: Any) -> Any:
+        mode = self.mode
+        if isinstance(function, torch._ops.HigherOrderOperator):
+            with self:
+                return call_higher_order(mode, function, args, kwargs)
+        if function in CONSTRUCTORS:
+            return construct(function, args, kwargs)
+        if function in LEAVING:
+            raise ExportError(
+                f"{function.__name__}() takes a tensor out of PyTorch, where no trace can follow"
+            )
+        is_set = function is Tensor.set_ and len(args) == 2 and torch.is_tensor(args[1])
+        if is_set or function == Tensor.data.__set__:
+            self.assign_data(*args)
+            return args[0]
+        if function in (Tensor.detach_, torch.detach_) and is_traced(args[0]):
+            mode.before_op()
+            with mode.below_autograd():
+                mode.rebound[args[0]] = mode.aliases.cut(mode.read(args[0]))
+        if function is Tensor.register_hook:
+            warn_of_hook()
+        return REPLACEMENTS.get(function, function)(*args, **kwargs)
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        args, kwargs = map_tensors(self.convert, (args, kwargs or {}))
+        if not torch.is_inference_mode_enabled():
+            return self.call(function, args, kwargs)
+        # Functionalization does not follow the views of inference tensors.
+        with ExitStack() as stack:
+            stack.enter_context(torch.inference_mode(False))
+            stack.enter_context(torch.no_grad())
+            return self.call(function, args, kwargs)
