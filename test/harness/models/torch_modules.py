@@ -1,15 +1,15 @@
 """PyTorch modules, each with its inputs."""
 
-import subprocess
 from math import factorial
-from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import nn, randn
 
-from harness.models.compare import check_all, compare
+import tensorad
+from harness.models.compare import check_all
+from tensorad.export import export
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
@@ -98,9 +98,15 @@ def compare_with_autograd(program, loss, inputs):
     value = loss(*inputs)
     gradients = torch.autograd.grad(value, list(loss.parameters()))
     is_narrow = gradients[0].element_size() == 2
-    compare(
-        program, [x.detach().double() for x in (value, *gradients)], 5e-2 if is_narrow else 2e-4
-    )
+    step = tensorad.compile(program.text, f"mode=value_and_grad {program.wrt}", threads=1)
+    arguments = [
+        torch.tensor(x, dtype=getattr(torch, type.dtype))
+        for x, type in zip(program.arguments.values(), step.arguments, strict=True)
+    ]
+    got, *rest = step.call(arguments, torch.from_dlpack)
+    for x, right in zip([got, *rest[-len(gradients) :]], [value, *gradients], strict=True):
+        tolerance = (5e-2 if is_narrow else 2e-4) * max(right.abs().max().item(), 1)
+        torch.testing.assert_close(x, right, rtol=0, atol=tolerance)
 
 
 class Determinant(nn.Module):
@@ -108,30 +114,27 @@ class Determinant(nn.Module):
         return (a + t * direction).det().sum()
 
 
-def check_determinants(export):
+def check_determinants():
     """Matrices of 5 rows and of rank 0, 1 and 5 have the fourth derivative of their polynomials."""
     a = torch.stack([torch.zeros(5, 5), torch.ones(5, 5), randn(5, 5)]).double()
     inputs = torch.tensor(0.0).double(), a, randn(3, 5, 5).double()
     program = export(Determinant(), inputs, dynamic_batch=True)
-    text, arguments = program.save(Path("model"))
     points = np.linspace(-1, 1, 6)
     polynomial = np.polyfit(points, [Determinant()(t, *inputs[1:]) for t in points], 5)
-    derive = ["--derive=wrt=0"] * 4
-    got = subprocess.check_output(["tensor-run", text, f"--input=@{arguments}", *derive])
+    got = tensorad.compile(program.text, ["wrt=0"] * 4, threads=1)(*program.arguments.values())
     np.testing.assert_allclose(float(got), polynomial[1] * factorial(4), rtol=1e-9)
 
     sizes = [export(Function(torch.det, (n, n)), ()).text.count("\n") for n in (8, 32)]
     assert sizes[0] == sizes[1]
 
 
+def check(module, *inputs):
+    compare_with_autograd(export(Loss(module), inputs), Loss(module), inputs)
+
+
 def main():
-    from export import export
-
-    def check(module, *inputs):
-        compare_with_autograd(export(Loss(module), inputs), Loss(module), inputs)
-
     check_all(check, CASES)
-    check_determinants(export)
+    check_determinants()
 
     lazy = nn.Sequential(nn.LazyLinear(3), nn.LazyBatchNorm1d(), nn.LazyLinear(2))
     loss, inputs = Loss(lazy), (randn(5, 4),)
