@@ -17,7 +17,7 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tensorad.export.program import ExportError
-from tensorad.torch import _decompositions
+from tensorad.torch._decompositions import get_decompositions
 
 from .callers import explain
 from .control_flow import tracing_control_flow
@@ -186,7 +186,7 @@ def trace(
                 for i, x in enumerate(inputs)
             ]
             with fake_mode, enable_python_dispatcher(), choosing_traceable_code():
-                module = make_fx(run, _decompositions.get_decompositions())(*fakes)
+                module = make_fx(run, get_decompositions())(*fakes)
         clean(module)
     except Exception as error:
         raise explain(error) from error
