@@ -9,6 +9,7 @@ from . import (  # noqa: F401
     elementwise,
     higher_order,
     indexing,
+    numerical,
     own_ops,
     pooling,
     products,
