@@ -1,6 +1,6 @@
-"""A perceptron with and without dropout, in the form in which torch-mlir exports it.
+"""A perceptron with and without dropout.
 
-The seed of `nn.Dropout` is an `ml_program` global, for which the back end has only a fallback.
+The generator's seed is an `ml_program` global, for which the back end has only a fallback.
 """
 
 from itertools import pairwise

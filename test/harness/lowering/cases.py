@@ -290,6 +290,19 @@ add(
     + [F.avg_pool2d(x, 2, divisor_override=3)],
     real(2, 6, 7),
 )
+add(
+    "backward_ops",
+    lambda g, x, w: [
+        aten.convolution_backward(g, x, w, [2], [2], [1], [1], False, [0], 1, [True] * 3),
+        aten.convolution_backward(x, g, w, None, [2], [1], [1], True, [0], 1, [True, False, False])[
+            0
+        ],
+        aten.avg_pool2d_backward(g, x, [3], [2], [1], False, False, None),
+    ],
+    real(1, 2, 3, 3),
+    real(1, 2, 5, 5),
+    real(2, 2, 3, 3),
+)
 
 # Indexing.
 add(
@@ -447,6 +460,11 @@ add_dynamic(
 )
 add_dynamic(
     "integer_input", lambda x, k: [x[:k] * k, x.new_zeros(k, 2)], lambda n: [real(n), n - 2]
+)
+add_dynamic(
+    "dynamic_groups",
+    lambda x, w: F.conv1d(x[None], w, padding=x.size(0) // 2, groups=x.size(0)),
+    lambda n: [real(n, 4), real(n, 1, 3)],
 )
 
 # Sizes that are data.

@@ -9,23 +9,23 @@ from harness.models.compare import compare
 
 torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
-TIE, SHARED = [4, -1, 4], [0.5, 0, 0.5]
+TIE, SHARED, FIRST = [4, -1, 4], [0.5, 0, 0.5], [1, 0, 0]
 
 # A function, a point, and the gradient of the sum of its results there.
 CASES = [
     (torch.abs, [0, -2], [0, -1]),
     (F.relu, [0, 2], [0, 1]),
-    (lambda x: x.clamp(0, 1), [0, 1, 2], [1, 1, 0]),
+    (lambda x: x.clamp(0, 1), [0, 0.5, 1, 2], [0, 1, 0, 0]),
     (F.leaky_relu, [0, 2], [0.01, 1]),
     (F.selu, [0], [1.7580993408473766]),
     (lambda x: torch.maximum(x[0], x[2]), TIE, SHARED),
     (lambda x: torch.minimum(x, torch.tensor(4)), TIE, [0.5, 1, 0.5]),
     (torch.max, TIE, SHARED),
     (torch.amax, TIE, SHARED),
-    (lambda x: x.max(0).values, TIE, SHARED),
-    (lambda x: (-x).min(0).values.neg(), TIE, SHARED),
-    (lambda x: F.max_pool1d(x[None, None], 3), TIE, SHARED),
-    (lambda x: F.adaptive_max_pool1d(x[None, None], 1), TIE, SHARED),
+    (lambda x: x.max(0).values, TIE, FIRST),
+    (lambda x: (-x).min(0).values.neg(), TIE, FIRST),
+    (lambda x: F.max_pool1d(x[None, None], 3), TIE, FIRST),
+    (lambda x: F.adaptive_max_pool1d(x[None, None], 1), TIE, FIRST),
     (lambda x: x.norm(inf), TIE, SHARED),
     (lambda x: x.norm() + x.norm(1) + x.norm(3), [0, 0], [0, 0]),
     (lambda x: torch.hypot(*x) + torch.atan2(*x), [0, 0], [0, 0]),

@@ -63,6 +63,7 @@ from .builder import (
 )
 from .control import check, for_loop, if_else, while_loop
 from .indexing import INDEXED, gather, scatter, take
+from .levels import vjp
 from .structured import (
     Indexed,
     broadcast,

@@ -51,10 +51,12 @@ def factorize(shape: Shape) -> tuple[int, frozenset[tuple[Value, int]]]:
 def match_dims(old: Shape, new: Shape) -> list[tuple[range, range]]:
     """Cuts both shapes into as many runs as it can, pairs of which have equally many elements."""
     cuts = {(0, 0), (len(old), len(new))}
-    for i in range(1, len(old)):
-        for j in range(1, len(new)):
-            if factorize(old[:i]) == factorize(new[:j]) or factorize(old[i:]) == factorize(new[j:]):
-                cuts.add((i, j))
+    old_parts, new_parts = (
+        [(factorize(shape[:dim]), factorize(shape[dim:])) for dim in range(1, len(shape))]
+        for shape in (old, new)
+    )
+    for i, (before, after) in enumerate(old_parts, 1):
+        cuts |= {(i, j) for j, (a, b) in enumerate(new_parts, 1) if a == before or b == after}
     chain = [(0, 0)]
     for i, j in sorted(cuts):
         if i > chain[-1][0] and j > chain[-1][1]:

@@ -1,6 +1,7 @@
 """Convolutions of any rank."""
 
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import torch
 
@@ -12,28 +13,22 @@ from .registry import lowers
 from .views import pad_or_crop
 
 aten = torch.ops.aten
+T = TypeVar("T")
 
 
-def expand_option(option: int | Sequence[int], rank: int) -> list[int]:
+def expand_option(option: Sequence[T], rank: int) -> list[T]:
     """One number stands for every dimension."""
-    numbers = [option] if isinstance(option, int) else list(option)
-    if not all(isinstance(number, int) for number in numbers):
-        raise NotImplementedError("a window's size, stride, padding and dilation must be static")
-    return numbers * rank if len(numbers) == 1 else numbers
+    return list(option) * rank if len(option) == 1 else list(option)
 
 
-def slide(
-    positions: Sequence[int],
-    offsets: Sequence[int],
-    strides: Sequence[int],
-    dilations: Sequence[int],
-) -> list[str]:
-    """The coordinates in an image, from the loops over windows and over a window's elements."""
-    terms = zip(positions, strides, offsets, dilations, strict=True)
-    return [f"d{i} * {stride} + d{k} * {dilation}" for i, stride, k, dilation in terms]
+def slide(position: int, offset: int, stride: int, dilation: int) -> str:
+    """A coordinate in an image, from the loops over windows and over a window's elements."""
+    if not isinstance(stride, int) or not isinstance(dilation, int):
+        raise NotImplementedError("a stride or a dilation must be static")
+    return f"d{position} * {stride} + d{offset} * {dilation}"
 
 
-def split_channels(x: ir.Value, dim: int, groups: int) -> ir.Value:
+def split_channels(x: ir.Value, dim: int, groups: ir.Size) -> ir.Value:
     return ir.reshape(x, (*x.shape[:dim], groups, x.shape[dim] // groups, *x.shape[dim + 1 :]))
 
 
@@ -43,19 +38,19 @@ def correlate(
     init: ir.Value,
     strides: Sequence[int],
     dilations: Sequence[int],
-    groups: int,
+    groups: ir.Size,
 ) -> ir.Value:
     """init[n, f, i] += x[n, c, stride * i + dilation * k] * weight[f, c, k], in each group."""
     if 0 in (*init.shape, *weight.shape):
         return init
     rank, shape = len(strides), init.shape
-    if groups > 1:
+    if groups != 1:
         x, weight = split_channels(x, 1, groups), split_channels(weight, 0, groups)
         init = split_channels(init, 1, groups)
     n, *g, f = range(init.rank - rank)
     positions, c = range(f + 1, init.rank), init.rank
     offsets = range(c + 1, c + 1 + rank)
-    image: ir.Indexed = x, [n, *g, c, *slide(positions, offsets, strides, dilations)]
+    image: ir.Indexed = x, [n, *g, c, *map(slide, positions, offsets, strides, dilations)]
     filters = weight, [*g, f, c, *offsets]
     return ir.reshape(ir.contract(offsets.stop, image, filters, (init, range(c))), shape)
 
@@ -67,7 +62,7 @@ def dilate(weight: ir.Value, dilations: Sequence[int]) -> ir.Value:
 
 
 def correlate_transposed(
-    x: ir.Value, weight: ir.Value, strides: Sequence[int], groups: int
+    x: ir.Value, weight: ir.Value, strides: Sequence[int], groups: ir.Size
 ) -> ir.Value:
     """y[n, f, stride * i + k] += x[n, c, i] * weight[c, f, k], with no overlapping writes.
 
@@ -96,32 +91,54 @@ def correlate_transposed(
     return ir.reshape(y, (batch, groups * filters, *sizes))
 
 
-@lowers(aten.convolution.default, aten._convolution.default)
-def convolution(
-    call: Call,
+def convolve(
     x: ir.Value,
     weight: ir.Value,
     bias: ir.Value | None,
+    shape: ir.Shape,
     strides: Sequence[int],
-    padding: Sequence[int],
+    padding: ir.Shape,
     dilations: Sequence[int],
     is_transposed: bool,
-    _: Sequence[int],
-    groups: int,
+    _: ir.Shape,
+    groups: ir.Size,
     *__: bool,
 ) -> ir.Value:
-    if 0 in call.shape:
-        return ir.empty(call.shape, call.element)
+    """The result's `shape` takes the place of the output padding."""
     x, weight, rank = widen(x), widen(weight), weight.rank - 2
-    strides, padding, dilations = (expand_option(n, rank) for n in (strides, padding, dilations))
+    if 0 in shape:
+        return ir.empty(shape, x.element)
+    strides, dilations = expand_option(strides, rank), expand_option(dilations, rank)
+    padding = [0, 0, *expand_option(padding, rank)]
     if bias is not None:
         bias = ir.reshape(ir.cast(bias, x.element), (*bias.shape, *[1] * rank))
     if is_transposed:
         y = correlate_transposed(x, dilate(weight, dilations), strides, groups)
-        sizes = zip(call.shape[2:], y.shape[2:], padding, strict=True)
-        high = [wanted - size + cut for wanted, size, cut in sizes]
-        y = pad_or_crop(y, [0, 0, *(-cut for cut in padding)], [0, 0, *high])
+        sizes = zip(shape[2:], y.shape[2:], padding[2:], strict=True)
+        high = [0, 0, *(wanted - size + cut for wanted, size, cut in sizes)]
+        y = ir.with_shape(pad_or_crop(y, [-cut for cut in padding], high), shape)
         return y if bias is None else y + bias
-    init = ir.full(call.shape, 0, x.element) if bias is None else ir.broadcast(bias, call.shape)
-    x = ir.pad(x, [0, 0, *padding], [0, 0, *padding])
-    return correlate(x, weight, init, strides, dilations, groups)
+    init = ir.full(shape, 0, x.element) if bias is None else ir.broadcast(bias, shape)
+    return correlate(ir.pad(x, padding, padding), weight, init, strides, dilations, groups)
+
+
+@lowers(aten.convolution.default, aten._convolution.default)
+def convolution(
+    call: Call, x: ir.Value, weight: ir.Value, bias: ir.Value | None, *options: Any
+) -> ir.Value:
+    return convolve(x, weight, bias, call.shape, *options)
+
+
+@lowers(aten.convolution_backward.default)
+def convolution_backward(
+    _: Call, cotangent: ir.Value, x: ir.Value, weight: ir.Value, __: Any, *rest: Any
+) -> list[ir.Value | None]:
+    """A model that takes a gradient itself has this op."""
+    (*options, is_wanted), cotangent = rest, widen(cotangent)
+    gradients = ir.vjp(
+        lambda x, weight: convolve(x, weight, None, cotangent.shape, *options),
+        [x, weight],
+        cotangent,
+    )
+    gradients.append(ir.reduce_sum(cotangent, [0, *range(2, cotangent.rank)]))
+    return [g if wanted else None for g, wanted in zip(gradients, is_wanted, strict=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import torch
 
@@ -48,20 +49,30 @@ class Windows:
 
     def reduce(
         self,
+        dim: int,
         images: Sequence[ir.Value],
         others: Sequence[ir.Value],
-        init: ir.Value,
+        start: ir.Value,
         update: Callable[..., ir.Value],
     ) -> ir.Value:
-        """`update` takes an element of each padded image and of `others`, and the result so far."""
-        loops, offsets = range(init.rank), range(init.rank, init.rank + self.rank)
-        dims: list[int | str] = [*loops[: -self.rank]]
-        dims += slide(loops[-self.rank :], offsets, self.strides, self.dilations)
-        inputs: list[ir.Indexed] = [(x, dims[-x.rank :]) for x in images]
-        inputs += [(x, loops) for x in others]
-        # This operand only gives the sizes of a window's loops.
-        inputs.insert(0, (ir.empty(self.kernel, init.element), offsets))
-        return ir.generic(offsets.stop, inputs, [(init, loops)], lambda _, *x: [update(*x)])[0]
+        """Pools along one dimension, counted from the end. That takes fewer strided reads.
+
+        `update` takes an element of each padded image and of `others`, and the result so far.
+        """
+        shape = list(images[0].shape)
+        shape[dim] = self.shape[dim]
+        loops, offset = range(len(shape)), len(shape)
+        dims: list[int | str] = list(loops)
+        dims[dim] = slide(loops[dim], offset, self.strides[dim], self.dilations[dim])
+        # The first operand only gives the window's loop its size.
+        inputs: list[ir.Indexed] = [(ir.empty([self.kernel[dim]], start.element), [offset])]
+        inputs += [(x, dims[-x.rank :]) for x in images] + [(x, loops) for x in others]
+        output = ir.broadcast(start, shape), loops
+        return ir.generic(offset + 1, inputs, [output], lambda _, *x: [update(*x)])[0]
+
+
+def keep_first(element: ir.Value, position: ir.Value, best: ir.Value, first: ir.Value) -> ir.Value:
+    return ir.minimum(ir.where(is_winner(element, best), position, position.element.highest), first)
 
 
 def max_pool(
@@ -75,38 +86,32 @@ def max_pool(
     _: bool,
 ) -> tuple[ir.Value, ir.Value]:
     """As in PyTorch, the derivative is that of the first maximum of each window."""
-    shape, lowest = call.shape, x.element.lowest
+    shape, area = call.shape, ir.product(x.shape[-rank:])
     if 0 in shape:
         return ir.empty(shape, x.element), ir.empty(shape, ir.i64)
-    windows = Windows(rank, shape, kernel, strides, padding, dilations)
-    padded = windows.pad(ir.detach(x), lowest)
-    best = windows.reduce([padded], [], ir.full(shape, lowest, x.element), ir.maximum)
-
-    area = ir.product(x.shape[-rank:])
     integer = ir.i32 if isinstance(area, int) and area < ir.i32.highest else ir.i64
-    positions = windows.pad(
-        ir.reshape(ir.iota([area], 0, integer), x.shape[-rank:]), integer.highest
-    )
+    lowest = ir.constant(x.element.lowest, x.element)
+    nowhere = ir.constant(integer.highest, integer)
 
-    def keep_first(
-        element: ir.Value, position: ir.Value, best: ir.Value, first: ir.Value
-    ) -> ir.Value:
-        return ir.minimum(ir.where(is_winner(element, best), position, integer.highest), first)
+    windows = Windows(rank, shape, kernel, strides, padding, dilations)
+    best = windows.pad(ir.detach(x), lowest)
+    first = windows.pad(ir.reshape(ir.iota([area], 0, integer), x.shape[-rank:]), nowhere)
+    for dim in range(-rank, 0):
+        candidates, best = best, windows.reduce(dim, [best], [], lowest, ir.maximum)
+        first = windows.reduce(dim, [candidates, first], [best], nowhere, keep_first)
 
-    none = ir.full(shape, integer.highest, integer)
-    first = windows.reduce([padded, positions], [best], none, keep_first)
     images = ir.reshape(x, (*x.shape[:-rank], area))
     # A dilated window may hold nothing but padding.
-    is_inside = first < integer.highest
+    is_inside = first < nowhere
     indices = ir.cast(ir.where(is_inside, first, -1), ir.index)
     values = ir.gather(images, [indices], [*range(x.rank - rank), ir.INDEXED], range(x.rank), shape)
     return ir.where(is_inside, values, lowest), first
 
 
-def average_pool(
+def average(
     rank: int,
-    call: Call,
     x: ir.Value,
+    shape: ir.Shape,
     kernel: Option,
     strides: Option,
     padding: Option,
@@ -114,11 +119,13 @@ def average_pool(
     counts_padding: bool,
     divisor: int | None,
 ) -> ir.Value:
-    x, shape = widen(x), call.shape
+    x = widen(x)
     if 0 in shape:
         return ir.empty(shape, x.element)
     windows = Windows(rank, shape, kernel, strides, padding)
-    sums = windows.reduce([windows.pad(x, 0)], [], ir.full(shape, 0, x.element), ir.add)
+    sums = windows.pad(x, 0)
+    for dim in range(-rank, 0):
+        sums = windows.reduce(dim, [sums], [], ir.constant(0, x.element), ir.add)
 
     def count(*position: ir.Value) -> ir.Value:
         sizes = []
@@ -136,7 +143,17 @@ def average_pool(
     return ir.truncating_divide(sums, counts) if x.element.is_integer else sums / counts
 
 
-lowers(aten.max_pool2d_with_indices.default)(partial(max_pool, 2))
-lowers(aten.max_pool3d_with_indices.default)(partial(max_pool, 3))
-lowers(aten.avg_pool2d.default)(partial(average_pool, 2))
-lowers(aten.avg_pool3d.default)(partial(average_pool, 3))
+def average_pool(rank: int, call: Call, x: ir.Value, *options: Any) -> ir.Value:
+    return average(rank, x, call.shape, *options)
+
+
+def average_pool_backward(
+    rank: int, _: Call, cotangent: ir.Value, x: ir.Value, *options: Any
+) -> ir.Value:
+    return ir.vjp(lambda x: average(rank, x, cotangent.shape, *options), [x], widen(cotangent))[0]
+
+
+for rank in 2, 3:
+    lowers(getattr(aten, f"max_pool{rank}d_with_indices"))(partial(max_pool, rank))
+    lowers(getattr(aten, f"avg_pool{rank}d"))(partial(average_pool, rank))
+    lowers(getattr(aten, f"avg_pool{rank}d_backward"))(partial(average_pool_backward, rank))
