@@ -77,6 +77,8 @@ def choosing_traceable_code() -> Iterator[None]:
         stack.enter_context(patch.object(torch.distributions.Distribution, "_validate_args", False))
         # Its own method reaches under the wrapper, past every mode.
         stack.enter_context(patch.object(FunctionalTensor, "tolist", to_list))
+        # Our graphs keep a check such as `_linalg_check_errors` in its place without a token.
+        stack.enter_context(patch("torch._higher_order_ops.effects.has_effects", lambda *_: False))
         yield
 
 

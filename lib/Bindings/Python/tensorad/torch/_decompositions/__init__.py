@@ -12,6 +12,7 @@ from tensorad.torch._lowering import is_lowered
 from . import (  # noqa: F401
     distances,
     layers,
+    least_squares,
     masks,
     pooling,
     quantization,
