@@ -4,19 +4,18 @@ A derivative is checked wherever it exists, and a value everywhere. Arguments na
 to check, by default all.
 """
 
-import subprocess
 import sys
 import zlib
 from collections import Counter
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
-from harness.models import compare  # noqa: F401 (it finds the exporter)
+import tensorad
 from harness.models.differences import ORDERS, differentiate, is_polynomial
+from tensorad.export import export
 
 torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
@@ -114,28 +113,20 @@ class Group(torch.nn.Module):
         return [case(x) for case, x in zip(self.cases, vectors, strict=True)]
 
 
-def run_thrice(mode, count, *arguments):
+def run_thrice(text, mode, count, *arguments):
     """The results of the third derivative by the first `count` arguments, for a batch of them."""
-    np.savez("inputs.npz", *(x for side in arguments for x in side))
-    derive = [f"--derive=mode={mode} wrt={','.join(map(str, range(count)))}"] * 3
-    files = ["--input=@inputs.npz", "--output=@results.npz"]
-    subprocess.run(
-        ["tensor-run", "group.mlir", *derive, "--derive=mode=vmap", *files, "--threads=1"],
-        check=True,
-    )
-    with np.load("results.npz") as archive:
-        results = list(archive.values())
+    derive = [f"mode={mode} wrt={','.join(map(str, range(count)))}"] * 3
+    compiled = tensorad.compile(text, [*derive, "mode=vmap"], threads=1)
+    results = compiled(*(x for side in arguments for x in side))
     return [results[i::count] for i in range(count)]
 
 
 def check_group(cases):
-    from export import export
-
     points, directions = [case.points for case in cases], [case.directions for case in cases]
-    Path("group.mlir").write_text(export(Group(cases), [torch.tensor(x[-2]) for x in points]).text)
+    text = export(Group(cases), [torch.tensor(x[-2]) for x in points]).text
 
     # Each `jvp` doubles the results, so those of order k come after 2^k - 1 others.
-    results = run_thrice("jvp", len(cases), points, *[directions] * 3)
+    results = run_thrice(text, "jvp", len(cases), points, *[directions] * 3)
     for case, got in zip(cases, results, strict=True):
         yield from case.check_forward(np.stack([got[2**k - 1] for k in ORDERS], 1))
 
@@ -143,7 +134,7 @@ def check_group(cases):
     x, v = ([np.repeat(a, 3, 0) for a in side] for side in (points, directions))
     w = [case.get_cotangents().reshape(len(x[0]), -1) for case in cases]
     no_x, no_y = ([np.zeros_like(a) for a in side] for side in (x, w))
-    results = run_thrice("vjp", len(cases), x, w, no_y, v, no_y, no_x, v)
+    results = run_thrice(text, "vjp", len(cases), x, w, no_y, v, no_y, no_x, v)
     for case, got in zip(cases, results, strict=True):
         yield from case.check_reverse(np.stack([got[k + 1][k::3] for k in range(3)], 1))
 
