@@ -16,6 +16,10 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
 
 namespace mlir::tad {
 
@@ -225,6 +229,19 @@ translate(func::FuncOp function, const CompileOptions &options,
   return translated;
 }
 
+/// The wheel's own copy of a library, which is in a folder beside this code.
+static std::optional<std::string> findBundled(StringRef library) {
+  namespace path = llvm::sys::path;
+  Dl_info self = {};
+  if (!dladdr(reinterpret_cast<void *>(findBundled), &self))
+    return std::nullopt;
+  SmallString<128> copy = path::parent_path(self.dli_fname);
+  path::append(copy, "_libraries", path::filename(library));
+  if (!path::is_absolute(copy) || !llvm::sys::fs::exists(copy))
+    return std::nullopt;
+  return copy.str().str();
+}
+
 std::vector<std::string> ObjectFile::getSupportLibraries() const {
   std::vector<std::string> paths;
   auto anyImport = [&](StringRef prefix) {
@@ -232,9 +249,14 @@ std::vector<std::string> ObjectFile::getSupportLibraries() const {
         imports, [&](StringRef name) { return name.starts_with(prefix); });
   };
   if (anyImport("Sleef_"))
-    paths.emplace_back(TENSORAD_SLEEF);
+    paths.push_back(findBundled(TENSORAD_SLEEF).value_or(TENSORAD_SLEEF));
   if (anyImport("__kmpc_") || anyImport("omp_"))
-    paths.emplace_back(TENSORAD_OPENMP);
+    paths.push_back(findBundled(TENSORAD_OPENMP).value_or(TENSORAD_OPENMP));
+  // The runtime loads this by its name, which finds only the system's copy
+  // unless another one is already loaded.
+  if (anyImport("tensorad_lapack_"))
+    if (std::optional<std::string> path = findBundled("libopenblas.so.0"))
+      paths.push_back(*path);
   return paths;
 }
 

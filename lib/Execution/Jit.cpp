@@ -11,6 +11,9 @@
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
 
 namespace mlir::tad {
 namespace orc = llvm::orc;
@@ -34,9 +37,17 @@ static llvm::StringMap<void *> getRuntimeSymbols() {
           {"__truncdfbf2", addressOf(tensorad_double_to_bf16)}};
 }
 
+/// Takes the host's copy of the library if it has one, since a second libomp
+/// aborts. Its symbols stay local: as global ones they would replace the
+/// functions of the same names in a PyTorch that is imported later.
+static void *openSupportLibrary(const std::string &path) {
+  std::string name = llvm::sys::path::filename(path).str();
+  void *loaded = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return loaded ? loaded : dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
 static llvm::Expected<std::vector<DynamicLibrary>>
 openLibraries(std::vector<std::string> paths, const ObjectFile &object) {
-  llvm::append_range(paths, object.getSupportLibraries());
   std::vector<DynamicLibrary> libraries;
   for (std::string &path : paths) {
     // Without a slash, the loader would not look in the working directory.
@@ -48,6 +59,15 @@ openLibraries(std::vector<std::string> paths, const ObjectFile &object) {
     if (!libraries.back().isValid())
       return makeError("cannot load a shared library: {0}", problem);
   }
+  for (const std::string &path : object.getSupportLibraries()) {
+    void *handle = openSupportLibrary(path);
+    if (!handle)
+      return makeError("cannot load a shared library: {0}", dlerror());
+    libraries.emplace_back(handle);
+  }
+  // The JIT looks for LLVM's helpers, such as `__truncdfhf2`, among the global
+  // symbols. A host that is not written in C++ does not have them there.
+  DynamicLibrary::LoadLibraryPermanently("libgcc_s.so.1");
   libraries.push_back(DynamicLibrary::getPermanentLibrary(nullptr));
   return libraries;
 }
