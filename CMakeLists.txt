@@ -8,8 +8,7 @@ option(TENSORAD_FUZZERS "With the tests, build the parsers' libFuzzer targets" O
 option(TENSORAD_PYTHON "Build the Python package, with the nanobind and NumPy of Python_EXECUTABLE" OFF)
 option(TENSORAD_CCACHE "Compile through ccache, if it is installed" OFF)
 
-find_package(MLIR REQUIRED CONFIG
-  HINTS /usr/lib/llvm-22/lib/cmake/mlir /usr/lib/llvm-23/lib/cmake/mlir)
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir /usr/lib/llvm-23/lib/cmake/mlir)
 include(tools/cmake/MLIRVersion.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -32,6 +31,9 @@ add_subdirectory(include/tensorad)
 add_subdirectory(lib)
 if(TENSORAD_CAN_RUN)
   add_subdirectory(tools)
+endif()
+if(TENSORAD_PYTHON)
+  include(tools/cmake/Wheel.cmake)
 endif()
 if(TENSORAD_INSTALL)
   include(tools/cmake/Install.cmake)

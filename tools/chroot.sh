@@ -63,4 +63,5 @@ exec "${isolated[@]}" bash -ec "$enter" chroot.sh "$tree" "$checkout" \
   HOME=/root TMPDIR=/tmp LC_ALL=C.UTF-8 CCACHE_DIR=/var/cache/tensorad/ccache \
   PATH="$build/bin:/usr/lib/llvm-$version/bin:/usr/sbin:/usr/bin" \
   LLVM_MAJOR="$version" LLVM_PREFIX="/usr/lib/llvm-$version" BUILD_FOLDER="$build" \
+  TENSORAD_PYTHON=OFF \
   "${command[@]}"

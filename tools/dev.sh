@@ -9,6 +9,10 @@ usage: tools/dev.sh COMMAND
 
   demo               differentiate a small model, then check and time its gradient
   test [LIT FLAGS]   run the tests, for example with --filter=Lowering
+  test --wheel ...   the same, with the Python tests on the installed wheel
+  test --oldest ...  the same, with the oldest releases of PyTorch and JAX that are supported
+  python [ARGUMENTS] run a Python that has this checkout's package, PyTorch and JAX
+  wheel              make a wheel that needs no LLVM, in dist of the build folder
   sanitize [FLAGS]   run the tests and the parsers' fuzzers under ASan and UBSan
   lint [FILES]       check C++ with clang-format and clang-tidy, Python with ruff and mypy
   docs               write the manual's generated pages again
@@ -16,6 +20,8 @@ usage: tools/dev.sh COMMAND
 
 LLVM_MAJOR chooses the release of LLVM and MLIR, LLVM_PREFIX says where it is, and
 BUILD_FOLDER where to build. A folder keeps the release that it was first built with.
+With TENSORAD_PYTHON=OFF, \`test\` leaves out the Python package and installs nothing from PyPI.
+MODELS_PYTHON names a Python that already has the frameworks.
 END
 }
 
@@ -34,8 +40,8 @@ build_packages=(cmake ninja-build ccache "clang-$version" "lld-$version" "llvm-$
 [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libomp.so.5* || -e $llvm/lib/libomp.so.5 ]] ||
   build_packages+=(libomp5)
 test_packages=("llvm-$version-tools" g++ python3 python3-mpmath python3-numpy python3-scipy)
-lint_packages=("clang-format-$version" "clang-tidy-$version" "libclang-$version-dev" git
-  python3-venv)
+lint_packages=("clang-format-$version" "clang-tidy-$version" "libclang-$version-dev" git)
+python_packages=(python3-dev python3-venv)
 python_linters=(ruff==0.14.0 mypy==1.18.2)
 
 say() { echo "dev.sh: $*" >&2; }
@@ -74,12 +80,84 @@ install_packages() {
   }
 }
 
-build() {
+configure() {
   [[ -f $folder/build.ninja ]] ||
     cmake --preset $preset -B "$folder" --log-level=WARNING -DMLIR_DIR="$llvm/lib/cmake/mlir" \
       -DCMAKE_C_COMPILER="clang-$version" -DCMAKE_CXX_COMPILER="clang++-$version" >&2
+}
+
+# Adds the extension module to the build. A folder keeps the Python that it was given.
+configure_python() {
+  install_packages "${python_packages[@]}"
+  configure
+  local given
+  given=$(sed -n 's/^Python_EXECUTABLE:[A-Z]*=//p' "$folder/CMakeCache.txt")
+  [[ -x $given && $given != */build/wheel/venv/* ]] || given=$(tools/venv.sh wheel)
+  cmake -B "$folder" --log-level=WARNING -DTENSORAD_PYTHON=ON -DPython_EXECUTABLE="$given" >&2
+}
+
+build() {
+  configure
   # More jobs than cores would only take memory.
   cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@" >&2
+}
+
+# As `pip wheel .` does, but in the build folder, where only the last link is left to do. auditwheel
+# adds the libraries that a bare system lacks, and finds the platform's tag.
+wheel() {
+  local tools dist=$folder/dist
+  tools=$(dirname "$(tools/venv.sh wheel)")
+  # Where this file names another environment, scikit-build-core would delete CMake's cache.
+  rm -rf "$dist" "$folder/.skbuild-info.json"
+  CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} \
+    "$tools/python" -m pip wheel . --quiet --no-deps --no-build-isolation \
+    --wheel-dir "$dist/plain" --config-settings=build-dir="$folder" \
+    --config-settings=install.components='Python;Bundle' >&2
+  PATH=$tools:$PATH "$tools/python" -m auditwheel repair --wheel-dir "$dist" "$dist"/plain/*.whl >&2
+  rm -r "$dist/plain"
+  echo "$dist"/*.whl
+}
+
+# Installs the wheel in an environment of its own, which also sees the packages of a Python.
+install_wheel() {
+  local venv=$1 frameworks=$2 site='import sysconfig; print(sysconfig.get_path("purelib"))'
+  "$frameworks" -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --ignore-installed \
+    "$folder"/dist/*.whl
+  "$frameworks" -c "$site" >"$("$venv/bin/python" -c "$site")/frameworks.pth"
+}
+
+run_tests() {
+  local flag flags=() on_wheel='' environment=(models)
+  for flag in "$@"; do
+    case $flag in
+    --wheel) on_wheel=1 ;;
+    --oldest) environment=(oldest tools/models/oldest.txt) && unset MODELS_PYTHON ;;
+    *) flags+=("$flag") ;;
+    esac
+  done
+  if [[ ${TENSORAD_PYTHON:-ON} == OFF && ! $on_wheel ]]; then
+    configure
+    cmake -B "$folder" --log-level=WARNING -DTENSORAD_PYTHON=OFF >&2
+    build
+  else
+    configure_python
+    # The frameworks are installed while the C++ compiles.
+    [[ ${MODELS_PYTHON:-} ]] || tools/venv.sh "${environment[@]}" >/dev/null &
+    build
+    wait $! || {
+      say "could not install PyTorch and JAX; TENSORAD_PYTHON=OFF runs the other tests"
+      exit 1
+    }
+    MODELS_PYTHON=${MODELS_PYTHON:-$(tools/venv.sh "${environment[@]}")}
+    export MODELS_PYTHON
+  fi
+  if [[ $on_wheel ]]; then
+    wheel
+    install_wheel "$folder/installed" "$MODELS_PYTHON"
+    flags+=(--param=wheel="$(realpath "$folder/installed")")
+  fi
+  "$llvm/bin/lit" --succinct --verbose "$folder/test" "${flags[@]}"
 }
 
 show() {
@@ -146,6 +224,7 @@ command=${1:-}
 case $command in
 build)
   install_packages "${build_packages[@]}"
+  [[ " $* " != *" TensorADPython "* ]] || configure_python
   build "$@"
   ;;
 demo)
@@ -160,8 +239,23 @@ docs)
   ;;
 test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
-  build
-  "$llvm/bin/lit" --succinct --verbose "$folder/test" "$@"
+  run_tests "$@"
+  ;;
+python)
+  install_packages "${build_packages[@]}"
+  configure_python
+  build TensorADPython tensor-opt tensor-run
+  frameworks=${MODELS_PYTHON:-$(tools/venv.sh models)}
+  folder=$(realpath "$folder")
+  cd "$OLDPWD"
+  export PATH=$folder/bin:$PATH PYTHONPATH=$folder/python${PYTHONPATH:+:$PYTHONPATH}
+  exec "$frameworks" "$@"
+  ;;
+wheel)
+  install_packages "${build_packages[@]}"
+  configure_python
+  build TensorADWheel
+  wheel
   ;;
 sanitize)
   install_packages "${build_packages[@]}" "${test_packages[@]}" "libclang-rt-$version-dev"
@@ -171,7 +265,8 @@ sanitize)
   ;;
 lint)
   install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
-  # clang-tidy needs the generated headers and the precompiled one.
+  # clang-tidy needs the flags of each file, the generated headers and the precompiled one.
+  configure_python
   build TensorADGenerated TensorADPrecompiled
   lint "$@"
   ;;

@@ -23,7 +23,10 @@ install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE FILES_MAT
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY tools/models DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorad
-  USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN run EXCLUDE)
+  COMPONENT Exporters USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN run EXCLUDE)
+# Those scripts forward to the package, whose exporters need no extension module.
+install(DIRECTORY lib/Bindings/Python/tensorad DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorad/python
+  COMPONENT Exporters PATTERN __pycache__ EXCLUDE)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/TensorAD)
 install(EXPORT TensorADTargets NAMESPACE TensorAD:: DESTINATION ${package})

@@ -3,7 +3,12 @@
 set(TENSORAD_OLDEST_MLIR 22)
 set(TENSORAD_NEWEST_MLIR 23)
 
-if(LLVM_VERSION_MAJOR LESS TENSORAD_OLDEST_MLIR)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "TensorAD needs MLIR ${TENSORAD_OLDEST_MLIR} or ${TENSORAD_NEWEST_MLIR}, "
+    "and found none. On Debian and Ubuntu, install libmlir-${TENSORAD_OLDEST_MLIR}-dev, "
+    "mlir-${TENSORAD_OLDEST_MLIR}-tools and llvm-${TENSORAD_OLDEST_MLIR}-dev. Elsewhere, set the "
+    "environment variable MLIR_DIR to the folder that holds MLIRConfig.cmake.")
+elseif(LLVM_VERSION_MAJOR LESS TENSORAD_OLDEST_MLIR)
   message(FATAL_ERROR "TensorAD needs MLIR ${TENSORAD_OLDEST_MLIR} or newer, and found "
     "${LLVM_VERSION} in ${MLIR_DIR}. Set MLIR_DIR.")
 elseif(LLVM_VERSION_MAJOR GREATER TENSORAD_NEWEST_MLIR)
