@@ -52,7 +52,9 @@ def make_fake(x: Any, name: str, is_batch: bool, fake_mode: FakeTensorMode) -> A
         raise ExportError(f"{name} is not a dense tensor on the CPU")
     with fake_mode:
         if not is_batch:
-            return torch.empty_strided(x.shape, x.stride(), dtype=x.dtype)
+            fake = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype)
+            # `as_strided` counts from the start of the storage.
+            return fake.set_(fake.untyped_storage(), x.storage_offset(), x.shape, x.stride())
         # PyTorch would take a size of 0 or 1 for a constant.
         example, shapes = max(len(x), 2), fake_mode.shape_env
         source = torch._dynamo.source.LocalSource(name)
