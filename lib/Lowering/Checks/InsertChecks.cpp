@@ -50,6 +50,7 @@ private:
   void checkOp(tensor::ExpandShapeOp op);
   void checkOp(tensor::PadOp op);
   void checkOp(tensor::ReshapeOp op);
+  bool areAllBelow(Value positions, Value end);
   void checkOp(ScatterAddOp op);
   void checkOp(scf::ForOp op);
 };
@@ -218,6 +219,21 @@ void Checker::checkOp(tensor::ReshapeOp op) {
                  "the new shape has another number of elements");
 }
 
+/// Whether each element of `positions` is proved to be less than `end` by the
+/// body that computes it, as where that clamps the indices of a gather.
+bool Checker::areAllBelow(Value positions, Value end) {
+  auto producer = positions.getDefiningOp<linalg::GenericOp>();
+  if (!producer)
+    return false;
+  auto result = cast<OpResult>(positions);
+  if (!producer.getIndexingMapMatchingResult(result).isPermutation())
+    return false;
+  Operation *yield = producer.getBody()->getTerminator();
+  Value position = yield->getOperand(result.getResultNumber());
+  return prover.isNonNegative(
+      prover.linearize(end) - prover.linearize(position) - 1, yield);
+}
+
 void Checker::checkOp(ScatterAddOp op) {
   for (Value indices : op.getIndices())
     for (auto [dim, valuesDim] : llvm::enumerate(op.getIndexDims()))
@@ -236,6 +252,8 @@ void Checker::checkOp(ScatterAddOp op) {
       continue;
     }
     Value positions = *indices++;
+    if (areAllBelow(positions, end))
+      continue;
     SmallVector<Value> counts = getValueOrCreateConstantIndexOp(
         b, b.getLoc(), getSizes(b, b.getLoc(), positions));
     std::string message = formatv(

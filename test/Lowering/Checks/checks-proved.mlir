@@ -170,3 +170,30 @@ func.func @changing_size(%x: !vector, %other: !vector, %keep: i1) {
   }
   return
 }
+
+// CHECK-LABEL: @clamped_scatter
+func.func @clamped_scatter(%x: tensor<9xf64>, %into: tensor<4xf64>, %ids: tensor<9xindex>) -> tensor<4xf64> {
+  %last = arith.constant 3 : index
+  %clamped = linalg.generic {indexing_maps = [#id], iterator_types = ["parallel"]} outs(%ids : tensor<9xindex>) {
+  ^bb0(%id: index):
+    %at = arith.minsi %id, %last : index
+    linalg.yield %at : index
+  } -> tensor<9xindex>
+  %y = tad.scatter_add %x into %into[%clamped] coordinates [-1] index_dims [0]
+      : (tensor<9xf64>, tensor<4xf64>, tensor<9xindex>) -> tensor<4xf64>
+  return %y : tensor<4xf64>
+}
+
+// CHECK-LABEL: @scatter_clamped_too_high
+// CHECK: cf.assert
+func.func @scatter_clamped_too_high(%x: tensor<9xf64>, %into: tensor<4xf64>, %ids: tensor<9xindex>) -> tensor<4xf64> {
+  %last = arith.constant 4 : index
+  %clamped = linalg.generic {indexing_maps = [#id], iterator_types = ["parallel"]} outs(%ids : tensor<9xindex>) {
+  ^bb0(%id: index):
+    %at = arith.minsi %id, %last : index
+    linalg.yield %at : index
+  } -> tensor<9xindex>
+  %y = tad.scatter_add %x into %into[%clamped] coordinates [-1] index_dims [0]
+      : (tensor<9xf64>, tensor<4xf64>, tensor<9xindex>) -> tensor<4xf64>
+  return %y : tensor<4xf64>
+}

@@ -8,7 +8,7 @@ from harness.cpu.kernels import other_processors
 from harness.cpu.program import DTYPES, Program
 
 # The largest error of the inline polynomials, in units of the last place.
-BOUNDS = {"exp": 1.1, "tanh": 3, "sin": 2, "cos": 2}
+BOUNDS = {"exp": 1.1, "log1p": 1.1, "tanh": 3, "sin": 2, "cos": 2}
 UNARY = "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p"
 UNARY += " log2 sin sinh tan tanh"
 

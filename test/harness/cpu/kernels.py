@@ -64,6 +64,24 @@ def reductions(p):
         p.output("three ways", *p.generic("ij", z, outs, body))
 
 
+def narrow(p):
+    """Tall matrices with short rows, whose columns are strided loads."""
+    for n in range(2, 10):
+        m, t = int(p.rng.integers(256, 400)), "f64" if n % 3 == 0 else "f32"
+        x, row, column = p.input((m, n), t), p.input((n,), t), p.input((m,), t)
+        for name, vector, out in (
+            ("times a vector", (row, "j"), (column, "i")),
+            ("transposed", (column, "i"), (row, "j")),
+        ):
+            p.output(name, p.generic("ij", [(x, "i, j"), vector], [out], MULTIPLY_ADD))
+        body = "%r = arith.maximumf %o, %a : $E"
+        p.output("column max", p.generic("ij", [(x, "i, j")], [(row, "j")], body))
+        for element in t, "i8", "i1", "index":
+            y = p.input((n * 128,), element)
+            last = [(y, f"{n} * i + {n - 1}")]
+            p.output("last column", p.generic("i", last, [(p.empty((128,), element), "i")], COPY))
+
+
 def recurrences(p):
     for m, n, t in shapes(p, 2):
         x = [(p.input((m, n), t), "i, j")]

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <cassert>
+#include <numeric>
 
 namespace mlir::tad::cpu {
 
@@ -255,12 +256,47 @@ static Address getAscending(const Address &address, int64_t width) {
   return {address.type, address.pointer, address.offset - (width - 1)};
 }
 
+/// Whether a few loads and shuffles beat a gather, which reads lane by lane.
+static bool isDense(const Address &address, Lanes lanes) {
+  int64_t stride = address.stride.getConstant().value_or(0);
+  return !lanes.mask && stride >= 2 && stride <= 8 &&
+         2 * stride <= lanes.width && stride * getByteSize(address.type) <= 32;
+}
+
+/// Loads all that lies between the first lane and the last, and picks the lanes
+/// out of it. The last load ends at the last lane, so it reads nothing beyond.
+/// For 4 lanes with a stride of 2:
+///
+///   %low = load [0 : 4]     %high = load [3 : 7]
+///   vector.shuffle %low, %high [0, 2, 5, 7]
+static Value loadAndShuffle(Emitter &b, const Address &address, int64_t width) {
+  int64_t stride = address.stride.getConstantTerm();
+  auto loadFrom = [&](int64_t first) {
+    return b.load({address.type, address.pointer, address.offset + first},
+                  {width});
+  };
+  Value picked = loadFrom(0);
+  SmallVector<int64_t> order = llvm::map_to_vector(
+      llvm::seq(width), [&](int64_t lane) { return lane * stride % width; });
+  for (int64_t part = 1; part < stride; ++part) {
+    int64_t first = std::min(part * width, (width - 1) * (stride - 1));
+    for (int64_t lane = 0; lane < width; ++lane)
+      if (lane * stride / width == part)
+        order[lane] = width + (lane * stride) - first;
+    picked = vector::ShuffleOp::create(b, picked, loadFrom(first), order);
+    std::iota(order.begin(), order.end(), 0);
+  }
+  return picked;
+}
+
 Value Emitter::load(const Address &address, Lanes lanes) {
   if (isa<ComplexType>(address.type))
     return loadComplex(address, lanes);
   if (lanes.width > 1 && address.stride == -1)
     return reverse(*this, load(getAscending(address, lanes.width),
                                {lanes.width, reverse(*this, lanes.mask)}));
+  if (isDense(address, lanes))
+    return loadAndShuffle(*this, address, lanes.width);
   Value pointer = advance(address);
   if (lanes.width > 1 && address.stride != 1)
     return gather(address.type, pointer,

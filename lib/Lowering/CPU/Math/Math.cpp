@@ -55,6 +55,8 @@ private:
     if (target.hasFma()) {
       if (isa<math::ExpOp>(op))
         return emitExp(b, x);
+      if (isa<math::Log1pOp>(op))
+        return emitLog1p(b, x);
       if (isa<math::TanhOp>(op))
         return emitTanh(b, x);
       if (isa<math::SinOp, math::CosOp>(op))

@@ -11,6 +11,7 @@
 #include <array>
 #include <cassert>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace mlir::tad::cpu {
@@ -52,6 +53,13 @@ public:
   }
   Value mul(auto lhs, auto rhs) { return apply<arith::MulFOp>(lhs, rhs); }
   Value add(auto lhs, auto rhs) { return apply<arith::AddFOp>(lhs, rhs); }
+  Value sub(auto lhs, auto rhs) { return apply<arith::SubFOp>(lhs, rhs); }
+  /// `ifTrue` where the comparison of `x` with `other` holds.
+  Value select(Value x, arith::CmpFPredicate predicate, double other,
+               auto ifTrue, Value ifFalse) {
+    Value holds = arith::CmpFOp::create(b, predicate, x, get(other));
+    return apply<arith::SelectOp>(holds, ifTrue, ifFalse);
+  }
 
   /// Horner's scheme, on the coefficients for this type.
   Value polynomial(Value x, ArrayRef<double> forF32, ArrayRef<double> forF64) {
@@ -92,6 +100,12 @@ public:
   /// The power of two whose biased exponent is in the low bits of `bits`.
   Value fromExponent(Value bits) {
     return fromBits(apply<arith::ShLIOp>(bits, getMantissaBits()));
+  }
+  /// A small integer as a float. AVX2 cannot convert one of 64 bits.
+  Value toFloat(Value integer) {
+    double shift = std::ldexp(1.5, getMantissaBits());
+    return add(fromBits(apply<arith::AddIOp>(integer, toBits(get(shift)))),
+               -shift);
   }
   Value toBits(Value x) { return arith::BitcastOp::create(b, bitsType, x); }
   Value fromBits(Value x) { return arith::BitcastOp::create(b, type, x); }
@@ -150,6 +164,54 @@ Value emitExp(ImplicitLocOpBuilder &b, Value x) {
   Value half = a.apply<arith::ShRUIOp>(count, 1);
   Value partly = a.mul(mantissa, a.fromExponent(half));
   return a.mul(partly, a.fromExponent(a.apply<arith::SubIOp>(count, half)));
+}
+
+/// 1 + x is rounded to 2^n (1 + f), with 1 + f between 1 / sqrt 2 and sqrt 2.
+/// With s = f / (2 + f), log(1 + f) is 2 atanh s = f - s (f - s^2 P(s^2)), in
+/// which the leading term is exact.
+Value emitLog1p(ImplicitLocOpBuilder &b, Value x) {
+  FloatBuilder a(b, x.getType());
+  Value sum = a.add(x, 1.0);
+  Value bits = a.toBits(sum);
+  Value one = a.toBits(emitFloat(b, x.getType(), 1));
+  Value least = a.toBits(emitFloat(b, x.getType(), std::numbers::sqrt2 / 2));
+  Value count = a.apply<arith::ShRSIOp>(a.apply<arith::SubIOp>(bits, least),
+                                        a.getMantissaBits());
+  Value exponent = a.apply<arith::ShLIOp>(count, a.getMantissaBits());
+  Value f = a.add(a.fromBits(a.apply<arith::SubIOp>(bits, exponent)), -1.0);
+  Value n = a.toFloat(count);
+
+  Value s = a.apply<arith::DivFOp>(f, a.add(f, 2.0));
+  Value square = a.mul(s, s);
+  Value series =
+      a.mul(square, a.polynomial(square, {0.295799494, 0.399887806, 0.66666685},
+                                 {0.14616449685043406, 0.15331721600556042,
+                                  0.18182889125261723, 0.2222221113479508,
+                                  0.28571428625975487, 0.39999999999899505,
+                                  0.666666666666667}));
+  // What the sum has lost, times the slope of the logarithm there. That is
+  // 2^-n (1 - s) / (1 + s), of which a few digits are enough.
+  Value scale = a.fromBits(
+      a.apply<arith::MaxSIOp>(a.apply<arith::SubIOp>(one, exponent), 0));
+  Value lost = a.mul(a.sub(x, a.add(sum, -1.0)), scale);
+  Value correction = a.mul(lost, a.fma(a.sub(square, s), 2.0, 1.0));
+
+  // The high part of ln 2 has so few bits that its multiples are exact.
+  double high = a.isF32 ? 0x1.62e4p-1 : 0x1.62e42fefa38p-1;
+  double low = a.isF32 ? 0x1.7f7d1cp-20 : 0x1.ef35793c7673p-45;
+  // s f = f^2 / 2 - s f^2 / 2, which keeps the error of s out of the second
+  // term too.
+  Value half = a.mul(a.mul(f, 0.5), f);
+  Value rest = a.fma(s, a.add(half, series), a.fma(n, low, correction));
+  Value result = a.fma(n, high, a.add(f, a.sub(rest, half)));
+
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  using Predicate = arith::CmpFPredicate;
+  result = a.select(x, Predicate::OEQ, -1, -infinity, result);
+  result = a.select(x, Predicate::OLT, -1, std::nan(""), result);
+  // Infinity, a NaN, and a zero with its sign
+  result = a.select(x, Predicate::UEQ, infinity, x, result);
+  return a.select(x, Predicate::OEQ, 0, x, result);
 }
 
 /// With e = exp(2|x|) - 1, tanh |x| is e / (e + 2), which does not cancel.

@@ -9,6 +9,7 @@
 namespace mlir::tad::cpu {
 
 Value emitExp(ImplicitLocOpBuilder &b, Value x);
+Value emitLog1p(ImplicitLocOpBuilder &b, Value x);
 Value emitTanh(ImplicitLocOpBuilder &b, Value x);
 
 /// Accurate for magnitudes up to `sinCosLimit`. The sine and cosine of one

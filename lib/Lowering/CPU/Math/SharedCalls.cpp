@@ -14,7 +14,8 @@ void shareScalarTranscendentals(ModuleOp module, SymbolTable &symbols,
   for (func::FuncOp caller : llvm::to_vector(module.getOps<func::FuncOp>())) {
     SmallVector<Operation *> ops;
     caller.walk([&](Operation *op) {
-      if (isa<math::ExpOp, math::TanhOp, math::SinOp, math::CosOp>(op) &&
+      if (isa<math::ExpOp, math::Log1pOp, math::TanhOp, math::SinOp,
+              math::CosOp>(op) &&
           isa<FloatType>(op->getResult(0).getType()))
         ops.push_back(op);
     });

@@ -9,8 +9,8 @@
 
 namespace mlir::tad::cpu {
 
-/// Each `exp`, `tanh`, `sin` and `cos` expands to some thirty ops. In a
-/// function with many of them on scalars, this replaces each by a call of a
+/// Each `exp`, `log1p`, `tanh`, `sin` and `cos` expands to some thirty ops. In
+/// a function with many of them on scalars, this replaces each by a call of a
 /// function that holds only that op, so that it is expanded once:
 ///
 ///   %y = math.exp %x : f32    ->    %y = call @math.exp(%x) : (f32) -> f32

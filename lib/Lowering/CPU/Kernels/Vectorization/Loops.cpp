@@ -55,6 +55,8 @@ public:
       accumulators = emitIteration(accumulators);
     else if (level == schedule.vectorLoop)
       accumulators = emitVectorLoop(level, std::move(accumulators));
+    else if (level + 1 == nest.loops.size() && schedule.partials > 1)
+      accumulators = emitWithPartials(level, std::move(accumulators));
     else
       accumulators = emitLoop(level, 0, nest.loops[level].size, 1,
                               std::move(accumulators));
@@ -202,6 +204,33 @@ private:
                        lanes = b.firstLanes(to - first, step);
                      return emitLevel(level + 1, std::move(carried));
                    });
+  }
+
+  /// Unrolls a reduction loop, with a set of accumulators for each copy of its
+  /// body. They are combined before the iterations that are left over.
+  Values emitWithPartials(unsigned level, Values accumulators) {
+    const Index &size = nest.loops[level].size;
+    Index whole = b.divide(size, schedule.partials) * schedule.partials;
+    size_t count = accumulators.size();
+    for (size_t i = count; i < count * schedule.partials; ++i)
+      accumulators.push_back(getIdentityVector(i % count));
+    Values partials =
+        emitFor(0, whole, schedule.partials, std::move(accumulators),
+                [&](const Index &first, const Values &carried) {
+                  Values next;
+                  for (int64_t copy = 0; copy < schedule.partials; ++copy) {
+                    position[level] = first + copy;
+                    Values own(ArrayRef(carried).slice(copy * count, count));
+                    next.append(emitLevel(level + 1, std::move(own)));
+                  }
+                  return next;
+                });
+    Values totals(ArrayRef(partials).take_front(count));
+    for (size_t i = count; i < partials.size(); ++i)
+      totals[i % count] =
+          vector::makeArithReduction(b, b.getLoc(), getCombiner(i % count),
+                                     totals[i % count], partials[i]);
+    return emitLoop(level, whole, size, 1, std::move(totals));
   }
 
   /// Emits the unmasked part of the vectorized loop, up to `end`. A long sum of

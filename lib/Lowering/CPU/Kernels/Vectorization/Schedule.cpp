@@ -183,6 +183,21 @@ static unsigned orderLoops(LoopNest &nest, unsigned vectorized,
   return position;
 }
 
+/// With one short vector for each output, a long reduction would wait for each
+/// of its additions. The sums of the columns of a tall, narrow matrix are such.
+static int64_t choosePartials(const LoopNest &nest, const Schedule &schedule,
+                              int64_t lanes) {
+  unsigned last = nest.loops.size() - 1;
+  auto isAccumulated = [&](const Access &output) {
+    return !output.dependsOn(last);
+  };
+  bool isLatencyBound = last != schedule.vectorLoop && !nest.isOrdered() &&
+                        llvm::all_of(nest.outputs, isAccumulated) &&
+                        schedule.width <= lanes && nest.outputs.size() <= 2 &&
+                        getCost(*nest.body) <= 4;
+  return isLatencyBound && nest.loops[last].size.estimate() >= 256 ? 4 : 1;
+}
+
 Schedule chooseSchedule(LoopNest &nest, const Target &target, Location loc) {
   assert(!nest.isEmpty() && "an empty nest has no cost for each iteration");
   int64_t lanes = getLanes(nest, target);
@@ -199,6 +214,7 @@ Schedule chooseSchedule(LoopNest &nest, const Target &target, Location loc) {
   schedule.width = chooseWidth(nest, target, lanes, size);
   schedule.vectorLoop =
       orderLoops(nest, *loop, size && *size <= schedule.width);
+  schedule.partials = choosePartials(nest, schedule, lanes);
   // Folding the tail halves the code, but only AVX-512 masks at no cost.
   schedule.foldsTail = target.isa == Target::Isa::Avx512 &&
                        nest.capturedTensors.empty() &&
@@ -209,6 +225,9 @@ Schedule chooseSchedule(LoopNest &nest, const Target &target, Location loc) {
       "instructions for each iteration are {4}",
       *loop, schedule.width, lanes,
       schedule.foldsTail ? ", and masks every step" : "", costs);
+  if (schedule.partials > 1)
+    explain("keeps {0} partial results in its innermost loop",
+            schedule.partials);
   return schedule;
 }
 

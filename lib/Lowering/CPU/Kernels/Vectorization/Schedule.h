@@ -21,6 +21,9 @@ struct Schedule {
   /// Whether every step is masked, in place of unmasked steps and a masked
   /// tail. LLVM calls this tail folding.
   bool foldsTail = false;
+  /// How many partial results the innermost loop updates in turn, where that is
+  /// a reduction and the vectors are too short to hide its latency.
+  int64_t partials = 1;
 };
 
 /// Chooses a schedule, and permutes the loops of `nest` to its order. Remarks

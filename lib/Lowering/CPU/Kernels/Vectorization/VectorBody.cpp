@@ -12,8 +12,21 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <cassert>
+#include <cmath>
 
 namespace mlir::tad::cpu {
+
+/// Whether any two elements of `tensor` are known to be that near in memory.
+static bool spansLessThan2To31(const Access &tensor, RankedTensorType type) {
+  double span = 0;
+  for (auto [size, stride] : llvm::zip(type.getShape(), tensor.strides)) {
+    if (ShapedType::isDynamic(size) || !stride.isConstant())
+      return false;
+    span += static_cast<double>(size) *
+            std::abs(static_cast<double>(stride.getConstantTerm()));
+  }
+  return span < 0x1p31;
+}
 
 namespace {
 class BodyEmitter {
@@ -137,9 +150,13 @@ private:
       Value term = b.createOrFold<arith::MulIOp>(getVector(index), scale);
       offsets = offsets ? arith::AddIOp::create(b, offsets, term) : term;
     }
-    if (offsets)
-      return b.gather(source.type, b.advance(address), offsets, lanes);
-    return b.load(address, laneStride == 0 ? Lanes() : lanes);
+    if (!offsets)
+      return b.load(address, laneStride == 0 ? Lanes() : lanes);
+    // An x86 gather takes twice as many lanes with 32-bit offsets.
+    if (spansLessThan2To31(source, op.getTensor().getType()))
+      offsets = arith::IndexCastOp::create(
+          b, getLaneType(b.getI32Type(), lanes.width), offsets);
+    return b.gather(source.type, b.advance(address), offsets, lanes);
   }
 
   void emit(cf::AssertOp op) {

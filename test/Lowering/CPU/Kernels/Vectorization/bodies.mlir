@@ -129,3 +129,18 @@ func.func @idle_accumulators(%x: tensor<7xf32>, %start: tensor<f32>) -> tensor<f
   %y = linalg.reduce {arith.mulf} ins(%x : tensor<7xf32>) outs(%start : tensor<f32>) dimensions = [0]
   return %y : tensor<f32>
 }
+
+// -----
+
+// The offsets into a tensor of a known size take 32 bits.
+// CHECK-LABEL: func.func @narrow_offsets
+//       CHECK:   %[[LANES:.*]] = llvm.getelementptr {{.*}} : (!llvm.ptr, vector<8xi32>)
+//       CHECK:   llvm.intr.masked.gather %[[LANES]],
+func.func @narrow_offsets(%table: tensor<100xf32>, %ids: tensor<64xindex>, %init: tensor<64xf32>) -> tensor<64xf32> {
+  %y = linalg.map ins(%ids : tensor<64xindex>) outs(%init : tensor<64xf32>) (%i: index, %out: f32) {
+    %a = tensor.extract %table[%i] : tensor<100xf32>
+    %b = math.exp %a : f32
+    linalg.yield %b : f32
+  }
+  return %y : tensor<64xf32>
+}

@@ -74,15 +74,42 @@ func.func @short_rows(%x: tensor<100x40xf32>) -> tensor<100xf32> {
 
 // -----
 
-// Rows of two are not worth a horizontal reduction each, so the outer loop is vectorized.
+// Rows of two are not worth a horizontal reduction each, so the outer loop is vectorized. Its lanes are
+// near enough to be picked out of two loads.
 // CHECK-LABEL: func.func @outer_loop
 //       CHECK:   scf.for %{{.*}} = %c0{{.*}} to %c128{{.*}} step %c32
 //       CHECK:     scf.for %{{.*}} = %c0{{.*}} to %c2{{.*}} -> (vector<32xf32>)
-//       CHECK:       llvm.intr.masked.gather
+//       CHECK:       %[[LOW:.*]] = llvm.load {{.*}} -> vector<32xf32>
+//       CHECK:       %[[HIGH:.*]] = llvm.load {{.*}} -> vector<32xf32>
+//       CHECK:       vector.shuffle %[[LOW]], %[[HIGH]] [0, 2, 4, {{.*}}, 30, 33, 35, {{.*}}, 63]
+//   CHECK-NOT:       gather
 func.func @outer_loop(%x: tensor<128x2xf32>) -> tensor<128xf32> {
   %zeros = arith.constant dense<0.0> : tensor<128xf32>
   %sums = linalg.reduce {arith.addf} ins(%x : tensor<128x2xf32>) outs(%zeros : tensor<128xf32>) dimensions = [1]
   return %sums : tensor<128xf32>
+}
+
+// -----
+
+// Lanes that are far apart are gathered.
+// CHECK-LABEL: func.func @far_lanes
+//       CHECK:   llvm.intr.masked.gather
+func.func @far_lanes(%x: tensor<2048xf32>) -> tensor<128xf32> {
+  %some = tensor.extract_slice %x[0] [128] [16] : tensor<2048xf32> to tensor<128xf32>
+  %y = math.exp %some : tensor<128xf32>
+  return %y : tensor<128xf32>
+}
+
+// -----
+
+// One vector covers a row, so four rows at a time hide the latency of its additions.
+// CHECK-LABEL: func.func @narrow_columns
+//       CHECK:   scf.for %{{.*}} = %c0{{.*}} to %c1000{{.*}} step %c4{{.*}} -> (vector<4xf32>, vector<4xf32>, vector<4xf32>, vector<4xf32>)
+//       CHECK:   scf.for %{{.*}} = %c1000{{.*}} to %c1003{{.*}} step %c1{{.*}} -> (vector<4xf32>)
+func.func @narrow_columns(%x: tensor<1003x4xf32>) -> tensor<4xf32> {
+  %zeros = arith.constant dense<0.0> : tensor<4xf32>
+  %sums = linalg.reduce {arith.addf} ins(%x : tensor<1003x4xf32>) outs(%zeros : tensor<4xf32>) dimensions = [0]
+  return %sums : tensor<4xf32>
 }
 
 // -----
