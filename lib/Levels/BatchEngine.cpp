@@ -233,6 +233,19 @@ LogicalResult BatchEngine::leave(Operation *op) {
   return success();
 }
 
+/// Whether `op` is a cast such as from `tensor<2xui32>` to `tensor<2xi32>`,
+/// which StableHLO's lowering leaves around each use of unsigned integers.
+static bool isSignednessCast(Operation *op) {
+  if (!isa<UnrealizedConversionCastOp>(op) || op->getNumOperands() != 1 ||
+      op->getNumResults() != 1)
+    return false;
+  auto from = dyn_cast<RankedTensorType>(op->getOperand(0).getType());
+  auto to = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+  return from && to && from.getShape() == to.getShape() &&
+         from.getElementType().isInteger() &&
+         to.getElementType().isInteger(from.getElementTypeBitWidth());
+}
+
 LogicalResult BatchEngine::batch(Operation *op) {
   if (entries.contains(op)) {
     enter(op);
@@ -251,7 +264,8 @@ LogicalResult BatchEngine::batch(Operation *op) {
 
   if (auto rule = dyn_cast<BatchRule>(op))
     return rule.batch(*this);
-  if (OpTrait::hasElementwiseMappableTraits(op) || isa<DetachOp>(op))
+  if (OpTrait::hasElementwiseMappableTraits(op) || isa<DetachOp>(op) ||
+      isSignednessCast(op))
     return batchElementwise(op);
   if (op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
       llvm::all_of(values, [](Value v) { return isScalar(v.getType()); }))
