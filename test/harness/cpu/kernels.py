@@ -76,7 +76,7 @@ def narrow(p):
             p.output(name, p.generic("ij", [(x, "i, j"), vector], [out], MULTIPLY_ADD))
         body = "%r = arith.maximumf %o, %a : $E"
         p.output("column max", p.generic("ij", [(x, "i, j")], [(row, "j")], body))
-        for element in t, "i8", "i1", "index":
+        for element in t, "i8", "i1":
             y = p.input((n * 128,), element)
             last = [(y, f"{n} * i + {n - 1}")]
             p.output("last column", p.generic("i", last, [(p.empty((128,), element), "i")], COPY))

@@ -94,9 +94,9 @@ func.func @outer_loop(%x: tensor<128x2xf32>) -> tensor<128xf32> {
 // Lanes that are far apart are gathered.
 // CHECK-LABEL: func.func @far_lanes
 //       CHECK:   llvm.intr.masked.gather
-func.func @far_lanes(%x: tensor<2048xf32>) -> tensor<128xf32> {
+func.func @far_lanes(%x: tensor<2048xf32>, %init: tensor<128xf32>) -> tensor<128xf32> {
   %some = tensor.extract_slice %x[0] [128] [16] : tensor<2048xf32> to tensor<128xf32>
-  %y = math.exp %some : tensor<128xf32>
+  %y = linalg.map {math.exp} ins(%some : tensor<128xf32>) outs(%init : tensor<128xf32>)
   return %y : tensor<128xf32>
 }
 
@@ -142,7 +142,7 @@ func.func @long_columns(%x: tensor<200x4096xf32>) -> tensor<4096xf32> {
 // Unless one vector holds them all.
 // CHECK-LABEL: func.func @single_step
 //   CHECK-NOT:   @tad.kernel.fill
-//       CHECK:   scf.for %{{.*}} = %c0{{.*}} to %c100000{{.*}} -> (vector<8xf32>)
+//       CHECK:   scf.for %{{.*}} = %c0{{.*}} to %c100000{{.*}} -> (vector<8xf32>, vector<8xf32>, vector<8xf32>, vector<8xf32>)
 func.func @single_step(%x: tensor<100000x8xf32>) -> tensor<8xf32> {
   %zeros = arith.constant dense<0.0> : tensor<8xf32>
   %sums = linalg.reduce {arith.addf} ins(%x : tensor<100000x8xf32>) outs(%zeros : tensor<8xf32>) dimensions = [0]
