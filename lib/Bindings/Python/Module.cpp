@@ -3,6 +3,7 @@
 #include "Compiler.h"
 #include "Function.h"
 #include "NumPy.h"
+#include "Xla.h"
 #include "tensorad/Arrays/Errors.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -193,6 +194,7 @@ NB_MODULE(_core, module) {
   module.attr("PROCESSOR") = describeProcessor();
   module.attr("MOST_THREADS") = mlir::tad::BackEndOptions::mostThreads;
   bindClasses(module);
+  bindXla(module);
   module.def("get_default_threads", getDefaultThreads);
   module.def("generate", generate);
   module.def("load", load);

@@ -4,6 +4,8 @@ from typing import Any, TypeAlias, final
 VERSION: str
 PROCESSOR: str
 MOST_THREADS: int
+XLA_HANDLER: dict[str, Any]
+XLA_TYPE: Any
 
 # A function's machine code and signature, as plain values.
 _Image: TypeAlias = tuple[Any, ...]
@@ -37,6 +39,12 @@ class Function:
     @property
     def borrowed(self) -> dict[int, int]:
         """For each result that is the very object of an argument, that argument's position."""
+
+@final
+class XlaTarget:
+    """While it lives, XLA can make an executable that calls `function` by `key`."""
+
+    def __init__(self, key: str, function: Function, /) -> None: ...
 
 def get_default_threads() -> int: ...
 def generate(

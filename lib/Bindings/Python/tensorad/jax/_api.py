@@ -1,0 +1,126 @@
+"""`jit`, `grad` and `value_and_grad`."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ._arguments import jit_with_any_arguments
+from ._primitive import call, conjugate
+from ._text import is_inexact
+from ._tracing import trace
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def jit(
+    fun: Callable[Parameters, Result], *, threads: int | None = None, **options: Any
+) -> Callable[Parameters, Result]:
+    """As `jax.jit`, but TensorAD compiles `fun`, and the derivatives that JAX takes of it.
+
+    Args:
+        fun: A function that `jax.jit` could trace.
+        threads: For large kernels, as in `tensorad.compile`.
+        options: Those of `jax.jit`, such as `static_argnums` and `static_argnames`.
+    """
+
+    @functools.wraps(fun, updated=())
+    def staged(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
+        computation, operands, shapes = trace(fun, args, kwargs, (), threads)
+        return jax.tree.unflatten(jax.tree.structure(shapes), call(computation, *operands))
+
+    return cast(Callable[Parameters, Result], jax.jit(staged, **options))
+
+
+def value_and_grad(
+    fun: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    has_aux: bool = False,
+    holomorphic: bool = False,
+    allow_int: bool = False,
+    *,
+    threads: int | None = None,
+) -> Callable[..., tuple[Any, Any]]:
+    """As `jax.value_and_grad`, in one compiled call. `threads` is that of `tensorad.compile`."""
+    return differentiate(fun, argnums, has_aux, holomorphic, allow_int, threads, lambda *both: both)
+
+
+def grad(
+    fun: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    has_aux: bool = False,
+    holomorphic: bool = False,
+    allow_int: bool = False,
+    *,
+    threads: int | None = None,
+) -> Callable[..., Any]:
+    """As `jax.grad`, in one compiled call. `threads` is that of `tensorad.compile`."""
+
+    def pack(value: Any, gradient: Any) -> Any:
+        return (gradient, value[1]) if has_aux else gradient
+
+    return differentiate(fun, argnums, has_aux, holomorphic, allow_int, threads, pack)
+
+
+def sum_over_devices(gradient: Any, argument: Any, operands: Sequence[Any]) -> Any:
+    """Under `shard_map`, the gradient by what all devices share is the sum of theirs."""
+    varying = set().union(*(jax.typeof(x).manual_axis_type.varying for x in operands))
+    axes = varying - jax.typeof(argument).manual_axis_type.varying
+    return jax.lax.psum(gradient, tuple(sorted(axes))) if axes else gradient
+
+
+def differentiate(
+    fun: Callable[..., Any],
+    argnums: int | Sequence[int],
+    has_aux: bool,
+    holomorphic: bool,
+    allow_int: bool,
+    threads: int | None,
+    pack: Callable[[Any, Any], Any],
+) -> Callable[..., Any]:
+    """A function that gives `pack(value, gradient)`."""
+    in_jax = functools.partial(
+        jax.value_and_grad,
+        argnums=argnums,
+        has_aux=has_aux,
+        holomorphic=holomorphic,
+        allow_int=allow_int,
+    )
+    in_jax(fun)  # It checks the options.
+    positions = np.atleast_1d(argnums).tolist()
+
+    def check(args: Sequence[Any], shapes: Any) -> Any:
+        """The gradient's shapes, or JAX's error for these arguments and results."""
+
+        def stand_in(*_: Any) -> Any:
+            return jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), shapes)
+
+        return jax.make_jaxpr(lambda: in_jax(stand_in)(*args)[1], return_shape=True)()[1]
+
+    def staged(*args: Any, **kwargs: Any) -> Any:
+        if not all(-len(args) <= position < len(args) for position in positions):
+            check(args, ())
+        varied = tuple(position % len(args) for position in positions)
+        computation, operands, shapes = trace(fun, args, kwargs, varied, threads)
+        leaves, tree = jax.tree.flatten(check(args, shapes))
+        first = len(operands) - len(leaves)
+        wrt = tuple(i for i, x in enumerate(leaves, first) if is_inexact(x))
+        results = call(computation.with_gradient(wrt), *operands)
+        count = len(computation.results)
+        read = [x for i, x in enumerate(operands) if computation.get_sources(0) >> i & 1]
+        found = {
+            i: sum_over_devices(conjugate(gradient), operands[i], read)
+            for i, gradient in zip(wrt, results[count:], strict=True)
+        }
+        gradients = [
+            found[i] if i in found else np.zeros(x.shape, jax.dtypes.float0)
+            for i, x in enumerate(leaves, first)
+        ]
+        value = jax.tree.unflatten(jax.tree.structure(shapes), results[:count])
+        return pack(value, tree.unflatten(gradients))
+
+    return functools.wraps(fun, updated=())(jit_with_any_arguments(staged, positions))

@@ -1,0 +1,1 @@
+"""`tensorad.jax`, against JAX itself."""

@@ -1,0 +1,100 @@
+"""Compiled code inside XLA's executables: its errors, its lifetime, and JAX's cache on disk."""
+
+import gc
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import tensorad.jax
+from harness.jax_api.cases import assert_same, check, get_error, main, random
+from tensorad import _core
+
+DIVIDE = """
+func.func @main(%a: tensor<i32>, %b: tensor<i32>) -> tensor<i32> {
+  %q = arith.divsi %a, %b : tensor<i32> loc("model.py":7:3)
+  return %q : tensor<i32>
+}
+"""
+
+CACHED = """
+import jax, tensorad.jax
+events = []
+jax.monitoring.register_event_listener(lambda name, **_: events.append(name))
+padding = [tensorad.jax.jit(lambda x: x + i).lower(1.0) for i in range({padding})]
+gradient = tensorad.jax.grad(lambda x: {factor} * x**3)(2.0)
+print(gradient, "/jax/compilation_cache/cache_hits" in events)
+"""
+
+
+@check
+def a_failed_assert_is_an_error():
+    """What JAX traces has no way to fail, so the text is replaced."""
+    with patch("tensorad.jax._tracing.export_jaxpr", return_value=DIVIDE):
+        divide = tensorad.jax.jit(lambda a, b: a + b)
+        error = get_error(divide, 6, 0)
+    assert isinstance(error, jax.errors.JaxRuntimeError), error
+    assert "model.py:7:3" in str(error) and "divided by zero" in str(error), error
+    assert divide(8, 2) == 4
+
+
+@check
+def an_executable_keeps_its_code():
+    compiled = jax.jit(tensorad.jax.jit(jnp.cumsum)).lower(random(5)).compile()
+    executable = compiled.runtime_executable()
+    serialized = executable.serialize()
+    client, devices = executable.client, executable.local_devices()
+    del compiled
+    jax.clear_caches()
+    gc.collect()
+    results = executable.execute_sharded([random(5)]).disassemble_into_single_device_arrays()
+    assert_same(results[0][0], jnp.cumsum(random(5)))
+
+    del executable, results
+    gc.collect()
+    error = get_error(client.deserialize_executable, serialized, devices)
+    assert "does not hold" in str(error), error
+
+
+@check
+def other_shapes_are_refused():
+    tensorad.jax.jit(jnp.sin)(1.0)
+    target = _core.XlaTarget("divide", tensorad.compile(DIVIDE))
+    call = jax.ffi.ffi_call("tensorad_call", jax.ShapeDtypeStruct((), np.int32))
+    assert call(6, 2, key="divide") == 3
+    assert "other shapes" in str(get_error(lambda: call(6, np.ones(0, np.int32), key="divide")))
+    del target
+
+
+@check
+def the_persistent_cache():
+    def run(**options):
+        command = [sys.executable, "-c", CACHED.format(**options)]
+        return subprocess.check_output(command, env=environment, text=True).split()
+
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {
+            "JAX_COMPILATION_CACHE_DIR": cache,
+            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+        }
+        assert run(factor=1, padding=0) == ["12.0", "False"]
+        assert run(factor=1, padding=2) == ["12.0", "True"]
+        assert run(factor=2, padding=0) == ["24.0", "False"]
+
+
+@check
+def calls_from_many_threads():
+    gradient = tensorad.jax.grad(lambda x: jnp.sin(x).sum(), threads=2)
+    points = [random(100_000) + i for i in range(16)]
+    gradient(points[0])
+    with ThreadPoolExecutor(4) as pool:
+        assert_same(list(pool.map(gradient, points)), list(map(jnp.cos, points)))
+
+
+main()
