@@ -68,7 +68,7 @@ def compile(
     key = hashlib.sha256(contents).digest(), options, COMPILER, _core.PROCESSOR
     images, diagnostics = _cache.get_or_compute(key, lambda: _core.generate(contents, *options))
     warn(diagnostics)
-    libraries = list(map(os.fspath, shared_libraries))
+    libraries = [os.fspath(path) for path in shared_libraries]
     functions = tuple(_core.load(image, libraries) for image in images)
     return functions[0] if len(functions) == 1 else functions
 
