@@ -22,6 +22,7 @@
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -210,6 +211,54 @@ static int64_t getDimOfIds(const RowUpdate &update, int64_t dim) {
   return llvm::find(update.indexDims, dim) - update.indexDims.begin();
 }
 
+/// `tensor` with `dims` as one dimension, which comes first.
+static Value merge(OpBuilder &builder, Value tensor, ArrayRef<int64_t> dims) {
+  Location loc = tensor.getLoc();
+  SmallVector<OpFoldResult> sizes = getSizes(builder, loc, tensor);
+  SmallVector<int64_t> order(dims);
+  SmallVector<ReassociationIndices> groups = {
+      llvm::to_vector<2>(llvm::seq<int64_t>(std::ssize(dims)))};
+  for (int64_t dim : llvm::seq<int64_t>(std::ssize(sizes))) {
+    if (llvm::is_contained(dims, dim))
+      continue;
+    groups.push_back({std::ssize(order)});
+    order.push_back(dim);
+  }
+  if (!isIdentityPermutation(order)) {
+    Value empty = createEmpty(builder, loc, applyPermutation(sizes, order),
+                              getElementTypeOrSelf(tensor));
+    tensor = linalg::TransposeOp::create(builder, loc, tensor, empty, order)
+                 ->getResult(0);
+  }
+  return tensor::CollapseShapeOp::create(builder, loc, tensor, groups);
+}
+
+/// The same update, with `dims` of its values as their first dimension.
+static RowUpdate merge(OpBuilder &builder, const RowUpdate &update,
+                       ArrayRef<int64_t> dims) {
+  auto renumber = [&](int64_t dim) -> int64_t {
+    return dim == kIndexed
+               ? dim
+               : 1 + dim - llvm::count_if(dims, [&](int64_t merged) {
+                   return merged < dim;
+                 });
+  };
+  auto dimsOfIds = llvm::map_to_vector(
+      dims, [&](int64_t dim) { return getDimOfIds(update, dim); });
+  RowUpdate merged{
+      merge(builder, update.values, dims),
+      merge(builder,
+            castIds(builder, update,
+                    getSizes(builder, update.ids.getLoc(), update.values)),
+            dimsOfIds),
+      llvm::map_to_vector(update.coordinates, renumber),
+      {0}};
+  for (int64_t dim : update.indexDims)
+    if (!llvm::is_contained(dims, dim))
+      merged.indexDims.push_back(renumber(dim));
+  return merged;
+}
+
 namespace {
 /// The tapes of one update, and the sizes of their entries.
 struct RecordedUpdate {
@@ -227,12 +276,18 @@ struct RecordedUpdate {
 
 static RecordedUpdate record(RewriterBase &rewriter, TapeRecorder &recorder,
                              Operation *loop, const Accumulator &accumulator,
-                             const RowUpdate &update) {
+                             RowUpdate update) {
+  SmallVector<int64_t> ragged = getRaggedDims(update, loop);
+  if (ragged.size() > 1) {
+    rewriter.setInsertionPoint(
+        loop->getRegions().back().front().getTerminator());
+    update = merge(rewriter, update, ragged);
+    ragged = {0};
+  }
   rewriter.setInsertionPoint(loop);
   RecordedUpdate tapes{update,
                        getOuterSizes(rewriter, update, accumulator.init)};
-  if (SmallVector<int64_t> ragged = getRaggedDims(update, loop);
-      ragged.size() == 1) {
+  if (!ragged.empty()) {
     tapes.isConcatenated = true;
     tapes.raggedDim = ragged.front();
     tapes.values = recorder.concatenate(update.values, tapes.sizes, ragged[0]);
@@ -368,12 +423,6 @@ static bool isWorthRecording(Operation *loop, const Accumulator &accumulator,
   if (!canMask || !startsSparse(accumulator.init) ||
       !shouldSink(accumulator.updates,
                   loop->getResult(accumulator.resultNumber), isRequired))
-    return false;
-  // With two ragged dimensions, each trip would take the room of the largest.
-  if (!isRequired &&
-      llvm::any_of(accumulator.updates, [&](const RowUpdate &update) {
-        return getRaggedDims(update, loop).size() > 1;
-      }))
     return false;
   std::optional<APInt> trips =
       cast<LoopLikeOpInterface>(loop).getStaticTripCount();
