@@ -1,5 +1,6 @@
 #include "Versions.h"
 #include "Dialect/IR/Compatibility.h"
+#include "tensorad/Dialect/Ops.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -12,6 +13,7 @@ void Versions::join(OpOperand &use, Value next) {
   if (!isa<RankedTensorType>(tensor.getType()) ||
       tensor.getType() != next.getType())
     return;
+  steps.emplace_back(&use, next);
   Value first = successors.try_emplace(&use, next).first->second;
   groups.unionSets(first, next);
   if (!tensor.getDefiningOp<tensor::EmptyOp>())
@@ -26,6 +28,8 @@ void Versions::add(Operation *root) {
       for (OpOperand &init : update.getDpsInitsMutable())
         if (!structured || structured.payloadUsesValueFromOperand(&init))
           join(init, update.getTiedOpResult(&init));
+    } else if (auto record = dyn_cast<RecordOp>(op)) {
+      join(record.getTapeMutable(), record);
     } else if (auto regions = dyn_cast<RegionBranchOpInterface>(op)) {
       for (auto &[operand, inputs] : compat::getForwardedOperands(regions))
         for (Value input : inputs)
@@ -67,6 +71,12 @@ Value Versions::getGroup(OpOperand &use) {
 
 SmallVector<Value> Versions::getMembers(Value group) {
   return llvm::to_vector(groups.members(getGroup(group)));
+}
+
+auto Versions::getSteps(Value group) -> SmallVector<Step> {
+  return llvm::filter_to_vector(steps, [&](const Step &step) {
+    return getGroup(step.second) == getGroup(group);
+  });
 }
 
 bool Versions::isUpdated(Value tensor) {

@@ -27,6 +27,10 @@ public:
   /// reads that.
   Value getGroup(OpOperand &use);
   SmallVector<Value> getMembers(Value group);
+  /// A use that updates a tensor or passes it on, and the version that it
+  /// gives.
+  using Step = std::pair<OpOperand *, Value>;
+  SmallVector<Step> getSteps(Value group);
   /// Whether an op writes to a member of the group of `tensor`.
   bool isUpdated(Value tensor);
 
@@ -36,6 +40,7 @@ private:
 
   llvm::EquivalenceClasses<Value> groups;
   DenseMap<OpOperand *, Value> successors;
+  SmallVector<Step> steps;
 };
 
 } // namespace mlir::tad

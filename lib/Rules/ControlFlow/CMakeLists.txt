@@ -9,7 +9,7 @@ target_sources(TensorADRules PRIVATE
   Loops.cpp
   Mask.cpp
   NestTapes.cpp
-  Scratch.cpp
   Tapes.cpp)
 
 add_subdirectory(Recursion)
+add_subdirectory(Scratch)

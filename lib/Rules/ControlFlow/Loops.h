@@ -34,7 +34,7 @@ bool isHoistable(Operation *op);
 
 /// Makes an `scf.for` or an `scf.while` carry one tensor that each trip
 /// would make anew and use only in part. Returns whether there was one.
-bool carryScratch(Operation *loop, RewriterBase &rewriter);
+bool carryScratch(Operation *loop, ExpandEngine &engine);
 
 LogicalResult splitLoop(LoopLikeOpInterface loop, SplitEngine &engine);
 

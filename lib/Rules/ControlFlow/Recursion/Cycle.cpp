@@ -27,6 +27,11 @@ Member *Cycle::getCallee(Operation *op) {
   return found == members.end() ? nullptr : &found->second;
 }
 
+SmallVector<func::FuncOp> Cycle::getFunctions() {
+  return llvm::map_to_vector(
+      members, [](const auto &member) { return *member.second.copy; });
+}
+
 bool Cycle::holdsCall(Operation *op) {
   return op->getNumRegions() && anyNested(op, [&](Operation *nested) {
            return getCallee(nested) != nullptr;
@@ -137,6 +142,9 @@ LogicalResult Cycle::build(func::CallOp first, OpBuilder &builder) {
       return failure();
     members[function.getSymNameAttr()].copy = function.clone();
   }
+  firstOperands = first.getOperands();
+  while (addArena(*getCallee(first), builder)) {
+  }
   for (Member &member : llvm::make_second_range(members)) {
     if (failed(lowerToBlocks(*member.copy)))
       return failure();
@@ -144,7 +152,6 @@ LogicalResult Cycle::build(func::CallOp first, OpBuilder &builder) {
     if (failed(cutAtCalls(*member.copy)))
       return failure();
   }
-  firstOperands = first.getOperands();
   passSlicesByPosition(*getCallee(first), builder);
   invariants = findInvariants(*getCallee(first), std::identity());
   return assignSlots(first);

@@ -4,7 +4,7 @@
 #ifndef TENSORAD_LIB_RULES_CONTROLFLOW_RECURSION_CYCLE_H
 #define TENSORAD_LIB_RULES_CONTROLFLOW_RECURSION_CYCLE_H
 
-#include "Dialect/Analysis/Versions.h"
+#include "Rules/ControlFlow/Scratch/Arena.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -38,6 +38,8 @@ public:
   llvm::MapVector<StringAttr, Member> members;
   /// What the first call passes to its member.
   SmallVector<Value> firstOperands;
+  /// Each has added a state to the members' arguments and results.
+  std::vector<Arena> arenas;
   /// Each block, with its number.
   llvm::MapVector<Block *, int64_t> blocks;
   /// The call that a block ends with. It stands first in the next block, where
@@ -55,9 +57,14 @@ private:
   using ValuesByBlock = DenseMap<Block *, SetVector<Value>>;
 
   // Cycle.cpp
+  SmallVector<func::FuncOp> getFunctions();
   bool holdsCall(Operation *op);
   LogicalResult lowerToBlocks(func::FuncOp function);
   LogicalResult cutAtCalls(func::FuncOp function);
+
+  // Locals.cpp
+  bool isHeldAcrossCall(Value tensor);
+  bool addArena(Member &first, OpBuilder &builder);
 
   // Arguments.cpp
   DenseMap<Value, Value> findInvariants(Member &first,

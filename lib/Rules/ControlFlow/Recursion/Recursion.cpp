@@ -234,8 +234,11 @@ LogicalResult tad::convertRecursionToLoop(func::CallOp call,
     scf::YieldOp::create(rewriter, loc, startCase(region).run(*block));
 
   rewriter.setInsertionPoint(call);
-  rewriter.replaceOp(call, Frame(cycle, rewriter, loc, outside,
-                                 loop.getResults().drop_front(3))
-                               .getResults(callee));
+  SmallVector<Value> results =
+      Frame(cycle, rewriter, loc, outside, loop.getResults().drop_front(3))
+          .getResults(callee);
+  for (const Arena &arena : llvm::reverse(cycle.arenas))
+    arena.leaveCycle(rewriter, *callee.copy, results);
+  rewriter.replaceOp(call, results);
   return success();
 }

@@ -130,8 +130,7 @@ void Cycle::shareUpdatedInvariants(Versions &versions) {
 }
 
 LogicalResult Cycle::assignSlots(func::CallOp first) {
-  Versions versions(llvm::map_to_vector(
-      members, [](const auto &member) { return *member.second.copy; }));
+  Versions versions(getFunctions());
   shareUpdatedInvariants(versions);
   DenseSet<Value> stacked = findStackedGroups(versions);
   DenseMap<Value, Slot> shared;

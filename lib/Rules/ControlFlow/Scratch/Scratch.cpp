@@ -8,11 +8,14 @@
 //   scf.for %i iter_args(%s = tensor.empty) {
 //     %t = tensor.insert %x into %s[%j]; ...; yield %t
 //   }
+//
+// Those whose sizes differ between trips go to an arena.
 
-#include "ControlFlow.h"
+#include "Arena.h"
 #include "Dialect/Analysis/Versions.h"
 #include "Dialect/Analysis/Walk.h"
-#include "Loops.h"
+#include "Rules/ControlFlow/ControlFlow.h"
+#include "Rules/ControlFlow/Loops.h"
 #include "Rules/Tensor/Views.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Calls.h"
@@ -28,7 +31,7 @@ static bool isBranch(Operation *op) {
          });
 }
 
-/// The uses of large empty tensors in `block`, and in its branches.
+/// The uses of large empty tensors in `block`, in its branches and loops.
 static void findStarts(Block &block, SmallVectorImpl<OpOperand *> &starts) {
   for (Operation &op : block) {
     for (OpOperand &use : op.getOpOperands())
@@ -36,7 +39,7 @@ static void findStarts(Block &block, SmallVectorImpl<OpOperand *> &starts) {
           SplitEngine::isLarge(use.get()) && !isa<linalg::LinalgOp>(op) &&
           !usesOnlyPart(&op))
         starts.push_back(&use);
-    if (isBranch(&op))
+    if (isBranch(&op) || isa<scf::ForOp, scf::WhileOp>(op))
       for (Region &region : op.getRegions())
         for (Block &nested : region)
           findStarts(nested, starts);
@@ -162,7 +165,15 @@ static void carry(RewriterBase &rewriter, Operation *loop, Value initial,
       loop, rebuild(rewriter, loop, operands, types)->getResults().drop_back());
 }
 
-bool tad::carryScratch(Operation *loop, RewriterBase &rewriter) {
+/// Whether `op` is in a loop that the level passes through too.
+static bool isNested(Operation *op, const Path &path) {
+  do
+    op = op->getParentOp();
+  while (isBranch(op));
+  return isa<scf::ForOp, scf::WhileOp>(op) && path.contains(op);
+}
+
+bool tad::carryScratch(Operation *loop, ExpandEngine &engine) {
   SmallVector<OpOperand *> starts;
   findStarts(loop->getRegions().back().front(), starts);
   if (starts.empty())
@@ -182,19 +193,31 @@ bool tad::carryScratch(Operation *loop, RewriterBase &rewriter) {
       return use.get().getDefiningOp<tensor::EmptyOp>() && use.get() != empty &&
              versions.getGroup(use) == group;
     };
+    if (!llvm::all_of(members,
+                      [&](Value v) { return isUsedInPart(v, loop, versions); }))
+      continue;
     if (anyNested(loop,
                   [&](Operation *op) {
                     return llvm::any_of(op->getOpOperands(), startsFromOther);
                   }) ||
-        !llvm::all_of(
-            members,
-            [&](Value v) { return isUsedInPart(v, loop, versions); }) ||
         llvm::any_of(empty.getDynamicSizes(), [&](Value size) {
           return failed(findInvariantOps(size, loop, sizeOps));
+        })) {
+      // The outermost loop makes it, so that it grows only once.
+      Arena arena(versions, group);
+      if (isNested(loop, engine.getPath()) || !arena.isPossible())
+        continue;
+      arena.moveLoop(engine, loop);
+      return true;
+    }
+    // An inner loop carries its own first, from an empty tensor before it.
+    if (llvm::any_of(uses, [&](OpOperand *use) {
+          return use->getOwner()->getParentOfType<LoopLikeOpInterface>() !=
+                 loop;
         }))
       continue;
-    rewriter.setInsertionPoint(loop);
-    carry(rewriter, loop, createInitial(rewriter, empty, sizeOps.getArrayRef()),
+    engine.setInsertionPoint(loop);
+    carry(engine, loop, createInitial(engine, empty, sizeOps.getArrayRef()),
           uses, members);
     return true;
   }

@@ -264,6 +264,28 @@ RECURSIONS = [
           }
           return %r : $x
         }"""),
+    row("a recursion with an array of its own", "x: <?4x2>, n: index in 0..2 -> r: <?4x2>", """
+        %r = func.call @self_fill(%x, %n) : ($x, index) -> $x""", """
+        func.func private @self_fill(%x: $x, %n: index) -> $x {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %start = math.cos %x : $x
+          %r:2 = scf.for %i = %c0 to %n step %c1 iter_args(%own = %start, %given = %x) -> ($x, $x) {
+            %u = func.call @self_fill(%own, %i) : ($x, index) -> $x
+            %e = tensor.extract %u[%i, %c1] : $x
+            %row = tensor.extract_slice %u[%n, 0] [1, 2] [1, 1] : $x to tensor<2xf64>
+            %v = tensor.insert %e into %given[%n, %c0] : $x
+            %w = tensor.insert_slice %row into %v[%i, 0] [1, 2] [1, 1] : tensor<2xf64> into $x
+            %doubled = linalg.map ins(%w : $x) outs(%u : $x) (%a: f64, %b: f64) {
+              %p = math.fma %a, %b, %b : f64
+              linalg.yield %p : f64
+            }
+            scf.yield %w, %doubled : $x, $x
+          }
+          %e = tensor.extract %r#0[%c1, %c1] : $x
+          %end = tensor.insert %e into %r#1[%c0, %c0] : $x
+          return %end : $x
+        }"""),
     row("a recursion that needs two versions", "x: <3>, n: index in 0..2 -> r: <3>", """
         %r = func.call @self_undo(%x, %n) : ($x, index) -> $x""", """
         func.func private @self_undo(%x: $x, %n: index) -> $x {

@@ -1,0 +1,1 @@
+target_sources(TensorADRules PRIVATE Arena.cpp Scratch.cpp)
