@@ -1,5 +1,6 @@
 #include "tensorad/Levels/RemoveLevels.h"
 #include "Dialect/Analysis/Walk.h"
+#include "Dialect/Transforms/Lifting/Aggregates.h"
 #include "FindLevels.h"
 #include "tensorad/Dialect/AffineLowering.h"
 #include "tensorad/Dialect/Calls.h"
@@ -209,6 +210,11 @@ LogicalResult LevelRemover::run(func::FuncOp function) {
     if (failed(liftControlFlow(reached)))
       return failure();
   }
+  for (Operation *reached : named)
+    inlineCallsOnAggregates(cast<func::FuncOp>(reached));
+  for (Operation *reached : named)
+    if (failed(splitAggregates(cast<func::FuncOp>(reached))))
+      return failure();
   for (Operation *callee : llvm::drop_begin(named)) {
     if (failed(run(cast<func::FuncOp>(callee))))
       return failure();

@@ -31,7 +31,8 @@ tad::makeCompilable(FunctionOpInterface function) {
   if (!home)
     return emitError(function.getLoc(), "@")
            << function.getName() << " is not in a module";
-  bool lifts = !function.isExternal() && hasMemrefInSignature(function);
+  bool lifts = !function.isExternal() &&
+               (hasMemrefInSignature(function) || takesPointer(function));
   if (!lifts && isa<func::FuncOp>(*function) && isa<ModuleOp>(home))
     return CompilableFunction{cast<func::FuncOp>(*function)};
   ScratchModule scratch(home, home);
@@ -43,7 +44,8 @@ tad::makeCompilable(FunctionOpInterface function) {
 
   if (failed(removeBatches(scratch, *copy)))
     return failure();
-  FailureOr<TensorFunction> lifted = liftArguments(*copy);
+  FailureOr<TensorFunction> lifted =
+      liftArguments(*copy, /*liftsPointers=*/true);
   if (failed(lifted))
     return failure();
   // Messages and emitted code use the name.

@@ -168,9 +168,15 @@ static SmallVector<unsigned> getPositions(TypeRange types,
 FailureOr<WrapperFunction> tad::addWrapper(func::FuncOp primal,
                                            const DeriveOptions &options,
                                            ArrayRef<StringAttr> names) {
-  FailureOr<TensorFunction> callee = needsTensorFunction(primal, options)
-                                         ? liftArguments(primal)
-                                         : TensorFunction{primal, {}};
+  bool liftsPointers = needsPointersLifted(primal, options);
+  if (liftsPointers && options.shadows)
+    return emitError(primal.getLoc(),
+                     "shadows=true needs the size of each array, which a "
+                     "pointer lacks; take memrefs, or leave it out");
+  FailureOr<TensorFunction> callee =
+      liftsPointers || needsTensorFunction(primal, options)
+          ? liftArguments(primal, liftsPointers)
+          : TensorFunction{primal, {}};
   if (failed(callee))
     return failure();
   func::FuncOp called = callee->function;

@@ -12,6 +12,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Wrap.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -120,8 +121,15 @@ compile(Operation *op, const HostOptions &host) noexcept {
     return nullptr;
   func::FuncOp function = compilable->function;
   SmallVector<unsigned> &written = compilable->written;
+  // A pointer is passed as a memref, which has its size.
+  SmallVector<Type> arguments(last->getArgumentTypes());
+  for (auto [type, lifted] :
+       llvm::zip_equal(arguments, function.getArgumentTypes()))
+    if (isa<LLVM::LLVMPointerType>(type))
+      type =
+          MemRefType::get(ShapedType::kDynamic, getElementTypeOrSelf(lifted));
   auto type =
-      FunctionType::get(op->getContext(), last->getArgumentTypes(),
+      FunctionType::get(op->getContext(), arguments,
                         function.getResultTypes().drop_back(written.size()));
   SmallVector<BorrowedResult> borrowed;
   if (host.borrowsResults)

@@ -2,6 +2,7 @@
 #include "Pipelines/Signature/ActiveTypes.h"
 #include "tensorad/Dialect/Ops.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -13,6 +14,26 @@ static bool isMemref(Type type) { return isa<MemRefType>(type); }
 bool tad::hasMemrefInSignature(FunctionOpInterface function) {
   return llvm::any_of(function.getArgumentTypes(), isMemref) ||
          llvm::any_of(function.getResultTypes(), isMemref);
+}
+
+static bool isPointer(Type type) { return isa<LLVM::LLVMPointerType>(type); }
+
+bool tad::takesPointer(FunctionOpInterface function) {
+  return llvm::any_of(function.getArgumentTypes(), isPointer);
+}
+
+bool tad::needsPointersLifted(func::FuncOp primal,
+                              const DeriveOptions &options) {
+  ArrayRef<Type> arguments = primal.getArgumentTypes();
+  if (llvm::any_of(options.wrt, [&](unsigned position) {
+        return position < arguments.size() && isPointer(arguments[position]);
+      }))
+    return true;
+  if (!takesPointer(primal) || hasMemrefInSignature(primal) ||
+      options.mode == DeriveMode::Vmap)
+    return false;
+  return llvm::none_of(arguments, isDifferentiable) ||
+         llvm::none_of(primal.getResultTypes(), isDifferentiable);
 }
 
 /// In a block that no branch reaches, an op may use its own result.
@@ -69,7 +90,8 @@ bool tad::needsTensorFunction(func::FuncOp primal,
                     : derivativePassesThroughArgument(primal, wrt);
 }
 
-FailureOr<TensorFunction> tad::liftArguments(func::FuncOp function) {
+FailureOr<TensorFunction> tad::liftArguments(func::FuncOp function,
+                                             bool liftsPointers) {
   eraseUnreachableBlocksAround(function);
-  return addTensorFunction(function);
+  return addTensorFunction(function, liftsPointers);
 }

@@ -9,6 +9,11 @@
 namespace mlir::tad {
 
 bool hasMemrefInSignature(FunctionOpInterface function);
+bool takesPointer(FunctionOpInterface function);
+
+/// Whether the derivative that `options` ask for starts or ends in the memory
+/// of a pointer argument. Any other keeps its pointers.
+bool needsPointersLifted(func::FuncOp primal, const DeriveOptions &options);
 
 /// Whether `options` ask for a derivative of the function on tensors that
 /// `primal` means. Where `primal` has that derivative as it stands, the
@@ -16,7 +21,8 @@ bool hasMemrefInSignature(FunctionOpInterface function);
 bool needsTensorFunction(func::FuncOp primal, const DeriveOptions &options);
 
 /// `addTensorFunction`, for a function of a scratch module.
-FailureOr<TensorFunction> liftArguments(func::FuncOp function);
+FailureOr<TensorFunction> liftArguments(func::FuncOp function,
+                                        bool liftsPointers);
 
 } // namespace mlir::tad
 

@@ -35,6 +35,10 @@ struct TensorFunction {
 /// that cannot be followed is an error at the op that prevents it. A local
 /// buffer that cannot, such as one that is printed, stays memory.
 FailureOr<TensorFunction> addTensorFunction(func::FuncOp function);
+/// With `liftsPointers`, an `!llvm.ptr` argument counts as a `memref<?xT>` that
+/// starts where it points. T is what the function loads or stores through it.
+FailureOr<TensorFunction> addTensorFunction(func::FuncOp function,
+                                            bool liftsPointers);
 
 /// The op that keeps a buffer in memory, as an error to report there.
 struct BufferObstacle {

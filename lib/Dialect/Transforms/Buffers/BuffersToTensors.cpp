@@ -65,6 +65,11 @@ static std::pair<std::unique_ptr<Lifter>, TensorFunction>
 lift(Program &program, Facts &facts, func::FuncOp function,
      LiftOptions options) {
   while (true) {
+    if (facts.foundPointee) {
+      auto pointees = std::move(facts.pointees);
+      facts = Facts();
+      facts.pointees = std::move(pointees);
+    }
     facts.changed = false;
     auto lifter = std::make_unique<Lifter>(program, facts, options,
                                            function.getContext());
@@ -88,12 +93,15 @@ static LogicalResult checkBody(Program &program, func::FuncOp function) {
 }
 
 /// With `isStrict`, a local buffer that stays memory is an error too.
-static FailureOr<TensorFunction>
-liftSignature(Program &program, func::FuncOp function, bool isStrict) {
+static FailureOr<TensorFunction> liftSignature(Program &program,
+                                               func::FuncOp function,
+                                               bool isStrict,
+                                               bool liftsPointers = false) {
   if (failed(checkBody(program, function)))
     return failure();
   Facts facts;
-  auto [lifter, lifted] = lift(program, facts, function, {.signature = true});
+  auto [lifter, lifted] = lift(program, facts, function,
+                               {.signature = true, .pointers = liftsPointers});
   DenseSet<Origin> arguments;
   for (Value argument : program.getNormalized(function).getArguments())
     arguments.insert(argument.getAsOpaquePointer());
@@ -104,14 +112,19 @@ liftSignature(Program &program, func::FuncOp function, bool isStrict) {
   lifter->commit();
   // What is said of a memref, such as its alignment, is not true of a tensor.
   for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
-    if (!isa<MemRefType>(type))
+    if (type == lifted.function.getArgumentTypes()[number])
       lifted.function.setArgAttrs(number, function.getArgAttrDict(number));
   return lifted;
 }
 
 FailureOr<TensorFunction> tad::addTensorFunction(func::FuncOp function) {
+  return addTensorFunction(function, /*liftsPointers=*/false);
+}
+
+FailureOr<TensorFunction> tad::addTensorFunction(func::FuncOp function,
+                                                 bool liftsPointers) {
   Program program(function->getParentOp());
-  return liftSignature(program, function, /*isStrict=*/false);
+  return liftSignature(program, function, /*isStrict=*/false, liftsPointers);
 }
 
 static BufferObstacles liftInPlace(Program &program, func::FuncOp function,

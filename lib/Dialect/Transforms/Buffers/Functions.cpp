@@ -71,6 +71,11 @@ TensorFunction Lifter::run(func::FuncOp original) {
     for (BlockArgument argument : source.getArguments()) {
       Type type = argument.getType();
       Origin origin = argument.getAsOpaquePointer();
+      if (options.pointers && isa<LLVM::LLVMPointerType>(type) &&
+          !facts.memory.contains(origin)) {
+        bind(argument, liftPointerArgument(argument, body.getBlock()));
+        continue;
+      }
       bool lifts = options.signature && isa<BaseMemRefType>(type) &&
                    canLift(origin, type, source);
       Value value = body.getBlock().addArgument(
@@ -99,7 +104,9 @@ TensorFunction Lifter::run(func::FuncOp original) {
     if (!isLifted(argument) ||
         !body.getWritten().contains(getView(argument).getBuffer()))
       continue;
-    results.push_back(read(argument));
+    results.push_back(isa<MemRefType>(argument.getType())
+                          ? read(argument)
+                          : getContents(getView(argument)));
     lifted.written.push_back(argument.getArgNumber());
   }
   writeGlobals(body);

@@ -17,6 +17,8 @@ namespace mlir::tad::buffers {
 struct LiftOptions {
   /// Whether memref arguments and results become tensors.
   bool signature = false;
+  /// Whether pointer arguments do too.
+  bool pointers = false;
   /// Whether a call is inlined even if all the memrefs that it takes are
   /// memory.
   bool inlineCallsOnMemory = false;
@@ -136,6 +138,8 @@ private:
 
   // Pointers.cpp
 
+  View liftPointerArgument(BlockArgument argument, Block &entry);
+  void notePointee(Value pointer, Type element);
   bool liftPointerOp(Operation *op);
   std::optional<View> getRun(Value pointer, Value bytes);
   bool liftMemset(LLVM::MemsetOp op);

@@ -1,5 +1,5 @@
-// `llvm.alloca` of a number or of an array of numbers. A pointer into it is a
-// view of rank 0 of a flat buffer.
+// Pointers to numbers or to arrays of them, from `llvm.alloca` or as arguments.
+// Each is a view of rank 0 of a flat buffer.
 
 #include "Contents.h"
 #include "Lifter.h"
@@ -48,6 +48,33 @@ static OpFoldResult convertCount(ImplicitLocOpBuilder &b, OpFoldResult count,
   return arith::DivSIOp::create(b, cast<Value>(bytes), width).getResult();
 }
 
+/// Until its element type is known, the buffer holds bytes.
+View Lifter::liftPointerArgument(BlockArgument argument, Block &entry) {
+  Origin origin = argument.getAsOpaquePointer();
+  Type known = facts.pointees[origin];
+  auto type =
+      MemRefType::get(ShapedType::kDynamic, known ? known : b.getI8Type());
+  View view =
+      allocate(origin, type,
+               entry.addArgument(getContentsType(type), argument.getLoc()));
+  view.dims.clear();
+  return view;
+}
+
+void Lifter::notePointee(Value pointer, Type element) {
+  if (!isLifted(pointer) || !element.isIntOrFloat())
+    return;
+  for (Buffer *buffer : getView(pointer).buffers) {
+    for (Origin origin : buffer->origins) {
+      auto pointee = facts.pointees.find(origin);
+      if (pointee == facts.pointees.end() || pointee->second)
+        continue;
+      pointee->second = element;
+      facts.changed = facts.foundPointee = true;
+    }
+  }
+}
+
 /// The elements that fill `bytes` from `pointer` on, if that is lifted.
 std::optional<View> Lifter::getRun(Value pointer, Value bytes) {
   if (!isLifted(pointer) || getView(pointer).getBuffer()->isUndefined())
@@ -74,6 +101,11 @@ bool Lifter::liftMemset(LLVM::MemsetOp op) {
 }
 
 bool Lifter::liftMemmove(Value target, Value source, Value bytes) {
+  for (auto [one, other] : {std::pair(target, source), {source, target}})
+    if (isLifted(other))
+      if (Type element = getView(other).getBuffer()->type.getElementType();
+          !element.isInteger(8))
+        notePointee(one, element);
   std::optional<View> to = getRun(target, bytes), from = getRun(source, bytes);
   if (!to || !from ||
       to->getBuffer()->type.getElementType() !=
@@ -90,6 +122,7 @@ bool Lifter::liftPointerOp(Operation *op) {
     return isLifted(pointer) && getView(pointer).getBuffer()->isUndefined();
   };
   auto pointsTo = [&](Value pointer, Type element) {
+    notePointee(pointer, element);
     return isLifted(pointer) &&
            getView(pointer).getBuffer()->type.getElementType() == element;
   };

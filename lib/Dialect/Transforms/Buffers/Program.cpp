@@ -1,5 +1,6 @@
 #include "Program.h"
 #include "Dialect/Analysis/Walk.h"
+#include "Dialect/Transforms/Lifting/Aggregates.h"
 #include "Dialect/Workarounds/Arith.h"
 #include "Dialect/Workarounds/Vector.h"
 #include "tensorad/Dialect/AffineLowering.h"
@@ -78,6 +79,8 @@ static LogicalResult normalize(ModuleOp module) {
   populateAffineToVectorConversionPatterns(vectorAccesses);
   walkAndApplyPatterns(module, std::move(vectorAccesses));
   if (failed(lowerAffine(module)) || failed(liftControlFlow(module)))
+    return failure();
+  if (failed(splitAggregates(cast<func::FuncOp>(module.getBody()->front()))))
     return failure();
   module.walk(separatePoison);
   unrollCompressedAccesses(module);

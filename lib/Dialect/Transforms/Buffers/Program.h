@@ -31,6 +31,10 @@ struct Facts {
   DenseSet<Origin> uninitialized, readInBulk;
   /// The element types that `memref.view` gives each buffer of bytes.
   DenseMap<Origin, SetVector<Type>> viewedAs;
+  /// The element type of each pointer argument, or null until an op shows it.
+  DenseMap<Origin, Type> pointees;
+  /// Whether one of those was found, which voids the other facts.
+  bool foundPointee = false;
   /// Which of its buffers each specialization of a callee writes.
   DenseSet<std::pair<Attribute, unsigned>> writtenByCallee;
   /// For a result of a specialization that is a view of one of the buffers that

@@ -1,4 +1,5 @@
 target_sources(TensorADDialect PRIVATE
+  Aggregates.cpp
   ControlFlow.cpp
   CountedLoops.cpp
   LibmCalls.cpp
