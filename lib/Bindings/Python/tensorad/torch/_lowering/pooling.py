@@ -10,6 +10,7 @@ from tensorad import _ir as ir
 
 from .convolution import expand_option, slide
 from .graph import Call
+from .own_ops import overwrite
 from .products import widen
 from .reductions import is_winner
 from .registry import lowers
@@ -75,6 +76,12 @@ def keep_first(element: ir.Value, position: ir.Value, best: ir.Value, first: ir.
     return ir.minimum(ir.where(is_winner(element, best), position, position.element.highest), first)
 
 
+def add_if_first(
+    element: ir.Value, position: ir.Value, first: ir.Value, total: ir.Value
+) -> ir.Value:
+    return total + ir.where(ir.equal(position, first), element, 0)
+
+
 def max_pool(
     rank: int,
     call: Call,
@@ -94,18 +101,18 @@ def max_pool(
     nowhere = ir.constant(integer.highest, integer)
 
     windows = Windows(rank, shape, kernel, strides, padding, dilations)
-    best = windows.pad(ir.detach(x), lowest)
     first = windows.pad(ir.reshape(ir.iota([area], 0, integer), x.shape[-rank:]), nowhere)
+    chosen = windows.pad(x, lowest)
+    best, zero = ir.detach(chosen), ir.constant(0, x.element)
     for dim in range(-rank, 0):
         candidates, best = best, windows.reduce(dim, [best], [], lowest, ir.maximum)
-        first = windows.reduce(dim, [candidates, first], [best], nowhere, keep_first)
-
-    images = ir.reshape(x, (*x.shape[:-rank], area))
-    # A dilated window may hold nothing but padding.
-    is_inside = first < nowhere
-    indices = ir.cast(ir.where(is_inside, first, -1), ir.index)
-    values = ir.gather(images, [indices], [*range(x.rank - rank), ir.INDEXED], range(x.rank), shape)
-    return ir.where(is_inside, values, lowest), first
+        positions, first = (
+            first,
+            windows.reduce(dim, [candidates, first], [best], nowhere, keep_first),
+        )
+        chosen = windows.reduce(dim, [chosen, positions], [first], zero, add_if_first)
+    # The maximum alone is quicker, and the transpose of a sum needs no scatter.
+    return overwrite(chosen, best), first
 
 
 def average(
