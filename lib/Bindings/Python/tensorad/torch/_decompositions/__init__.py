@@ -11,6 +11,8 @@ from tensorad.torch._lowering import is_lowered
 # Importing these registers their decompositions.
 from . import (  # noqa: F401
     distances,
+    draws,
+    dynamo,
     layers,
     least_squares,
     masks,

@@ -6,6 +6,7 @@ from . import (  # noqa: F401
     creation,
     ctc,
     data_dependent,
+    draws,
     elementwise,
     higher_order,
     indexing,

@@ -1,0 +1,1 @@
+"""Tests of `torch.compile(model, backend="tensorad")`."""
