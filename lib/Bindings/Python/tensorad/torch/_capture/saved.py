@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from .callers import Place, make_error
+from .operands import is_traced
 
 
 def get_steps(results: Iterable[Any]) -> Iterator[Any]:
@@ -29,7 +30,8 @@ def get_saved(step: Any) -> Iterator[Any]:
             with suppress(RuntimeError):
                 saved = getattr(step, name)
                 for item in saved if isinstance(saved, tuple) else (saved,):
-                    if item is not None and isinstance(item.data, torch.Tensor):
+                    # A Python number is saved as a plain tensor.
+                    if item is not None and is_traced(item.data):
                         yield item.data
 
 
