@@ -1,0 +1,93 @@
+"""What runs in place of a graph of Dynamo's."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch.fx import GraphModule, Node
+
+from tensorad.torch._capture.tracing import trace
+from tensorad.torch._lowering import lower_graph
+
+from .autograd import Differentiable, call, compile_text
+from .draws import hoist_draws
+from .eager_code import EagerCode
+from .inputs import find_inputs, is_float_input, make_fake
+from .layout import Order, reorder_argument, reorder_result
+from .refusal import describe, warn_of_eager
+from .rehearsal import Rehearsal
+from .results import Results
+from .writes import Write, writes_shared_memory
+
+
+def permute(tensors: Sequence[Any], orders: Sequence[Order | None]) -> list[Any]:
+    return [x.permute(order) if order else x for x, order in zip(tensors, orders, strict=True)]
+
+
+class CompiledGraph:
+    """Draws the random numbers, calls the function, writes to the inputs, and takes the views."""
+
+    def __init__(self, module: GraphModule, examples: Sequence[Any]) -> None:
+        self.module = module
+        found = find_inputs(module, examples)
+        self.nodes = list(found)
+        self.held = [x for node, x in found.items() if node.op == "get_attr"]
+        self.floats = [self.nodes.index(x.args[0]) for x in filter(is_float_input, self.nodes)]
+
+        def make_fakes() -> dict[Node, Any]:
+            return {node: make_fake(node, example) for node, example in found.items()}
+
+        rehearsal = Rehearsal(module, make_fakes())
+        results = Results(rehearsal)
+        traced = trace(results.extract_computation(module), list(make_fakes().values()))
+        graph, finals = traced.graph.graph, rehearsal.finals
+        self.writes = [
+            Write(i, rehearsal.is_recorded(i), rehearsal.is_counted(i)) for i in traced.written
+        ]
+        recorded = [finals[x.position] if x.is_recorded else None for x in self.writes]
+        sources, sparse = rehearsal.follow_gradients([*results.get_differentiated(), *recorded])
+
+        code = EagerCode(finals)
+        self.draw = code.finish([numbers for numbers, _ in hoist_draws(traced.graph, code)])
+        self.argument_orders = [
+            None if i in sparse else reorder_argument(graph, node)
+            for i, node in enumerate(graph.find_nodes(op="placeholder"))
+        ]
+        likes = [*map(rehearsal.env.get, results.computed), *(finals[i] for i in traced.written)]
+        self.result_orders = [reorder_result(graph, i, like) for i, like in enumerate(likes)]
+        self.finish = results.make_epilogue()
+
+        text = lower_graph(traced.graph)
+        self.is_differentiable = any(sources)
+        self.function: Callable[..., Any]
+        if self.is_differentiable:
+            self.function = Differentiable(text, sources, sparse)
+        else:
+            self.function = partial(call, compile_text(text))
+
+    def compute(self, inputs: Sequence[Any]) -> list[Any]:
+        arguments = [*inputs, *self.draw(*inputs)]
+        if not self.is_differentiable:
+            return permute(
+                self.function(permute(arguments, self.argument_orders)), self.result_orders
+            )
+        # The graph may turn gradients on for itself.
+        with torch.enable_grad():
+            # The backward pass may need an input as it was before the write.
+            for write in self.writes:
+                arguments[write.position] = arguments[write.position].clone()
+            results = self.function(permute(arguments, self.argument_orders))
+            return permute(results, self.result_orders)
+
+    def __call__(self, *arguments: Any) -> Any:
+        inputs = [*arguments, *self.held, *(arguments[i].item() for i in self.floats)]
+        if self.writes and writes_shared_memory(self.writes, inputs):
+            user = next(iter(self.nodes[self.writes[0].position].users))
+            warn_of_eager(describe(user, "uses an input that is written, and inputs share memory"))
+            return self.module(*arguments)
+        results = self.compute(inputs)
+        count = len(results) - len(self.writes)
+        for write, values in zip(self.writes, results[count:], strict=True):
+            write.apply(inputs[write.position], values)
+        return self.finish(*inputs, *results[:count])

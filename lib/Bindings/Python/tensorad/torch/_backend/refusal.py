@@ -1,0 +1,30 @@
+"""Says why a graph runs in eager PyTorch."""
+
+from typing import NoReturn
+
+from torch._ops import OpOverload
+from torch.fx import Node
+
+from tensorad.export.program import ExportError
+from tensorad.torch._capture.callers import warn
+from tensorad.torch._lowering.locations import get_location
+
+# Dynamo compiles a function again for new sizes and modes, which must not repeat its warning.
+reported: set[str] = set()
+
+
+def describe(node: Node, problem: str) -> str:
+    location = get_location(node)
+    place = f"{location[0]}:{location[1]}: " if location else ""
+    name = node.target if isinstance(node.target, OpOverload | str) else node.target.__name__
+    return f"{place}{name} {problem}"
+
+
+def refuse(node: Node, problem: str) -> NoReturn:
+    raise ExportError(describe(node, problem))
+
+
+def warn_of_eager(reason: str) -> None:
+    if reason not in reported:
+        reported.add(reason)
+        warn(f"TensorAD leaves a graph to eager PyTorch: {reason}")
