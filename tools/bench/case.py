@@ -69,17 +69,19 @@ class TensorAD:
 class Script:
     """A timer in a process that waits between rounds, and ends with its input."""
 
-    def __init__(self, name: str, arguments: Words, cores: int = 1) -> None:
+    def __init__(
+        self, name: str, arguments: Words, cores: int = 1, patience: int = PATIENCE
+    ) -> None:
         command, pipe = pin([sys.executable, HERE / name, *arguments], cores), subprocess.PIPE
         with tempfile.TemporaryFile("w+") as log:
             self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True)
-            limit = threading.Timer(PATIENCE, self.process.kill)
+            limit = threading.Timer(patience, self.process.kill)
             limit.start()
             line = self.read()
             limit.cancel()
             if not line:
                 log.seek(0)
-                raise Failure(log.read() or f"no result in {PATIENCE} s")
+                raise Failure(log.read() or f"no result in {patience} s")
         self.first = float(line)
 
     def read(self) -> str:

@@ -14,6 +14,7 @@ from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
 from split import measure_split
 from tracer import measure_tracer
+from training import measure_training
 from workloads import WORKLOADS
 
 PEERS = {"jax": "JAX", "eager": "PyTorch", "inductor": "torch.compile", "iree": "IREE"}
@@ -111,6 +112,7 @@ def main() -> None:
         "variants": lambda: measure_variants(select(WORKLOADS)),
         "split": lambda: measure_split(select(WORKLOADS)),
         "numerical": lambda: measure_numerical(select(NUMERICAL), options.peers),
+        "training": lambda: measure_training(options.cores),
         "loops": measure_loops,
         "products": measure_products,
         "dropout": measure_dropout,
