@@ -10,6 +10,7 @@ from tensorad.torch._lowering import is_lowered
 
 # Importing these registers their decompositions.
 from . import (  # noqa: F401
+    copies,
     distances,
     draws,
     dynamo,
@@ -21,12 +22,13 @@ from . import (  # noqa: F401
     resampling,
     segments,
     smooth,
+    windows,
 )
 from .registry import DECOMPOSITIONS, aten
 
 # Beside those to the core ops, PyTorch's decompositions of these keep every derivative.
 ALSO_THEIRS = """
-    max_pool2d_with_indices_backward narrow_copy permute_copy unbind_copy view_copy
+    _addmm_activation max_pool2d_with_indices_backward narrow_copy permute_copy unbind_copy view_copy
     native_group_norm tril_indices triu_indices
     upsample_bicubic2d upsample_bilinear2d upsample_trilinear3d
     upsample_nearest1d upsample_nearest2d upsample_nearest3d

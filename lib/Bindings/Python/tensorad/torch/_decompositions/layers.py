@@ -88,3 +88,10 @@ def embedding_renorm(table: Any, ids: Any, max_norm: float, p: float) -> Any:
     norms = torch.linalg.vector_norm(rows, p, 1, keepdim=True)
     scaled = torch.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
     return table.index_put((ids.flatten(),), scaled)
+
+
+@decomposes(aten.conv_tbc.default)
+def conv_tbc(x: Any, weight: Any, bias: Any, padding: int = 0) -> Any:
+    """A convolution whose dimensions are time, batch and channel."""
+    result = torch.conv1d(x.permute(1, 2, 0), weight.permute(2, 1, 0), bias, padding=padding)
+    return result.permute(2, 0, 1).contiguous()
