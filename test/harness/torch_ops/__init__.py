@@ -1,0 +1,1 @@
+"""Tests of the check against OpInfo, and by its means of ops that OpInfo lacks."""
