@@ -21,7 +21,9 @@ FAULTS = [
     (aten.deg2rad, lambda x: detach(x) * (torch.pi / 180), Verdict.WRONG, "derivative 1"),
     (
         aten.sinc,
-        lambda x: overwrite(x * detach((torch.pi * x).cos() / x), (torch.pi * x).sin() / x / torch.pi),
+        lambda x: overwrite(
+            x * detach((torch.pi * x).cos() / x), (torch.pi * x).sin() / x / torch.pi
+        ),
         Verdict.WRONG,
         "derivative 2",
     ),

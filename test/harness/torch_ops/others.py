@@ -45,12 +45,18 @@ def attend(*operands):
     return result.transpose(1, 2).view(1, 3, -1)
 
 
+def attend_with_gradient(*heads):
+    result = F.scaled_dot_product_attention(*heads, is_causal=True, enable_gqa=True)
+    return torch.autograd.grad(result.square().sum(), heads)
+
+
 def get_cases():
     resize = partial(F.interpolate, antialias=True, mode="bicubic")
     joined = torch.cat([row[:length] for row, length in zip(TARGETS, TARGET_LENGTHS, strict=True)])
     lengths = map(torch.tensor, (INPUT_LENGTHS, TARGET_LENGTHS))
     return {
         "attention": (attend, (1, 3, 4, 2), (1, 5, 2, 2), (1, 5, 2, 2), (3, 5)),
+        "attention_gradient": (attend_with_gradient, (1, 4, 3, 2), (1, 2, 3, 2), (1, 2, 3, 2)),
         "bicubic_smaller": (partial(resize, size=(3, 2)), IMAGE),
         "bicubic_larger": (partial(resize, scale_factor=(1.7, 1)), IMAGE),
         "conv_tbc": (partial(torch.conv_tbc, pad=1), (5, 2, 3), (2, 3, 4), (4,)),
@@ -83,5 +89,7 @@ def main(chosen):
         names = [name for name in cases if name in chosen or not chosen]
         samples = [make_sample(i, *cases[name], dtype=dtype) for i, name in enumerate(names)]
         findings = zip(names, check(samples) if samples else [], strict=True)
-        faults += [f"{name}: {found}" for name, found in findings if found.verdict != Verdict.AGREES]
+        faults += [
+            f"{name}: {found}" for name, found in findings if found.verdict != Verdict.AGREES
+        ]
     sys.exit("\n".join(faults) or None)

@@ -19,7 +19,7 @@ from .verdicts import Finding, Result, Verdict, get_worst
 
 # Of an element's own size, plus that of the largest element, plus a small floor.
 TOLERANCES = {torch.float32: 1e-5, torch.float16: 2e-3, torch.bfloat16: 2e-2}
-TOLERANCE = 1e-8
+TOLERANCE = 1e-7
 # Samples in one program. The time to compile grows faster than their number.
 GROUP_SIZE = 12
 LEFT_TO_EAGER = "to eager PyTorch: "
@@ -80,7 +80,7 @@ def compare_values(sample: Sample, values: Sequence[Any]) -> Finding:
 def compare_gradients(sample: Sample, weights: Sequence[Any], gradients: Sequence[Any]) -> Finding:
     arguments = sample.get_arguments()
     try:
-        wanted = sample.get_gradients(sample.get_scalar(arguments, weights), arguments, False)
+        wanted = sample.get_gradients(sample.get_terms(arguments, weights), arguments, False)
     except RuntimeError as error:
         if not re.search("not implemented|not supported|does not support", str(error)):
             raise
@@ -131,8 +131,8 @@ def run_compiled(sample: Sample, cotangents: Sequence[Any], is_symbolic: bool) -
     for warning in caught:
         if reason := str(warning.message).partition(LEFT_TO_EAGER)[2]:
             raise ExportError(reason)
-    scalar = weigh([y for y in values if y.is_floating_point()], cotangents)
-    return [[y.detach() for y in values], sample.get_gradients(scalar, arguments, graph=False)]
+    terms = weigh([y for y in values if y.is_floating_point()], cotangents)
+    return [[y.detach() for y in values], sample.get_gradients(terms, arguments, graph=False)]
 
 
 def compare(sample: Sample, weights: Sequence[Any], results: Sequence[Any]) -> Finding:

@@ -28,16 +28,18 @@ def get_directions(differs: Any, dtype: Any) -> Iterator[Any]:
 def get_slopes(sample: Sample, weights: Any, position: int, direction: Any) -> list[float]:
     """From the left and from the right. A side is NaN if it is outside of the op's domain."""
 
-    def at(t: float) -> float:
+    here = sample.get_terms(sample.get_arguments(), weights)
+
+    def rise(t: float) -> float:
+        """Term by term, so that the rounding of a large one hides no other."""
         arguments = sample.get_arguments()
         arguments[position].data += t * direction
         try:
-            return float(sample.get_scalar(arguments, weights))
+            return float((sample.get_terms(arguments, weights) - here).sum())
         except (RuntimeError, ValueError):
             return math.nan
 
-    here = at(0)
-    return [(4 * at(h) - at(2 * h) - 3 * here) / (2 * h) for h in (-STEP, STEP)]
+    return [(4 * rise(h) - rise(2 * h)) / (2 * h) for h in (-STEP, STEP)]
 
 
 def judge(

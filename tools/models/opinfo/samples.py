@@ -38,10 +38,10 @@ def draw_like(x: Any) -> Any:
 
 
 def weigh(tensors: Sequence[Any], weights: Sequence[Any]) -> Any:
-    """The scalar whose gradient is the product of the weights with the tensors' Jacobian."""
+    """Terms whose sum has as its gradient the product of the weights with the Jacobian."""
     pairs = zip(tensors, weights, strict=True)
-    terms = ((torch.where(w != 0, x, 0) * w.conj()).real.double().sum() for x, w in pairs)
-    return sum(terms, torch.zeros((), dtype=torch.float64))
+    terms = ((torch.where(w != 0, x, 0) * w.conj()).real.double().flatten() for x, w in pairs)
+    return torch.cat([torch.zeros(0, dtype=torch.float64), *terms])
 
 
 class Sample:
@@ -99,21 +99,23 @@ class Sample:
         floats = [y for y in self.values if y.is_floating_point()]
         return [list(map(draw_like, floats)), [draw_like(self.tensors[i]) for i in self.wrt]]
 
-    def get_gradients(self, scalar: Any, arguments: Sequence[Any], graph: bool) -> list[Any]:
+    def get_gradients(self, terms: Any, arguments: Sequence[Any], graph: bool) -> list[Any]:
         wrt = [arguments[i] for i in self.wrt]
-        if not (wrt and scalar.requires_grad):
+        if not (wrt and terms.requires_grad):
             return [torch.zeros_like(x) for x in wrt]
-        gradients = torch.autograd.grad(scalar, wrt, create_graph=graph, materialize_grads=True)
+        gradients = torch.autograd.grad(
+            terms.sum(), wrt, create_graph=graph, materialize_grads=True
+        )
         return [gradient.to_dense() for gradient in gradients]
 
-    def get_scalar(self, arguments: Sequence[Any], weights: Sequence[Sequence[Any]]) -> Any:
-        """The results weighed by the first weights, its gradient by the second, and so on."""
+    def get_terms(self, arguments: Sequence[Any], weights: Sequence[Sequence[Any]]) -> Any:
+        """The results weighed by the first weights, their gradient by the second, and so on."""
         floats = (y for y in self.run(self.forward, arguments) if y.is_floating_point())
         # Finite differences must not see a result that has no gradient.
-        scalar = weigh([y if y.requires_grad else torch.zeros_like(y) for y in floats], weights[0])
+        terms = weigh([y if y.requires_grad else torch.zeros_like(y) for y in floats], weights[0])
         for further in weights[1:]:
-            scalar = weigh(self.get_gradients(scalar, arguments, graph=True), further)
-        return scalar
+            terms = weigh(self.get_gradients(terms, arguments, graph=True), further)
+        return terms
 
 
 def get_samples(op: Any, dtype: Any, count: int | None, seed: int) -> list[Sample]:

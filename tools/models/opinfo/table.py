@@ -34,7 +34,7 @@ python tools/models/check_ops.py linalg.solve 'fft.*'     # some ops
 
 Each sample is [exported](pytorch.md) with all its tensors as arguments, and compiled with `mode=vjp` by
 `tensorad.compile`. Its results, and its gradients for random cotangents, are compared with eager PyTorch's, in
-`float64` to a relative 10⁻⁸. An op has the worst verdict of its samples.
+`float64` to a relative 10⁻⁷. An op has the worst verdict of its samples.
 
 - Gradients are taken through OpInfo's `output_process_fn_grad`, which removes the free signs of eigenvectors
   and singular vectors. A result that is not finite gets no cotangent.

@@ -7,10 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
+import torch
+
 from .verdicts import Finding, Result, Verdict
 
 
 def work(check: Callable[[str], Result], name: str, seconds: int, pipe: Any) -> None:
+    # After a fork, the threads of autograd would race to make PyTorch's pool again.
+    torch.set_num_threads(1)
     # Processor time, which a busy machine does not stretch.
     signal.setitimer(signal.ITIMER_PROF, seconds)
     pipe.send(check(name))

@@ -24,7 +24,9 @@ Place = tuple[str, int]
 
 
 def is_users(frame: FrameType) -> bool:
-    return not frame.f_code.co_filename.startswith(LIBRARIES)
+    # `make_fx` evaluates a wrapper, which belongs to no module.
+    is_wrapper = frame.f_code.co_filename == "<string>" and "__name__" not in frame.f_globals
+    return not is_wrapper and not frame.f_code.co_filename.startswith(LIBRARIES)
 
 
 def find_first(frames: Iterable[tuple[FrameType, int]]) -> Place | None:

@@ -16,6 +16,7 @@ from .callers import warn
 from .constructors import CONSTRUCTORS, construct
 from .control_flow import call_higher_order
 from .derivatives import KeepDerivatives
+from .losses import LOSSES
 from .operands import has_tangents, is_traced, map_tensors
 
 LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
@@ -46,6 +47,7 @@ def make_lp_pool(rank: int) -> Callable[..., Any]:
 
 REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **{getattr(torch.nn.functional, f"lp_pool{rank}d"): make_lp_pool(rank) for rank in (1, 2, 3)},
+    **LOSSES,
     torch.instance_norm: instance_norm,
     torch.detach_copy: lambda x: x.detach().clone(),
     Tensor.__deepcopy__: lambda x, _: x.detach().clone().requires_grad_(x.requires_grad),
@@ -113,6 +115,9 @@ class Interception(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         return REPLACEMENTS.get(function, function)(*args, **kwargs)
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        # A traced tensor asks this of the fake one behind it.
+        if function == Tensor.layout.__get__:
+            return function(*args)
         args, kwargs = map_tensors(self.convert, (args, kwargs or {}))
         if not torch.is_inference_mode_enabled():
             return self.call(function, args, kwargs)

@@ -14,7 +14,6 @@ from torch._subclasses.functional_tensor import FunctionalTensor, FunctionalTens
 from torch.fx import GraphModule
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tensorad.export.program import ExportError
 from tensorad.torch._decompositions import get_decompositions
@@ -71,9 +70,8 @@ def to_list(x: Any) -> Any:
 
 @contextmanager
 def choosing_traceable_code() -> Iterator[None]:
-    """Turns off the fused kernels, which have no second derivative, and checks that read values."""
+    """Turns off oneDNN's kernels, which have no lowering, and checks that read values."""
     with ExitStack() as stack:
-        stack.enter_context(sdpa_kernel(SDPBackend.MATH))
         stack.callback(torch._C._set_mkldnn_enabled, torch._C._get_mkldnn_enabled())
         torch._C._set_mkldnn_enabled(False)
         stack.enter_context(patch.object(torch.distributions.Distribution, "_validate_args", False))

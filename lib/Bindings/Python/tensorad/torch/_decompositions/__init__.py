@@ -10,6 +10,7 @@ from tensorad.torch._lowering import is_lowered
 
 # Importing these registers their decompositions.
 from . import (  # noqa: F401
+    attention,
     copies,
     distances,
     draws,

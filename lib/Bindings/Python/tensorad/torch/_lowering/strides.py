@@ -81,6 +81,11 @@ class Memory:
 
     def locate(self, shape: ir.Shape, strides: ir.Shape, offset: ir.Size) -> ir.Value:
         if 0 not in shape:
+            steps = zip(shape, strides, strict=True)
+            last = sum(((size - 1) * stride for size, stride in steps), offset - self.start)
+            for fits in offset >= self.start, last < self.elements.shape[0]:
+                if fits is False:
+                    raise NotImplementedError("it reaches memory outside of the traced tensor")
             ir.check(offset >= self.start, "as_strided starts before the elements of its tensor")
         return get_addresses(shape, strides, offset - self.start)
 
