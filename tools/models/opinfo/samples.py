@@ -44,6 +44,15 @@ def weigh(tensors: Sequence[Any], weights: Sequence[Any]) -> Any:
     return torch.cat([torch.zeros(0, dtype=torch.float64), *terms])
 
 
+def sort_spectrum(results: Any) -> Any:
+    """The order of a general matrix's eigenvalues is free too. The key keeps conjugates apart."""
+    values = tree_leaves(results)[0].detach()
+    order = (values.real + 0.3 * values.imag).argsort()
+    if torch.is_tensor(results):
+        return results.gather(-1, order)
+    return results[0].gather(-1, order), results[1].take_along_dim(order.unsqueeze(-2), -1)
+
+
 class Sample:
     """Every tensor of the sample is an argument, and all else is a constant."""
 
@@ -72,7 +81,12 @@ class Sample:
         rest = iter(arguments)
         leaves = [next(rest) if torch.is_tensor(x) else x for x in self.leaves]
         first, args, kwargs = tree_unflatten(leaves, self.structure)
+        if kwargs.get("hermitian"):
+            # As in OpInfo's own check of gradients, since the sample is not Hermitian.
+            first = first + first.mH
         results = self.op(first, *args, **kwargs)
+        if self.op.name in ("linalg.eig", "linalg.eigvals"):
+            results = sort_spectrum(results)
         processed = self.process(results)
         others = [arguments[i] for i in self.written]
         if processed is not results and self.op.name not in FREE_PHASES:

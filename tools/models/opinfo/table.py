@@ -37,7 +37,8 @@ Each sample is [exported](pytorch.md) with all its tensors as arguments, and com
 `float64` to a relative 10⁻⁷. An op has the worst verdict of its samples.
 
 - Gradients are taken through OpInfo's `output_process_fn_grad`, which removes the free signs of eigenvectors
-  and singular vectors. A result that is not finite gets no cotangent.
+  and singular vectors. The eigenvalues of `eig` are sorted, and a matrix that is said to be `hermitian` is made so.
+  A result that is not finite gets no cotangent.
 - An export draws random numbers from a generator of its own. So a sample that draws any must export and run, and
   is then compared through `torch.compile`, with the same seed on both sides.
 - Where a gradient is not PyTorch's, PyTorch's values are differenced from the left and from the right, along each

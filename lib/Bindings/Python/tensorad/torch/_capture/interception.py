@@ -15,6 +15,7 @@ from tensorad.export.program import ExportError
 from .callers import warn
 from .constructors import CONSTRUCTORS, construct
 from .control_flow import call_higher_order
+from .covariance import corrcoef, cov
 from .derivatives import KeepDerivatives
 from .losses import LOSSES
 from .operands import has_tangents, is_traced, map_tensors
@@ -49,6 +50,8 @@ REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **{getattr(torch.nn.functional, f"lp_pool{rank}d"): make_lp_pool(rank) for rank in (1, 2, 3)},
     **LOSSES,
     torch.instance_norm: instance_norm,
+    **dict.fromkeys((torch.cov, Tensor.cov), cov),
+    **dict.fromkeys((torch.corrcoef, Tensor.corrcoef), corrcoef),
     torch.detach_copy: lambda x: x.detach().clone(),
     Tensor.__deepcopy__: lambda x, _: x.detach().clone().requires_grad_(x.requires_grad),
     # `torch.distributions` validates arguments by this, which is not worth its time in each step.

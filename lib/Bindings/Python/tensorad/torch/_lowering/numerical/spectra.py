@@ -58,7 +58,9 @@ def eigh(call: Call, a: ir.Value, triangle: str, compute_v: bool) -> Results:
 @lowers(aten.linalg_eig)
 def eig(call: Call, a: ir.Value) -> list[ir.Value]:
     element = a.element.complex
-    return factorize("eig", a, ir.Type(element, a.shape[:-1]), ir.Type(element, a.shape))
+    results = factorize("eig", a, ir.Type(element, a.shape[:-1]), ir.Type(element, a.shape))
+    # Of a pair of conjugates, LAPACK has the positive imaginary part first.
+    return results if a.element.is_complex else list(map(ir.conj, results))
 
 
 @lowers(aten._linalg_eigvals)
