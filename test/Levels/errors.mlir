@@ -540,3 +540,29 @@ func.func @complex_softmax(%z: !complex) -> !complex {
   %y0, %dy = tad.unpack_dual %y level 1 : !complex
   return %dy : !complex
 }
+
+// -----
+
+func.func private @f(%x: f64) -> f64 {
+  return %x : f64
+}
+
+func.func @no_rule(%xs: tensor<2xf64>) -> tensor<2xf64> {
+  %d = tad.make_dual %xs, %xs level 1 : tensor<2xf64>
+  %x = tad.batch %d axis 0 level 2 : tensor<2xf64> -> f64
+  // expected-error @below {{a derivative passes through a call that has none: f is a lookup}}
+  %y = tad.custom_call @f(%x) {no_rule = "f is a lookup"} : (f64) -> f64
+  %ys = tad.unbatch %y axis 0 level 2 : f64 -> tensor<2xf64>
+  %y0, %dy = tad.unpack_dual %ys level 1 : tensor<2xf64>
+  return %dy : tensor<2xf64>
+}
+
+// -----
+
+func.func private @f(f64) -> f64
+
+func.func @rule_and_no_rule(%x: f64) -> f64 {
+  // expected-error @below {{needs 'no_rule' to be a string, in place of a rule}}
+  %y = tad.custom_call @f(%x) forward @f backward @f {no_rule = "none"} : (f64) -> f64
+  return %y : f64
+}

@@ -63,7 +63,13 @@ void tad::applyStrongZeros(Operation *root, StrongZeros mode) {
 LogicalResult CustomCallOp::verify() {
   if (getForward().has_value() != getBackward().has_value())
     return emitOpError("needs 'forward' and 'backward' together");
-  if (!getJvp() && !getBackward())
+  bool hasRule = getJvp() || getBackward();
+  if (Attribute reason = (*this)->getDiscardableAttr("no_rule")) {
+    if (hasRule || !isa<StringAttr>(reason))
+      return emitOpError("needs 'no_rule' to be a string, in place of a rule");
+    return success();
+  }
+  if (!hasRule)
     return emitOpError("needs a rule: 'jvp', or 'forward' and 'backward'");
   return success();
 }

@@ -23,6 +23,9 @@ SmallVector<Value> tad::callRule(OpBuilder &builder, Operation *user,
 }
 
 static LogicalResult jvpCustomCall(CustomCallOp op, JvpEngine &engine) {
+  if (auto reason = op->getAttrOfType<StringAttr>("no_rule"))
+    return op.emitError("a derivative passes through a call that has none: ")
+           << reason.getValue();
   SmallVector<Value> results = filterDifferentiable(op.getResults());
   SmallVector<Value> inputs = filterDifferentiable(op.getArguments());
   auto getTangents = [&] {
@@ -153,6 +156,7 @@ static LogicalResult batchCustomCall(CustomCallOp op, BatchEngine &engine) {
       llvm::map_to_vector(op.getArguments(),
                           [&](Value v) { return engine.getBatched(v); }),
       jvp, forward, backward);
+  batched->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   for (auto [result, rows] : llvm::zip(op.getResults(), batched.getResults()))
     engine.setBatched(result, rows);
   return success();
