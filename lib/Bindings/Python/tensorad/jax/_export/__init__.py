@@ -1,59 +1,65 @@
-"""Exports a JAX function through StableHLO."""
+"""Exports a JAX function, through StableHLO, or a file of StableHLO."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
+from jax.extend import source_info_util
 from jax.extend.core import jaxpr_as_fun
-from jax.interpreters.mlir import LoweringParameters, make_ir_context
-from jaxlib.mlir import ir, passmanager
-from jaxlib.mlir.dialects import stablehlo
+from jax.interpreters.mlir import LoweringParameters
+from jaxlib.mlir import ir
 
-from tensorad.export.program import Program
-from tensorad.export.rewriting import replace
+from tensorad.export.program import ExportError, Program
 
-from . import algebra, chain_rule, control_flow, hooks, indexing
+from . import hooks
 from .corrections import REPLACEMENTS
-from .derivatives import Derivatives, use_math_ops
-from .matching import find_ops
-from .sharding import refuse_foreign, remove_sharding
-
-TO_LINALG = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
-
-
-def to_numpy(leaf: Any) -> Any:
-    array = jax.numpy.asarray(leaf)
-    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
-        array = jax.random.key_data(array)
-    return np.asarray(array, np.float32 if array.dtype == jax.numpy.bfloat16 else None)
-
-
-def remove_trivial_ops(module: Any) -> None:
-    """A barrier and a reduction over no axis have no lowering, and empty tensors bad ones."""
-    for op in find_ops(module, "stablehlo.optimization_barrier"):
-        replace(op, list(op.operands))
-    for op in find_ops(module, "stablehlo.reduce"):
-        if len(op.attributes["dimensions"]) == 0:
-            replace(op, list(op.operands)[: len(op.results)])
-    for op in find_ops(module, "stablehlo.slice"):
-        if 0 in op.result.type.shape:
-            with ir.InsertionPoint(op), op.location:
-                # The bindings cannot hold an attribute of complex elements.
-                real = ir.RankedTensorType.get(op.result.type.shape, ir.F32Type.get())
-                nothing = stablehlo.constant(ir.Attribute.parse(f"dense<> : {real}"))
-                nothing = stablehlo.convert(op.result.type, nothing)
-            replace(op, [nothing])
-    for op in find_ops(module, "stablehlo.pad"):
-        if 0 in op.operands[0].type.shape:
-            with ir.InsertionPoint(op), op.location:
-                replace(op, [stablehlo.broadcast_in_dim(op.result.type, op.operands[1], [])])
+from .rules.derivatives import Derivatives
+from .rules.rule_results import walk
+from .stablehlo import finish_module, lower_module, make_context
+from .stablehlo.reading import read_module
 
 
 def tracing() -> AbstractContextManager[None]:
     """The context in which to trace a function for `export_jaxpr`."""
     return hooks.exporting(REPLACEMENTS)
+
+
+def explain(error: NotImplementedError, jaxpr: Any) -> ExportError:
+    """JAX has no lowering for a primitive, and names it."""
+    for equation in walk(jaxpr.jaxpr):
+        if re.search(rf"\b{re.escape(equation.primitive.name)}'", str(error)):
+            place = source_info_util.summarize(equation.source_info).rpartition(" (")[0]
+            return ExportError(f"{place}: {equation.primitive.name} cannot be exported: {error}")
+    return ExportError(f"JAX cannot lower the function: {error}")
+
+
+def to_stablehlo(jaxpr: Any, derivatives: Derivatives, wrt: Collection[int]) -> str:
+    # Rules are run at trial points, also if the caller is being traced.
+    with tracing(), jax.core.eval_context():
+        function = jaxpr_as_fun(derivatives.annotate(jaxpr, wrt))
+        traced = jax.jit(function, keep_unused=True).trace(*jaxpr.in_avals)
+        rules = tuple(derivatives.get_lowerings().items())
+        parameters = LoweringParameters(override_lowering_rules=rules)
+        try:
+            lowered = traced.lower(lowering_platforms=("cpu",), _private_parameters=parameters)
+            module = lowered.compiler_ir()
+            derivatives.complete(module)
+        except NotImplementedError as error:
+            raise explain(error, jaxpr) from error
+    return str(module.operation.get_asm(enable_debug_info=True))
+
+
+def to_linalg(jaxpr: Any, derivatives: Derivatives, wrt: Collection[int]) -> str:
+    text = to_stablehlo(jaxpr, derivatives, wrt)
+    with make_context():
+        module = ir.Module.parse(text)
+        lower_module(module)
+        derivatives.lower(module)
+        return finish_module(module)
 
 
 def export_jaxpr(
@@ -65,28 +71,15 @@ def export_jaxpr(
     taken, and `order` is their highest order. Both spare the tracing of rules, and a derivative
     beyond them is right or an error.
     """
-    derivatives = Derivatives(algebra.get_rules() | chain_rule.get_rules() | indexing.get_rules())
-    with tracing():
-        traced = jax.jit(jaxpr_as_fun(jaxpr), keep_unused=True).trace(*jaxpr.in_avals)
-        rules = tuple(derivatives.get_rules().items())
-        parameters = LoweringParameters(override_lowering_rules=rules)
-        lowered = traced.lower(_private_parameters=parameters).compiler_ir()
-        derivatives.complete(lowered)
+    derivatives = Derivatives(covers_others=False, order=order)
+    return to_linalg(jaxpr, derivatives, range(len(jaxpr.in_avals)) if wrt is None else wrt)
 
-    stablehlo.register_stablehlo_passes()
-    with make_ir_context() as context:
-        context.allow_unregistered_dialects = True
-        module = ir.Module.parse(str(lowered))
-        remove_sharding(module)
-        remove_trivial_ops(module)
-        use_math_ops(module)
-        control_flow.prepare(module)
-        passmanager.PassManager.parse(TO_LINALG).run(module.operation)
-        control_flow.lower(module)
-        derivatives.lower(module)
-        text = str(module)
-    refuse_foreign(text)
-    return text
+
+def to_numpy(leaf: Any) -> Any:
+    array = jax.numpy.asarray(leaf)
+    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+        array = jax.random.key_data(array)
+    return np.asarray(array, np.float32 if array.dtype == jax.numpy.bfloat16 else None)
 
 
 def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
@@ -97,4 +90,14 @@ def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
         "input" + jax.tree_util.keystr(path, simple=True, separator="."): to_numpy(leaf)
         for path, leaf in jax.tree_util.tree_leaves_with_path(tuple(inputs))
     }
-    return Program(export_jaxpr(jaxpr), values, len(jax.tree_util.tree_leaves(inputs[0])))
+    count = len(jax.tree_util.tree_leaves(inputs[:1]))
+    text = to_linalg(jaxpr, Derivatives(covers_others=True, order=None), range(count))
+    return Program(text, values, count)
+
+
+def export_stablehlo(path: Path) -> Program:
+    """A file has no values for its arguments, and does not say which are parameters."""
+    with make_context():
+        module = read_module(Path(path))
+        lower_module(module)
+        return Program(finish_module(module), {}, 0)

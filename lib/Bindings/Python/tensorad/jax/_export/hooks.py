@@ -17,8 +17,11 @@ from jax._src.api_util import debug_info, resolve_kwargs
 from jax._src.dtypes import canonicalize_value
 from jax._src.interpreters.partial_eval import DynamicJaxprTrace
 
+from . import libraries
+
 Function = Callable[..., Any]
-SERIAL_MARK, LIBRARY_MARK = "#", "#library"
+# The name of a call's function ends in its number, and may then say what its rule is.
+SERIAL_MARK, LIBRARY_MARK, ORDINARY_MARK = "#", "#library", "#ordinary"
 
 # A part of the key of JAX's caches, so that no trace passes between an export and other code.
 is_exporting = jax.make_user_context(False)
@@ -98,6 +101,8 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
         if custom in replacements:
             return replacements[custom](*args, **kwargs)
         args = resolve_kwargs(custom.fun, args, kwargs)
+        if (checked := libraries.replace_error_if(custom, args)) is not None:
+            return checked
         static = [x for i, x in enumerate(args) if i in custom.nondiff_argnums]
         tree = jax.tree.structure(
             [x for i, x in enumerate(args) if i not in custom.nondiff_argnums]
@@ -109,6 +114,7 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
         named = object.__new__(type(custom))
         vars(named).update(vars(custom), fun=partial(custom.fun))
         name = f"{info.func_name}{SERIAL_MARK}{serial}{LIBRARY_MARK * has_library_rule(custom)}"
+        name += ORDINARY_MARK * libraries.is_ordinary_function(custom)
         named.fun.__fun_debug_info__ = info.replace_func_name(name)
         return call(named, *args)
 
@@ -145,6 +151,9 @@ def drop_debugging(*_: Any, **__: Any) -> list[Any]:
 def exporting(replacements: Mapping[Any, Function]) -> Iterator[None]:
     """Within it, custom rules survive lowering, and `replacements` stand for JAX's functions."""
     with ExitStack() as stack:
+        if is_exporting.value:
+            yield
+            return
         stack.enter_context(is_exporting(True))
         for name in ("process_custom_jvp_call", "process_custom_vjp_call"):
             process = keep_rule(getattr(DynamicJaxprTrace, name))

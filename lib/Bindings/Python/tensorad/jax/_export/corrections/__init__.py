@@ -1,10 +1,11 @@
 """Smooth functions of JAX's library whose own derivatives are wrong somewhere.
 
 Most are written with an absolute value, a maximum or a special case, or are approximations. A
-correction keeps JAX's value, and is as accurate as JAX's derivative wherever that is right.
+correction is an op of TensorAD's, or else keeps JAX's value and is as accurate as JAX's derivative
+wherever that is right.
 """
 
-from . import arrays, determinant, elementary, hypergeometric, transcendental
+from . import arrays, determinant, elementary, hypergeometric, matrices, special, transcendental
 from .replacing import REPLACEMENTS
 
 __all__ = [
@@ -13,5 +14,7 @@ __all__ = [
     "determinant",
     "elementary",
     "hypergeometric",
+    "matrices",
+    "special",
     "transcendental",
 ]

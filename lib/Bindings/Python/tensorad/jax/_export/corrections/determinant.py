@@ -1,4 +1,7 @@
-"""The determinant, whose rule in JAX divides by pivots that are 0 at a singular matrix."""
+"""The determinant, whose rule in JAX divides by pivots that are 0 at a singular matrix.
+
+There `tad.det` has only two derivatives. So the second comes from a form that has more.
+"""
 
 from functools import partial
 from typing import Any
@@ -6,9 +9,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax._src.numpy.linalg import _det
 
-from ..hooks import Function
+from ..hooks import Function, get_original
+from ..native import Native
+from ..operations import create, describe
+from .matrices import INV, is_matrix, like_last
 from .replacing import divide, replaces
 
 
@@ -68,10 +73,37 @@ def smooth_determinant(a: Any) -> Any:
     return jnp.where(pivots[-5] == 0, 0, sign) * corner * expand_by_minors(complement)
 
 
-@replaces(_det)
+DET: Native = Native(
+    lambda a: create("tad.det", [a], [describe(a.shape[:-2], a.dtype)]),
+    get_original(jnp.linalg.det),
+    tangent=lambda a, change: (cofactors(a) * change).sum((-2, -1)),
+)
+ADJUGATE = Native(partial(like_last, "tad.adjugate"), lambda a: DET(a)[..., None, None] * INV(a))
+
+
+def cofactors(a: Any) -> Any:
+    return ADJUGATE(a).mT
+
+
+real_det, real_cofactors = jax.custom_jvp(lambda a: DET(a)), jax.custom_jvp(cofactors)
+
+
+@real_det.defjvp
+def differentiate_det(point: Any, tangents: Any) -> tuple[Any, Any]:
+    return real_det(*point), (real_cofactors(*point) * tangents[0]).sum((-2, -1))
+
+
+@real_cofactors.defjvp
+def differentiate_cofactors(point: Any, tangents: Any) -> tuple[Any, Any]:
+    gradient = jax.grad(lambda a: smooth_determinant(a).sum())
+    return real_cofactors(*point), jax.jvp(gradient, point, tangents)[1]
+
+
+@replaces(jnp.linalg.det)
 def det(original: Function, a: Any) -> Any:
-    if a.shape[-1] < 4 or jnp.iscomplexobj(a):
-        return a[..., 0, 0] if a.shape[-1] == 1 else original(a)
-    determinant = jax.custom_jvp(original)
-    determinant.defjvps(lambda tangent, _, a: jax.jvp(smooth_determinant, [a], [tangent])[1])
-    return determinant(a)
+    """For a side of 2 or 3, JAX has the polynomial."""
+    if not is_matrix(a) or a.shape[-1] in (2, 3):
+        return original(a)
+    if a.shape[-1] == 1:
+        return a[..., 0, 0]
+    return DET(a) if jnp.iscomplexobj(a) else real_det(a)

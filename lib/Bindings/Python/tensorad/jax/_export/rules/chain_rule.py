@@ -7,13 +7,15 @@ import jax.numpy as jnp
 from jax import lax
 from jax.extend.core import Primitive, Var, primitives
 from jax.interpreters.mlir import lower_fun
-from jaxlib.mlir import ir
+
+from ..operations import create_op
 
 chain_mul_p, chain_div_p = Primitive("chain_mul"), Primitive("chain_div")
 
 
 def is_float(x: Any) -> bool:
-    return bool(jnp.issubdtype(x.dtype, jnp.floating))
+    """As in the signature of a rule, a complex number counts as one."""
+    return hasattr(x, "dtype") and bool(jnp.issubdtype(x.dtype, jnp.inexact))
 
 
 def find_linear(jaxpr: Any, is_linear: Sequence[bool]) -> Collection[Any]:
@@ -64,7 +66,7 @@ def let_zero_win(jaxpr: Any, is_linear: Sequence[bool]) -> Any:
 
 
 def create_product(factors: Sequence[Any]) -> Any:
-    return ir.Operation.create("tad.chain_mul", [factors[0].type], list(factors)).results
+    return create_op("tad.chain_mul", [factors[0].type], factors).results
 
 
 def lower_chain_mul(context: Any, *operands: Any) -> Any:
@@ -77,5 +79,4 @@ def lower_chain_div(context: Any, *operands: Any) -> Any:
     )
 
 
-def get_rules() -> dict[Any, Any]:
-    return {chain_mul_p: lower_chain_mul, chain_div_p: lower_chain_div}
+LOWERINGS = {chain_mul_p: lower_chain_mul, chain_div_p: lower_chain_div}

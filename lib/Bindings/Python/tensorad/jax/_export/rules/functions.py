@@ -7,13 +7,13 @@ from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
 
+from ..operations import get_types
 from .custom_call import CustomCall
 
 
 def declare(context: Any, name: str, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     """Until it is defined it calls itself, since one of JAX's passes crashes on an empty body."""
-    module = context.module_context
-    types = ([mlir.aval_to_ir_type(module, x) for x in side] for side in (inputs, outputs))
+    module, types = context.module_context, (get_types(context, x) for x in (inputs, outputs))
     function = func.FuncOp(name, tuple(types), visibility="private", ip=module.ip)
     module.symbol_table.insert(function)
     with ir.InsertionPoint(function.add_entry_block()):

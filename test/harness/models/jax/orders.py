@@ -1,13 +1,10 @@
 """Exports functions of one number together, and takes their derivatives in either mode."""
 
-import subprocess
-from pathlib import Path
-
 import jax
 import numpy as np
-from export import export
 
-from harness.models import compare  # noqa: F401
+import tensorad
+from tensorad.export import export
 
 jax.config.update("jax_enable_x64", True)
 
@@ -32,14 +29,16 @@ def export_text(function, point):
     return export(function, [point]).text
 
 
-def run(text, point, modes, *flags):
-    """A row for the value, and one for each order, of a function of each element of `point`.
+def run(text, point, *chains):
+    """For each chain, a row for the value and one for each order, of an elementwise function.
 
-    `modes` has the mode of each order.
+    A chain has the mode of each order.
     """
-    names = ["main", *(f"order{n + 1}" for n in range(len(modes)))]
+    rows = [["_".join(["main", *chain[:n]]) for n in range(len(chain) + 1)] for chain in chains]
+    names = list(dict.fromkeys(name for row in rows for name in row))
     added = ""
-    for lower, name, mode in zip(names, names[1:], modes, strict=False):
+    for name in names[1:]:
+        lower, _, mode = name.rpartition("_")
         added += (
             DERIVATIVE.replace("STEP", STEPS[mode]).replace("LOWER", lower).replace("NAME", name)
         )
@@ -48,12 +47,6 @@ def run(text, point, modes, *flags):
     added += "".join(f"%{name} = func.call @{name}(%x) : (TYPE) -> TYPE\n" for name in names)
     added += f"return %{', %'.join(names)} : {types}\n}}\n"
     added = added.replace("TYPE", f"tensor<{len(point)}xf{8 * point.itemsize}>")
-    Path("model.mlir").write_text(f"{text.rstrip().removesuffix('}')}{added}}}\n")
-    np.save("point.npy", point)
-    files = ["--input=@point.npy", "--output=@results.npz"]
-    command = ["tensor-run", "model.mlir", "--function=orders", *files, "--threads=1", *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-    with np.load("results.npz") as results:
-        return np.array(list(results.values()))
+    text = f"{text.rstrip().removesuffix('}')}{added}}}\n"
+    results = tensorad.compile(text, function="orders", threads=1).call([point])
+    return [np.array([results[names.index(name)] for name in row]) for row in rows]

@@ -201,7 +201,7 @@ arrays("stats", "mode", only_ordinary=True)
 arrays("stats", "gaussian_kde", lambda f, x: [f(x)(x), f(x).logpdf(x)], only_ordinary=True)
 arrays("stats", "gaussian_kde:box", lambda f, x: f(x).integrate_box_1d(0, 1), only_ordinary=True)
 
-# Samplers. Those that reject are in jax_rules.py, since a difference is not their derivative.
+# Samplers. Those that reject are in rules.py, since a difference is not their derivative.
 
 scalars("random", "truncated_normal", (-0.7, 1.3), (0, 1), call=lambda f, *x: f(KEY, *x))
 scalars("random", "uniform", (-0.7, 1.3), (0, 1), call=lambda f, *x: f(KEY, (2,), float, *x))

@@ -1,4 +1,4 @@
-"""JAX functions, each with the shapes of its arguments."""
+"""JAX functions in 32 bits, each with the shapes of its arguments."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax, nn
 from jax.scipy import linalg, sparse, special
 
-from harness.models.compare import check_all, compare
+from harness.models.jax.compare import check_in_groups
 
 ids = np.array([3, 0, 3, 1], np.int32)
 
@@ -66,7 +66,6 @@ straight_through.defvjp(lambda x: (jnp.round(x), None), lambda _, cotangent: (co
 CASES = {
     "attention": (partial(nn.dot_product_attention, is_causal=True), *[(2, 5, 2, 4)] * 3),
     "scan": (gru, (3, 12), (4, 12), (5, 2, 3)),
-    "while": (grow, (3,)),
     "fori": (lambda x: lax.fori_loop(0, 4, lambda i, x: jnp.sin(x + i), x).sum(), ()),
     "branches": (branches, (5,)),
     "sorts": (lambda x: jnp.sort(x, 0) * x[jnp.argsort(x[:, 0])] + jnp.median(x), (5, 6)),
@@ -86,8 +85,6 @@ CASES = {
     "pools": (pools, (2, 7, 7, 3)),
     "standardize": (partial(nn.standardize, axis=(0, 1)), (4, 5, 3)),
     "dropout": (dropout, (4, 6)),
-    "bf16": (partial(narrow, jnp.bfloat16), (4, 8), (8, 3)),
-    "f16": (partial(narrow, jnp.float16), (4, 8), (8, 3)),
     "special": (lambda x: special.gammaln(x * x + 1) + special.log_ndtr(x) + jnp.sinc(x), (9,)),
     "cholesky": (lambda a, b: linalg.cho_solve(linalg.cho_factor(definite(a)), b), (4, 4), (4, 2)),
     "lu": (lambda a: jnp.linalg.inv(a) + jnp.linalg.slogdet(a)[1], (3, 3)),
@@ -97,21 +94,13 @@ CASES = {
     "custom_vjp": (lambda x: x * straight_through(x), (4,)),
     "inner_gradient": (jax.vmap(jax.grad(lambda x: jnp.tanh(x).prod())), (3, 4)),
 }
+NARROW = {
+    "bf16": (partial(narrow, jnp.bfloat16), (4, 8), (8, 3)),
+    "f16": (partial(narrow, jnp.float16), (4, 8), (8, 3)),
+}
 
-
-def check(function, *shapes):
-    from export import export
-
-    def loss(arguments):
-        y = function(*arguments).ravel()
-        return jnp.sin(y + jnp.arange(y.size)).sum()
-
-    random = np.random.default_rng(0)
-    point = [random.normal(size=shape).astype(np.float32) for shape in shapes]
+if __name__ == "__main__":
+    check_in_groups(CASES, 2e-4)
+    check_in_groups(NARROW, 2e-2)
     # JAX has no reverse mode for a while loop.
-    gradient = jax.jacfwd if function is grow else jax.grad
-    want = jax.jit(lambda point: [loss(point), *gradient(loss)(point)])(point)
-    compare(export(loss, (point,)), want, 2e-2 if getattr(function, "func", 0) is narrow else 2e-4)
-
-
-check_all(check, CASES)
+    check_in_groups({"while": (grow, (3,))}, 2e-4, mode="forward")

@@ -5,9 +5,7 @@ from typing import Any
 
 from jaxlib.mlir import ir
 
-from tensorad.export.rewriting import replace
-
-from .matching import find_ops, match
+from .matching import find_ops, get_case, get_terminator, match, match_splat, replace
 
 
 def create(name: str, result: Any, *operands: Any, **attributes: Any) -> Any:
@@ -23,10 +21,6 @@ def read_scalar(tensor: Any) -> Any:
     return create("tensor.extract", tensor.type.element_type, tensor)
 
 
-def get_terminator(block: Any) -> Any:
-    return block.operations[len(block.operations) - 1].operation
-
-
 def move_body(block: Any, region: Any, terminator: str, extra: Sequence[Any] = ()) -> None:
     old = get_terminator(block)
     with ir.InsertionPoint(old):
@@ -36,17 +30,14 @@ def move_body(block: Any, region: Any, terminator: str, extra: Sequence[Any] = (
 
 
 def match_integer(value: Any) -> int | None:
-    constant = match(value, "stablehlo.constant")
-    if not constant or not isinstance(value.type.element_type, ir.IntegerType):
-        return None
-    return int(constant.attributes["value"][0])
+    return match_splat(value) if isinstance(value.type.element_type, ir.IntegerType) else None
 
 
 def mark_if_counted(loop: Any) -> None:
     """Finds what `lax.scan` writes: a counter that goes from 0 to a constant in steps of 1."""
     test, body = (region.blocks[0] for region in loop.regions)
     compare = match(get_terminator(test).operands[0], "stablehlo.compare")
-    if not compare or "LT" not in str(compare.attributes["comparison_direction"]):
+    if not compare or get_case(compare, "comparison_direction") != "LT":
         return
     counter, trips = compare.operands[0], match_integer(compare.operands[1])
     if (
@@ -119,12 +110,21 @@ def lower_case(case: Any, types: list[Any]) -> Any:
     return switch
 
 
+def lower_if(branch: Any, types: list[Any]) -> Any:
+    lowered = ir.Operation.create("scf.if", types, [read_scalar(branch.operands[0])], regions=2)
+    for old, new in zip(branch.regions, lowered.regions, strict=True):
+        move_body(old.blocks[0], new, "scf.yield")
+    return lowered
+
+
 def lower(module: Any) -> None:
-    for op in find_ops(module, "stablehlo.while", "stablehlo.case"):
+    for op in find_ops(module, "stablehlo.while", "stablehlo.case", "stablehlo.if"):
         types = [result.type for result in op.results]
         with ir.InsertionPoint(op), op.location:
             if op.name == "stablehlo.case":
                 lowered = lower_case(op, types)
+            elif op.name == "stablehlo.if":
+                lowered = lower_if(op, types)
             elif "counted" in op.attributes:
                 lowered = lower_counted_loop(op, types)
             else:

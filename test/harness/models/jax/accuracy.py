@@ -10,8 +10,8 @@ import numpy as np
 from jax import nn
 from jax.scipy import special
 
-from harness.models.compare import check_all
-from harness.models.jax_orders import export_text, run
+from harness.models.jax.compare import check_all
+from harness.models.jax.orders import export_text, run
 
 mp.mp.dps = 120
 KERNEL = np.exp(-(np.subtract.outer(*[np.arange(4.0)] * 2) ** 2) / 50).astype("f")
@@ -34,7 +34,7 @@ def check(function, exact, points, order=1, tolerance=200):
         def batched(x, others=others):
             return jax.vmap(function)(x, *others)
 
-        value, *got = run(export_text(batched, point), point, [mode] * order)
+        [(value, *got)] = run(export_text(batched, point), point, [mode] * order)
         margin = tolerance * np.finfo(dtype).eps
         np.testing.assert_allclose(value, jax.jit(batched)(point, others), margin, err_msg=dtype)
         np.testing.assert_allclose(got, want.T, margin, err_msg=dtype)

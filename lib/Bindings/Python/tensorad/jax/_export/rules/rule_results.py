@@ -15,9 +15,9 @@ import numpy as np
 from jax import lax
 from jax.extend.core import jaxprs_in_params
 
+from ..hooks import LIBRARY_MARK
 from .chain_rule import is_float
 from .custom_call import CustomCall, RefusalError, floats, trace
-from .hooks import LIBRARY_MARK
 
 # The range of the arguments and the size of the cotangents, which a rule may clip.
 TRIALS = (0.1, 0.9, 1), (-1, 1, 1), (1, 4, 1e9), (-8, 8, 1e3), (-300, 300, 1)
@@ -38,6 +38,8 @@ def is_call_of(call: CustomCall, equation: Any) -> bool:
 def draw(random: Any, x: Any, low: float, high: float) -> Any:
     if jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key):
         return jnp.zeros(x.shape, x.dtype)
+    if jnp.issubdtype(x.dtype, jnp.complexfloating):
+        return (random.uniform(low, high, (*x.shape, 2)) @ [1, 1j]).astype(x.dtype)
     return (random.uniform(low, high, x.shape) if is_float(x) else np.ones(x.shape)).astype(x.dtype)
 
 
@@ -47,7 +49,7 @@ def differ(found: Any, nearby: Any, unit: float, epsilon: float) -> bool:
     `nearby` has both at arguments that are a rounding error away.
     """
     for arrays in zip(*found, *nearby, strict=True):
-        rows = np.array(arrays, np.float64).reshape(4, -1)
+        rows = np.array(arrays, np.complex128).reshape(4, -1)
         x, y, near_x, near_y = rows = rows[:, np.isfinite(rows).all(0)]
         noise = 16 * (abs(x - near_x) + abs(y - near_y))
         if np.any(abs(x - y) > noise + epsilon**0.4 * (abs(rows).max(initial=0) + unit / 100)):
@@ -76,7 +78,8 @@ def compare(call: CustomCall, by_rule: Any) -> Iterator[tuple[bool, bool]]:
         arguments = [draw(random, x, low, high) for x in call.inputs]
         cotangents = [draw(random, y, -size, size) for y in floats(call.outputs)]
         moved = [
-            x * draw(random, x, 1 - epsilon, 1 + epsilon) if is_float(x) else x for x in arguments
+            x * draw(random, x.real, 1 - epsilon, 1 + epsilon) if is_float(x) else x
+            for x in arguments
         ]
         (values, slopes), near = compiled(arguments, cotangents), compiled(moved, cotangents)
         yield differ(values, near[0], 1, epsilon), differ(slopes, near[1], size, epsilon)

@@ -1,7 +1,6 @@
 """Derivative rules in JAX: to which order they hold, and what is an error beyond it."""
 
 import math
-from contextlib import suppress
 from functools import partial
 
 import jax
@@ -14,10 +13,11 @@ from jax.experimental import hijax, io_callback
 from jax.experimental.ode import odeint
 from jax.interpreters import ad, mlir
 from jax.scipy import special, stats
-from program import ExportError
 
-from harness.models.compare import check_all
-from harness.models.jax_orders import export_text, run
+from harness.models.jax.compare import QUICKLY, check_all, raises
+from harness.models.jax.orders import export_text, run
+from tensorad import CompileError
+from tensorad.export import ExportError
 
 KEY = random.key(3)
 frozen = lax.stop_gradient
@@ -35,13 +35,13 @@ def expect(function, at, want, modes=("forward", "reverse", "mixed"), dtype=floa
         orders = [function]
         for _ in range(want):
             orders.append(jax.jacfwd(orders[-1]))
-        want = jax.jit(lambda x: [f(x) for f in orders])(at)
+        want = jax.jit(lambda x: [f(x) for f in orders], compiler_options=QUICKLY)(at)
     text, point = export_at(function, at, dtype=dtype)
-    for mode in modes:
-        steps = np.resize(["reverse", "forward"] if mode == "mixed" else [mode], len(want) - 1)
-        got = run(text, point, steps)[:, 0]
-        tolerance = np.finfo(dtype).eps ** 0.5
-        np.testing.assert_allclose(got, want, tolerance, tolerance * 1e-3, err_msg=mode)
+    cycles = (["reverse", "forward"] if mode == "mixed" else [mode] for mode in modes)
+    chains = [np.resize(cycle, len(want) - 1) for cycle in cycles]
+    tolerance = np.finfo(dtype).eps ** 0.5
+    for mode, got in zip(modes, run(text, point, *chains), strict=True):
+        np.testing.assert_allclose(got[:, 0], want, tolerance, tolerance * 1e-3, err_msg=mode)
 
 
 def expect_error(function, at, want, message, modes=("forward", "reverse")):
@@ -49,12 +49,7 @@ def expect_error(function, at, want, message, modes=("forward", "reverse")):
     expect(function, at, want, modes)
     text, point = export_at(function, at)
     for mode in modes:
-        try:
-            run(text, point, [mode] * len(want))
-        except RuntimeError as error:
-            assert "model.mlir:" in str(error) and message in str(error), error
-        else:
-            raise AssertionError(f"order {len(want)} is no error in {mode} mode")
+        raises(CompileError, partial(run, text, point, [mode] * len(want)), f"{__file__}:", message)
 
 
 # Each body has slope 0, so that only a rule can give a right answer.
@@ -147,15 +142,17 @@ def sharded(x):
 
 def check_foreign_ops():
     mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ("i",))
-    for function in (
-        lambda x: io_callback(print, None, x) or x,
-        lambda x: jax.pure_callback(np.sin, x, x),
-        jax.shard_map(
-            lambda x: lax.psum(x, "i"), mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P()
-        ),
-    ):
-        with suppress(ExportError):
-            run(export_text(function, np.ones(1)), np.ones(1), [])
+    for primitive, function in {
+        "io_callback": lambda x: io_callback(print, None, x) or x,
+        "pure_callback": lambda x: jax.pure_callback(np.sin, x, x),
+        "schur": lambda x: jax.scipy.linalg.schur(x[None])[0],
+    }.items():
+        place = f"{__file__}:{function.__code__.co_firstlineno}: {primitive} "
+        raises(ExportError, partial(export_text, function, np.ones(1)), place)
+    total = jax.shard_map(
+        lambda x: lax.psum(x, "i"), mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P()
+    )
+    raises(ExportError, partial(export_text, total, np.ones(1)), "cannot be exported")
 
 
 def batched_two_ways(x):
@@ -198,18 +195,19 @@ def gamma_quantile(a):
     """Has the sampler's value at 0.5, and moves with `a` at a constant probability."""
     x = random.gamma(KEY, 0.5)
     probability = special.gammainc(0.5, x)
-    for _ in range(8):
-        x -= (special.gammainc(a, x) - probability) / stats.gamma.pdf(x, a)
-    return x
+
+    def improve(_, x):
+        return x - (special.gammainc(a, x) - probability) / stats.gamma.pdf(x, a)
+
+    return lax.fori_loop(0, 8, improve, x)
 
 
 def check_gamma_sample():
     steps = np.linspace(-0.01, 0.01, 9)
     fit = np.polynomial.Polynomial.fit(steps, jax.jit(jax.vmap(gamma_quantile))(0.5 + steps), 8)
     text, point = export_at(partial(random.gamma, KEY), 0.5)
-    for mode in ("forward", "reverse"):
-        got = run(text, point, [mode] * 3)[:, 0]
-        np.testing.assert_allclose(got, [fit.deriv(n)(0) for n in range(4)], rtol=1e-6)
+    for got in run(text, point, ["forward"] * 3, ["reverse"] * 3):
+        np.testing.assert_allclose(got[:, 0], [fit.deriv(n)(0) for n in range(4)], rtol=1e-6)
 
 
 def samples(a):
@@ -355,7 +353,7 @@ CASES = {
     ),
     "rule_with_no_lowering": (
         expect_error,
-        with_slope(lambda x: jnp.linalg.eigvalsh(x * jnp.eye(2))[0]),
+        with_slope(lambda x: lax.linalg.schur(x * jnp.eye(2))[0][0, 0]),
         2.0,
         [2],
         "cannot be exported",

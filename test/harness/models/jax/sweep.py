@@ -1,6 +1,6 @@
 """Compares three orders of derivative of JAX's library, in both modes, with differences of values.
 
-usage: jax_sweep.py [PATTERN...]
+usage: sweep.py [PATTERN...]
 
 With no pattern it leaves out those that are slow and only combine others. '*' takes all.
 
@@ -16,10 +16,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from harness.models.jax_orders import export_text, run
+from harness.models.jax.orders import export_text, run
 
 # isort: split
-from harness.models.jax_library import CASES
+from harness.models.jax.library import CASES
 
 ORDER, TOLERANCE, FUNCTIONS_AT_ONCE = 3, 1e-4, 12
 SLOW = [f"stats.{name}.*" for name in ("beta", "betabinom", "chi2", "gamma", "truncnorm")]
@@ -34,6 +34,7 @@ SLOW += [
     "special.hyp2f1",
     "special.multigammaln",
 ]
+MODES = "forward", "reverse"
 REACH, NODES = 0.04, 10
 STEPS = REACH * (1 + np.polynomial.chebyshev.chebpts1(NODES)) / 2
 
@@ -67,7 +68,7 @@ def differentiate(steps, values):
     return np.array(rows) @ values
 
 
-def check(names, counts):
+def check(names, modes, counts):
     """Returns the faults."""
     functions = [along_lines(*CASES[name]) for name in names]
     lines = [(name, *x) for name in names for x in zip(*get_lines(CASES[name][1]), strict=True)]
@@ -95,8 +96,7 @@ def check(names, counts):
         if np.array_equal(point, CASES[name][1][0]) and not is_smooth[-1, i]
     ]
     text = export_text(together, origin)
-    for mode in ("forward", "reverse"):
-        got = run(text, origin, [mode] * ORDER)
+    for mode, got in zip(modes, run(text, origin, *([x] * ORDER for x in modes)), strict=True):
         counts.update(derivatives=is_smooth[1:].sum())
         for order, i in np.argwhere(is_smooth & ~(abs(got - right) <= 2 * margin)):
             name, point, direction = lines[i]
@@ -118,7 +118,7 @@ def main():
     for start in range(0, len(names), FUNCTIONS_AT_ONCE):
         group = names[start : start + FUNCTIONS_AT_ONCE]
         print(group[0], "to", group[-1], flush=True)
-        faults = check(group, counts)
+        faults = check(group, MODES, counts)
         counts.update(faults=len(faults))
         print(*faults, sep="\n", end="\n" * bool(faults), flush=True)
     print(", ".join(f"{count} {kind}" for kind, count in counts.items()))

@@ -1,0 +1,1 @@
+"""Carries the derivative rules of JAX and its users into an export."""

@@ -1,0 +1,1 @@
+"""Exports of JAX functions and StableHLO files, against JAX and against differences."""
