@@ -1,1 +1,1 @@
-"""Tests of the lowerings of ATen ops, on graphs that are traced with no help from the exporter."""
+"""What `--tad-to-linalg` hands to another compiler, and the values of the numerical ops."""

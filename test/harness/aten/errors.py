@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import tensor
 
 import tensorad
-from harness.lowering.checking import lower, run
+from harness.aten.checking import lower, run
 from tensorad.export import ExportError
 from tensorad.torch._lowering import lower_graph
 

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import tensor
 
-from harness.lowering.checking import Case
+from harness.aten.checking import Case
 
 aten = torch.ops.aten
 CASES = []
