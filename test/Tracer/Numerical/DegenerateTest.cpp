@@ -88,8 +88,7 @@ TEST(Degenerate, DeterminantsAreRightAtEveryRank) {
   points.push_back(ad::arange(1.0, 10.0).reshape({3, 3}));
   points.push_back(diag(ad::ones(2), 1));
   check(la::det, plain, points, {"f", "r", "ff", "rf", "rr"}, Wanted::Right);
-  check(la::det, plain, {ad::eye(3)}, {"rff"}, Wanted::Right);
-  check(la::det, plain, points, {"rff"}, Wanted::RightOrNaN);
+  check(la::det, plain, points, {"rff"}, Wanted::Right);
 }
 
 TEST(Degenerate, ALongChainOfZeroPivotsDoesNotOverflow) {
