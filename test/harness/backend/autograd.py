@@ -8,6 +8,7 @@ from torch.autograd import grad
 
 from .scenarios import (
     as_in_eager,
+    compare,
     compile_with_tensorad,
     get_error,
     get_gradients,
@@ -194,6 +195,17 @@ def custom_functions(compile):
     results = function(x, y)
     (results[0] * results[1]).sum().backward()
     return results, x.grad, y.grad
+
+
+@test
+def higher_derivatives_of_custom_functions():
+    x = leaf(3)
+    loss = compile_with_tensorad(lambda x: Reverse.apply(x).exp().sum())(x)
+    assert "torch.compiler.disable" in get_error(grad, loss, x, create_graph=True)
+    reverse = torch.compiler.disable(Reverse.apply)
+    loss = compile_with_tensorad(lambda x: reverse(x.sin()).exp().sum())(x)
+    slopes = [grad(y, x, create_graph=True)[0] for y in (loss, reverse(x.sin()).exp().sum())]
+    compare(*(grad(slope.sum(), x) for slope in slopes), 1e-12)
 
 
 if __name__ == "__main__":

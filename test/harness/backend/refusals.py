@@ -50,6 +50,12 @@ def draws_that_depend_on_values():
     check_eager(lambda x: torch.rrelu(x, training=True), differentiate, "rrelu")
 
 
+@test
+def hooks_and_new_data():
+    check_eager(lambda x: ((y := x.exp()).sin(), y.register_hook(torch.neg))[0], differentiate)
+    check_eager(lambda x: setattr(x, "data", x.data.round()) or x * x, differentiate, "data")
+
+
 class Marked(torch.Tensor):
     pass
 

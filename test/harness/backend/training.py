@@ -65,6 +65,20 @@ def compiled_optimizer(compile):
     return model.state_dict()
 
 
+@as_in_eager(tolerance=1e-6)
+def compiled_ops_on_lists(compile):
+    model = nn.Linear(4, 2)
+    optimizer = torch.optim.AdamW(model.parameters(), 0.1, amsgrad=True, foreach=True)
+    clip = compile(lambda x: torch._foreach_div_(x, torch._foreach_norm(x)))
+    step = compile(lambda: optimizer.step())
+    for _ in range(2):
+        optimizer.zero_grad()
+        model(torch.randn(5, 4)).square().sum().backward()
+        clip(get_gradients(model))
+        step()
+    return model.state_dict()
+
+
 @as_in_eager
 def whole_step_in_one_function(compile):
     model = make_perceptron()
@@ -143,6 +157,42 @@ def attend(x, weight):
     q, k, v = (part.unflatten(-1, (2, 2)).transpose(1, 2) for part in (x @ weight).chunk(3, -1))
     y = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
     return functional.layer_norm(y.transpose(1, 2).flatten(2), (4,)) / x.size(1), x.size(1) + 1
+
+
+@as_in_eager
+def encoder_layers(compile):
+    """In inference, they call fused kernels."""
+    first = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+    second = nn.TransformerEncoderLayer(4, 2, 8, 0, "gelu", batch_first=True, norm_first=True)
+    x, padding = torch.randn(2, 3, 4), torch.arange(3) > torch.tensor([[1], [2]])
+    loss = compile(first)(x, src_key_padding_mask=padding).exp().sum()
+    loss.backward()
+
+    @compile
+    def infer(x):
+        x = second(first(x, src_key_padding_mask=padding), torch.ones(3, 3).triu(1).bool())
+        return first.self_attn(x, x, x, padding)
+
+    first.eval(), second.eval()
+    with torch.no_grad():
+        return loss, get_gradients(first), infer(x)
+
+
+@as_in_eager
+def changing_images(compile):
+    layers = nn.Conv2d(2, 3, 3, 2, 1), nn.BatchNorm2d(3), nn.MaxPool2d(2), nn.AdaptiveAvgPool2d(1)
+    model = nn.Sequential(*layers)
+    batches = [torch.randn(shape) for shape in ((2, 2, 8, 8), (4, 2, 9, 12), (3, 2, 13, 10))]
+    losses = train(compile(model), torch.optim.SGD(model.parameters(), 0.1), batches)
+    return losses, model.state_dict()
+
+
+@as_in_eager
+def sizes_that_depend_on_values(compile):
+    x = leaf(6)
+    function = compile(lambda x: (x[x > 0].exp(), (x > 0).sum().item()), fullgraph=True)
+    y, count = function(x)
+    return y, count, torch.autograd.grad(y.sum(), x)
 
 
 @as_in_eager

@@ -62,9 +62,14 @@ class Differentiable:
         sources: Sequence[Collection[int]],
         sparse: Collection[int] = (),
         derivations: Sequence[str] = (),
+        limit: str | None = None,
     ) -> None:
-        """`sources` has, for each result, the arguments that its gradient reaches."""
-        self.text, self.sources, self.sparse, self.derivations = text, sources, sparse, derivations
+        """`sources` has, for each result, the arguments that its gradient reaches.
+
+        `limit` is the error to raise in place of a higher derivative.
+        """
+        self.text, self.sources, self.sparse = text, sources, sparse
+        self.derivations, self.limit = derivations, limit
         self.wrt = sorted(set().union(*sources))
         split = f"mode=split wrt={join(self.wrt)}"
         if sparse:
@@ -107,6 +112,8 @@ class Differentiable:
 
     def pull_back_with_graph(self, context: Any, cotangents: Sequence[Any]) -> Sequence[Any]:
         """The gradients, from the arguments, since autograd does not know what a residual is of."""
+        if self.limit:
+            raise RuntimeError(self.limit)
         if context.arguments is None:
             raise RuntimeError(
                 "Trying to backward through a compiled graph a second time, after it was freed. "

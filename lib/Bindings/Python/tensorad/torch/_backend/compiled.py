@@ -13,9 +13,9 @@ from tensorad.torch._lowering import lower_graph
 from .autograd import Differentiable, call, compile_text
 from .draws import hoist_draws
 from .eager_code import EagerCode
-from .inputs import find_inputs, is_float_input, make_fake
+from .inputs import check_calls, find_inputs, is_float_input, make_fake
 from .layout import Order, reorder_argument, reorder_result
-from .refusal import describe, warn_of_eager
+from .refusal import describe, get_calls, get_name, warn_of_eager
 from .rehearsal import Rehearsal
 from .results import Results
 from .writes import Write, writes_shared_memory
@@ -25,12 +25,25 @@ def permute(tensors: Sequence[Any], orders: Sequence[Order | None]) -> list[Any]
     return [x.permute(order) if order else x for x, order in zip(tensors, orders, strict=True)]
 
 
+def find_limit(module: GraphModule) -> str | None:
+    """Why the graph has only first derivatives."""
+    for node in get_calls(module):
+        if get_name(node) == "autograd_function_apply":
+            problem = (
+                "is a custom autograd.Function, whose backward Dynamo traces under no_grad. For "
+                "create_graph=True, call it from a function that has torch.compiler.disable"
+            )
+            return describe(node, problem)
+    return None
+
+
 class CompiledGraph:
     """Draws the random numbers, calls the function, writes to the inputs, and takes the views."""
 
     def __init__(self, module: GraphModule, examples: Sequence[Any]) -> None:
         self.module = module
         found = find_inputs(module, examples)
+        check_calls(module)
         self.nodes = list(found)
         self.held = [x for node, x in found.items() if node.op == "get_attr"]
         self.floats = [self.nodes.index(x.args[0]) for x in filter(is_float_input, self.nodes)]
@@ -62,7 +75,7 @@ class CompiledGraph:
         self.is_differentiable = any(sources)
         self.function: Callable[..., Any]
         if self.is_differentiable:
-            self.function = Differentiable(text, sources, sparse)
+            self.function = Differentiable(text, sources, sparse, limit=find_limit(module))
         else:
             self.function = partial(call, compile_text(text))
 

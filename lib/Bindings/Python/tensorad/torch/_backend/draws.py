@@ -14,7 +14,7 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 from tensorad.torch._lowering.higher_order import checkpoint
 
 from .eager_code import EagerCode
-from .refusal import refuse
+from .refusal import get_calls, refuse
 
 aten = torch.ops.aten
 CREATING = (aten.rand, aten.randn, aten.randint, aten.randperm)
@@ -94,6 +94,5 @@ def hoist_draws(module: GraphModule, code: EagerCode) -> list[tuple[Any, Any]]:
 
 
 def refuse_draws(held: Any) -> None:
-    for module in held.modules() if isinstance(held, GraphModule) else ():
-        for node in filter(is_draw, module.graph.nodes):
-            refuse(node, "draws numbers in a branch, a loop or a backward pass")
+    for node in filter(is_draw, get_calls(held) if isinstance(held, GraphModule) else ()):
+        refuse(node, "draws numbers in a branch, a loop or a backward pass")

@@ -1,4 +1,4 @@
-"""Finds what a graph of Dynamo's takes from outside, and refuses what is no plain array."""
+"""Finds what a graph of Dynamo's takes from outside, and refuses what no trace could follow."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -10,7 +10,12 @@ from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves
 
 from .eager_code import SYMBOLIC
-from .refusal import refuse
+from .refusal import get_calls, get_name, refuse
+
+UNTRACEABLE = {
+    "register_hook": "puts a hook on the gradient of an intermediate result",
+    "shallow_copy_data_": "assigns to a tensor's data",
+}
 
 
 def describe_unusual(x: Any) -> str | None:
@@ -53,13 +58,18 @@ def find_inputs(module: GraphModule, examples: Sequence[Any]) -> dict[Node, Any]
     inputs |= {x: x.meta["example_value"] for x in filter(is_float_input, module.graph.nodes)}
     for node, example in inputs.items():
         check_input(node, example)
-    for node in module.graph.nodes:
+    return inputs
+
+
+def check_calls(module: GraphModule) -> None:
+    for node in get_calls(module):
         if node.op == "call_module":
             refuse(node, "is a module that Dynamo has not traced")
+        if problem := UNTRACEABLE.get(get_name(node)):
+            refuse(node, problem)
         for x in tree_leaves(node.meta.get("example_value")):
             if isinstance(x, torch.Tensor) and (kind := describe_unusual(x)):
                 refuse(node, f"gives {kind}")
-    return inputs
 
 
 class Computed(torch.autograd.Function):  # type: ignore[misc, unused-ignore]

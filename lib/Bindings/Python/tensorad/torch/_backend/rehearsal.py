@@ -8,7 +8,7 @@ from torch.autograd.graph import get_gradient_edge
 from torch.fx import GraphModule, Interpreter, Node
 from torch.utils._pytree import tree_leaves
 
-from .refusal import refuse
+from .refusal import get_name, refuse
 
 
 def get_metadata(x: Any) -> tuple[Any, ...]:
@@ -50,7 +50,7 @@ class Rehearsal(Interpreter):  # type: ignore[misc, unused-ignore]
 
     def run_node(self, node: Node) -> Any:
         self.grad_modes[node] = torch.is_grad_enabled()
-        name = getattr(node.target, "__name__", str(node.target)).partition(".")[0]
+        name = get_name(node)
         first = self.env.get(node.args[0]) if node.args and isinstance(node.args[0], Node) else None
         if not (isinstance(first, torch.Tensor) and name.endswith("_")):
             return super().run_node(node)
