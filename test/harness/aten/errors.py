@@ -100,7 +100,16 @@ def check_locations():
     expect(tensorad.ExecutionError, place, run, compiled, [X, tensor([3])])
 
 
+def check_refusal():
+    reason = 'it calls "f" }'
+    text = lower(lambda x: x + torch.ops.tensorad.refuse(x.sum(), reason), [X])
+    assert run(tensorad.compile(text, threads=1), [X])[0].equal(X)
+    for mode in "jvp", "vjp":
+        expect(tensorad.CompileError, reason, tensorad.compile, text, f"mode={mode}")
+
+
 def check_errors():
+    check_refusal()
     check_indices()
     check_assertions()
     check_locations()

@@ -1,5 +1,5 @@
-// Tensors that are only declared need lowering too. torch-mlir declares a seed
-// in models that draw no random number.
+// Tensors that are only declared need lowering too. An exporter may declare a
+// seed in a model that draws no random number.
 // RUN: tensor-opt %s --split-input-file --tad-to-loops 2>&1 | FileCheck %s --implicit-check-not=remark
 
 // CHECK: memref.global {{.*}}@global_seed

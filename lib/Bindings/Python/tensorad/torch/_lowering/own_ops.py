@@ -51,16 +51,9 @@ lowers(torch.ops.tensorad.overwrite.default)(lambda _, old, new: overwrite(old, 
 
 @lowers(torch.ops.tensorad.refuse.default)
 def refuse(_: Call, x: ir.Value, reason: str) -> ir.Value:
-    """Takes a tensor of rank 0 to zero, and a derivative through it is an error.
-
-    Each mode needs the transpose of one of two rules that are not linear. That is an error that
-    shows the call, so their names are the reason.
-    """
-    cache, type = ir.get_module().cache, x.type
-    keys = [(role, reason, str(type)) for role in ("zero", "jvp", "backward")]
-    if keys[0] not in cache:
-        cache[keys[0]] = ir.function("zero", [type], lambda x: [ir.full((), 0, x.element)])
-        cache[keys[1]] = ir.function(reason, [type] * 3, lambda x, y, d: [d * d])
-        cache[keys[2]] = ir.function(f"{reason}.", [type], lambda d: [d * d])
-    zero, jvp, backward = (cache[key] for key in keys)
-    return ir.call(zero, *ir.call(zero, x, jvp=jvp), forward=zero, backward=backward)[0]
+    """Takes a tensor of rank 0 to zero, and a derivative through it is an error."""
+    cache, key = ir.get_module().cache, ("zero", str(x.type))
+    if key not in cache:
+        cache[key] = ir.function("zero", [x.type], lambda x: [ir.full((), 0, x.element)])
+    text = f"tad.custom_call {cache[key]}({x}) {{no_rule = {ir.quote(reason)}}}"
+    return ir.op(f"{text} : ({x.type}) -> {x.type}", x.type)
