@@ -26,22 +26,26 @@ std::string getDialectAdvice(llvm::MemoryBufferRef source) {
     });
   };
   std::string opening = "that dialect is not linked into TensorAD. ";
+  std::string exporter = "tensor-export (tools/models/export.py)";
   if (!mentionsAny(
           {"stablehlo", "chlo", "mhlo", "vhlo", "sdy", "torch", "tm_tensor"}))
-    return opening + "Lower its ops to upstream's, with the compiler that they "
-                     "come from. For a JAX or PyTorch model, use "
-                     "tools/models/export.py";
+    return opening +
+           "Lower its ops to upstream's, with the compiler that they come "
+           "from. For a JAX or PyTorch model, use " +
+           exporter;
   if (isLowered(source) ||
       mentionsAny({"tm_tensor", "torch_c.", "stablehlo.custom_call"}))
-    return opening + "StableHLO's and torch-mlir's lowerings to linalg leave "
-                     "some ops and attributes behind. Export the model with "
-                     "tools/models/export.py, which replaces them, or names "
-                     "the op that it cannot export";
-  return opening + "Export the model with tools/models/export.py, which also "
-                   "keeps its rules for derivatives. Or lower the program to "
-                   "linalg on tensors first: StableHLO with `stablehlo-opt "
-                   "--stablehlo-legalize-to-linalg`, PyTorch with torch-mlir's "
-                   "`output_type=\"linalg-on-tensors\"`";
+    return opening +
+           "StableHLO's and torch-mlir's lowerings to linalg leave some ops "
+           "and attributes behind. Export the model, or its file of "
+           "StableHLO, with " +
+           exporter +
+           ", which replaces them, or names the op that it cannot export";
+  return opening + "Export the model with " + exporter +
+         ", which also keeps its rules for derivatives. Or lower the program "
+         "to linalg on tensors first: StableHLO with `tensor-export FILE NAME` "
+         "or `stablehlo-opt --stablehlo-legalize-to-linalg`, PyTorch with "
+         "torch-mlir's `output_type=\"linalg-on-tensors\"`";
 }
 
 bool isUnknownDialectError(StringRef error) {

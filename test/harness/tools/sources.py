@@ -84,7 +84,7 @@ for contents, advice in [
     refuses(contents, advice)
     for _, _, errors in run_both(contents):
         assert errors.count("error:") == errors.count("note:") == 1, errors
-        assert "tools/models/export.py" in errors
+        assert "tensor-export (tools/models/export.py)" in errors
         assert ("legalize-to-linalg" in errors) == (advice == LOWER), errors
     # Only tensor-opt has that flag.
     assert "allow-unregistered" not in run("tensor-run", PATH)[2]

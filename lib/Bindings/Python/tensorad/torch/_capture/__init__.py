@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._export.utils import _compiling_state_context
 from torch.nn.utils.stateless import _reparametrize_module
 
 from tensorad.export.program import ExportError, Program
@@ -102,7 +103,8 @@ def export_torch(model: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Prog
             results = [x for _, x in get_named("", model(*arguments))]
         return [*results, *(held[names[i]] for i in returned)]
 
-    with restoring(module), torch.enable_grad():
+    # Libraries ask `torch.compiler.is_compiling()`, and then avoid code that reads values.
+    with restoring(module), torch.enable_grad(), _compiling_state_context():
         traced = trace(call, tensors, names=names, batched=batched, any_derivative=True)
     check_batch(traced, batched, names)
     keep_changed(traced, returned)

@@ -1,5 +1,7 @@
 """Finds the user's own code among the callers."""
 
+import contextlib
+import copy
 import inspect
 import os
 import re
@@ -17,7 +19,7 @@ from tensorad.export.program import ExportError
 
 LIBRARIES = (
     *(os.path.dirname(package.__file__ or "") + os.sep for package in (torch, tensorad)),
-    os.path.join(os.path.dirname(os.__file__), "contextlib.py"),
+    *(module.__file__ or "" for module in (contextlib, copy, inspect)),
     "<eval_with_key>",
 )
 Place = tuple[str, int]
@@ -42,7 +44,7 @@ def get_failing_place(error: BaseException) -> Place | None:
 
 
 def make_error(reason: str, place: Place | None) -> ExportError:
-    is_placed = re.match(r".+:\d+: ", reason)
+    is_placed = re.match(r"[^:]+:\d+: ", reason)
     return ExportError(reason if is_placed or not place else f"{place[0]}:{place[1]}: {reason}")
 
 
@@ -50,7 +52,10 @@ def explain(error: Exception, place: Place | None = None) -> ExportError:
     """What to tell the user of an exception that ended a trace."""
     reason = str(error).strip().partition("\n")[0]
     if isinstance(error, GuardOnDataDependentSymNode):
-        reason = "Python code depends on a tensor's value, which a trace cannot know"
+        reason = (
+            "Python code depends on a tensor's value, which a trace cannot know; use torch.where "
+            "or torch.cond, or drop a test that only skips work on an empty selection"
+        )
     elif not isinstance(error, ExportError):
         reason = f"tracing raised {type(error).__name__}: {reason}"
     return make_error(reason, place or get_failing_place(error) or get_running_place())

@@ -149,7 +149,7 @@ def call_higher_order(mode: KeepDerivatives, op: Any, args: Any, kwargs: Any) ->
         return bind(mode, args[0], *args[2:])()
     if name == "hints_wrapper":
         return bind(mode, args[0], *args[1])()
-    if name not in CONTROL_FLOW or kwargs:
+    if name not in CONTROL_FLOW or any(kwargs.values()):
         raise ExportError(f"the higher-order op {name} is not supported")
     if torch._C._are_functorch_transforms_active():
         raise ExportError(f"{name} is not supported inside a transform of torch.func")

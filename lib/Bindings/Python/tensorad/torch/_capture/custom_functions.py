@@ -5,7 +5,6 @@ regions, which close over what the context holds. So a saved operand or result h
 at the next order and any other saved tensor has none, as in PyTorch.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial, wraps
@@ -38,8 +37,6 @@ def as_tuple(results: Any) -> tuple[Any, ...]:
 
 def refuse(operands: Iterable[Any], reason: str) -> Any:
     """A zero, whose derivative by any of `operands` is an error."""
-    # It quotes a name of the user's, and becomes a symbol.
-    reason = re.sub(r"[^\w']+", " ", reason, flags=re.ASCII)
     sums = [(x.abs() if x.is_complex() else x).sum().float() for x in operands]
     return torch.ops.tensorad.refuse(torch.stack(sums).sum(), reason)
 
@@ -159,6 +156,7 @@ class Application:
                 with self.mode.below_autograd():
                     sources = [*self.operands.values(), *map(self.mode.read, seeds)]
                     guard = refuse(sources, f"{self.name} is once_differentiable")
+                self.mode.annotate(self.place)
             self.finish_rule(region, gradients, list(self.operands.values()), guard)
         real_needs = self.context.needs_input_grad
         return region, [i for i in self.operands if returned[i] is None and not real_needs[i]]
@@ -225,7 +223,8 @@ class CustomFunctions:
             versions = [has_tangents(x) and x._version for x in application.arguments]
             self.is_in_forward = True
             try:
-                results = application.keep_results(forward(*args, **kwargs), versions)
+                with self.mode.unrecorded.before_last_step():
+                    results = application.keep_results(forward(*args, **kwargs), versions)
             finally:
                 self.is_in_forward = False
             self.unfinished = application
@@ -251,6 +250,9 @@ class CustomFunctions:
         with ExitStack() as pending, patch.object(BackwardCFunction, "__init__", start):
             yield
 
+    def is_unfinished(self, x: Any) -> bool:
+        return any(x is y for y in self.unfinished.results) if self.unfinished else False
+
     def finish_if_returned(self) -> None:
         # Forward mode is off until `setup_context` has run.
         if self.unfinished and torch._C._is_fwd_grad_enabled():
@@ -275,9 +277,12 @@ class CustomFunctions:
             self.orders_left += 1
 
     def finish(self) -> None:
-        call, self.unfinished, mode = self.unfinished, None, self.mode
-        if not call:
-            return
+        call, self.unfinished = self.unfinished, None
+        if call:
+            self.add_rules(call)
+
+    def add_rules(self, call: Application) -> None:
+        mode = self.mode
         floats = list(dict.fromkeys(filter(has_tangents, call.results)))
         outputs = [y for y in floats if not call.was_given("mark_non_differentiable", y)]
         with mode.below_autograd():
@@ -323,9 +328,7 @@ class CustomFunctions:
                 results = [y - zero.to(y.dtype) for y in results]
             for y, result in zip(outputs, results, strict=True):
                 call.rebind(y, result)
-        outer, mode.place = mode.place, call.place
-        mode.annotate()
-        mode.place = outer
+        mode.annotate(call.place)
 
     def refuse_failures(self, steps: Iterable[Any]) -> None:
         """A rule that failed is an error now if the results' gradient passes it."""

@@ -50,6 +50,12 @@ def get_effects(op: Any) -> Effects:
     return Effects(written, len(aliased) > len(written), "batch_norm" in op.__name__)
 
 
+def get_implementation(op: Any) -> Any:
+    """An op of `torch.library.custom_op` has no lowering, so its Python code is traced."""
+    definition = torch._library.custom_ops.OPDEFS.get(op.name())
+    return definition._init_fn if definition else op
+
+
 class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
     """Traces each op with the derivative that autograd gives it."""
 
@@ -83,6 +89,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         self.function_mode: Any = None
         self.lift: Callable[[Any], Any] = lambda x: x
         self.before_op: Callable[[], None] = lambda: None
+        self.is_unfinished: Callable[[Any], bool] = lambda _: False
 
     @contextmanager
     def below_autograd(self) -> Iterator[None]:
@@ -141,10 +148,10 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
     def get_place(self) -> Place | None:
         return self.place or get_running_place()
 
-    def annotate(self) -> None:
+    def annotate(self, place: Place | None = None) -> None:
         """Gives the nodes that are new the user's line, and the checkpoints that they are in."""
         if nodes := self.recording.get_nodes_after(self.annotated):
-            self.annotated, place = nodes[-1], self.get_place()
+            self.annotated, place = nodes[-1], place or self.get_place()
             text = place and f'  File "{place[0]}", line {place[1]}, in forward\n'
             for node in nodes:
                 node.meta["stack_trace"], node.meta[CHECKPOINTS] = text, self.checkpoints
@@ -215,7 +222,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         args, kwargs = map_tensors(convert, (args, kwargs))
         for x in written:
             self.check_write(operands[x])
-        result = op(*args, **kwargs)
+        result = get_implementation(op)(*args, **kwargs)
         is_active = any(map(aliases.is_active, operands.values()))
         if not effects.is_view:
             targets = [operands[x] for x in written]
@@ -240,7 +247,9 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
                 if has_tangents(result):
                     self.detached.add(result)
             else:
-                self.before_op()
+                # Autograd takes views of its own while it finishes a custom function.
+                if not get_effects(op).is_view or self.is_unfinished(args[0]):
+                    self.before_op()
                 result = self.run(op, args, kwargs or {})
             self.annotate()
         return result

@@ -1,6 +1,7 @@
 """Calls of PyTorch's Python functions that never reach the dispatcher, or that a trace replaces."""
 
 import math
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -21,6 +22,7 @@ from .losses import LOSSES
 from .operands import has_tangents, is_traced, map_tensors
 
 LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
+NORMS = re.compile(r"_?native_(batch|layer)_norm(?!_backward)|_batch_norm_(no|with)_update")
 
 
 def instance_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Any:
@@ -54,9 +56,12 @@ REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **dict.fromkeys((torch.corrcoef, Tensor.corrcoef), corrcoef),
     torch.detach_copy: lambda x: x.detach().clone(),
     Tensor.__deepcopy__: lambda x, _: x.detach().clone().requires_grad_(x.requires_grad),
-    # `torch.distributions` validates arguments by this, which is not worth its time in each step.
-    torch._is_all_true: lambda _: True,
 }
+
+
+def detach_statistics(results: Any) -> Any:
+    """They have no derivative, except for the norm's own backward op, which autograd gives them to."""
+    return results[0], *(x.detach() for x in results[1:])
 
 
 def warn_of_hook(hook: Any = None) -> None:
@@ -65,9 +70,9 @@ def warn_of_hook(hook: Any = None) -> None:
 
 
 class Interception(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
-    def __init__(self, mode: KeepDerivatives) -> None:
+    def __init__(self, mode: KeepDerivatives, drops_hooks: bool) -> None:
         super().__init__()
-        self.mode = mode
+        self.mode, self.drops_hooks = mode, drops_hooks
         # Tensors whose new `data` has another shape or type.
         self.replaced: dict[Any, Any] = {}
 
@@ -114,8 +119,16 @@ class Interception(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
             with mode.below_autograd():
                 mode.rebound[args[0]] = mode.aliases.cut(mode.read(args[0]))
         if function is Tensor.register_hook:
+            if not self.drops_hooks:
+                raise ExportError("a hook on a gradient would be lost")
             warn_of_hook()
-        return REPLACEMENTS.get(function, function)(*args, **kwargs)
+        name = getattr(function, "__name__", "")
+        # Hugging Face's experts call this under a trace, and PyTorch's op otherwise.
+        if name.startswith("grouped_mm_fallback"):
+            return torch._grouped_mm(*args, **kwargs)
+        results = REPLACEMENTS.get(function, function)(*args, **kwargs)
+        is_norm = isinstance(results, tuple) and NORMS.match(name)
+        return detach_statistics(results) if is_norm else results
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         # A traced tensor asks this of the fake one behind it.

@@ -4,7 +4,7 @@ PyTorch's gradient is then an error, or is computed from the new values. No trac
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
@@ -39,10 +39,21 @@ class UnrecordedWrites:
     def __init__(self) -> None:
         # The last to each target, with the number that autograd's next node would then have had.
         self.writes: dict[Any, tuple[int, str, Place | None]] = {}
+        self.time: int | None = None
 
     def add(self, target: Any, writer: str, place: Place | None) -> None:
         """`target` is a key for memory, or the `id` of the one tensor that gets other memory."""
-        self.writes[target] = torch.autograd._get_sequence_nr(), writer, place
+        time = torch.autograd._get_sequence_nr() if self.time is None else self.time
+        self.writes[target] = time, writer, place
+
+    @contextmanager
+    def before_last_step(self) -> Iterator[None]:
+        """A custom function gets its node first, and saves its tensors once it has run."""
+        self.time = torch.autograd._get_sequence_nr() - 1
+        try:
+            yield
+        finally:
+            self.time = None
 
     def check(self, steps: Iterable[Any], get_memory: Callable[[Any], Any]) -> None:
         last = max((time for time, _, _ in self.writes.values()), default=0)

@@ -8,6 +8,7 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
+import torch._dynamo
 from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch._subclasses.functional_tensor import FunctionalTensor, FunctionalTensorMode
@@ -17,8 +18,9 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from tensorad.export.program import ExportError
 from tensorad.torch._decompositions import get_decompositions
+from tensorad.torch._lowering.locations import get_location
 
-from .callers import explain
+from .callers import explain, make_error
 from .control_flow import tracing_control_flow
 from .custom_functions import CustomFunctions
 from .derivatives import KeepDerivatives
@@ -75,6 +77,7 @@ def choosing_traceable_code() -> Iterator[None]:
         stack.callback(torch._C._set_mkldnn_enabled, torch._C._get_mkldnn_enabled())
         torch._C._set_mkldnn_enabled(False)
         stack.enter_context(patch.object(torch.distributions.Distribution, "_validate_args", False))
+        stack.enter_context(torch._dynamo.config.patch(error_on_nested_fx_trace=False))
         # Its own method reaches under the wrapper, past every mode.
         stack.enter_context(patch.object(FunctionalTensor, "tolist", to_list))
         # Our graphs keep a check such as `_linalg_check_errors` in its place without a token.
@@ -90,8 +93,9 @@ class Tracer:
         self.mode = mode = KeepDerivatives()
         self.stand_ins = StandIns(mode)
         self.custom_functions = CustomFunctions(mode, any_derivative)
-        mode.function_mode, mode.lift = Interception(mode), self.stand_ins.get
+        mode.function_mode, mode.lift = Interception(mode, any_derivative), self.stand_ins.get
         mode.before_op = self.custom_functions.finish_if_returned
+        mode.is_unfinished = self.custom_functions.is_unfinished
 
     def add_argument(self, own: Any, fake: Any, name: str) -> Any:
         if not isinstance(fake, FakeTensor):
@@ -146,9 +150,10 @@ class Tracer:
 def clean(module: GraphModule) -> None:
     module.graph.eliminate_dead_code(has_effect)
     for node in module.graph.find_nodes(op="call_function", target=parameter):
-        raise ExportError(
+        reason = (
             "a tensor from the body of a branch, a loop or a derivative rule is used outside it"
         )
+        raise make_error(reason, get_location(node))
     outline_checkpoints(module)
 
 

@@ -1,12 +1,11 @@
 """Normalization, and other layers."""
 
-from functools import partial
 from typing import Any
 
 import torch
 from torch._decomp import decomposition_table
 
-from .registry import aten, decomposes, detach
+from .registry import aten, decomposes
 
 NORMS = (
     aten._batch_norm_no_update.default,
@@ -18,16 +17,18 @@ NORMS = (
     aten.native_batch_norm.default,
     aten.native_layer_norm.default,
 )
-
-
-def normalize(op: Any, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-    """The statistics that follow the first result have no derivative in PyTorch."""
-    result, *statistics = decomposition_table[op](*args, **kwargs)
-    return result, *map(detach, statistics)
-
-
+# The statistics keep their derivatives, which those of the backward ops need.
 for op in NORMS:
-    decomposes(op)(partial(normalize, op))
+    decomposes(op)(decomposition_table[op])
+
+
+@decomposes(aten._grouped_mm.default)
+def grouped_mm(
+    x: Any, weights: Any, offs: Any = None, bias: Any = None, out_dtype: Any = None
+) -> Any:
+    if x.dim() != 2 or weights.dim() != 3 or bias is not None:
+        return NotImplemented
+    return torch.ops.tensorad.grouped_mm(x, weights, offs).to(out_dtype or x.dtype)
 
 
 @decomposes(aten.embedding_renorm.default)

@@ -30,6 +30,11 @@ def log_sigmoid_forward(x: Any) -> tuple[Any, Any]:
     return log_sigmoid(x), torch.zeros_like(x)
 
 
+@decomposes(aten.log_sigmoid_backward.default, in_floats=True)
+def log_sigmoid_backward(cotangent: Any, x: Any, _: Any) -> Any:
+    return cotangent * (-x).sigmoid()
+
+
 @decomposes(aten.logaddexp.default, in_floats=True)
 def add_logs(a: Any, b: Any, log_base: float = 1) -> Any:
     is_first = a.real >= b.real

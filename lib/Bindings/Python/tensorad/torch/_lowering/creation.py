@@ -15,7 +15,7 @@ aten = torch.ops.aten
 # An empty tensor is zeros too, so that a program that reads one shows no old memory.
 @lowers(aten.zeros, aten.zeros_like, aten.new_zeros, aten.zero, aten._efficientzerotensor)
 @lowers(aten.empty, aten.empty_like, aten.empty_permuted, aten.empty_strided)
-@lowers(aten.new_empty, aten.new_empty_strided)
+@lowers(aten.new_empty, aten.new_empty_strided, aten._new_zeros_with_same_feature_meta)
 def zeros(call: Call, *_: Any, **__: Any) -> ir.Value:
     return ir.full(call.shape, 0, call.element)
 
