@@ -70,6 +70,42 @@ def test_dynamic_sizes():
     check(lambda w, x: func.vmap(func.grad(field, 1), (None, 0))(w, x), 1, dynamic_batch=True)
 
 
+def test_backward_ops():
+    layers = [
+        nn.LayerNorm(3),
+        nn.BatchNorm2d(1),
+        nn.LogSigmoid(),
+        nn.AdaptiveAvgPool2d(2),
+        nn.AdaptiveMaxPool2d(2),
+        nn.MaxPool3d((1, 2, 2)),
+        nn.ReplicationPad2d(1),
+        nn.Hardshrink(),
+        lambda y: F.interpolate(y, (3, 2), mode="bilinear", antialias=True),
+    ]
+
+    def function(w, x):
+        y = (w * x)[None, None]
+        return [torch.autograd.grad(f(y).sin().sum(), y, create_graph=True) for f in layers]
+
+    check(function, order=1)
+
+
+def test_backward_ops_that_pytorch_cannot_differentiate():
+    layers = [
+        lambda y: torch.cdist(y, y[:2] * 2 + 1, 1.5),
+        torch.pdist,
+        lambda y: F.grid_sample(y[None, None], y[None, None, :, :2] / 2, align_corners=False),
+        lambda y: torch._weight_norm(y, y[:, :1], 0),
+        lambda y: F.multi_margin_loss(y, torch.tensor([0, 1, 2, 0])),
+    ]
+
+    def function(w, x):
+        y = w * x
+        return [torch.autograd.grad(f(y).sin().sum(), y)[0] * w for f in layers]
+
+    check(function, order=1)
+
+
 class Poisson(nn.Module):
     """A physics-informed network."""
 

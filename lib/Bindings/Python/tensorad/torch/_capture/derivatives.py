@@ -7,7 +7,7 @@ leave their ops in the trace. This mode lies below all of that, and above functi
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -20,6 +20,7 @@ from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatc
 from tensorad.export.program import ExportError
 
 from .aliases import Aliases
+from .backward_ops import differentiate, get_reading
 from .callers import Place, get_running_place
 from .graphs import CHECKPOINTS, Recording, Region
 from .operands import get_storage, get_tensors, has_tangents, is_traced, map_tensors
@@ -50,8 +51,10 @@ def get_effects(op: Any) -> Effects:
     return Effects(written, len(aliased) > len(written), "batch_norm" in op.__name__)
 
 
-def get_implementation(op: Any) -> Any:
-    """An op of `torch.library.custom_op` has no lowering, so its Python code is traced."""
+def get_implementation(op: Any, recording: Recording) -> Any:
+    if reading := get_reading(op):
+        return partial(differentiate, recording, reading)
+    # An op of `torch.library.custom_op` has no lowering, so its Python code is traced.
     definition = torch._library.custom_ops.OPDEFS.get(op.name())
     return definition._init_fn if definition else op
 
@@ -222,7 +225,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         args, kwargs = map_tensors(convert, (args, kwargs))
         for x in written:
             self.check_write(operands[x])
-        result = get_implementation(op)(*args, **kwargs)
+        result = get_implementation(op, self.recording)(*args, **kwargs)
         is_active = any(map(aliases.is_active, operands.values()))
         if not effects.is_view:
             targets = [operands[x] for x in written]

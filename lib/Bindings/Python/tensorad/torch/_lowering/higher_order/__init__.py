@@ -6,9 +6,9 @@ A subgraph takes the node's `captured` values after its own arguments, and retur
 from tensorad.torch._lowering.registry import lowers
 
 from .control_flow import checkpoint, cond, scan, while_loop
-from .custom_rules import custom_rule
+from .derivatives import custom_rule, vjp
 
-__all__ = ["checkpoint", "cond", "custom_rule", "scan", "while_loop"]
+__all__ = ["checkpoint", "cond", "custom_rule", "scan", "vjp", "while_loop"]
 
-for target in checkpoint, cond, while_loop, scan, custom_rule:
+for target in checkpoint, cond, while_loop, scan, custom_rule, vjp:
     lowers(target)(target)

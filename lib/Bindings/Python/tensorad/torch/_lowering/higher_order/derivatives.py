@@ -1,4 +1,4 @@
-"""The rules of an `autograd.Function`, as a `tad.custom_call`."""
+"""Derivatives that a graph takes, and those that it defines for an `autograd.Function`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,6 +11,13 @@ from tensorad.torch._lowering.graph import Call, Importer, get_fake, to_values
 from tensorad.torch._lowering.symbols import SYMBOLIC, Symbols
 
 Values = Sequence[ir.Value]
+
+
+def vjp(
+    call: Call, body: GraphModule, primals: Values, cotangent: ir.Value, captured: Any
+) -> Values:
+    """The gradients of the one result of `body`."""
+    return ir.vjp(lambda *x: call.inline(body, [*x, *captured])[0], primals, cotangent)
 
 
 def has_tangents(x: ir.Value) -> bool:
