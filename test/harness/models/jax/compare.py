@@ -10,7 +10,7 @@ import numpy as np
 import tensorad
 from tensorad.export import export
 
-QUICKLY = {"xla_backend_optimization_level": 0}
+QUICKLY = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
 
 
 def select(cases):

@@ -115,6 +115,7 @@ PLAIN = {
     "samplers": (lambda x: (random.categorical(KEY, x), random.permutation(KEY, x)), (5,)),
     "unsigned": (unsigned, (4,), LARGE),
     "mask": (lambda x: jnp.where(MASK, x, 0), (300,)),
+    "empty": (lambda x: (jnp.sort(x[:0]), x[:0].cumsum().sum() + x, x.at[IDS[:0]].add(1)), (3,)),
     "fft": (lambda z: (jnp.fft.fft2(z), jnp.fft.ifft(z, 7, 0, "ortho")), (3, 5, Z)),
     "rfft": (lambda x: jnp.fft.irfftn(jnp.fft.rfftn(x) ** 2, (4, 5)), (4, 6)),
     "dct": (jax.scipy.fft.dct, (6,)),

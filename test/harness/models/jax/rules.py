@@ -167,6 +167,21 @@ def closes_over(x):
     return scaled(x)
 
 
+WEIGHTS = np.array([2.0, 3.0])
+weigh = with_jvp(
+    lambda x, t: ((WEIGHTS * x).sum(), (WEIGHTS * t).sum()), lambda x: (WEIGHTS * frozen(x)).sum()
+)
+
+
+def root_by_loop(x):
+    """The rule calls the function, so it holds to every order although no trial can run it."""
+    root = jax.custom_jvp(
+        lambda x: lax.while_loop(lambda y: abs(y * y - x) > 1e-14, lambda y: (y + x / y) / 2, x)
+    )
+    root.defjvps(lambda t, y, _: t / (2 * y))
+    return root(x)
+
+
 def cube_root(x):
     def bisect(f, _):
         def halve(step, low):
@@ -267,6 +282,8 @@ CASES = {
     "rule_in_custom_vmap": (expect, jax.custom_batching.sequential_vmap(sine), 2.0, SINE[:4]),
     "rule_in_inner_gradient": (expect, jax.grad(sine), 2.0, SINE[1:5]),
     "batched_two_ways": (expect, batched_two_ways, 1.0, [2 * 5321, 3512 + 2153]),
+    "closure_of_a_constant": (expect, weigh, 2.0, [10, 5]),
+    "rule_of_a_loop": (expect, root_by_loop, 4.0, [2, 1 / 4, -1 / 32, 3 / 256]),
     "root": (expect, cube_root, 8.0, CUBE_ROOT),
     "root_by_solve": (expect, root_by_solve, 8.0, CUBE_ROOT[:3]),
     "linear_solve": (expect, linear_solve, 2.0, RECIPROCAL),

@@ -2,7 +2,8 @@
 
 usage: sweep.py [PATTERN...]
 
-With no pattern it leaves out those that are slow and only combine others. '*' takes all.
+With no pattern it leaves out those that are slow and only combine others, and takes the second and
+third orders only in forward mode over reverse. '*' takes all.
 
 Each function is followed along lines through each of its points. A polynomial is fitted to JAX's
 values on either side of the point, and an order counts if the two sides agree up to it.
@@ -16,6 +17,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from harness.models.jax.compare import QUICKLY
 from harness.models.jax.orders import export_text, run
 
 # isort: split
@@ -34,7 +36,8 @@ SLOW += [
     "special.hyp2f1",
     "special.multigammaln",
 ]
-MODES = "forward", "reverse"
+EACH_MODE = ["forward"] * ORDER, ["reverse"] * ORDER
+MIXED_MODES = ["forward"], ["reverse"] + ["forward"] * (ORDER - 1)
 REACH, NODES = 0.04, 10
 STEPS = REACH * (1 + np.polynomial.chebyshev.chebpts1(NODES)) / 2
 
@@ -68,7 +71,7 @@ def differentiate(steps, values):
     return np.array(rows) @ values
 
 
-def check(names, modes, counts):
+def check(names, chains, counts):
     """Returns the faults."""
     functions = [along_lines(*CASES[name]) for name in names]
     lines = [(name, *x) for name in names for x in zip(*get_lines(CASES[name][1]), strict=True)]
@@ -79,7 +82,7 @@ def check(names, modes, counts):
         return jnp.concatenate([f(part) for f, part in zip(functions, parts, strict=True)])
 
     origin = np.zeros(len(lines))
-    by_jax = jax.jit(together, compiler_options={"xla_backend_optimization_level": 0})
+    by_jax = jax.jit(together, compiler_options=QUICKLY)
     left, right = (
         differentiate(steps, np.array([by_jax(origin + step) for step in steps]))
         for steps in (-STEPS, STEPS)
@@ -96,13 +99,14 @@ def check(names, modes, counts):
         if np.array_equal(point, CASES[name][1][0]) and not is_smooth[-1, i]
     ]
     text = export_text(together, origin)
-    for mode, got in zip(modes, run(text, origin, *([x] * ORDER for x in modes)), strict=True):
-        counts.update(derivatives=is_smooth[1:].sum())
-        for order, i in np.argwhere(is_smooth & ~(abs(got - right) <= 2 * margin)):
+    for chain, got in zip(chains, run(text, origin, *chains), strict=True):
+        counts.update(derivatives=is_smooth[1 : len(got)].sum())
+        is_right = abs(got - right[: len(got)]) <= 2 * margin[: len(got)]
+        for order, i in np.argwhere(is_smooth[: len(got)] & ~is_right):
             name, point, direction = lines[i]
             where = f"{name} at {point[:6]} along {direction[:6].round(2)}"
             faults += [
-                f"{where}: {mode} order {order} is {got[order, i]:.6g}, not {right[order, i]:.6g}"
+                f"{where}: {chain[:order]} is {got[order, i]:.6g}, not {right[order, i]:.6g}"
             ]
     return faults
 
@@ -118,7 +122,7 @@ def main():
     for start in range(0, len(names), FUNCTIONS_AT_ONCE):
         group = names[start : start + FUNCTIONS_AT_ONCE]
         print(group[0], "to", group[-1], flush=True)
-        faults = check(group, MODES, counts)
+        faults = check(group, EACH_MODE if sys.argv[1:] else MIXED_MODES, counts)
         counts.update(faults=len(faults))
         print(*faults, sep="\n", end="\n" * bool(faults), flush=True)
     print(", ".join(f"{count} {kind}" for kind, count in counts.items()))

@@ -50,6 +50,8 @@ def to_stablehlo(jaxpr: Any, derivatives: Derivatives, wrt: Collection[int]) -> 
             derivatives.complete(module)
         except NotImplementedError as error:
             raise explain(error, jaxpr) from error
+    if not hooks.is_exporting.value:
+        hooks.numbered_calls.clear()
     return str(module.operation.get_asm(enable_debug_info=True))
 
 

@@ -27,6 +27,8 @@ SERIAL_MARK, LIBRARY_MARK, ORDINARY_MARK = "#", "#library", "#ordinary"
 is_exporting = jax.make_user_context(False)
 # Cached traces outlive an export, so no later one may use a number again.
 serial_numbers = itertools.count()
+# The numbers of calls. They last from the tracing of a function to that of its rules.
+numbered_calls: dict[Hashable, tuple[int, Any]] = {}
 
 
 def get_original(function: Any) -> Function:
@@ -95,7 +97,6 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
 
     A trace keeps nothing else by which to see that a rule calls its own function.
     """
-    seen: dict[Hashable, tuple[int, Any]] = {}
 
     def call_by_name(custom: Any, *args: Any, **kwargs: Any) -> Any:
         if custom in replacements:
@@ -109,7 +110,7 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
         )
         key = custom, str(tree), *map(describe, static)
         # Holding the arguments keeps their addresses from being used again.
-        serial, _ = seen.setdefault(key, (next(serial_numbers), static))
+        serial, _ = numbered_calls.setdefault(key, (next(serial_numbers), static))
         info = debug_info("export", custom.fun, args, {}, static_argnums=custom.nondiff_argnums)
         named = object.__new__(type(custom))
         vars(named).update(vars(custom), fun=partial(custom.fun))

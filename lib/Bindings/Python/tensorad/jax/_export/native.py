@@ -42,7 +42,8 @@ class Native:
 
 
 def find_types(*avals: Any, native: Native) -> list[Any]:
-    return [ShapedArray(y.shape, y.dtype) for y in jax.eval_shape(native.create, *avals)]
+    is_weak = bool(native.slopes) and all(x.weak_type for x in avals)
+    return [ShapedArray(y.shape, y.dtype, is_weak) for y in jax.eval_shape(native.create, *avals)]
 
 
 def of_some(function: Function, arguments: Sequence[Any], positions: list[int]) -> Function:

@@ -14,7 +14,7 @@ from jax.scipy import special
 from ..hooks import Function, get_original
 from ..native import Native
 from ..operations import create
-from .replacing import REPLACEMENTS, replaces, slope_of
+from .replacing import REPLACEMENTS, replaces, slope_of, with_slopes
 
 
 @cache
@@ -80,7 +80,26 @@ igamma_by_a, igamma_by_x = (make_derivative("gammainc", igamma, x) for x in ((1,
 use_op(lax.igamma_grad_a, igamma_by_a)
 with_slope("gamma", special.gamma, lambda y, x: y * lax.digamma(x))
 with_slope("ndtr", special.ndtr, lambda _, x: jnp.exp(-x * x / 2) / math.sqrt(2 * math.pi))
-with_slope("ndtri", special.ndtri, lambda y, _: jnp.exp(y * y / 2) * math.sqrt(2 * math.pi))
+NDTRI = Native(
+    lambda p: create("tad.ndtri", [p], [p]),
+    get_original(special.ndtri),
+    [lambda y, _: jnp.exp(y * y / 2) * math.sqrt(2 * math.pi)],
+)
+
+
+def ndtri(p: Any) -> Any:
+    return NDTRI(p)
+
+
+def ndtri_slope(y: Any, p: Any) -> Any:
+    """√(2π) exp(y² / 2), in a form that does not magnify the error of y, as the op's rule does."""
+    ratio = jnp.where(jnp.isinf(y), 1, special.erfcx(abs(y) / math.sqrt(2)))
+    return math.sqrt(math.pi / 2) * ratio / jnp.minimum(p, 1 - p)
+
+
+REPLACEMENTS[special.ndtri] = with_slopes(
+    ndtri, with_slopes(ndtri_slope, lambda slope, y, _: y * slope, None)
+)
 
 
 @replaces(random_gamma_grad_impl)

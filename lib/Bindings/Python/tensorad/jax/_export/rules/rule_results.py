@@ -102,7 +102,9 @@ def check_results(call: CustomCall) -> str | None:
         return None
     found = []
     # A loop may never end at a point that its author did not expect.
-    if all(x.primitive is not lax.while_p for y in (jaxpr, call.body.jaxpr) for x in walk(y)):
+    has_loop = any(x.primitive is lax.while_p for y in (jaxpr, call.body.jaxpr) for x in walk(y))
+    # The rule has its own copy of an array that the function closes over, whose value is not known.
+    if not has_loop and not call.num_closed_over:
         with suppress(Exception), np.errstate(all="ignore"):
             found = list(compare(call, by_rule))
     if any(values for values, _ in found):

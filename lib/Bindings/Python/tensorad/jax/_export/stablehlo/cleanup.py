@@ -19,7 +19,7 @@ def remove_sharding(op: Any) -> None:
             del op.attributes[name]
     if op.name == "func.func":
         for name in ("arg_attrs", "res_attrs"):
-            if name in op.attributes:
+            if name in op.attributes and "#sdy." in str(op.attributes[name]):
                 del op.attributes[name]
 
 
@@ -58,6 +58,10 @@ def simplify(op: Any) -> None:
         widen_flags(op)
     elif kind == "stablehlo.reduce" and len(op.attributes["dimensions"]) == 0:
         replace(op, list(op.operands)[: len(op.results)])
+    elif kind == "stablehlo.reduce" and is_empty(op.operands[0]):
+        pairs = zip(op.results, list(op.operands)[len(op.results) :], strict=True)
+        with ir.InsertionPoint(op), op.location:
+            replace(op, [stablehlo.broadcast_in_dim(y.type, start, []) for y, start in pairs])
     elif kind in ("stablehlo.slice", "stablehlo.pad") and is_empty(op.result):
         with ir.InsertionPoint(op), op.location:
             # The bindings cannot hold an attribute of complex elements.
