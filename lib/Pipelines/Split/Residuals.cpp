@@ -8,6 +8,8 @@
 #include "tensorad/Dialect/Dependence.h"
 #include "tensorad/Dialect/Shapes.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
 using namespace mlir;
 using namespace mlir::tad;
 
@@ -18,6 +20,9 @@ static bool isCheap(Operation *op) {
 /// Whether forward has `value` in memory even if it is not a residual. Other
 /// values may vanish when their ops are fused.
 static bool isMaterialized(Value value, Operation *handOver) {
+  // Even a product reads its factor through a transpose.
+  if (value.getDefiningOp<linalg::TransposeOp>())
+    return false;
   return !isCheap(value.getDefiningOp()) ||
          llvm::any_of(value.getUsers(), [&](Operation *user) {
            user = handOver->getBlock()->findAncestorOpInBlock(*user);

@@ -140,3 +140,19 @@ func.func @effects(%x: f64, %scale: memref<f64>) -> f64 {
   vector.print str "in the function"
   return %y : f64
 }
+
+// -----
+
+// A transposed weight is kept as the argument that it is, and not as a copy.
+// CHECK-LABEL: func @layer_forward(
+// CHECK-SAME:    %[[W:[^:]*]]: tensor<32x16xf32>)
+// CHECK:         return {{.*}}, %[[W]] :
+// CHECK-NOT:     tensor<16x32xf32>
+// CHECK-LABEL: func @layer_backward(
+func.func @layer(%x: tensor<4x16xf32>, %w: tensor<32x16xf32>) -> tensor<4x32xf32> {
+  %empty = tensor.empty() : tensor<16x32xf32>
+  %transposed = linalg.transpose ins(%w : tensor<32x16xf32>) outs(%empty : tensor<16x32xf32>) permutation = [1, 0]
+  %zeros = arith.constant dense<0.0> : tensor<4x32xf32>
+  %y = linalg.matmul ins(%x, %transposed : tensor<4x16xf32>, tensor<16x32xf32>) outs(%zeros : tensor<4x32xf32>) -> tensor<4x32xf32>
+  return %y : tensor<4x32xf32>
+}
