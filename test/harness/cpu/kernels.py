@@ -210,6 +210,12 @@ def large(p):
         filters = p.generic("nfhwcij", [image, result], [zeros], MULTIPLY_ADD)
         last = [(p.empty((3, 3, c, f), t), "i, j, c, f")]
         p.output("filters", p.generic("fcij", [(filters, "f, c, i, j")], last, COPY))
+    # One image is too deep for a block of K, whether the sum starts from a scalar or not.
+    image = (p.input((3, 2, 72, 72), "f64"), "n, c, h + i, w + j")
+    result = (p.input((3, 16, 70, 70), "f64"), "n, f, h, w")
+    for start in p.full((16, 2, 3, 3), "f64", 1.0), p.input((16, 2, 3, 3), "f64"):
+        filters = [(start, "f, c, i, j")]
+        p.output("filters", p.generic("nfhwcij", [image, result], filters, MULTIPLY_ADD))
     for m, n in [(1, 300_001), (4099, 67), (3, 70_000)]:
         x = [(p.input((m, n), "f32"), "i, j")]
         body = f"{ADD}; %s = arith.maximumf %p, %a : $E; %t = math.sin %a : $E"

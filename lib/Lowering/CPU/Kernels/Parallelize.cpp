@@ -13,6 +13,8 @@ namespace mlir::tad::cpu {
 
 /// Dividing a loop has to bring the time below this fraction of one thread's.
 constexpr double maxRelativeTime = 0.8;
+/// A factor of a product that is larger than this comes from far beyond a core.
+constexpr double distantBytes = 16 * cacheBytes;
 
 /// The least number of iterations of `nest` that is worth starting threads for.
 static int64_t getMinIterations(const LoopNest &nest, const Target &target) {
@@ -51,6 +53,14 @@ static double getRelativeTime(const LoopNest &nest, unsigned loop,
       double elements = product(nest.getSizes(output)).estimate();
       time += 0.01 + (32 * elements / iterations);
     }
+  }
+  // Every thread fetches the whole of a large factor that the loop does not
+  // index.
+  for (const Access &input : nest.inputs) {
+    double elements = product(nest.getSizes(input)).estimate();
+    if (!input.dependsOn(loop) && matchMultiplyAdd(*nest.body) &&
+        elements * static_cast<double>(getByteSize(input.type)) > distantBytes)
+      time += std::min(8 * elements / iterations, 0.1);
   }
   return time;
 }

@@ -88,3 +88,14 @@ func.func @checked(%x: tensor<100000xf32>) -> tensor<100000xf32> {
   }
   return %y : tensor<100000xf32>
 }
+
+// -----
+
+// Were the rows divided, each thread would fetch all of the large factor.
+// CHECK-LABEL: func.func @wide_product
+//       CHECK:   scf.parallel
+//       CHECK:     call @tad.kernel.contract_256x512x2048xf32
+func.func @wide_product(%a: tensor<256x512xf32>, %b: tensor<512x8192xf32>, %c: tensor<256x8192xf32>) -> tensor<256x8192xf32> {
+  %y = linalg.matmul ins(%a, %b : tensor<256x512xf32>, tensor<512x8192xf32>) outs(%c : tensor<256x8192xf32>) -> tensor<256x8192xf32>
+  return %y : tensor<256x8192xf32>
+}

@@ -174,6 +174,13 @@ void Blocking::chooseBlockDepth() {
   if (dims.lhs->strides[dims.m[0]] == 1 &&
       dims.lhs->strides[dims.k.back()] != 1)
     budget /= shouldPackLhs() ? 4 : 8;
+  // An outer loop that might be empty would leave the result unwritten.
+  while (dims.k.size() > 1 && nest.loops[dims.k[0]].size.isConstant() &&
+         dims.rhs->dependsOn(dims.k[0]) &&
+         getPanelBytesPerStep().estimate() > maxPackedBytes) {
+    outerK.push_back(dims.k[0]);
+    dims.k.erase(dims.k.begin());
+  }
   blockDepth = std::max<int64_t>(
       std::llround(budget / getPanelBytesPerStep().estimate()), 1);
   // Keep the number of blocks, but even out their sizes.
@@ -255,8 +262,8 @@ void Blocking::explainDecisions(const KernelExplainer &explain) const {
       "choice less",
       describeSize(nest.getTripCount(dims.m)),
       describeSize(nest.loops[dims.n].size),
-      describeSize(nest.getTripCount(dims.k)), dims.n,
-      getCostPerProduct(nest, dims, target));
+      describeSize(nest.getTripCount(outerK) * nest.getTripCount(dims.k)),
+      dims.n, getCostPerProduct(nest, dims, target));
   explain(
       "has a register tile of {0} x {1}: {2} of the {3} registers accumulate "
       "{4} lanes each",

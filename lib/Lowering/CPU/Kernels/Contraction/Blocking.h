@@ -33,8 +33,12 @@ public:
   /// Emits a remark for each decision.
   void explainDecisions(const KernelExplainer &explain) const;
 
-  /// As inferred, but M has several loops only if collapsing them pays.
+  /// As inferred, but M has several loops only if collapsing them pays, and K
+  /// lacks `outerK`.
   ContractionDims dims;
+  /// Loops of K of which one iteration is too deep for a block, as an image is
+  /// in the gradient of a filter. They count as outer loops.
+  SmallVector<unsigned, 1> outerK;
   /// The lanes of a vector, which is narrower than a register if N is short.
   int64_t lanes;
   int64_t panelVectors;

@@ -1,6 +1,6 @@
 // Emits the loops around the microkernel, as `Blocking` has chosen them:
 //
-//   for each iteration of the other loops that index rhs (a batch)
+//   for each iteration of the other loops that index rhs (a batch, or outer K)
 //     for each block of K
 //       for each block of M, if lhs is packed: pack it
 //         for each panel of N: pack it, if rhs is packed
@@ -77,8 +77,11 @@ void ContractionEmitter::emit() {
           size && *size % block == 0 ? block : b.min(depth - first, block);
       // If `out` is uniform on entry, the first block starts from that scalar,
       // so that `out` need not be filled first.
+      Index progress = first;
+      for (unsigned loop : blocking.outerK)
+        progress += outer[loop];
       Value accumulates = out.splat
-                              ? b.compare(arith::CmpIPredicate::ne, first, 0)
+                              ? b.compare(arith::CmpIPredicate::ne, progress, 0)
                               : b.constant(b.getBoolAttr(true));
       emitBlock(position, count, accumulates);
     });

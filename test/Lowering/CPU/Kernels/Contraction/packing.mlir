@@ -97,3 +97,28 @@ func.func @transposed_result(%a: tensor<12x512xf32>, %b: tensor<512x32xf32>) -> 
       ins(%a, %b : tensor<12x512xf32>, tensor<512x32xf32>) outs(%zeros : tensor<32x12xf32>) -> tensor<32x12xf32>
   return %c : tensor<32x12xf32>
 }
+
+// -----
+
+// A panel of one whole image would need the heap, and so would keep the kernel on one thread.
+// CHECK-LABEL: func.func @gradient_of_filters
+//       CHECK: func.func private @tad.kernel.contract
+//   CHECK-NOT:   aligned_alloc
+//       CHECK:   llvm.alloca
+//   CHECK-NOT:   aligned_alloc
+//       CHECK:   call @tad.kernel.tile
+func.func @gradient_of_filters(%x: tensor<4x3x118x118xf32>, %dy: tensor<4x64x112x112xf32>, %dw: tensor<64x3x7x7xf32>)
+    -> tensor<64x3x7x7xf32> {
+  %sum = linalg.generic {
+      indexing_maps = [affine_map<(n, f, h, w, c, i, j) -> (n, c, h + i, w + j)>,
+                       affine_map<(n, f, h, w, c, i, j) -> (n, f, h, w)>,
+                       affine_map<(n, f, h, w, c, i, j) -> (f, c, i, j)>],
+      iterator_types = ["reduction", "parallel", "reduction", "reduction", "parallel", "parallel", "parallel"]}
+      ins(%x, %dy : tensor<4x3x118x118xf32>, tensor<4x64x112x112xf32>) outs(%dw : tensor<64x3x7x7xf32>) {
+  ^bb0(%a: f32, %b: f32, %total: f32):
+    %product = arith.mulf %a, %b : f32
+    %next = arith.addf %total, %product : f32
+    linalg.yield %next : f32
+  } -> tensor<64x3x7x7xf32>
+  return %sum : tensor<64x3x7x7xf32>
+}
