@@ -14,30 +14,26 @@ from .order import find_last_so_far, get_axis, get_keys, select
 aten = torch.ops.aten
 
 
-def get_terms(call: Call, x: ir.Value, dim: int) -> tuple[ir.Value, int]:
+def get_total_type(element: ir.ElementType) -> ir.ElementType:
     """Rounding errors build up along a running total, so like PyTorch this widens the type."""
-    wider = {ir.f32: ir.f64, ir.complex64: ir.complex128}.get(call.element, call.element.widened)
-    return get_axis(ir.cast(ir.cast(x, call.element), wider), dim)
+    return {ir.f32: ir.f64, ir.complex64: ir.complex128}.get(element, element.widened)
 
 
 def scan(
-    call: Call,
-    combine: Callable[[ir.Value, ir.Value], ir.Value],
-    start: float,
-    x: ir.Value,
-    dim: int,
+    call: Call, combine: Callable[..., ir.Value], start: float, x: ir.Value, dim: int
 ) -> ir.Value:
-    x, dim = get_terms(call, x, dim)
+    x, dim = get_axis(ir.cast(x, call.element), dim)
     if 0 in x.shape:
         return x
     # Each trip then reads and writes elements that lie together.
-    x = ir.move_dim(x, dim, 0)
+    x, wide = ir.move_dim(x, dim, 0), get_total_type(x.element)
 
     def step(trip: ir.Value, total: ir.Value, totals: ir.Value) -> list[ir.Value]:
-        total = ir.elementwise(combine, total, ir.narrow(x, 0, trip, 1))
-        return [total, ir.insert_slice(total, totals, [trip, *[0] * (x.rank - 1)])]
+        total = ir.elementwise(combine, total, ir.cast(ir.narrow(x, 0, trip, 1), wide))
+        offsets: ir.Shape = [trip, *[0] * (x.rank - 1)]
+        return [total, ir.insert_slice(ir.cast(total, x.element), totals, offsets)]
 
-    initial = ir.full((1, *x.shape[1:]), start, x.element), ir.full(x.shape, 0, x.element)
+    initial = ir.full((1, *x.shape[1:]), start, wide), ir.full(x.shape, 0, x.element)
     return ir.reshape(ir.move_dim(ir.for_loop(x.shape[0], initial, step)[1], 0, dim), call.shape)
 
 
@@ -45,7 +41,7 @@ def scan(
 def cumsum(call: Call, x: ir.Value, dim: int) -> ir.Value:
     if not call.element.is_float:
         return scan(call, ir.add, 0, x, dim)
-    x, dim = get_terms(call, x, dim)
+    x, dim = get_axis(ir.cast(ir.cast(x, call.element), get_total_type(call.element)), dim)
     keys = ir.full(x.shape, 0, ir.i8)
     text = f"tad.segment_cumsum {x} by {keys} axis {dim} : {x.type}, {keys.type}"
     return ir.reshape(ir.op(text, x.type), call.shape)
