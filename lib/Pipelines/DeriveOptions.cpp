@@ -43,6 +43,8 @@ static llvm::Error parseOption(StringRef key, StringRef value,
   constexpr std::array<StringLiteral, 2> kBooleans = {"false", "true"};
   if (key == "shadows")
     return parseChoice(key, value, kBooleans, options.shadows);
+  if (key == "complex")
+    return parseChoice(key, value, kBooleans, options.complex);
   if (key == "mode")
     return parseChoice(key, value, kDeriveModeNames, options.mode);
   if (key == "strong-zeros")
@@ -54,7 +56,7 @@ static llvm::Error parseOption(StringRef key, StringRef value,
     return llvm::createStringError(
         "unknown option '" + key +
         "'; there are function, mode, wrt, sparse, name and strong-zeros, and "
-        "for memrefs shadows");
+        "for memrefs shadows, and for complex numbers complex");
   value.consume_front("@");
   if (value.empty())
     return llvm::createStringError("'" + key + "' needs a function's name");

@@ -51,7 +51,7 @@ static void registerPassesOnce() {
       "tad-derive",
       "Add a derivative of a function: \"function=f mode=grad|value_and_grad|"
       "jvp|vjp|jacobian|hessian|vmap|split wrt=0,2 sparse=0 shadows=true "
-      "name=g\"",
+      "complex=true name=g\"",
       [](OpPassManager &manager, StringRef text,
          function_ref<LogicalResult(const Twine &)> reportError) {
         llvm::Expected<DeriveOptions> options = parseDeriveOptions(text);

@@ -42,6 +42,10 @@ struct DeriveOptions {
   /// shadow that holds its derivative. Otherwise they become tensors where
   /// needed.
   bool shadows = false;
+  /// Whether complex arguments and results count as floats, whatever the
+  /// function computes. A program that calls the derivative then knows its
+  /// signature beforehand.
+  bool complex = false;
 };
 
 /// Parses options such as `function=f mode=grad wrt=0,2`.

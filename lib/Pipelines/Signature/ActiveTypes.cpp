@@ -123,7 +123,7 @@ static bool pathActivates(func::FuncOp primal, const DeriveOptions &options) {
 
 static TypeFilter chooseBatchedTypes(func::FuncOp primal,
                                      const DeriveOptions &options) {
-  bool realsSuffice = options.wrt.empty() &&
+  bool realsSuffice = !options.complex && options.wrt.empty() &&
                       llvm::any_of(primal.getArgumentTypes(), isRealOrTensor) &&
                       llvm::all_of(primal.getResultTypes(), isRealOrTensor) &&
                       !anyReachableOp(primal, activatesAnywhere);
@@ -149,7 +149,7 @@ FailureOr<TypeFilter> tad::chooseActiveTypes(func::FuncOp primal,
   bool givesComplex = !usesFirstResultOnly(options.mode) &&
                       llvm::any_of(results, isComplexOrTensor);
   if (!(takesComplex || givesComplex) ||
-      !(anyReachableOp(primal, activatesAnywhere) ||
+      !(options.complex || anyReachableOp(primal, activatesAnywhere) ||
         pathActivates(primal, options)))
     return &isFloatOrTensor;
   if (!needsBases(options.mode))
