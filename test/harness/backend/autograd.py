@@ -164,6 +164,14 @@ def complex_numbers(compile):
     return results, negated, constant, z.grad, w.grad, x.grad
 
 
+@as_in_eager
+def complex_result_beside_a_real_one(compile):
+    x = leaf(3)
+    z, y = compile(lambda x: (torch.polar(x.exp(), x), x.sin()))(x)
+    (z.imag * y).sum().backward()
+    return z, y, x.grad
+
+
 class Reverse(torch.autograd.Function):
     @staticmethod
     def forward(context, x):

@@ -71,16 +71,14 @@ class Differentiable:
         self.text, self.sources, self.sparse = text, sources, sparse
         self.derivations, self.limit = derivations, limit
         self.wrt = sorted(set().union(*sources))
-        split = f"mode=split wrt={join(self.wrt)}"
+        self.options = f"wrt={join(self.wrt)}" + (" complex=true" if "complex<" in text else "")
+        split = f"mode=split {self.options}"
         if sparse:
             split += f" sparse={join(sorted(sparse))}"
         self.forward, self.backward = compile_text(text, [*derivations, split])
-        # The results that take a cotangent. A complex one that no derivative reaches may not.
+        # The results that take a cotangent.
         dtypes = [getattr(torch, x.dtype) for x in self.forward.results[: len(sources)]]
-        count = len(self.backward.arguments) - (len(self.forward.results) - len(sources))
         self.seeded = [i for i, x in enumerate(dtypes) if x.is_floating_point or x.is_complex]
-        if len(self.seeded) != count:
-            self.seeded = [i for i in self.seeded if dtypes[i].is_floating_point]
 
     def __call__(self, arguments: Sequence[Any]) -> Any:
         return TensorAD.apply(self, *arguments)
@@ -92,7 +90,7 @@ class Differentiable:
         for cotangent, result in enumerate(self.seeded, len(self.forward.arguments)):
             for argument in self.sources[result]:
                 sources[argument].update(self.sources[result], [cotangent])
-        derivations = [*self.derivations, f"mode=vjp wrt={join(self.wrt)}"]
+        derivations = [*self.derivations, f"mode=vjp {self.options}"]
         constants: list[set[int]] = [set() for _ in self.sources]
         return Differentiable(self.text, [*constants, *sources.values()], (), derivations)
 
