@@ -11,7 +11,8 @@ nanobind_add_module(TensorADPython NB_SUPPRESS_WARNINGS NOMINSIZE
   Function.cpp
   Module.cpp
   NumPy.cpp
-  Xla.cpp)
+  Xla.cpp
+  XlaThreads.cpp)
 # Under g++, hidden symbols would make upstream's ops seem to have no traits.
 set_target_properties(TensorADPython PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET default)

@@ -4,6 +4,7 @@
 #include "Function.h"
 #include "NumPy.h"
 #include "Xla.h"
+#include "XlaThreads.h"
 #include "tensorad/Arrays/Errors.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -64,10 +65,12 @@ static StringRef view(const nb::bytes &bytes) {
 }
 
 static Function load(const PlainImage &image,
-                     std::vector<std::string> sharedLibraries) {
+                     std::vector<std::string> sharedLibraries, bool isForXla) {
   const auto &[name, arguments, results, places, imports, code] = image;
   CompileOptions options;
   options.sharedLibraries = std::move(sharedLibraries);
+  if (isForXla)
+    options.symbols = XlaThreads::getSymbols(imports);
   auto executable = Executable::load(
       {name.c_str(), fromPlain(arguments), fromPlain(results)},
       {llvm::MemoryBuffer::getMemBufferCopy(view(code)), imports}, options);
@@ -197,6 +200,7 @@ NB_MODULE(_core, module) {
   bindXla(module);
   module.def("get_default_threads", getDefaultThreads);
   module.def("generate", generate);
-  module.def("load", load);
+  module.def("load", load, "image"_a, "shared_libraries"_a,
+             "for_xla"_a = false);
   module.def("opt", opt);
 }

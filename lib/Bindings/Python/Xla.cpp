@@ -6,6 +6,7 @@
 #include "Xla.h"
 #include "Function.h"
 #include "XlaAbi.h"
+#include "XlaThreads.h"
 #include "tensorad/Runtime/Fork.h"
 #include "tensorad/Runtime/Invocation.h"
 
@@ -147,6 +148,7 @@ static xla::Error *execute(const xla::CallFrame *frame) noexcept {
   SmallVector<TensorADArgument, 64> arguments;
   for (const xla::Buffer *buffer : getBuffers(frame->arguments))
     arguments.push_back({buffer->data, buffer->sizes});
+  XlaThreads threads(*frame);
   Invocation invocation(executable.getRuntimeFunction());
   if (const char *message =
           invocation.run(arguments, {.separateResults = false}))

@@ -1,4 +1,4 @@
-// The part of the C interface of XLA's FFI that `Xla.cpp` uses. It is a stable
+// The part of the C interface of XLA's FFI that is used here. It is a stable
 // ABI, so declaring it here spares the build a dependence on jaxlib. The layout
 // is that of version 0.3 of `xla/ffi/api/c_api.h`. XLA only appends to a struct
 // in later versions, and refuses a handler whose version it no longer serves.
@@ -67,6 +67,19 @@ struct ErrorRequest {
   ErrorCode code;
 };
 
+struct DestroyRequest {
+  Header header = {sizeof(DestroyRequest)};
+  Error *error;
+};
+
+/// Has a thread of XLA's pool call `task(data)`.
+struct TaskRequest {
+  Header header = {sizeof(TaskRequest)};
+  Context *context;
+  void (*task)(void *data);
+  void *data;
+};
+
 /// Sets or gets the object that an executable keeps for one call in it.
 struct StateRequest {
   Header header = {sizeof(StateRequest)};
@@ -81,9 +94,13 @@ struct Api {
   Version version;
   const void *internal;
   Error *(*createError)(ErrorRequest *request);
-  void (*unused[6])();
+  void (*getErrorMessage)();
+  void (*destroyError)(DestroyRequest *request);
+  void (*unused[4])();
   Error *(*setState)(StateRequest *request);
   Error *(*getState)(StateRequest *request);
+  void (*deviceMemory[2])();
+  Error *(*scheduleTask)(TaskRequest *request);
 };
 
 struct Buffer {

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 import tensorad.jax
+from tensorad import _compiler, _core
 
 CASES = {}
 
@@ -51,13 +52,14 @@ def get_error(function, *args):
 @contextmanager
 def record_compiles():
     """Gives a list, to which each text and `Function` is added."""
-    compiled, original = [], tensorad.compile
+    compiled, original = [], _compiler.generate
 
-    def compile(text, **options):
-        compiled.append((text, original(text, **options)))
-        return compiled[-1][1]
+    def generate(text, *options):
+        images = original(text, *options)
+        compiled.append((text, _core.load(images[0], [])))
+        return images
 
-    with patch.object(tensorad, "compile", compile):
+    with patch.object(_compiler, "generate", generate):
         yield compiled
 
 

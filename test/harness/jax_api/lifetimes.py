@@ -97,4 +97,18 @@ def calls_from_many_threads():
         assert_same(list(pool.map(gradient, points)), list(map(jnp.cos, points)))
 
 
+@check
+def kernels_run_on_the_threads_of_xla():
+    """Whichever thread takes a part, and also where there are more parts than threads."""
+    x = random(300, 1000)
+    want = jnp.sin(x).sum(0) @ jnp.cos(x).T
+    before = len(os.listdir("/proc/self/task"))
+    for threads in 2, 23:
+        function = tensorad.jax.jit(lambda x: jnp.sin(x).sum(0) @ jnp.cos(x).T, threads=threads)
+        results = np.asarray(jax.lax.map(function, jnp.stack([x] * 30)))
+        assert (results == results[0]).all()
+        assert_same(function(x), want)
+    assert len(os.listdir("/proc/self/task")) < before + 22
+
+
 main()

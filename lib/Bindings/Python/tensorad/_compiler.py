@@ -30,9 +30,30 @@ def read(program: Program) -> tuple[bytes, bytes]:
     return program.encode(), b"<string>"
 
 
-def warn(diagnostics: str) -> None:
+def warn(diagnostics: str, stacklevel: int = 3) -> None:
     if diagnostics:
-        warnings.warn(diagnostics, CompileWarning, stacklevel=3)
+        warnings.warn(diagnostics, CompileWarning, stacklevel=stacklevel)
+
+
+def generate(
+    program: Program,
+    derive: str | Sequence[str] | None,
+    function: str | None,
+    threads: int | None,
+    optimize: bool,
+) -> list[Any]:
+    """The machine code of each function, for `_core.load`."""
+    contents, name = read(program)
+    if threads is None:
+        threads = _core.get_default_threads()
+    if not 1 <= threads <= _core.MOST_THREADS:
+        raise ValueError(f"threads is {threads}, and must be from 1 to {_core.MOST_THREADS}")
+    derivatives = [derive] if isinstance(derive, str) else list(derive or ())
+    options = name, function or "", derivatives, threads, bool(optimize)
+    key = hashlib.sha256(contents).digest(), options, COMPILER, _core.PROCESSOR
+    images, diagnostics = _cache.get_or_compute(key, lambda: _core.generate(contents, *options))
+    warn(diagnostics, stacklevel=4)
+    return list(images)
 
 
 def compile(
@@ -58,16 +79,7 @@ def compile(
     Returns:
         A `Function`; for `mode=split`, the forward and the backward one.
     """
-    contents, name = read(program)
-    if threads is None:
-        threads = _core.get_default_threads()
-    if not 1 <= threads <= _core.MOST_THREADS:
-        raise ValueError(f"threads is {threads}, and must be from 1 to {_core.MOST_THREADS}")
-    derivatives = [derive] if isinstance(derive, str) else list(derive or ())
-    options = name, function or "", derivatives, threads, bool(optimize)
-    key = hashlib.sha256(contents).digest(), options, COMPILER, _core.PROCESSOR
-    images, diagnostics = _cache.get_or_compute(key, lambda: _core.generate(contents, *options))
-    warn(diagnostics)
+    images = generate(program, derive, function, threads, optimize)
     libraries = [os.fspath(path) for path in shared_libraries]
     functions = tuple(_core.load(image, libraries) for image in images)
     return functions[0] if len(functions) == 1 else functions

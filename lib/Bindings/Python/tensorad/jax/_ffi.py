@@ -6,8 +6,6 @@ from typing import Any
 
 import jax
 
-import tensorad
-
 from ._computation import Computation, memoized
 
 TARGET = "tensorad_call"
@@ -24,11 +22,11 @@ def register_handler() -> None:
 
 @memoized
 def compile_target(computation: Computation) -> object:
-    from tensorad import _core
+    from tensorad import _compiler, _core
 
-    text, name = "".join(computation.text), computation.name
-    function = tensorad.compile(text, function=name, threads=computation.threads)
-    return _core.XlaTarget(computation.digest, function)
+    text = "".join(computation.text)
+    (image,) = _compiler.generate(text, None, computation.name, computation.threads, True)
+    return _core.XlaTarget(computation.digest, _core.load(image, [], for_xla=True))
 
 
 def call_compiled(context: Any, operands: Sequence[Any], computation: Computation) -> Any:
