@@ -15,6 +15,7 @@ import numpy as np
 import tensorad.jax
 from harness.jax_api.cases import assert_same, check, get_error, main, random
 from tensorad import _core
+from tensorad.export import export
 
 DIVIDE = """
 func.func @main(%a: tensor<i32>, %b: tensor<i32>) -> tensor<i32> {
@@ -109,6 +110,13 @@ def kernels_run_on_the_threads_of_xla():
         assert (results == results[0]).all()
         assert_same(function(x), want)
     assert len(os.listdir("/proc/self/task")) < before + 22
+
+
+@check
+def an_export_holds_the_functions_that_it_calls():
+    slope = tensorad.jax.grad(lambda x: jnp.sin(x).sum())
+    program = export(lambda x: slope(2 * x) @ slope(x), [np.zeros(3, np.float32)])
+    assert tensorad.compile(program.text)(np.zeros(3, np.float32)) == 3
 
 
 main()

@@ -195,6 +195,7 @@ def devices(api):
     return [
         jax.pmap(jax.value_and_grad(scalar), in_axes=(None, 0))(w, xs[:2]),
         jax.pmap(api.grad(energy), in_axes=(None, 0))(w, xs[:2]),
+        jax.pmap(lambda x: api.grad(lambda w: energy(w, x))(w))(xs[:2]),
         jax.shard_map(
             lambda x: api.grad(energy)(w, x[0])[None], mesh=mesh, in_specs=split, out_specs=split
         )(xs),

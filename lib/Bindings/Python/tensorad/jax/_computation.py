@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import tensorad
 
-from ._linking import get_body
+from ._export.linking import get_body
 from ._text import (
     FunctionWriter,
     Value,

@@ -14,8 +14,8 @@ from jax.interpreters import ad, batching, mlir, partial_eval
 
 from ._computation import Computation, Positions, Split, pick
 from ._export.hooks import is_exporting
+from ._export.linking import call_linked
 from ._ffi import call_compiled
-from ._linking import call_linked
 from ._text import is_complex
 
 call_p = Primitive("tensorad_call")

@@ -17,7 +17,7 @@ from jax.sharding import AbstractMesh, use_abstract_mesh
 from ._computation import Computation, Positions, pick
 from ._constants import hoist_constants
 from ._export import export_jaxpr, tracing
-from ._linking import get_body, link
+from ._export.linking import get_body
 
 LARGEST_LITERAL = 256
 """The most elements that a constant may have as text."""
@@ -87,7 +87,7 @@ def export_locally(jaxpr: Any, wrt: Sequence[int]) -> str:
     if avals != closed.in_avals:
         closed = trace_locally(jaxpr_as_fun(closed), avals)[0]
     with on_one_device():
-        return get_body(link(export_jaxpr(closed, wrt=wrt)))
+        return get_body(export_jaxpr(closed, wrt=wrt))
 
 
 def trace(

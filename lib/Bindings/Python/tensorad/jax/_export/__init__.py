@@ -17,6 +17,7 @@ from tensorad.export.program import ExportError, Program
 
 from . import hooks
 from .corrections import REPLACEMENTS
+from .linking import link
 from .rules.derivatives import Derivatives
 from .rules.rule_results import walk
 from .stablehlo import finish_module, lower_module, make_context
@@ -61,7 +62,7 @@ def to_linalg(jaxpr: Any, derivatives: Derivatives, wrt: Collection[int]) -> str
         module = ir.Module.parse(text)
         lower_module(module)
         derivatives.lower(module)
-        return finish_module(module)
+        return link(finish_module(module))
 
 
 def export_jaxpr(

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
-from jax.interpreters import mlir
-from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
+
+from .rules.functions import declare
 
 
 class Linkable(Protocol):
@@ -32,12 +32,7 @@ declared: WeakValueDictionary[str, Linkable] = WeakValueDictionary()
 def call_linked(context: Any, operands: Sequence[Any], callee: Linkable) -> Any:
     """Lowers a primitive to a call of `callee`."""
     declared[callee.digest] = callee
-    module = context.module_context
-    types = [x.type for x in operands], [mlir.aval_to_ir_type(module, x) for x in context.avals_out]
-    function = func.FuncOp(f"linked_{callee.digest}", types, visibility="private", ip=module.ip)
-    module.symbol_table.insert(function)
-    with ir.InsertionPoint(function.add_entry_block()):
-        func.ReturnOp(list(func.CallOp(function, list(function.arguments)).results))
+    function = declare(context, f"linked_{callee.digest}", context.avals_in, context.avals_out)
     return func.CallOp(function, list(operands)).results
 
 
