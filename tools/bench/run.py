@@ -12,6 +12,7 @@ from loops import measure_loops
 from numerical import NUMERICAL
 from products import measure_products
 from report import REPORT, Speedups, Table, draw_chart, format_time
+from sampling import measure_sampling
 from split import measure_split
 from tracer import measure_tracer
 from training import measure_training
@@ -113,6 +114,7 @@ def main() -> None:
         "split": lambda: measure_split(select(WORKLOADS)),
         "numerical": lambda: measure_numerical(select(NUMERICAL), options.peers),
         "training": lambda: measure_training(options.cores),
+        "sampling": lambda: measure_sampling(options.cores),
         "loops": measure_loops,
         "products": measure_products,
         "dropout": measure_dropout,
