@@ -99,6 +99,15 @@ class Masked(Function):
         return gradient
 
 
+class Reusing(Function):
+    @staticmethod
+    def forward(context, x):
+        context.save_for_backward(x.softmax(0))
+        return x.logsumexp(0)
+
+    backward = staticmethod(lambda context, cotangent: context.saved_tensors[0].mul_(cotangent))
+
+
 class Recursive(Function):
     @staticmethod
     def forward(context, x):
@@ -198,6 +207,7 @@ def test_writes():
         return y, Doubled.apply(w + x), Masked.apply(w * x).mul_(2)
 
     check(function)
+    check(lambda w, x: Reusing.apply(w * x), order=1)
 
 
 def test_order_of_a_rule_that_applies_itself():

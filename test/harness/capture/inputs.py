@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+import tensorad
 from tensorad.export import ExportError, export
 
 from .checks import W, X, assert_close, check, raises, run
@@ -82,6 +83,26 @@ def test_batch_of_one():
     assert_close(run(program, None, W, X), [model.loss(X)])
     with raises(ExportError, "first size of input1 cannot vary"):
         export(lambda w, x: x.reshape(12).sum(), (W, X), dynamic_batch=True)
+
+
+def test_branch_on_the_batch_size():
+    def function(w, x):
+        return (w * x).sum() if x.shape[0] < 4 else w.sum()
+
+    program = export(function, (W, X[:2]), dynamic_batch=True)
+    assert_close(run(program, None, W, X[:3]), [function(W, X[:3])])
+    with raises(tensorad.ExecutionError, "inputs.py.*another branch"):
+        run(program, None, W, X)
+
+
+def test_constants_and_printing():
+    held = X[0].clone()
+
+    def function(w, x):
+        assert "tensor(" in f"{w} {x!r}"
+        return w * torch.from_numpy(held.numpy() * 2) * held.tolist()[1]
+
+    check(function, order=1)
 
 
 def test_embeddings():

@@ -314,6 +314,10 @@ MATCHED = {
         Model(without_grad(lambda m, x, y: m.norm(y)), norm=nn.BatchNorm1d(3)),
         *("norm.running_mean", "norm.running_var", "norm.num_batches_tracked"),
     ),
+    "statistics_in_the_loss": (
+        Model(lambda m, x, y: m.norm(y) + m.norm.running_var, norm=nn.BatchNorm1d(3)),
+        *("norm.running_mean", "norm.running_var", "norm.num_batches_tracked"),
+    ),
     "batch_norm_that_reads": (normalized(nn.BatchNorm1d(2).eval()),),
     "instance_norm_that_reads": (
         normalized(nn.InstanceNorm1d(2, track_running_stats=True).eval()),

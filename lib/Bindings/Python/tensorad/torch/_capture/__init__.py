@@ -69,7 +69,7 @@ def export_torch(model: Any, inputs: Sequence[Any], dynamic_batch: bool) -> Prog
     tensors in `inputs`. The results are the model's, then the new values of the buffers that it
     writes, and then those of the parameters that it writes.
     """
-    module = model if isinstance(model, torch.nn.Module) else getattr(model, "__self__", None)
+    module: Any = model if isinstance(model, torch.nn.Module) else getattr(model, "__self__", None)
     is_function = not isinstance(module, torch.nn.Module)
     if is_function:
         module = torch.nn.Module()

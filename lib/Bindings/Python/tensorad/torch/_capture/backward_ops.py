@@ -12,7 +12,7 @@ import torch
 
 from tensorad.torch._lowering import higher_order, is_lowered
 
-from .graphs import Recording, Region, make_like
+from .graphs import Recording, Region, make_all, make_like
 from .operands import get_tensors
 
 aten = torch.ops.aten
@@ -72,6 +72,6 @@ def differentiate(recording: Recording, reading: Reading, *args: Any) -> Any:
         region.results = [recording.get_node(get_tensors(function(*parameters))[0])]
     subgraphs, captured = recording.outline(region)
     cotangent, *nodes = map(recording.get_node, (args[0], *primals))
-    make = partial(list, map(make_like, primals))
+    make = partial(make_all, make_like, primals)
     gradients = recording.emit(higher_order.vjp, (*subgraphs, nodes, cotangent, captured), make)
     return tuple(gradients) if len(gradients) > 1 else gradients[0]

@@ -16,10 +16,9 @@ from torch.utils._pytree import tree_flatten, tree_unflatten
 from tensorad.export.program import ExportError
 from tensorad.torch._lowering import higher_order
 
-
 from .derivatives import KeepDerivatives
 from .dynamo import run_graph
-from .graphs import make_like
+from .graphs import make_all, make_like
 from .operands import get_tensors, has_tangents
 
 
@@ -109,7 +108,7 @@ def cond(mode: KeepDerivatives, condition: Any, then: Any, otherwise: Any, opera
     subgraphs, captured = outline(mode, first, second)
     args = *get_nodes(mode, [to_tensor(condition)]), *subgraphs, captured
     used = [*first.results, *second.results]
-    make = partial(list, map(make_like, first.results))
+    make = partial(make_all, make_like, first.results)
     return first.rebuild(finish(mode, higher_order.cond, args, make, used))
 
 
@@ -119,7 +118,7 @@ def while_loop(mode: KeepDerivatives, goes_on: Any, step: Any, initial: Any, res
     check_alike(initial, body.results, "while_loop's body changes the carried values")
     subgraphs, captured = outline(mode, test, body)
     args = *subgraphs, get_nodes(mode, initial), captured
-    make = partial(list, map(make_like, initial))
+    make = partial(make_all, make_like, initial)
     return body.rebuild(finish(mode, higher_order.while_loop, args, make, initial + body.results))
 
 

@@ -20,11 +20,10 @@ from torch.autograd.function import BackwardCFunction
 from tensorad.export.program import ExportError
 from tensorad.torch._lowering import higher_order
 
-
 from .callers import explain, make_error
 from .control_flow import Opaque
 from .derivatives import KeepDerivatives
-from .graphs import Region, make_like, make_strided_like
+from .graphs import Region, make_all, make_like, make_strided_like
 from .operands import has_tangents
 
 # A `backward` that applies a Function needs that one's for the next order, and so on without end.
@@ -87,7 +86,7 @@ class Application:
         return any(x is y for y in self.calls[name])
 
     def keep_results(self, results: Any, versions: Sequence[Any]) -> Any:
-        """PyTorch would give a view, which is out of sight here, for an argument that comes back."""
+        """For an argument that comes back, PyTorch would give a view that is out of sight here."""
 
         def convert(y: Any) -> Any:
             pairs = zip(self.arguments, versions, strict=True)
@@ -137,9 +136,11 @@ class Application:
         self, outputs: Sequence[Any], needs: Sequence[bool]
     ) -> tuple[Region, list[int]]:
         """Also gives the operands whose gradients PyTorch would not ask for, and that get none."""
-        context = Context(self.context, self.calls["save_for_backward"], needs)
         backward = self.function.vjp if overrides(self.function, "vjp") else self.function.backward
         with self.trace_rule(outputs, outputs) as (region, seeds):
+            # It may reuse their memory, as fused losses do.
+            saved = [x if x is None else x.clone() for x in self.calls["save_for_backward"]]
+            context = Context(self.context, saved, needs)
             given = dict(zip(outputs, seeds, strict=True))
             cotangents = [
                 given.get(y, torch.zeros_like(y)) if torch.is_tensor(y) else None
@@ -321,7 +322,7 @@ class CustomFunctions:
                     list(map(mode.recording.get_node, x)) for x in (call.operands.values(), results)
                 )
                 args = backward and subgraphs[0], jvp and subgraphs[-1], *nodes, captured
-                make = partial(list, map(make_strided_like, outputs))
+                make = partial(make_all, make_strided_like, outputs)
                 results = mode.recording.emit(higher_order.custom_rule, args, make)
             if unknown:
                 zero = refuse((call.operands[i] for i in unknown), reason)

@@ -212,9 +212,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         def convert(x: Any) -> Any:
             if x not in operands:
                 value, is_written = self.read(x), any(x is y for y in written)
-                if is_written and effects.writes_statistics:
-                    value = aliases.cut(value)
-                elif op is aten._local_scalar_dense.default:
+                if op is aten._local_scalar_dense.default:
                     value = aliases.detach(value)
                 elif not self.has_gradient(x) and aliases.is_active(value):
                     is_shared = is_written or effects.is_view
@@ -230,7 +228,10 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         if not effects.is_view:
             targets = [operands[x] for x in written]
             self.adopt([y for y in get_tensors(result) if y not in set(targets)], is_active)
-            if is_active:
+            if is_active and effects.writes_statistics:
+                for y in targets:
+                    aliases.assign(y, torch.ops.tensorad.detach(y))
+            elif is_active:
                 aliases.activate(targets)
         for x in written:
             if not effects.writes_statistics and not (torch.is_grad_enabled() and x.requires_grad):

@@ -51,7 +51,8 @@ def get_captured(nodes: Sequence[Node], results: Sequence[Node | None] = ()) -> 
 def copy_out(
     root: Any, arguments: Sequence[Node], nodes: Sequence[Node], results: Sequence[Node | None]
 ) -> GraphModule:
-    graph, copies = Graph(), {}
+    graph = Graph()
+    copies: dict[Node, Node] = {}
     for node in arguments:
         copies[node] = graph.placeholder(f"argument{len(copies)}")
         copies[node].meta["val"] = node.meta.get("val")
@@ -161,6 +162,10 @@ def make_like(x: Any, *leading: Any) -> Any:
 
 def make_strided_like(x: Any) -> Any:
     return torch.empty_strided([*map(renew, x.shape)], [*map(renew, x.stride())], dtype=x.dtype)
+
+
+def make_all(make: Callable[[Any], Any], likes: Sequence[Any]) -> list[Any]:
+    return list(map(make, likes))
 
 
 class Region:

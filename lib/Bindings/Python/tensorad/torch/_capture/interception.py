@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch._C._functorch import is_functorch_wrapped_tensor
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _disable_current_modes
 
 from tensorad.export.program import ExportError
 
@@ -20,6 +21,7 @@ from .covariance import corrcoef, cov
 from .derivatives import KeepDerivatives
 from .losses import LOSSES
 from .operands import has_tangents, is_traced, map_tensors
+from .sharing import StandIns
 
 LEAVING = (Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
 NORMS = re.compile(r"_?native_(batch|layer)_norm(?!_backward)|_batch_norm_(no|with)_update")
@@ -48,19 +50,26 @@ def make_lp_pool(rank: int) -> Callable[..., Any]:
     return lp_pool
 
 
+def describe(x: Any, *_: Any, **__: Any) -> str:
+    return f"tensor(..., size={tuple(x.shape)}, dtype={x.dtype})"
+
+
 REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **{getattr(torch.nn.functional, f"lp_pool{rank}d"): make_lp_pool(rank) for rank in (1, 2, 3)},
     **LOSSES,
     torch.instance_norm: instance_norm,
     **dict.fromkeys((torch.cov, Tensor.cov), cov),
     **dict.fromkeys((torch.corrcoef, Tensor.corrcoef), corrcoef),
+    Tensor.tolist: lambda x: x.tolist(),
+    Tensor.__repr__: describe,
+    Tensor.__format__: describe,
     torch.detach_copy: lambda x: x.detach().clone(),
     Tensor.__deepcopy__: lambda x, _: x.detach().clone().requires_grad_(x.requires_grad),
 }
 
 
 def detach_statistics(results: Any) -> Any:
-    """They have no derivative, except for the norm's own backward op, which autograd gives them to."""
+    """They have a derivative only as the operands of the norm's own backward op."""
     return results[0], *(x.detach() for x in results[1:])
 
 
@@ -70,16 +79,20 @@ def warn_of_hook(hook: Any = None) -> None:
 
 
 class Interception(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
-    def __init__(self, mode: KeepDerivatives, drops_hooks: bool) -> None:
+    def __init__(self, mode: KeepDerivatives, stand_ins: StandIns, drops_hooks: bool) -> None:
         super().__init__()
-        self.mode, self.drops_hooks = mode, drops_hooks
+        self.mode, self.stand_ins, self.drops_hooks = mode, stand_ins, drops_hooks
         # Tensors whose new `data` has another shape or type.
         self.replaced: dict[Any, Any] = {}
 
     def convert(self, x: Any) -> Any:
         if not is_traced(x) and not is_functorch_wrapped_tensor(x):
-            x = self.mode.lift(x)
+            x = self.stand_ins.get(x)
         return self.replaced.get(x, x)
+
+    def is_constant(self, x: Any) -> bool:
+        is_own = not is_traced(x) and not is_functorch_wrapped_tensor(x)
+        return is_own and self.stand_ins.is_constant(x)
 
     def assign_data(self, x: Any, data: Any) -> None:
         mode = self.mode
@@ -134,6 +147,9 @@ class Interception(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         # A traced tensor asks this of the fake one behind it.
         if function == Tensor.layout.__get__:
             return function(*args)
+        if function in (*LEAVING, Tensor.tolist) and self.is_constant(args[0]):
+            with _disable_current_modes():
+                return function(*args, **kwargs or {})
         args, kwargs = map_tensors(self.convert, (args, kwargs or {}))
         if not torch.is_inference_mode_enabled():
             return self.call(function, args, kwargs)

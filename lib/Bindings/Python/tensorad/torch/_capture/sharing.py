@@ -18,6 +18,9 @@ from .saved import get_steps
 def share_memory(x: Any, y: Any) -> bool:
     if is_fake(x) or is_fake(y):
         return bool(get_storage(x) == get_storage(y))
+    first, second = sorted((x.untyped_storage(), y.untyped_storage()), key=lambda s: s.data_ptr())
+    if first.data_ptr() + first.nbytes() <= second.data_ptr():
+        return False
     tensors = (t.view(torch.int16) if t.dtype == torch.bfloat16 else t for t in (x.data, y.data))
     return np.shares_memory(*(t.numpy(force=True) for t in tensors))
 
@@ -52,6 +55,11 @@ class StandIns:
             self.others.append((x, self.traced[x], "a tensor that it holds"))
         return self.traced[x]
 
+    def is_constant(self, x: Any) -> bool:
+        """Whether `x` has the values that it would have at this point of any run."""
+        is_argument = any(own is x or own is x._base for own, _, _ in self.arguments)
+        return not is_argument and not self.mode.aliases.writes[get_storage(self.get(x))]
+
     def make(self, x: Any) -> Any:
         with torch._C.DisableTorchFunction(), _disable_current_modes():
             if is_fake(x) or x.layout != torch.strided or x.is_nested:
@@ -81,7 +89,7 @@ class StandIns:
     def refuse_shared_writes(self) -> None:
         """A trace holds the tensors apart, so none would see a write to another."""
         tensors: Sequence[tuple[Any, Any, str]] = [*self.arguments, *self.others]
-        with _disable_current_modes():
+        with torch._C.DisableTorchFunction(), _disable_current_modes():
             for x, traced, name in tensors:
                 if not self.mode.aliases.writes[get_storage(traced)]:
                     continue

@@ -1,7 +1,9 @@
 """Traces a callable to a functional graph of ATen ops, with what autograd sees made explicit."""
 
+import logging
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,13 +22,13 @@ from tensorad.export.program import ExportError
 from tensorad.torch._decompositions import get_decompositions
 from tensorad.torch._lowering.locations import get_location
 
-from .callers import explain, make_error
+from .callers import explain, is_users, make_error
 from .control_flow import tracing_control_flow
 from .custom_functions import CustomFunctions
 from .derivatives import KeepDerivatives
 from .dynamo import run_graph
 from .graphs import has_effect, outline_checkpoints, parameter
-from .interception import Interception
+from .interception import Interception, describe
 from .operands import get_storage, has_tangents, is_traced
 from .saved import get_steps
 from .sharing import StandIns
@@ -78,10 +80,31 @@ def choosing_traceable_code() -> Iterator[None]:
         torch._C._set_mkldnn_enabled(False)
         stack.enter_context(patch.object(torch.distributions.Distribution, "_validate_args", False))
         stack.enter_context(torch._dynamo.config.patch(error_on_nested_fx_trace=False))
-        # Its own method reaches under the wrapper, past every mode.
-        stack.enter_context(patch.object(FunctionalTensor, "tolist", to_list))
+        # It would log each error of the model's, which becomes an ExportError.
+        logger = logging.getLogger(FakeTensor.__module__)
+        stack.enter_context(patch.object(logger, "disabled", True))
+        # Its own methods reach under the wrapper, past every mode.
+        stack.enter_context(patch.multiple(FunctionalTensor, tolist=to_list, __repr__=describe))
         # Our graphs keep a check such as `_linalg_check_errors` in its place without a token.
         stack.enter_context(patch("torch._higher_order_ops.effects.has_effects", lambda *_: False))
+        yield
+
+
+@contextmanager
+def checking_branches() -> Iterator[None]:
+    """Where the model's code tests a symbolic size, the program checks for the same answer."""
+    decide = torch.SymBool.__bool__
+
+    def decide_and_check(condition: Any) -> bool:
+        answer: bool = decide(condition)
+        if is_users(sys._getframe(1)):
+            message = "the model's Python code would take another branch for this size"
+            torch.ops.aten._assert_scalar(
+                condition if answer else torch.sym_not(condition), message
+            )
+        return answer
+
+    with patch.object(torch.SymBool, "__bool__", decide_and_check):
         yield
 
 
@@ -93,7 +116,10 @@ class Tracer:
         self.mode = mode = KeepDerivatives()
         self.stand_ins = StandIns(mode)
         self.custom_functions = CustomFunctions(mode, any_derivative)
-        mode.function_mode, mode.lift = Interception(mode, any_derivative), self.stand_ins.get
+        mode.function_mode, mode.lift = (
+            Interception(mode, self.stand_ins, any_derivative),
+            self.stand_ins.get,
+        )
         mode.before_op = self.custom_functions.finish_if_returned
         mode.is_unfinished = self.custom_functions.is_unfinished
 
@@ -179,7 +205,7 @@ def trace(
     fields: list[Any] = []
 
     def run(*fakes: Any) -> tuple[Any, ...]:
-        with FunctionalTensorMode():
+        with FunctionalTensorMode(), checking_branches() if batched else nullcontext():
             tracer = Tracer(any_derivative)
             arguments = list(map(tracer.add_argument, inputs, fakes, names))
             results, *fields[:] = tracer.run(function, arguments)

@@ -18,7 +18,7 @@ def map_named(function: Callable[[str, Any], Any], name: str, tree: Any) -> Any:
         return function(name, tree)
     children, structure = tree_flatten(tree, is_leaf=lambda x: x is not tree)
     if isinstance(tree, MutableMapping):
-        result = copy.copy(tree)
+        result: Any = copy.copy(tree)
         for key, child in tree.items():
             result[key] = map_named(function, f"{name}.{key}", child)
         return result
