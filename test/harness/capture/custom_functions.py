@@ -285,19 +285,3 @@ def test_backward_that_cannot_be_traced():
     for mode in "grad", "jvp":
         with raises(tensorad.CompileError, "backward of Branching"):
             tensorad.compile(program.text, f"mode={mode} wrt=1")
-
-
-@torch.library.custom_op("tests::cube", mutates_args=())
-def cube(x: torch.Tensor, factor: float) -> torch.Tensor:
-    return factor * x**3
-
-
-cube.register_fake(lambda x, _: torch.empty_like(x))
-cube.register_autograd(
-    lambda context, cotangent: (cotangent * context.saved_tensors[0], None),
-    setup_context=lambda ctx, inputs, output: ctx.save_for_backward(inputs[0]),
-)
-
-
-def test_op_of_a_library():
-    check(lambda w, x: cube(w * x, 0.5))

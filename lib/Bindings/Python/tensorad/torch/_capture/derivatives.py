@@ -7,7 +7,7 @@ leave their ops in the trace. This mode lies below all of that, and above functi
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import torch
@@ -49,14 +49,6 @@ def get_effects(op: Any) -> Effects:
     aliased = [(i, x) for i, x in enumerate(op._schema.arguments) if x.alias_info]
     written = tuple((i, x.name) for i, x in aliased if x.alias_info.is_write)
     return Effects(written, len(aliased) > len(written), "batch_norm" in op.__name__)
-
-
-def get_implementation(op: Any, recording: Recording) -> Any:
-    if reading := get_reading(op):
-        return partial(differentiate, recording, reading)
-    # An op of `torch.library.custom_op` has no lowering, so its Python code is traced.
-    definition = torch._library.custom_ops.OPDEFS.get(op.name())
-    return definition._init_fn if definition else op
 
 
 class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
@@ -223,7 +215,8 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         args, kwargs = map_tensors(convert, (args, kwargs))
         for x in written:
             self.check_write(operands[x])
-        result = get_implementation(op, self.recording)(*args, **kwargs)
+        reading = get_reading(op)
+        result = differentiate(self.recording, reading, *args) if reading else op(*args, **kwargs)
         is_active = any(map(aliases.is_active, operands.values()))
         if not effects.is_view:
             targets = [operands[x] for x in written]
