@@ -216,6 +216,9 @@ def check_failures():
         text = export(Module(function), [a[0]]).text
         with unittest.TestCase().assertRaisesRegex(tensorad.ExecutionError, message):
             run(text, [a[1], a[0]], ["mode=vjp"])
+    compiled = torch.compile(lambda a: linalg.cholesky(a).sum(), backend="tensorad")
+    with unittest.TestCase().assertRaisesRegex(linalg.LinAlgError, "torch_numerical.py"):
+        compiled(a[3].clone().requires_grad_())
 
 
 def main():

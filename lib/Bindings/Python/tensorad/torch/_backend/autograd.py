@@ -10,6 +10,7 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 import tensorad
+from tensorad.torch._lowering.numerical.factorizations import BAD_MATRIX
 
 # It is empty, but links PyTorch's OpenMP. Our kernels then run on that library's threads.
 OPENMP = Path(torch.__file__).parent / "lib" / "libtorch_global_deps.so"
@@ -31,7 +32,14 @@ def call(function: Any, arguments: Sequence[Any]) -> list[Any]:
     """A residual that is an argument comes back as that very tensor."""
     capsules = list(map(to_capsule, arguments))
     given = dict(zip(map(id, capsules), arguments, strict=True))
-    return [given.get(id(x), x) for x in function.call(capsules, torch._C._from_dlpack)]
+    try:
+        results = function.call(capsules, torch._C._from_dlpack)
+    except tensorad.ExecutionError as error:
+        # Models catch this one, as when they add to a diagonal until a factorization works.
+        if BAD_MATRIX in str(error):
+            raise torch.linalg.LinAlgError(str(error)) from None
+        raise
+    return [given.get(id(x), x) for x in results]
 
 
 class Zeros:

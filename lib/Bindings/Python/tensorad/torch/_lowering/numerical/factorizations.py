@@ -30,12 +30,14 @@ from .pivots import factorize_lu, get_info, to_permutation, to_pivots
 
 aten = torch.ops.aten
 Results = list[ir.Value | None]
+# In the message of each check that PyTorch would fail with a `LinAlgError`.
+BAD_MATRIX = "the input matrix is"
 
 
 @lowers(aten._linalg_check_errors)
 def check_info(call: Call, info: ir.Value, name: str, **_: Any) -> None:
     problem = "not positive-definite" if "cholesky" in name else "singular"
-    ir.check(ir.equal(info, 0), f"{name}: the input matrix is {problem}")
+    ir.check(ir.equal(info, 0), f"{name}: {BAD_MATRIX} {problem}")
 
 
 def has_failed(factor: ir.Value) -> ir.Value:
