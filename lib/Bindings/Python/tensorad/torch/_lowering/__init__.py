@@ -2,7 +2,6 @@
 
 # Importing these registers their lowerings.
 from . import (  # noqa: F401
-    convolution,
     creation,
     ctc,
     data_dependent,
@@ -10,9 +9,9 @@ from . import (  # noqa: F401
     elementwise,
     higher_order,
     indexing,
+    layers,
     numerical,
     own_ops,
-    pooling,
     products,
     reductions,
     scalars,

@@ -7,10 +7,10 @@ import torch
 
 from tensorad import _ir as ir
 
-from .graph import Call
-from .products import widen
-from .registry import lowers
-from .views import pad_or_crop
+from ..graph import Call
+from ..products import widen
+from ..registry import lowers
+from ..views import pad_or_crop
 
 aten = torch.ops.aten
 T = TypeVar("T")

@@ -8,12 +8,12 @@ import torch
 
 from tensorad import _ir as ir
 
+from ..graph import Call
+from ..own_ops import overwrite
+from ..products import widen
+from ..reductions import is_winner
+from ..registry import lowers
 from .convolution import expand_option, slide
-from .graph import Call
-from .own_ops import overwrite
-from .products import widen
-from .reductions import is_winner
-from .registry import lowers
 
 aten = torch.ops.aten
 Option = Sequence[int]
