@@ -30,7 +30,7 @@ def solve(call: Call, a: ir.Value, b: ir.Value, *, left: bool, check_errors: boo
         flags = format_flags(transpose=not left)
         return ir.op(f"tad.solve {a}, {b}{flags} : {a.type}, {b.type}", b.type)
 
-    is_vector = b.rank == 1 or b.shape == a.shape[:-1]
+    is_vector = len(call.shape) < a.rank
     x = solve_batches(solve_columns, a, as_column(b) if is_vector else b, left)
     # The compiler merges this factorization with that of the solve.
     return [ir.reshape(x, call.shape), *get_lu(call, a, 1, check_errors)]
