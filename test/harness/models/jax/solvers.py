@@ -66,6 +66,13 @@ def agrees(function, *arguments):
     check_together({"the solution": (function, *arguments)}, 1e-8)
 
 
+def check_forward_mode():
+    """JAX has none for diffrax's default adjoint."""
+    text = export(lambda rates: integrate(diffrax.Bosh3())(rates, START).sum(), [RATES]).text
+    gradient, jvp = (tensorad.compile(text, derive=f"mode={mode}") for mode in ("grad", "jvp"))
+    np.testing.assert_allclose(jvp(RATES, RATES)[1], gradient(RATES) @ RATES, 1e-12)
+
+
 def check_error_if():
     def checked(x):
         return eqx.error_if(x, x < 0, 'x is "negative" loc(here)') ** 2
@@ -127,6 +134,9 @@ def check_other_arguments():
     text = export(lambda x, y: scale(*pair(x, y)), [3.0, 2.0]).text
     assert gradient(text, 0) == 24
     raises(tensorad.CompileError, lambda: gradient(text, 1), "Unexpected tangent", __file__)
+    text = export(lambda point: scale(*point), [(3.0, 2.0)]).text
+    assert gradient(text, 0) == 2
+    raises(tensorad.CompileError, lambda: gradient(text, 1), "Unexpected tangent")
     text = export(first_only, [3.0, 2.0]).text
     assert gradient(text, 0) == 2
     raises(tensorad.CompileError, lambda: gradient(text, 1), "y is fixed")
@@ -153,6 +163,8 @@ CASES = {
     "least_squares": (agrees, fit, np.array([2.1, 1.0, 0.6])),
     "fixed_point": (agrees, fixed_point, START),
     "linear_solves": (agrees, linear_solves, (4, 3), (4,)),
+    "forward_mode": (check_forward_mode,),
+    "batched_root": (agrees, jax.vmap(root), np.stack([START, START + 0.2])),
     "error_if": (check_error_if,),
     "too_many_steps": (check_too_many_steps,),
     "other_arguments": (check_other_arguments,),

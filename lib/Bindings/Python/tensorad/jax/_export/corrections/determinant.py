@@ -88,15 +88,17 @@ def cofactors(a: Any) -> Any:
 real_det, real_cofactors = jax.custom_jvp(lambda a: DET(a)), jax.custom_jvp(cofactors)
 
 
-@real_det.defjvp
 def differentiate_det(point: Any, tangents: Any) -> tuple[Any, Any]:
     return real_det(*point), (real_cofactors(*point) * tangents[0]).sum((-2, -1))
 
 
-@real_cofactors.defjvp
 def differentiate_cofactors(point: Any, tangents: Any) -> tuple[Any, Any]:
     gradient = jax.grad(lambda a: smooth_determinant(a).sum())
     return real_cofactors(*point), jax.jvp(gradient, point, tangents)[1]
+
+
+real_det.defjvp(differentiate_det)
+real_cofactors.defjvp(differentiate_cofactors)
 
 
 @replaces(jnp.linalg.det)

@@ -43,7 +43,7 @@ CALLS = {
 class Activity(IntEnum):
     CONSTANT = 0
     OTHER = 1
-    """It depends on arguments, but on none of those by which a derivative is expected."""
+    """It depends on arguments, but no derivative is expected to pass through it."""
     ACTIVE = 2
 
 
@@ -223,14 +223,17 @@ class Annotator:
         outputs = tuple(x.aval for x in equation.outvars)
         results = get_greatest(outputs, max(operands, default=Activity.CONSTANT))
         site = Site(primitive, tuple(sorted(params.items())), operands, results)
-        sees_zeros = primitive in self.foreign or primitive is primitives.linear_solve_p
-        if primitive is primitives.custom_jvp_call_p and params["symbolic_zeros"]:
-            sees_zeros = not get_full_name(params).endswith(LIBRARY_MARK)
-        if sees_zeros and Activity.ACTIVE in results:
+        may_lose_tangents = primitive in self.foreign or primitive is primitives.linear_solve_p
+        if primitive is primitives.custom_jvp_call_p:
+            may_lose_tangents = not get_full_name(params).endswith(LIBRARY_MARK)
+        if may_lose_tangents and Activity.ACTIVE in results:
             key = id(equation), tuple(x is Activity.ACTIVE for x in operands)
             if key not in self.moving:
                 self.moving[key] = equation, find_moving(site, [x.aval for x in equation.invars])
-            if moving := self.moving[key][1]:
+            if (moving := self.moving[key][1]) is None:
+                # A derivative through this call is an error, so no later rule needs to allow one.
+                results = get_greatest(outputs, Activity.OTHER)
+            else:
                 rest = max((x for x in operands if x < Activity.ACTIVE), default=Activity.CONSTANT)
                 pairs = zip(results, moving, strict=True)
                 results = tuple(x if moves else min(x, rest) for x, moves in pairs)

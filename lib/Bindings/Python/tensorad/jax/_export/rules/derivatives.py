@@ -95,6 +95,8 @@ class Derivatives:
         self.derivatives: dict[str, Derivative] = {}
         self.by_kind: dict[Hashable, list[tuple[CustomCall, Derivative]]] = defaultdict(list)
         self.rule_sizes: dict[str, int] = {}
+        self.final_rules: set[str] = set()
+        """Those whose derivatives are not wanted, or are an error anyway."""
 
     def annotate(self, jaxpr: Any, wrt: Collection[int]) -> Any:
         arguments = tuple(
@@ -159,10 +161,9 @@ class Derivatives:
     def define_rules(self, symbols: Any, name: str, order: int, *, is_last: bool) -> list[str]:
         """Returns the new rules. `order` is that of the derivative which the call is a part of."""
         call = self.declared[name]
-        derivative = self.derivatives[name] = Derivative(name, call.name)
-        derivative.refusal = f"has rules that were exported to order {order}"
+        derivative = self.derivatives[name]
         peers = self.by_kind[call.get_kind()]
-        if order == self.order or (is_last and not peers):
+        if is_last and not peers:
             return []
         try:
             if call.body or not peers:
@@ -177,10 +178,13 @@ class Derivatives:
             for role, traced in call.rules.items():
                 rule, size = call.finish_rule(role, refusal), count_ops(traced)
                 # That may trace the rules of the next order, which is wasted where they end.
-                if order + 1 != self.order and (order + 1 < LOWEST_ORDER or size <= MOST_OPS):
+                is_final = order + 1 == self.order or (size > MOST_OPS and refusal)
+                if not is_final and (order + 1 < LOWEST_ORDER or size <= MOST_OPS):
                     rule, _ = self.annotator.annotate(rule, call.get_activities(role))
                 functions[role] = define_rule(call, role, rule)
                 self.rule_sizes[functions[role].name.value] = size
+                if is_final:
+                    self.final_rules.add(functions[role].name.value)
         # A user's rule may raise anything, and the function may be wanted without it.
         except Exception as error:
             derivative.refusal = describe(error)
@@ -207,6 +211,10 @@ class Derivatives:
             for name in filter(self.declared.__contains__, reached):
                 call = self.declared[name]
                 if not any(call.site.results):
+                    continue
+                refusal = f"has rules that were exported to order {len(path)}"
+                self.derivatives[name] = Derivative(name, call.name, refusal=refusal)
+                if function in self.final_rules:
                     continue
                 recurs = any(self.declared[x].name == call.name for x in path)
                 is_last = len(path) == HIGHEST_ORDER or (is_large and recurs)

@@ -55,9 +55,7 @@ def lower_potrf(op: Any) -> Expansion:
     return Expansion(potrf, lower=get_letter(op, "uplo") == "L")
 
 
-def solve_triangular(
-    a: Any, b: Any, *scale: Any, left: bool, transpose: bool, **flags: bool
-) -> Any:
+def solve_triangular(a: Any, b: Any, *scale: Any, left: bool, transpose: bool, **flags: Any) -> Any:
     """X A = B is Aᵀ Xᵀ = Bᵀ."""
     b = b * scale[0] if scale else b
     b = b if left else b.mT
