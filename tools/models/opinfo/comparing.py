@@ -123,7 +123,11 @@ def run_compiled(sample: Sample, cotangents: Sequence[Any], is_symbolic: bool) -
     from tensorad.torch import backend
 
     torch.compiler.reset()
-    function = torch.compile(sample.forward, backend=backend, fullgraph=True, dynamic=is_symbolic)
+    # Dynamo passes the call on whole. It cannot follow all of OpInfo's Python.
+    whole = torch.compiler.allow_in_graph(lambda *tensors: sample.forward(*tensors))
+    function = torch.compile(
+        lambda *tensors: whole(*tensors), backend=backend, fullgraph=True, dynamic=is_symbolic
+    )
     arguments = sample.get_arguments()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -28,7 +28,7 @@ def get_ops(dtype: Any) -> dict[str, Any]:
 
 
 def get_real_tensors(tree: Any) -> list[Any]:
-    tensors = (x for x in tree_leaves(tree) if torch.is_tensor(x))
+    tensors = (x.to_dense() for x in tree_leaves(tree) if torch.is_tensor(x))
     return [part for x in tensors for part in ((x.real, x.imag) if x.is_complex() else (x,))]
 
 
@@ -84,6 +84,9 @@ class Sample:
         if kwargs.get("hermitian"):
             # As in OpInfo's own check of gradients, since the sample is not Hermitian.
             first = first + first.mH
+        elif self.op.name.startswith("linalg.cholesky") and first.is_complex():
+            # PyTorch's gradient has an imaginary diagonal, which no Hermitian change meets.
+            first = (first + first.mH) / 2
         results = self.op(first, *args, **kwargs)
         if self.op.name in ("linalg.eig", "linalg.eigvals"):
             results = sort_spectrum(results)

@@ -40,7 +40,7 @@ AUTOGRAD = (
 class Effects:
     written: tuple[tuple[int, str], ...]  # The arguments' positions and names.
     is_view: bool
-    # Whether what it writes are running statistics, which get no derivative.
+    # Whether what it writes are running statistics or noise, which get no derivative.
     writes_statistics: bool
 
 
@@ -48,7 +48,8 @@ class Effects:
 def get_effects(op: Any) -> Effects:
     aliased = [(i, x) for i, x in enumerate(op._schema.arguments) if x.alias_info]
     written = tuple((i, x.name) for i, x in aliased if x.alias_info.is_write)
-    return Effects(written, len(aliased) > len(written), "batch_norm" in op.__name__)
+    writes_statistics = "batch_norm" in op.__name__ or op is aten.rrelu_with_noise.default
+    return Effects(written, len(aliased) > len(written), writes_statistics)
 
 
 class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]

@@ -110,7 +110,7 @@ class Recording:
         self.graph = self.tracer.graph
 
     def get_last(self) -> Node:
-        return next(iter(reversed(self.graph.nodes)))
+        return self.graph._root.prev
 
     def get_nodes_after(self, start: Node) -> list[Node]:
         nodes = []

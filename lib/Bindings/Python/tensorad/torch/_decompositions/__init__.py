@@ -28,18 +28,31 @@ from . import (  # noqa: F401
 from .registry import DECOMPOSITIONS, aten
 
 # Beside those to the core ops, PyTorch's decompositions of these keep every derivative.
-ALSO_THEIRS = """
-    _addmm_activation max_pool2d_with_indices_backward narrow_copy permute_copy unbind_copy view_copy
-    native_group_norm tril_indices triu_indices
-    upsample_bicubic2d upsample_bilinear2d upsample_trilinear3d
-    upsample_nearest1d upsample_nearest2d upsample_nearest3d
-    _upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d
-""".split()
+ALSO_THEIRS = (
+    aten._addmm_activation,
+    aten._upsample_nearest_exact1d,
+    aten._upsample_nearest_exact2d,
+    aten._upsample_nearest_exact3d,
+    aten.max_pool2d_with_indices_backward,
+    aten.narrow_copy,
+    aten.native_group_norm,
+    aten.permute_copy,
+    aten.tril_indices,
+    aten.triu_indices,
+    aten.unbind_copy,
+    aten.upsample_bicubic2d,
+    aten.upsample_bilinear2d,
+    aten.upsample_nearest1d,
+    aten.upsample_nearest2d,
+    aten.upsample_nearest3d,
+    aten.upsample_trilinear3d,
+    aten.view_copy,
+)
 
 
 @cache
 def get_theirs() -> dict[Any, Callable[..., Any]]:
-    others = torch._decomp.get_decompositions([getattr(aten, name) for name in ALSO_THEIRS])
+    others = torch._decomp.get_decompositions(ALSO_THEIRS)
     return {**torch._decomp.core_aten_decompositions(), **others}
 
 
