@@ -103,6 +103,8 @@ add(
     (4,),
     (4,),
 )
+add("gaussian_nll_loss", lambda x, y, s: F.gaussian_nll_loss(x, y, 1 + s * s), M, M, (3,))
+add("ctc_loss", lambda x: F.ctc_loss(x, IDS[None], [4], [3], 1), (4, 1, 3))
 add("linear_cross_entropy", lambda x, w: F.linear_cross_entropy(x, w, LABELS), M, (5, 4))
 
 # Reductions, scans and norms.
@@ -129,6 +131,8 @@ for p in ("fro", 1, -1, torch.inf):
     add_all(linalg, "matrix_norm", M, ord=p)
 add_all(linalg, "norm", M)
 add_all(torch, "cdist", M, M, compute_mode="use_mm_for_euclid_dist")
+add_all(torch, "cdist", M, M, p=4)
+add_all(F, "pdist", M)
 add_all(F, "cosine_similarity", M, M)
 add("norm_op", lambda x: (torch.ops.aten.norm(x, 2), torch.ops.aten.norm(x, 4, [1])), M)
 add("weight_norm", lambda v, g: torch._weight_norm(v, g, 0), M, (3, 1))
@@ -184,7 +188,7 @@ for mode in ("area", "bicubic", "bilinear", "nearest", "nearest-exact"):
     add_all(F, "interpolate", IMAGE, size=(3, 5), mode=mode)
 add_all(F, "interpolate", LINE, size=7, mode="linear", align_corners=True)
 add_all(F, "interpolate", VOLUME, size=2, mode="trilinear")
-for mode in ("bilinear", "nearest"):
+for mode in ("bicubic", "bilinear", "nearest"):
     add_all(F, "grid_sample", IMAGE, (1, 1, 3, 2), mode=mode, align_corners=False)
 for mode in ("border", "reflection"):
     add_all(F, "grid_sample", IMAGE, (1, 1, 3, 2), padding_mode=mode, align_corners=True)
@@ -214,6 +218,9 @@ add_all(torch.Tensor, "unfold", M, args=[1, 2, 1])
 add("joins", lambda *x: (torch.cat(x, 1), torch.stack(x), torch.dstack(x)), M, M)
 add("indexing", lambda x: (x[IDS, 1:], x[::2, -1], x[IDS, LABELS]), M)
 add("embedding", partial(F.embedding, IDS), M)
+add("embedding_bag", lambda x: F.embedding_bag(IDS, x, torch.tensor([0, 2]), mode="max"), M)
+add("segment_product", lambda x: torch.segment_reduce(x, "prod", lengths=LABELS), (4, 2))
+add("masked_scatter", lambda x, y: x.masked_scatter(MASK, y), M, (5,))
 add("masked_fill", lambda x, y: x.masked_fill(MASK, y), M, ())
 add("fill", lambda x, y: x.clone().fill_(y), M, ())
 add("linspace", lambda x, y: torch.linspace(x, y, 5), (), ())

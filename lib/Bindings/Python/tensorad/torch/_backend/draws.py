@@ -41,6 +41,8 @@ def draw(code: EagerCode, node: Node) -> tuple[Any, Any]:
             refuse(node, "draws numbers that depend on a tensor's values")
         return code.evaluate(operand.meta["val"])
 
+    if node.target is aten.rrelu_with_noise_functional.default:
+        refuse(node, "draws a number only for each element that is not positive")
     op, dtype = node.target, node.meta["val"].dtype
     if op.overloadpacket in CREATING or op is aten.normal.float_float:
         args, kwargs = map_arg((node.args, node.kwargs), get_number)

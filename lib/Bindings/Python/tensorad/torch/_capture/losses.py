@@ -34,11 +34,24 @@ def gaussian_nll_loss(
     return REDUCTIONS[reduction](loss + 0.5 * math.log(2 * math.pi) if full else loss)
 
 
+def ctc_loss(
+    log_probs: Any, targets: Any, input_lengths: Any, target_lengths: Any, **options: Any
+) -> Any:
+    """PyTorch would write a list of lengths into the memory of a traced tensor."""
+    lengths = (
+        x if torch.is_tensor(x) else torch.tensor(x) for x in (input_lengths, target_lengths)
+    )
+    return F.ctc_loss(log_probs, targets, *lengths, **options)
+
+
 def linear_cross_entropy(*args: Any, options: Any = None, **kwargs: Any) -> Any:
     """The options choose a kernel that works in chunks, and computes its gradient as it goes."""
     return F.linear_cross_entropy(*args, **kwargs)
 
 
-LOSSES: dict[Any, Callable[..., Any]] = {F.gaussian_nll_loss: gaussian_nll_loss}
+LOSSES: dict[Any, Callable[..., Any]] = {
+    F.ctc_loss: ctc_loss,
+    F.gaussian_nll_loss: gaussian_nll_loss,
+}
 if hasattr(F, "linear_cross_entropy"):
     LOSSES[F.linear_cross_entropy] = linear_cross_entropy
