@@ -68,4 +68,9 @@ def get_page(results: Mapping[str, Result]) -> str:
     parts = (get_counts(results), get_exceptions(results), get_agreeing(results))
     tables = "\n".join("\n".join(lines) + "\n" for lines in parts)
     page = Path(__file__).with_name("page.txt").read_text()
-    return page.format(version=torch.__version__, ops=len(results), samples=samples, tables=tables)
+    return page.format(
+        version=torch.__version__.partition("+")[0],
+        ops=len(results),
+        samples=samples,
+        tables=tables,
+    )
