@@ -121,6 +121,11 @@ Value Payload::emit(OpBuilder &builder, Value scalar, ValueRange values) const {
 static Attribute evaluate(Operation *op, ArrayRef<Attribute> operands) {
   if (operands.empty() || llvm::is_contained(operands, nullptr) || !mayFold(op))
     return nullptr;
+  // Only an elementwise op on tensors has a scalar form.
+  if (!op->hasTrait<OpTrait::Elementwise>() &&
+      (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) ||
+       isa<ShapedType>(op->getResult(0).getType())))
+    return nullptr;
   // Fold a scalar copy: a folder may change its op in place, and `op` may be on
   // tensors.
   OpBuilder builder(op->getContext());
