@@ -29,7 +29,7 @@ def check_indices():
         lambda x, i: x[i],
         lambda x, i: x.index_put((i,), x[0]),
         lambda x, i: x.index_put((i,), x[0], True),
-        lambda x, i: x[i.item()],
+        lambda x, i: x.select(0, i.item()),
         lambda x, i: x.index_select(0, i),
         lambda x, i: x.gather(0, i[None]),
         lambda x, i: x.scatter(0, i[None], 2.0),

@@ -14,7 +14,8 @@ def test_densities():
     def function(w, x):
         scale, positive, counts = w.exp(), x.exp(), (3 * x).abs().round()
         return [
-            D.Normal(w, scale, validate_args=True).log_prob(x),
+            # An older PyTorch validates with an `if`, which no trace can follow.
+            D.Normal(w, scale, validate_args=torch.__version__ >= "2.16").log_prob(x),
             D.StudentT(scale + 1, w, scale).log_prob(x),
             D.Laplace(w, scale).cdf(x),
             D.Gamma(scale, 2.0).log_prob(positive),

@@ -83,7 +83,6 @@ CASES = {
         [(2, 1, 1e-6, -0.95), (3.5, 0.5, 1, 1)],
     ),
     "hypot": (jnp.hypot, mp.hypot, [(1, 1e-4), (1e-4, 1), (3e20, 4e20), (3e-20, 4e-20)], 2),
-    "boxcox1p": (special.boxcox1p, lambda x, p: ((1 + x) ** p - 1) / p, [(1e-8, 1e8), (9, 1e-8)]),
     "logsumexp": (
         lambda x, y: special.logsumexp(jnp.stack([x, y]), b=np.float32([2, 3])),
         lambda x, y: mp.log(2 * mp.exp(x) + 3 * mp.exp(y)),
@@ -111,6 +110,13 @@ CASES = {
         ],
     ),
 }
+# The oldest JAX that is supported lacks it.
+if hasattr(special, "boxcox1p"):
+    CASES["boxcox1p"] = (
+        special.boxcox1p,
+        lambda x, p: ((1 + x) ** p - 1) / p,
+        [(1e-8, 1e8), (9, 1e-8)],
+    )
 
 if __name__ == "__main__":
     check_all(check, CASES)

@@ -27,6 +27,8 @@ MODULES = {
     "special": jax.scipy.special,
     "stats": jax.scipy.stats,
 }
+# The oldest JAX that is supported lacks these.
+NEWEST = {"boxcox", "boxcox1p", "comb", "dawsn", "erfcx", "owens_t", "wofz"}
 CASES = {}
 KEY = random.key(3)
 IDS = np.array([2, 0, 2, 1])
@@ -39,6 +41,8 @@ def add(prefix, names, call, points):
     for name in names.split():
         path, _, _ = name.partition(":")
         assert f"{prefix}.{name}" not in CASES, name
+        if path in NEWEST and not hasattr(MODULES[module], path):
+            continue
         function = attrgetter(rest + path)(MODULES[module])
         CASES[f"{prefix}.{name}"] = partial(call, function), np.array(points, float)
 

@@ -27,7 +27,8 @@ def call(computation: Computation, *operands: Any) -> list[Any]:
     if not computation.results:
         return []
     # Under `shard_map`, if one operand differs between devices then all must be said to.
-    return list(call_p.bind(*core.auto_insert_reshard(*operands), computation=computation))
+    vary = getattr(core, "auto_insert_reshard", None) or core.standard_insert_pvary  # JAX 0.10.0
+    return list(call_p.bind(*vary(*operands), computation=computation))
 
 
 def conjugate(x: Any) -> Any:

@@ -65,7 +65,8 @@ def create_op(name: str, types: Sequence[Any], operands: Sequence[Any], **attrib
 
 
 def get_types(context: Any, avals: Sequence[Any]) -> list[Any]:
-    return [mlir.aval_to_ir_type(context.module_context, x) for x in avals]
+    module = [context.module_context] if jax.__version_info__ >= (0, 10, 1) else []
+    return [mlir.aval_to_ir_type(*module, x) for x in avals]
 
 
 def lower(

@@ -25,15 +25,14 @@ def standardize(
     variance: Any = None,
     epsilon: Any = 1e-5,
     where: Any = None,
-    *,
-    algorithm: str = "fast",
+    **options: Any,
 ) -> Any:
     """The fast algorithm clips the variance at 0, which is where equal elements put it."""
-    if mean is None and variance is None and algorithm == "fast":
+    if mean is None and variance is None and options.get("algorithm", "fast") == "fast":
         mean, squares = (jnp.mean(y, axis, keepdims=True, where=where) for y in (x, x * x))
         stable = jnp.mean(jnp.square(x - mean), axis, keepdims=True, where=where)
         variance = with_derivatives(jnp.clip(squares - jnp.square(mean), 0), stable)
-    return original(x, axis, mean, variance, epsilon, where, algorithm=algorithm)
+    return original(x, axis, mean, variance, epsilon, where, **options)
 
 
 @replaces(jnp.corrcoef)

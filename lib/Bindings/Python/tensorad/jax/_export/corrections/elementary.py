@@ -50,14 +50,12 @@ set_slopes(jnp.sinc, sinc_slope)
 set_slopes(jnp.hypot, lambda _, x, y: cosine(x, y), lambda _, x, y: cosine(y, x))
 set_slopes(special.xlogy, lambda _, x, y: jnp.log(y), lambda _, x, y: divide(x, y))
 set_slopes(special.xlog1py, lambda _, x, y: jnp.log1p(y), lambda _, x, y: divide(x, 1 + y))
-set_slopes(
-    special.boxcox, lambda _, x, p: x ** (p - 1), lambda _, x, p: boxcox_slope(jnp.log(x), p)
-)
-set_slopes(
-    special.boxcox1p,
-    boxcox1p_slope,
-    lambda _, x, p: boxcox_slope(jnp.log1p(x), p),
-)
+# JAX has these from 0.10.2.
+if hasattr(special, "boxcox"):
+    set_slopes(
+        special.boxcox, lambda _, x, p: x ** (p - 1), lambda _, x, p: boxcox_slope(jnp.log(x), p)
+    )
+    set_slopes(special.boxcox1p, boxcox1p_slope, lambda _, x, p: boxcox_slope(jnp.log1p(x), p))
 
 
 @replaces(jnp.ldexp)

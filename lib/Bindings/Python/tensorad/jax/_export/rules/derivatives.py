@@ -233,7 +233,11 @@ class Derivatives:
         """Defines what JAX's lowering of `module` has left declared."""
         if not self.declared:
             return
-        symbols = next(iter(self.declared.values())).context.module_context.symbol_table
+        lowering = next(iter(self.declared.values())).context.module_context
+        # Before 0.10.2, JAX has by now erased functions that these still refer to.
+        lowering.lowering_cache.clear()
+        lowering.cached_primitive_lowerings.clear()
+        symbols = lowering.symbol_table
         used: set[str] = set()
         with module.context, ir.Location.unknown():
             self.define_all_rules(symbols)
