@@ -54,6 +54,15 @@ def changed_inputs(compile):
     return w.grad, "modified by an inplace operation" in get_error(loss.backward)
 
 
+@as_in_eager
+def inputs_that_eager_does_not_save(compile):
+    x, w = leaf(2, 3), leaf(3, 3)
+    hidden = x * 2
+    hidden += compile(lambda hidden, w: hidden.relu() @ w)(hidden, w)
+    hidden.square().sum().backward()
+    return x.grad, w.grad
+
+
 @test
 def memory_is_freed_and_gradients_are_not_copied():
     function = compile_with_tensorad(lambda x, w: (x @ w).tanh().sum())

@@ -43,7 +43,7 @@ def call(function: Any, arguments: Sequence[Any]) -> list[Any]:
 
 
 class Zeros:
-    """The cotangents of unused results. They share pages that are never written, and so cost none."""
+    """The cotangents of unused results. They share pages that are never written."""
 
     memory = np.zeros(0, np.uint8)
 
@@ -71,13 +71,15 @@ class Differentiable:
         sparse: Collection[int] = (),
         derivations: Sequence[str] = (),
         limit: str | None = None,
+        unsaved: Collection[int] = (),
     ) -> None:
         """`sources` has, for each result, the arguments that its gradient reaches.
 
-        `limit` is the error to raise in place of a higher derivative.
+        `limit` is the error to raise in place of a higher derivative. The caller may write to the
+        arguments `unsaved` before the backward pass, so one that is a residual is copied.
         """
         self.text, self.sources, self.sparse = text, sources, sparse
-        self.derivations, self.limit = derivations, limit
+        self.derivations, self.limit, self.unsaved = derivations, limit, unsaved
         self.wrt = sorted(set().union(*sources))
         self.options = f"wrt={join(self.wrt)}" + (" complex=true" if "complex<" in text else "")
         split = f"mode=split {self.options}"
@@ -144,7 +146,9 @@ class TensorAD(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     def forward(context: Any, function: Differentiable, *arguments: Any) -> tuple[Any, ...]:
         values = call(function.forward, arguments)
         results = values[: len(function.sources)]
-        context.save_for_backward(*values[len(results) :])
+        unsaved = {id(arguments[i]) for i in function.unsaved}
+        residuals = (x.clone() if id(x) in unsaved else x for x in values[len(results) :])
+        context.save_for_backward(*residuals)
         context.set_materialize_grads(False)
         pairs = zip(results, function.sources, strict=True)
         context.mark_non_differentiable(*(x for x, sources in pairs if not sources))

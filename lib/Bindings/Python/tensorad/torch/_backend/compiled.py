@@ -59,7 +59,14 @@ class CompiledGraph:
             Write(i, rehearsal.is_recorded(i), rehearsal.is_counted(i)) for i in traced.written
         ]
         recorded = [finals[x.position] if x.is_recorded else None for x in self.writes]
-        sources, sparse = rehearsal.follow_gradients([*results.get_differentiated(), *recorded])
+        differentiated = [*results.get_differentiated(), *recorded]
+        sources, sparse = rehearsal.follow_gradients(differentiated)
+        # As in `h += block(h)`. A parameter is large, and is written only after the backward pass.
+        unsaved = [
+            i
+            for i in rehearsal.find_unsaved(differentiated)
+            if not isinstance(found[self.nodes[i]], torch.nn.Parameter) and i not in traced.written
+        ]
 
         code = EagerCode(finals)
         self.draw = code.finish([numbers for numbers, _ in hoist_draws(traced.graph, code)])
@@ -75,7 +82,7 @@ class CompiledGraph:
         self.is_differentiable = any(sources)
         self.function: Callable[..., Any]
         if self.is_differentiable:
-            self.function = Differentiable(text, sources, sparse, limit=find_limit(module))
+            self.function = Differentiable(text, sources, sparse, (), find_limit(module), unsaved)
         else:
             self.function = partial(call, compile_text(text))
 

@@ -43,7 +43,7 @@ def reorder_argument(graph: Graph, node: Node) -> Order | None:
 
 
 def reorder_result(graph: Graph, position: int, like: Any) -> Order | None:
-    """Permutes a result to the order of `like` in memory. Returns the permutation that undoes it."""
+    """Permutes a result to the order of `like` in memory. Returns the inverse permutation."""
     if not (order := get_order(like)):
         return None
     output = graph.output_node()

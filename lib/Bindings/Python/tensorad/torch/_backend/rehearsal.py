@@ -8,6 +8,8 @@ from torch.autograd.graph import get_gradient_edge
 from torch.fx import GraphModule, Interpreter, Node
 from torch.utils._pytree import tree_leaves
 
+from tensorad.torch._capture.saved import get_saved, get_steps
+
 from .refusal import get_name, refuse
 
 
@@ -89,6 +91,17 @@ class Rehearsal(Interpreter):  # type: ignore[misc, unused-ignore]
             sources.append({self.ends[step] for step in seen if step in self.ends})
         sparse = {i for step, i in self.ends.items() if not is_dense.get(step, True)}
         return sources, sparse
+
+    def find_unsaved(self, results: list[Any]) -> list[int]:
+        """The inputs that autograd does not save for the gradients of `results`."""
+        steps = get_steps(x for x in results if x is not None)
+        saved = {
+            x.untyped_storage()._cdata
+            for step in steps
+            for x in get_saved(step)
+            if isinstance(x, torch.Tensor)
+        }
+        return [i for i, node in enumerate(self.inputs) if self.get_storages(node) - saved]
 
     def get_storages(self, node: Node) -> set[int]:
         leaves = tree_leaves(self.env[node])

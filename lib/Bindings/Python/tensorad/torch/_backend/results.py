@@ -72,7 +72,7 @@ class Results:
             self.computed.append(node)
 
     def get_differentiated(self) -> list[Any]:
-        """The computed tensors; None for a number, and where only detached views leave the graph."""
+        """The computed tensors; None for a number, or if only detached views leave the graph."""
         env = self.rehearsal.env
         wanted = {self.origins[x] for x in self.rehearsal.graph.output_node().all_input_nodes}
         for view in reversed(self.views):

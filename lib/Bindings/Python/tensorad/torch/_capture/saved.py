@@ -30,8 +30,7 @@ def get_saved(step: Any) -> Iterator[Any]:
             with suppress(RuntimeError):
                 saved = getattr(step, name)
                 for item in saved if isinstance(saved, tuple) else (saved,):
-                    # A Python number is saved as a plain tensor.
-                    if item is not None and is_traced(item.data):
+                    if item is not None:
                         yield item.data
 
 
@@ -58,7 +57,8 @@ class UnrecordedWrites:
     def check(self, steps: Iterable[Any], get_memory: Callable[[Any], Any]) -> None:
         last = max((time for time, _, _ in self.writes.values()), default=0)
         for step in steps:
-            for x in get_saved(step) if step._sequence_nr() < last else ():
+            # A Python number is saved as a plain tensor.
+            for x in filter(is_traced, get_saved(step)) if step._sequence_nr() < last else ():
                 for target in id(x), get_memory(x):
                     time, writer, place = self.writes.get(target, (0, "", None))
                     if step._sequence_nr() < time:

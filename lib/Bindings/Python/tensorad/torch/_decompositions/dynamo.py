@@ -83,10 +83,10 @@ def apply_to_each(name: str, *arguments: Any, **options: Any) -> list[Any]:
     return [function(*row, **options) for row in zip(*columns, strict=True)]
 
 
-# Optimizers and the clipping of gradients call ops on lists, each named `_foreach_` and one of these.
+# Optimizers and the clipping of gradients call these on lists, with the prefix `_foreach_`.
 SINGLE_FORMS: dict[str, Any] = {
-    **dict.fromkeys("abs add clamp_max clamp_min div exp lerp log max mul neg pow".split()),
-    **dict.fromkeys("reciprocal rsqrt sign sqrt sub".split()),
+    **dict.fromkeys(("abs", "add", "clamp_max", "clamp_min", "div", "exp", "lerp", "log", "max")),
+    **dict.fromkeys(("mul", "neg", "pow", "reciprocal", "rsqrt", "sign", "sqrt", "sub")),
     "addcdiv": lambda x, a, b, factor=1: x + factor * a / b,
     "addcmul": lambda x, a, b, factor=1: x + factor * a * b,
     "copy": aten.copy.default,
