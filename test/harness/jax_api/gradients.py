@@ -126,6 +126,15 @@ def errors():
 
 
 @check
+def refusals():
+    assert "twice" in str(get_error(tensorad.jax.grad(jnp.multiply, (0, -2)), 1.0, 2.0))
+    gradient = tensorad.jax.grad(lambda x: lax.psum(x, "i"))
+    for transform in jax.vmap, jax.pmap:
+        error = get_error(transform(gradient, axis_name="i"), jnp.ones(1))
+        assert "collective" in str(error), repr(error)
+
+
+@check
 def one_compile_for_each_signature():
     gradient = tensorad.jax.grad(loss)
     with record_compiles() as compiled:

@@ -105,6 +105,8 @@ def differentiate(
         if not all(-len(args) <= position < len(args) for position in positions):
             check(args, ())
         varied = tuple(position % len(args) for position in positions)
+        if len(set(varied)) != len(varied):
+            raise ValueError(f"{argnums=} names an argument twice")
         computation, operands, shapes = trace(fun, args, kwargs, varied, threads)
         leaves, tree = jax.tree.flatten(check(args, shapes))
         first = len(operands) - len(leaves)

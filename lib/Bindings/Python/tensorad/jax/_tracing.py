@@ -9,10 +9,12 @@ from unittest.mock import patch
 
 import jax
 import numpy as np
-from jax._src import config
+from jax._src import config, core
 from jax._src.interpreters import partial_eval
 from jax.extend.core import ClosedJaxpr, Var, jaxpr_as_fun, jaxprs_in_params, primitives
 from jax.sharding import AbstractMesh, use_abstract_mesh
+
+from tensorad.export.program import ExportError
 
 from ._computation import Computation, Positions, pick
 from ._constants import hoist_constants
@@ -111,6 +113,8 @@ def trace(
     arrays = tracers, *pick(args, varied)
     avals = jax.tree.map(lambda x: get_local_type(jax.typeof(x)), arrays)
     traced, shapes = trace_locally(of_arrays, avals)
+    if any(isinstance(effect, core.NamedAxisEffect) for effect in traced.effects):
+        raise ExportError("a collective such as psum must stand outside the function")
     traced = hoist_constants(traced)
     jaxpr = partial_eval.convert_constvars_jaxpr(traced.jaxpr)
     is_data = [not isinstance(x, jax.core.Tracer) for x in traced.consts]
