@@ -110,9 +110,9 @@ static xla::Error *instantiate(const xla::CallFrame *frame) noexcept {
     return fail(*frame, xla::ErrorCode::NotFound,
                 "this program calls a function of TensorAD's that this process "
                 "does not hold; lower the function again");
-  xla::StateRequest request{.context = frame->context,
-                            .type = &targetType,
-                            .state = new Target(std::move(*target))};
+  auto state = std::make_unique<Target>(std::move(*target));
+  xla::StateRequest request{
+      .context = frame->context, .type = &targetType, .state = state.release()};
   return frame->api->setState(&request);
 }
 

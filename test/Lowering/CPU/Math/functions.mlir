@@ -26,6 +26,14 @@ func.func @hyperbolic_tangent(%x: f64) -> f64 {
   return %y : f64
 }
 
+// CHECK-LABEL: func.func @logarithm_of_one_plus
+//   CHECK-NOT:   {{math.log1p|call}}
+//       CHECK:   math.fma {{.*}} : vector<8xf32>
+func.func @logarithm_of_one_plus(%x: vector<8xf32>) -> vector<8xf32> {
+  %y = math.log1p %x : vector<8xf32>
+  return %y : vector<8xf32>
+}
+
 // SLEEF takes over in the lanes whose argument is too large for the polynomial.
 // CHECK-LABEL: func.func @sine
 //       CHECK:   %[[LARGE:.*]] = arith.cmpf ogt
