@@ -12,6 +12,6 @@
 #include <dlpack/dlpack.h>
 #endif
 
-#include "tensorad/Tracer/DLPackABI.h"
+#include "tensorad/Arrays/DLPackABI.h"
 
 #endif // TENSORAD_TRACER_DLPACK_H

@@ -1,8 +1,8 @@
 #include "Arguments.h"
 #include "NumPy.h"
 #include "Runtime/Strided.h"
+#include "tensorad/Arrays/DLPackABI.h"
 #include "tensorad/Arrays/Errors.h"
-#include "tensorad/Tracer/DLPackABI.h"
 
 namespace mlir::tad::python {
 using namespace tensorad::runtime;

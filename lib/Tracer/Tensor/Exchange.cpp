@@ -3,8 +3,8 @@
 #include "Op.h"
 #include "Tracer/Graph/Support/Arrays.h"
 #include "tensorad/Arrays/ArrayFiles.h"
+#include "tensorad/Arrays/DLPackABI.h"
 #include "tensorad/Arrays/Files.h"
-#include "tensorad/Tracer/DLPackABI.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 // The ABI of DLPack 1.1, as far as no `dlpack.h` has declared it. It stands in
-// for one that is included later, so it has more than the tracer uses. Programs
-// should include `DLPack.h`.
+// for one that is included later, so it has more than we use. Programs
+// should include `Tracer/DLPack.h`.
 
-#ifndef TENSORAD_TRACER_DLPACKABI_H
-#define TENSORAD_TRACER_DLPACKABI_H
+#ifndef TENSORAD_ARRAYS_DLPACKABI_H
+#define TENSORAD_ARRAYS_DLPACKABI_H
 
 #include <cstdint>
 
@@ -106,4 +106,4 @@ struct DLManagedTensorVersioned {
 #endif
 // NOLINTEND(readability-identifier-naming)
 
-#endif // TENSORAD_TRACER_DLPACKABI_H
+#endif // TENSORAD_ARRAYS_DLPACKABI_H
