@@ -35,6 +35,20 @@ def instance_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *res
     return torch.instance_norm(x, weight, bias, mean, variance, *rest)
 
 
+def tensor_split(*args: Any, **kwargs: Any) -> Any:
+    if any(torch.is_tensor(y) and not y.dim() for y in (*args[1:], *kwargs.values())):
+        raise ExportError("tensor_split() needs its number of sections as an int, not a tensor")
+    return torch.tensor_split(*args, **kwargs)
+
+
+def dropout(x: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+    """Under a trace, PyTorch draws another mask for complex numbers than it does eagerly."""
+    if not x.is_complex():
+        return torch.nn.functional.dropout(x, p, training, inplace)
+    factors = torch.nn.functional.dropout(torch.ones_like(x.real), p, training)
+    return x.mul_(factors) if inplace else x * factors
+
+
 def make_lp_pool(rank: int) -> Callable[..., Any]:
     """PyTorch multiplies that of power 1 out as a sign times an absolute value."""
     pool, average = (getattr(torch.nn.functional, f"{kind}_pool{rank}d") for kind in ("lp", "avg"))
@@ -57,6 +71,8 @@ def describe(x: Any, *_: Any, **__: Any) -> str:
 REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **{getattr(torch.nn.functional, f"lp_pool{rank}d"): make_lp_pool(rank) for rank in (1, 2, 3)},
     **LOSSES,
+    torch.nn.functional.dropout: dropout,
+    **dict.fromkeys((torch.tensor_split, Tensor.tensor_split), tensor_split),
     torch.instance_norm: instance_norm,
     **dict.fromkeys((torch.cov, Tensor.cov), cov),
     **dict.fromkeys((torch.corrcoef, Tensor.corrcoef), corrcoef),
