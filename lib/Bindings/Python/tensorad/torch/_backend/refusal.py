@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NoReturn
 
-from torch._ops import OpOverload
 from torch.fx import GraphModule, Node
 
 from tensorad.export.program import ExportError
 from tensorad.torch._capture.callers import warn
-from tensorad.torch._lowering.locations import get_location
+from tensorad.torch._lowering.locations import add_place, format_target, get_location
 
 # Dynamo compiles a function again for new sizes and modes, which must not repeat its warning.
 reported: set[str] = set()
@@ -27,10 +26,7 @@ def get_calls(module: GraphModule) -> Iterator[Node]:
 
 
 def describe(node: Node, problem: str) -> str:
-    location = get_location(node)
-    place = f"{location[0]}:{location[1]}: " if location else ""
-    name = node.target if isinstance(node.target, OpOverload | str) else node.target.__name__
-    return f"{place}{name} {problem}"
+    return add_place(f"{format_target(node)} {problem}", get_location(node))
 
 
 def refuse(node: Node, problem: str) -> NoReturn:

@@ -1,9 +1,6 @@
 """Finds the user's own code among the callers."""
 
-import contextlib
-import copy
 import inspect
-import os
 import re
 import warnings
 from collections.abc import Iterable
@@ -11,18 +8,10 @@ from traceback import walk_stack, walk_tb
 from types import FrameType
 from typing import Any
 
-import torch
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
-import tensorad
 from tensorad.export.program import ExportError
-
-LIBRARIES = (
-    *(os.path.dirname(package.__file__ or "") + os.sep for package in (torch, tensorad)),
-    *(module.__file__ or "" for module in (contextlib, copy, inspect)),
-    "<eval_with_key>",
-)
-Place = tuple[str, int]
+from tensorad.torch._lowering.locations import LIBRARIES, Place, add_place
 
 
 def is_users(frame: FrameType) -> bool:
@@ -45,7 +34,7 @@ def get_failing_place(error: BaseException) -> Place | None:
 
 def make_error(reason: str, place: Place | None) -> ExportError:
     is_placed = re.match(r"[^:]+:\d+: ", reason)
-    return ExportError(reason if is_placed or not place else f"{place[0]}:{place[1]}: {reason}")
+    return ExportError(reason if is_placed else add_place(reason, place))
 
 
 def explain(error: Exception, place: Place | None = None) -> ExportError:

@@ -18,10 +18,11 @@ from torch.overrides import _get_current_function_mode_stack
 from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 
 from tensorad.export.program import ExportError
+from tensorad.torch._lowering.locations import Place, format_trace
 
 from .aliases import Aliases
 from .backward_ops import differentiate, get_reading
-from .callers import Place, get_running_place
+from .callers import get_running_place
 from .graphs import CHECKPOINTS, Recording, Region
 from .operands import get_storage, get_tensors, has_tangents, is_traced, map_tensors
 from .saved import UnrecordedWrites
@@ -148,7 +149,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         """Gives the nodes that are new the user's line, and the checkpoints that they are in."""
         if nodes := self.recording.get_nodes_after(self.annotated):
             self.annotated, place = nodes[-1], place or self.get_place()
-            text = place and f'  File "{place[0]}", line {place[1]}, in forward\n'
+            text = place and format_trace(place)
             for node in nodes:
                 node.meta["stack_trace"], node.meta[CHECKPOINTS] = text, self.checkpoints
 

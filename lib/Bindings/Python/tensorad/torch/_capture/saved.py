@@ -9,7 +9,9 @@ from typing import Any
 
 import torch
 
-from .callers import Place, make_error
+from tensorad.torch._lowering.locations import Place
+
+from .callers import make_error
 from .operands import is_traced
 
 

@@ -15,7 +15,7 @@ from tensorad import _ir as ir
 from tensorad.export.program import ExportError
 
 from .dtypes import from_external, get_element, get_external, lower_constant, to_external
-from .locations import get_location
+from .locations import add_place, format_target, get_location
 from .registry import LOWERINGS
 from .symbols import SYMBOLIC, Symbols
 
@@ -140,10 +140,9 @@ def at(node: Any) -> Iterator[None]:
     except ExportError:
         raise
     except Exception as error:
-        place = f"{location[0]}:{location[1]}: " if location else ""
-        name = node.target if isinstance(node.target, OpOverload | str) else node.target.__name__
         reason = str(error) if isinstance(error, NotImplementedError) else repr(error)
-        raise ExportError(f"{place}cannot lower {name}: {reason}") from error
+        message = f"cannot lower {format_target(node)}: {reason}"
+        raise ExportError(add_place(message, location)) from error
 
 
 class Importer:
