@@ -40,8 +40,6 @@ class Trace:
     # new values of the inputs at the positions `written`.
     graph: GraphModule
     written: list[int]
-    # Whether each of the graph's results has a gradient in PyTorch.
-    requires_grad: list[bool]
 
 
 def get_fake_mode(inputs: Sequence[Any]) -> FakeTensorMode:
@@ -143,8 +141,8 @@ class Tracer:
         is_rebound = x in self.mode.rebound or x in self.mode.function_mode.replaced
         return is_rebound or bool(self.mode.aliases.writes[get_storage(x)])
 
-    def run(self, function: Any, arguments: list[Any]) -> tuple[list[Any], list[int], list[bool]]:
-        """Gives the graph's results, and the other fields of a `Trace`."""
+    def run(self, function: Any, arguments: list[Any]) -> tuple[list[Any], list[int]]:
+        """Gives the graph's results, and the positions of the arguments that were written."""
         mode = self.mode
         if isinstance(function, GraphModule):
             function = partial(run_graph, mode, function)
@@ -170,7 +168,7 @@ class Tracer:
         with mode.below_autograd(), torch.enable_grad():
             values = [mode.get_value(y).from_functional() if is_traced(y) else y for y in results]
         mode.annotate()
-        return values, written, [is_traced(y) and y.requires_grad for y in results]
+        return values, written
 
 
 def clean(module: GraphModule) -> None:
@@ -202,13 +200,13 @@ def trace(
     Every failure is an ExportError.
     """
     names = names or [f"input{i}" for i in range(len(inputs))]
-    fields: list[Any] = []
+    written: list[int] = []
 
     def run(*fakes: Any) -> tuple[Any, ...]:
         with FunctionalTensorMode(), checking_branches() if batched else nullcontext():
             tracer = Tracer(any_derivative)
             arguments = list(map(tracer.add_argument, inputs, fakes, names))
-            results, *fields[:] = tracer.run(function, arguments)
+            results, written[:] = tracer.run(function, arguments)
         return tuple(results)
 
     has_grad, fake_mode = torch.is_grad_enabled(), get_fake_mode(inputs)
@@ -223,4 +221,4 @@ def trace(
         clean(module)
     except Exception as error:
         raise explain(error) from error
-    return Trace(module, *fields)
+    return Trace(module, written)

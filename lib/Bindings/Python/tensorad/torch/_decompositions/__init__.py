@@ -33,7 +33,6 @@ ALSO_THEIRS = (
     aten._upsample_nearest_exact1d,
     aten._upsample_nearest_exact2d,
     aten._upsample_nearest_exact3d,
-    aten.max_pool2d_with_indices_backward,
     aten.narrow_copy,
     aten.native_group_norm,
     aten.permute_copy,

@@ -14,8 +14,6 @@ VIEWS = {
     aten.select_copy.int: aten.select.int,
     aten.slice_copy.Tensor: aten.slice.Tensor,
     aten.split_copy.Tensor: aten.split.Tensor,
-    aten.view_as_complex_copy.default: aten.view_as_complex.default,
-    aten.view_as_real_copy.default: aten.view_as_real.default,
 }
 
 

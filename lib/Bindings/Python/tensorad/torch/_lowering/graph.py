@@ -1,7 +1,7 @@
 """Walks a graph, and calls the lowering of each node."""
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
@@ -205,15 +205,13 @@ class Importer:
         return ir.with_shape(ir.cast(x, get_type(fake).element), shape)
 
 
-def lower_graph(module: Any, constants: Mapping[str, Any] | None = None) -> str:
+def lower_graph(module: Any) -> str:
     """The text of a function `@main`. Every node needs a fake value in `meta["val"]`.
 
-    It has an argument for each placeholder that is a tensor or a symbolic number, except those for
-    whose name `constants` has a tensor, and a result for each leaf of the output that is not None.
-    Numbers are scalars of `i64`, `f64` or `i1`. Tensors are passed by their elements, so their
-    strides and conjugate bits are the caller's to resolve.
+    It has an argument for each placeholder that is a tensor or a symbolic number, and a result for
+    each leaf of the output that is not None. Numbers are scalars of `i64`, `f64` or `i1`. Tensors
+    are passed by their elements, so their strides and conjugate bits are the caller's to resolve.
     """
-    constants = constants or {}
     placeholders = module.graph.find_nodes(op="placeholder")
     types: dict[Any, ir.Type] = {}
 
@@ -223,16 +221,14 @@ def lower_graph(module: Any, constants: Mapping[str, Any] | None = None) -> str:
         def get_argument(node: Any) -> Any:
             if node in passed:
                 return from_external(passed[node], types[node].element)
-            return (
-                lower_constant(constants[node.name]) if node.name in constants else get_fake(node)
-            )
+            return get_fake(node)
 
         results = Importer(module, Symbols()).run(list(map(get_argument, placeholders)))
         return list(map(to_external, to_values(results)))
 
     with ir.Module() as result:
         for node in placeholders:
-            if node.name not in constants and isinstance(get_fake(node), (torch.Tensor, *SYMBOLIC)):
+            if isinstance(get_fake(node), (torch.Tensor, *SYMBOLIC)):
                 with at(node):
                     types[node] = get_type(get_fake(node))
         external = [ir.Type(get_external(type.element), type.shape) for type in types.values()]
