@@ -68,6 +68,7 @@ from .structured import (
     Indexed,
     broadcast,
     contract,
+    copy_indexed,
     elementwise,
     full,
     generate,

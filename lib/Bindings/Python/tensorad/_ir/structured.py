@@ -45,6 +45,14 @@ def generic(
     return emit_generic(num_loops, inputs, outputs, block)
 
 
+def copy_indexed(source: Indexed, shape: Shape) -> Value:
+    """The tensor of `shape` whose dimensions are the loops that index `source`."""
+    out = ir.empty(shape, source[0].element)
+    if 0 in shape:
+        return out
+    return generic(out.rank, [source], [(out, range(out.rank))], lambda a, _: [a])[0]
+
+
 def loop_index(loop: int) -> Value:
     """In the body of a generic."""
     return emit(f"linalg.index {loop} : index", index)[0]

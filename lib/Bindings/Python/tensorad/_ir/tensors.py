@@ -180,11 +180,8 @@ def flip(x: Value, dims: Collection[int]) -> Value:
     if not last or 0 in x.shape:
         return x
     if not get_dynamic_sizes(list(last.values())):
-        loops = range(x.rank)
-        source: ir.Indexed = x, [f"{last[d]} - d{d}" if d in last else d for d in loops]
-        return ir.generic(x.rank, [source], [(empty(x.shape, x.element), loops)], lambda a, _: [a])[
-            0
-        ]
+        dims = [f"{last[d]} - d{d}" if d in last else d for d in range(x.rank)]
+        return ir.copy_indexed((x, dims), x.shape)
 
     def read(*position: Value) -> Value:
         return extract(x, [last[d] - i if d in last else i for d, i in enumerate(position)])

@@ -9,7 +9,7 @@ from torch.fx.proxy import GraphAppendingTracer
 from torch.utils._sympy.interp import sympy_interp
 from torch.utils._sympy.reference import PythonReferenceAnalysis
 
-SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+from tensorad.torch._lowering.symbols import SYMBOLIC
 
 
 class EagerCode:

@@ -9,7 +9,8 @@ from torch.fx import GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves
 
-from .eager_code import SYMBOLIC
+from tensorad.torch._lowering.symbols import SYMBOLIC
+
 from .refusal import get_calls, get_name, refuse
 
 UNTRACEABLE = {

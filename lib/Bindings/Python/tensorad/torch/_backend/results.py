@@ -14,7 +14,9 @@ from torch.fx import Graph, GraphModule, Node, map_arg
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves
 
-from .eager_code import SYMBOLIC, EagerCode
+from tensorad.torch._lowering.symbols import SYMBOLIC
+
+from .eager_code import EagerCode
 from .refusal import refuse
 from .rehearsal import Rehearsal
 

@@ -12,7 +12,7 @@ from tensorad import _ir as ir
 from .data_dependent import find_nonzero
 from .graph import Call
 from .registry import lowers
-from .views import at_least_1d, wrap_dim
+from .views import at_least_1d, get_axis
 
 aten = torch.ops.aten
 
@@ -41,7 +41,7 @@ def embedding(
 
 @lowers(aten.index_select.default)
 def index_select(call: Call, x: ir.Value, dim: int, positions: ir.Value) -> ir.Value:
-    x, dim = at_least_1d(x), wrap_dim(dim, x)
+    x, dim = get_axis(x, dim)
     return ir.reshape(ir.take(x, dim, to_indices(at_least_1d(positions), x.shape[dim])), call.shape)
 
 
@@ -64,7 +64,7 @@ def take_along(x: ir.Value, dim: int, indices: ir.Value) -> ir.Value:
 def gather(call: Call, x: ir.Value, dim: int, positions: ir.Value, **_: bool) -> ir.Value:
     if 0 in positions.shape:
         return ir.empty(call.shape, x.element)
-    x, dim = at_least_1d(x), wrap_dim(dim, x)
+    x, dim = get_axis(x, dim)
     indices = to_indices(at_least_1d(positions), x.shape[dim])
     return ir.reshape(take_along(x, dim, indices), call.shape)
 
@@ -89,14 +89,8 @@ def scatter_along(
     zeros, ones = ir.full(x.shape, 0, ir.i64), ir.full(indices.shape, 1, ir.i64)
     counts = ir.scatter("add", ones, zeros, *addressing) if kind == "mean" or not keeps else zeros
     if not keeps:
-        start = (
-            x.element.lowest
-            if kind == "max"
-            else x.element.highest
-            if kind == "min"
-            else int(kind == "mul")
-        )
-        x = ir.where(counts > 0, start, x)
+        neutral = {"max": x.element.lowest, "min": x.element.highest, "mul": 1}.get(kind, 0)
+        x = ir.where(counts > 0, neutral, x)
     result = combine_into("add" if kind == "mean" else kind, values, x, *addressing)
     if kind != "mean":
         return result
@@ -121,7 +115,7 @@ def scatter(
 ) -> ir.Value:
     if 0 in positions.shape:
         return x
-    x, dim = at_least_1d(x), wrap_dim(dim, x)
+    x, dim = get_axis(x, dim)
     indices, source = to_indices(at_least_1d(positions), x.shape[dim]), ir.cast(source, x.element)
     if source.is_tensor:
         values = get_corner(at_least_1d(source), indices.shape)
@@ -238,7 +232,7 @@ def index_put(
 
 
 def access_slices(x: ir.Value, dim: int, positions: ir.Value, wraps: bool = False) -> Access:
-    x, dim = at_least_1d(x), wrap_dim(dim, x)
+    x, dim = get_axis(x, dim)
     return Access(x, [dim], [to_indices(at_least_1d(positions), x.shape[dim], wraps)])
 
 

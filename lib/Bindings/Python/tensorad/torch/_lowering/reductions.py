@@ -11,7 +11,7 @@ from tensorad import _ir as ir
 
 from .graph import Call
 from .registry import lowers
-from .views import at_least_1d, wrap_dim
+from .views import at_least_1d, get_axis, wrap_dim
 
 aten = torch.ops.aten
 Dims = int | Sequence[int] | None
@@ -88,7 +88,7 @@ def find_extremum(
     reduction: Reduction, call: Call, x: ir.Value, dim: int, _: bool
 ) -> tuple[ir.Value, ir.Value]:
     """As in PyTorch, the derivative is that of the element at the position."""
-    x, dim = at_least_1d(x), wrap_dim(dim, x)
+    x, dim = get_axis(x, dim)
     first = find_first(reduction, x, dim)
     chosen = ir.elementwise(
         lambda element, i: ir.where(

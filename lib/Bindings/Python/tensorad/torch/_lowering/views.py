@@ -26,6 +26,11 @@ def at_least_1d(x: ir.Value) -> ir.Value:
     return x if x.rank else ir.reshape(x, [1])
 
 
+def get_axis(x: ir.Value, dim: int) -> tuple[ir.Value, int]:
+    """`x` with at least one dimension, and `dim` counted from its first."""
+    return at_least_1d(x), wrap_dim(dim, x)
+
+
 # Autograd's own `detach` stays in a graph wherever it saved a tensor, and cuts nothing there.
 @lowers(aten.alias, aten.clone, aten.detach, aten._to_copy, aten.lift_fresh, aten.lift_fresh_copy)
 def identity(_: Call, x: ir.Value) -> ir.Value:
@@ -171,13 +176,6 @@ def pad_or_crop(x: ir.Value, low: ir.Shape, high: ir.Shape, value: ir.Operand = 
     return ir.extract_slice(x, [ir.maximum(-n, 0) for n in low], shape)
 
 
-def copy_indexed(source: ir.Indexed, shape: ir.Shape) -> ir.Value:
-    out = ir.empty(shape, source[0].element)
-    if 0 in shape:
-        return out
-    return ir.generic(out.rank, [source], [(out, range(out.rank))], lambda a, _: [a])[0]
-
-
 @lowers(aten.diagonal.default)
 def diagonal(call: Call, x: ir.Value, offset: int, rows: int, columns: int) -> ir.Value:
     rows, columns, count = wrap_dim(rows, x), wrap_dim(columns, x), call.shape[-1]
@@ -185,7 +183,7 @@ def diagonal(call: Call, x: ir.Value, offset: int, rows: int, columns: int) -> i
     x = ir.narrow(x, columns, ir.minimum(max(offset, 0), x.shape[columns]), count)
     others = iter(range(x.rank))
     loops = [x.rank - 2 if dim in (rows, columns) else next(others) for dim in range(x.rank)]
-    return copy_indexed((x, loops), call.shape)
+    return ir.copy_indexed((x, loops), call.shape)
 
 
 @lowers(aten.diagonal_scatter.default)
@@ -216,4 +214,4 @@ def unfold(call: Call, x: ir.Value, dim: int, size: int, step: int) -> ir.Value:
         return ir.narrow(at_least_1d(x), 0, 0, size)
     dim = wrap_dim(dim, x)
     dims = [f"d{d} * {step} + d{x.rank}" if d == dim else d for d in range(x.rank)]
-    return copy_indexed((x, dims), call.shape)
+    return ir.copy_indexed((x, dims), call.shape)

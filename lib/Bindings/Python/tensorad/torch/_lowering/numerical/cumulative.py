@@ -9,7 +9,8 @@ from tensorad import _ir as ir
 
 from ..graph import Call
 from ..registry import lowers
-from .order import find_last_so_far, get_axis, get_keys, select
+from ..views import get_axis
+from .order import find_last_so_far, get_keys, select
 
 aten = torch.ops.aten
 

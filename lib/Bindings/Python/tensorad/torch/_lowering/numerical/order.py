@@ -12,13 +12,9 @@ from ..graph import Call
 from ..indexing import take_along, to_indices
 from ..own_ops import overwrite
 from ..registry import lowers
-from ..views import at_least_1d, wrap_dim
+from ..views import get_axis
 
 aten = torch.ops.aten
-
-
-def get_axis(x: ir.Value, dim: int) -> tuple[ir.Value, int]:
-    return at_least_1d(x), wrap_dim(dim, x)
 
 
 def get_keys(x: ir.Value) -> ir.Value:
