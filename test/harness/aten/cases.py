@@ -512,43 +512,19 @@ def penalize(*layers):
     return penalty
 
 
-def resize(mode, **options):
-    return lambda x: F.interpolate(x, scale_factor=1.5, mode=mode, **options)
-
-
 add(
-    "gradients_of_resizing",
-    penalize(resize("nearest"), resize("bicubic"), resize("bilinear", antialias=True)),
-    real(1, 2, 3, 4),
-)
-add(
-    "gradients_of_pooling",
-    penalize(
-        lambda x: F.adaptive_avg_pool2d(x, 3),
-        lambda x: F.adaptive_max_pool2d(x, 3),
-        lambda x: F.max_pool3d(x, (1, 2, 2), 1),
-    ),
+    "gradients_of_max_pooling",
+    penalize(lambda x: F.adaptive_max_pool2d(x, 3), lambda x: F.max_pool3d(x, (1, 2, 2), 1)),
     real(1, 2, 5, 4),
 )
-add_values(
-    "gradient_of_sampling",
-    penalize(lambda x: F.grid_sample(x, x.tanh(), align_corners=False)),
-    real(1, 2, 3, 2),
-)
 add_dynamic(
-    "dynamic_gradients",
-    penalize(
-        resize("bilinear"),
-        lambda x: F.pad(x, (1, 2, 0, 1), "replicate"),
-        lambda x: F.max_pool2d(x, 2),
-    ),
-    lambda n: [real(2, 3, n, 4)],
+    "dynamic_gradient", penalize(lambda x: F.max_pool2d(x, 2)), lambda n: [real(2, 3, n, 4)]
 )
 
 
 def critic(x, w):
     h = F.avg_pool2d(F.conv2d(x, w, padding=1).tanh(), 2)
-    return F.conv2d(F.interpolate(h, scale_factor=2.0), w, stride=2).square().sum()
+    return F.conv2d(F.pad(h, (1, 2, 1, 2)), w, stride=2).square().sum()
 
 
 def mix_experts(x, gate, experts):

@@ -80,12 +80,32 @@ def test_backward_ops():
         nn.MaxPool3d((1, 2, 2)),
         nn.ReplicationPad2d(1),
         nn.Hardshrink(),
+        nn.Upsample(scale_factor=1.5, mode="nearest"),
+        nn.Upsample(scale_factor=1.5, mode="bicubic"),
         lambda y: F.interpolate(y, (3, 2), mode="bilinear", antialias=True),
     ]
 
     def function(w, x):
         y = (w * x)[None, None]
         return [torch.autograd.grad(f(y).sin().sum(), y, create_graph=True) for f in layers]
+
+    check(function, order=1)
+
+
+def test_backward_ops_of_dynamic_sizes():
+    layers = [nn.Upsample(scale_factor=1.5, mode="bilinear"), nn.ReplicationPad2d((1, 2, 0, 1))]
+
+    def function(w, x):
+        y = (w * x)[None, None]
+        return [func.grad(lambda y, f=f: f(y).sin().sum())(y) for f in layers]
+
+    check(function, order=1, dynamic_batch=True)
+
+
+def test_backward_op_with_one_tensor_twice():
+    def function(w, x):
+        y = (w * x)[None, None, :, :2] / 2
+        return torch.autograd.grad(F.grid_sample(y, y, align_corners=False).sin().sum(), y)[0] * y
 
     check(function, order=1)
 

@@ -20,7 +20,6 @@ aten = torch.ops.aten
 # name: how many of the first get a gradient, and how many more arguments follow them all.
 ARGUMENTS = {
     r"replication_pad\dd|hardshrink|multi_margin_loss": (1, 0),
-    r"max_pool3d_with_indices": (1, 1),
     r"grid_sampler_\dd": (2, 1),
 }
 # Takes the backward op's arguments to the primals and the function of them.
@@ -36,7 +35,7 @@ def read_resampling(op: Any, cotangent: Any, size: Any, input_size: Any, *rest: 
     return [cotangent.new_zeros(input_size)], lambda x: op(x, size, *rest)
 
 
-def read_adaptive(op: Any, rank: int, cotangent: Any, x: Any, *_: Any) -> Any:
+def read_adaptive(op: Any, rank: int, cotangent: Any, x: Any) -> Any:
     return [x], lambda x: op(x, cotangent.shape[-rank:])
 
 
@@ -57,7 +56,7 @@ def get_reading(op: Any) -> Reading | None:
         return None
     if re.fullmatch(r"_?upsample_\w+", name):
         return partial(read_resampling, getattr(aten, name).default)
-    if match := re.fullmatch(r"_?adaptive_\w+_pool(\d)d", name):
+    if match := re.fullmatch(r"_?adaptive_avg_pool(\d)d", name):
         return partial(read_adaptive, getattr(aten, name).default, int(match[1]))
     for pattern, counts in ARGUMENTS.items():
         if re.fullmatch(pattern, name):

@@ -1,4 +1,4 @@
-"""Layers on images, and their gradients."""
+"""Layers on images, and the backward ops of those that have a lowering."""
 
 # Importing these registers their lowerings.
-from . import convolution, gradients, pooling  # noqa: F401
+from . import convolution, pooling  # noqa: F401

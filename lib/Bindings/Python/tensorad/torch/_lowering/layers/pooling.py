@@ -9,6 +9,7 @@ import torch
 from tensorad import _ir as ir
 
 from ..graph import Call
+from ..indexing import along, combine_into, to_indices
 from ..own_ops import overwrite
 from ..products import widen
 from ..reductions import is_winner
@@ -115,6 +116,15 @@ def max_pool(
     return overwrite(chosen, best), first
 
 
+def max_pool_backward(rank: int, _: Call, cotangent: ir.Value, x: ir.Value, *rest: Any) -> ir.Value:
+    """The last argument has the position of each maximum in its flattened image."""
+    batch, area = x.shape[:-rank], ir.product(x.shape[-rank:])
+    coordinates = along(len(batch), len(batch) + 1)
+    addressing = [to_indices(rest[-1], area)], coordinates, range(x.rank)
+    zeros = ir.full((*batch, area), 0, x.element)
+    return ir.reshape(combine_into("add", cotangent, zeros, *addressing), x.shape)
+
+
 def average(
     rank: int,
     x: ir.Value,
@@ -164,3 +174,5 @@ for rank in 2, 3:
     lowers(getattr(aten, f"max_pool{rank}d_with_indices"))(partial(max_pool, rank))
     lowers(getattr(aten, f"avg_pool{rank}d"))(partial(average_pool, rank))
     lowers(getattr(aten, f"avg_pool{rank}d_backward"))(partial(average_pool_backward, rank))
+    for name in f"max_pool{rank}d_with_indices", f"adaptive_max_pool{rank}d":
+        lowers(getattr(aten, f"{name}_backward").default)(partial(max_pool_backward, rank))
