@@ -1,6 +1,7 @@
 """`grad` and `value_and_grad`."""
 
 from collections import namedtuple
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
@@ -104,6 +105,72 @@ def arguments_that_are_no_arrays(api):
     ]
 
 
+@as_in_jax
+def objects_that_change(api):
+    class Settings:
+        def get_scale(self):
+            return self.scales[0]
+
+    settings, namespace = Settings(), SimpleNamespace(tags={"a"}, names=np.array(["b"]))
+    settings.scales, settings.cycle = [2.0], settings
+    gradient = api.grad(lambda x, a, b: x * a() * len(b.tags) * len(b.names))
+    results = [gradient(1.0, settings.get_scale, namespace)]
+    settings.scales[0] = 3.0
+    results.append(gradient(1.0, settings.get_scale, namespace))
+    namespace.tags.add("c")
+    return [*results, gradient(1.0, settings.get_scale, namespace)]
+
+
+@as_in_jax
+def numbers_whose_values_are_needed(api):
+    return [
+        api.grad(lambda x, n: x[:n].sum())(random(3), np.int64(2)),
+        api.grad(lambda x, seed: x * (seed % 7))(1.0, 2**40),
+        api.grad(lambda x, sign: x * float(np.copysign(2, sign)))(1.0, np.float32(-0.0)),
+    ]
+
+
+@check
+def equal_objects_and_other_floats_compile_nothing():
+    gradient = tensorad.jax.grad(lambda x, n, rate, c: sum([x * rate * c.k] * n))
+    with record_compiles() as compiled:
+        for rate in 1.0, 2.0, 3.0:
+            assert gradient(1.0, 2, rate, SimpleNamespace(k=5)) == 10 * rate
+    assert len(compiled) == 1
+
+
+@check
+def aux_that_is_no_array():
+    aux = {"name": "a", "count": 3, "activation": jnp.sin}
+    gradient, (y, found) = tensorad.jax.grad(lambda x: (x * x, (x + 1, aux)), has_aux=True)(3.0)
+    assert (gradient, y, found) == (6, 4, aux) and type(found["count"]) is int
+    hidden = tensorad.jax.grad(lambda x: (x, SimpleNamespace(y=x)), has_aux=True)
+    assert "pytree" in str(get_error(hidden, 1.0))
+
+
+@check
+def errors_name_the_argument():
+    def model(data, weights):
+        return weights["w"] * (1 if data[1] > 0 else 2)
+
+    gradient, x = tensorad.jax.grad(model, 1), jnp.ones(())
+    error = str(get_error(gradient, (x, x), {"w": x}))
+    assert "function model at" in error and "argument data[1]" in error, error
+    assert "weights['f'] is a str" in str(get_error(gradient, (x, 1), {"f": "a", "w": x}))
+    assert "data[0] is a Ref" in str(get_error(gradient, (jax.new_ref(x), 1), {"w": x}))
+    state = jax.new_ref(x)
+    assert "closes over a Ref" in str(get_error(tensorad.jax.jit(lambda y: y * state[...]), x))
+
+
+@check
+def jit_with_options_is_a_decorator():
+    @tensorad.jax.jit(static_argnums=1)
+    def head(x, count):
+        return x[:count]
+
+    assert_same(head(random(3), 2), random(3)[:2])
+
+
 @check
 def errors():
     x = random(3)
@@ -181,6 +248,7 @@ def beyond_jax():
 
     assert tensorad.jax.grad(grow)(3.0) == 108
     assert tensorad.jax.grad(lambda x: jnp.where(x > 0, jnp.sqrt(x), 0))(-1.0) == 0
+    assert tensorad.jax.grad(lambda x, i: x[i].sum())(random(2), np.array([1, 5]))[1] == 2
 
 
 main()

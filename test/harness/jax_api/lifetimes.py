@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
@@ -96,6 +97,41 @@ def calls_from_many_threads():
     gradient(points[0])
     with ThreadPoolExecutor(4) as pool:
         assert_same(list(pool.map(gradient, points)), list(map(jnp.cos, points)))
+
+
+@check
+def traces_in_many_threads():
+    """The first trace to start is the first to end, and JAX's own code runs during both."""
+    started, released = ([threading.Event() for _ in range(2)] for _ in range(2))
+
+    def get_slope(i):
+        def function(x):
+            started[i].set()
+            released[i].wait()
+            return jnp.ldexp(x, 3 + i)
+
+        return tensorad.jax.grad(function)(0.0)
+
+    def trace_in_jax():
+        def function(x):
+            jax.debug.print("{}", x)
+            return jax.nn.relu(jnp.ldexp(x, 3))
+
+        jax.clear_caches()
+        return str(jax.make_jaxpr(function)(0.0))
+
+    before, call, slopes = trace_in_jax(), jax.custom_jvp.__call__, []
+    with ThreadPoolExecutor(2) as pool:
+        futures = []
+        for i in range(2):
+            futures.append(pool.submit(get_slope, i))
+            started[i].wait()
+        during = trace_in_jax()
+        for i in range(2):
+            released[i].set()
+            slopes.append(futures[i].exception() or futures[i].result())
+    assert slopes == [8, 16], slopes
+    assert before == during == trace_in_jax() and jax.custom_jvp.__call__ is call
 
 
 @check

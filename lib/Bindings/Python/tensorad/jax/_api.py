@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, overload
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ import numpy as np
 
 from ._arguments import jit_with_any_arguments
 from ._primitive import call, conjugate
+from ._static import unwrap_objects, wrap_objects
 from ._text import is_inexact
 from ._tracing import trace
 
@@ -17,23 +18,35 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
+@overload
 def jit(
     fun: Callable[Parameters, Result], *, threads: int | None = None, **options: Any
-) -> Callable[Parameters, Result]:
+) -> Callable[Parameters, Result]: ...
+@overload
+def jit(
+    *, threads: int | None = None, **options: Any
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]: ...
+def jit(
+    fun: Callable[..., Any] | None = None, *, threads: int | None = None, **options: Any
+) -> Any:
     """As `jax.jit`, but TensorAD compiles `fun`, and the derivatives that JAX takes of it.
 
     Args:
-        fun: A function that `jax.jit` could trace.
+        fun: A function that `jax.jit` could trace. Without it, the result is a decorator.
         threads: For large kernels, as in `tensorad.compile`.
         options: Those of `jax.jit`, such as `static_argnums` and `static_argnames`.
     """
+    if fun is None:
+        return functools.partial(jit, threads=threads, **options)
+    if not callable(fun):
+        raise TypeError(f"fun is a {type(fun).__name__}, which cannot be called")
 
     @functools.wraps(fun, updated=())
-    def staged(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
+    def staged(*args: Any, **kwargs: Any) -> Any:
         computation, operands, shapes = trace(fun, args, kwargs, (), threads)
         return jax.tree.unflatten(jax.tree.structure(shapes), call(computation, *operands))
 
-    return cast(Callable[Parameters, Result], jax.jit(staged, **options))
+    return jax.jit(staged, **options)
 
 
 def value_and_grad(
@@ -101,13 +114,19 @@ def differentiate(
 
         return jax.make_jaxpr(lambda: in_jax(stand_in)(*args)[1], return_shape=True)()[1]
 
+    @functools.wraps(fun, updated=())
+    def with_any_aux(*args: Any, **kwargs: Any) -> Any:
+        result = fun(*args, **kwargs)
+        is_pair = isinstance(result, tuple | list) and len(result) == 2
+        return (result[0], wrap_objects(result[1])) if has_aux and is_pair else result
+
     def staged(*args: Any, **kwargs: Any) -> Any:
         if not all(-len(args) <= position < len(args) for position in positions):
             check(args, ())
         varied = tuple(position % len(args) for position in positions)
         if len(set(varied)) != len(varied):
             raise ValueError(f"{argnums=} names an argument twice")
-        computation, operands, shapes = trace(fun, args, kwargs, varied, threads)
+        computation, operands, shapes = trace(with_any_aux, args, kwargs, varied, threads)
         leaves, tree = jax.tree.flatten(check(args, shapes))
         first = len(operands) - len(leaves)
         wrt = tuple(i for i, x in enumerate(leaves, first) if is_inexact(x))
@@ -125,4 +144,11 @@ def differentiate(
         value = jax.tree.unflatten(jax.tree.structure(shapes), results[:count])
         return pack(value, tree.unflatten(gradients))
 
-    return functools.wraps(fun, updated=())(jit_with_any_arguments(staged, positions))
+    compiled = jit_with_any_arguments(staged, positions)
+
+    @functools.wraps(fun, updated=())
+    def run(*args: Any, **kwargs: Any) -> Any:
+        result = compiled(*args, **kwargs)
+        return unwrap_objects(result) if has_aux else result
+
+    return run

@@ -2,38 +2,53 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from enum import IntEnum
 from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
-ARRAYS = jax.Array, np.ndarray, np.generic
-NUMBERS = int, float, complex
+from ._static import Static, is_array
 
-Statics = tuple[tuple[int, type, Hashable], ...]
-"""For each leaf that is not traced: its position, its type since `1 == 1.0`, and itself."""
+
+class Kind(IntEnum):
+    """Of a leaf. Those up to some kind are static, and the rest are traced."""
+
+    OBJECT = 0
+    INTEGER = 1
+    FLOAT = 2
+    ARRAY = 3
+
+
+def classify(leaf: Any, is_differentiated: bool) -> Kind:
+    if is_differentiated:
+        return (
+            Kind.ARRAY if is_array(leaf) or isinstance(leaf, int | float | complex) else Kind.OBJECT
+        )
+    if isinstance(leaf, np.integer | np.bool_) or (type(leaf) is int and abs(leaf) < 2**31):
+        return Kind.INTEGER
+    if isinstance(leaf, np.inexact) or type(leaf) in (float, complex):
+        return Kind.FLOAT
+    return Kind.ARRAY if is_array(leaf) else Kind.OBJECT
 
 
 class NeedsValuesError(Exception):
-    """Tracing has failed, maybe since Python numbers were traced."""
+    """Tracing has failed, maybe since numbers were traced."""
 
 
 def jit_with_any_arguments(
     function: Callable[..., Any], traced_positions: Sequence[int]
 ) -> Callable[..., Any]:
-    """Outside `traced_positions`, a leaf that is no array or number is static, and so is a `bool`.
+    """A leaf that is no array or number is static, and so is a `bool` outside `traced_positions`.
 
     Numbers are traced, so that a new value compiles nothing. If `function` cannot be traced that
-    way, as when one is the length of a loop, they are static too.
+    way, as when one is the length of a loop, the integers are static too, and then the floats.
     """
 
-    @partial(jax.jit, static_argnums=(0, 1, 2))
-    def run(tree: Any, statics: Statics, may_retry: bool, *dynamic: Any) -> Any:
-        leaves = list(dynamic)
-        for position, _, leaf in statics:
-            leaves.insert(position, leaf)
-        args, kwargs = tree.unflatten(leaves)
+    @partial(jax.jit, static_argnums=(0, 1))
+    def run(tree: Any, may_retry: bool, *leaves: Any) -> Any:
+        args, kwargs = tree.unflatten(x.value if isinstance(x, Static) else x for x in leaves)
         try:
             return function(*args, **kwargs)
         except Exception as error:
@@ -42,36 +57,34 @@ def jit_with_any_arguments(
                 raise NeedsValuesError from error
             raise
 
-    need_values: set[Hashable] = set()
+    last_static: dict[Hashable, Kind] = {}
 
-    def find_optional(args: Sequence[Any], kwargs: Any) -> list[bool]:
-        """For each leaf, whether it may be static."""
-        marks = []
+    def find_kinds(args: Sequence[Any], kwargs: Any) -> list[Kind]:
+        kinds = []
         for i, x in enumerate([*args, kwargs]):
             is_traced = i < len(args) and not {i, i - len(args)}.isdisjoint(traced_positions)
-            marks += [not (is_traced or isinstance(leaf, ARRAYS)) for leaf in jax.tree.leaves(x)]
-        return marks
+            kinds += [classify(leaf, is_traced) for leaf in jax.tree.leaves(x)]
+        return kinds
 
     def call(*args: Any, **kwargs: Any) -> Any:
         leaves, tree = jax.tree.flatten((args, kwargs))
-        if all(isinstance(leaf, ARRAYS) for leaf in leaves):
-            return run(tree, (), False, *leaves)
+        if all(is_array(leaf) and not isinstance(leaf, np.generic) for leaf in leaves):
+            return run(tree, False, *leaves)
 
-        def run_with(is_static: list[bool], may_retry: bool) -> Any:
-            statics = tuple((i, type(x), x) for i, x in enumerate(leaves) if is_static[i])
-            dynamic = [x for i, x in enumerate(leaves) if not is_static[i]]
-            return run(tree, statics, may_retry, *dynamic)
+        kinds = find_kinds(args, kwargs)
+        key = tree, tuple(kinds)
 
-        optional = find_optional(args, kwargs)
-        required = [
-            mark and type(x) not in NUMBERS for mark, x in zip(optional, leaves, strict=True)
-        ]
-        key = tree, tuple(map(type, leaves))
-        if required != optional and key not in need_values:
+        def run_with(last: Kind, may_retry: bool) -> Any:
+            pairs = zip(leaves, kinds, strict=True)
+            result = run(tree, may_retry, *(Static(x) if kind <= last else x for x, kind in pairs))
+            last_static[key] = last
+            return result
+
+        first = last_static.get(key, Kind.OBJECT)
+        *tries, final = first, *sorted({kind for kind in kinds if first < kind < Kind.ARRAY})
+        for kind in tries:
             with suppress(NeedsValuesError):
-                return run_with(required, may_retry=True)
-        result = run_with(optional, may_retry=False)
-        need_values.add(key)
-        return result
+                return run_with(kind, may_retry=True)
+        return run_with(final, may_retry=False)
 
     return call

@@ -16,7 +16,6 @@ from ._export.linking import get_body
 from ._text import (
     FunctionWriter,
     Value,
-    count_arguments,
     find_returned,
     format_type,
     is_inexact,
@@ -228,7 +227,7 @@ class Computation:
     @memoized
     def split(self, wrt: Positions) -> Split | None:
         """Gives nothing if JAX cannot hold a residual, such as the tape of a `while` loop."""
-        options = f"function={self.name} mode=split wrt={','.join(map(str, wrt))}"
+        options = f"function={self.name} mode=split complex=true wrt={','.join(map(str, wrt))}"
         module = tensorad.opt("".join(self.text), f"tad-derive{{{options}}}", locations=True)
         return read_split(replace(self, text=(get_body(module),)), wrt)
 
@@ -241,9 +240,6 @@ def read_split(source: Computation, wrt: Positions) -> Split | None:
     if any(parse_type(x.type) is None for x in residuals):
         return None
     seeded = [i for i, x in enumerate(source.results) if is_inexact(x)]
-    # `mode=split` may take complex results for constants.
-    if count_arguments(module, f"{source.name}_backward") != len(residuals) + len(seeded):
-        return None
 
     writer = FunctionWriter()
     operands = writer.add_arguments(source.arguments)

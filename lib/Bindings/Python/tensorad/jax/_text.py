@@ -64,15 +64,11 @@ def join_types(values: Sequence[Value]) -> str:
 
 def find_function(module: str, name: str) -> re.Match[str]:
     """The first and the last line of a function with results, in a module as MLIR prints it."""
-    first = rf"^(?P<indent> *)func\.func \w* ?@{name}(?P<signature>\([^\n]*)"
+    first = rf"^(?P<indent> *)func\.func \w* ?@{name}\("
     last = r"^(?P=indent)  return (?P<names>[^:\n]*) : (?P<types>[^\n]*)"
     match = re.search(f"{first}.*?{last}", module, re.MULTILINE | re.DOTALL)
     assert match, f"there is no @{name}"
     return match
-
-
-def count_arguments(module: str, name: str) -> int:
-    return len(re.findall(r"%arg\d+: ", find_function(module, name)["signature"]))
 
 
 def find_returned(module: str, name: str) -> list[Value]:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import reduce
 from typing import Any
 from unittest.mock import patch
@@ -10,6 +10,7 @@ from unittest.mock import patch
 import jax
 import numpy as np
 from jax._src import config, core
+from jax._src.api_util import debug_info
 from jax._src.interpreters import partial_eval
 from jax.extend.core import ClosedJaxpr, Var, jaxpr_as_fun, jaxprs_in_params, primitives
 from jax.sharding import AbstractMesh, use_abstract_mesh
@@ -19,18 +20,26 @@ from tensorad.export.program import ExportError
 from ._computation import Computation, Positions, pick
 from ._constants import hoist_constants
 from ._export import export_jaxpr, tracing
+from ._export.hooks import if_exporting
 from ._export.linking import get_body
+from ._export.patches import SharedPatches
 
 LARGEST_LITERAL = 256
 """The most elements that a constant may have as text."""
 
 stage_jit = partial_eval.custom_staging_rules[primitives.jit_p]
+inlining = SharedPatches()
 
 
 def inline_jit_with_data(*args: Any, **params: Any) -> Any:
     """A `jax.jit` keeps the arrays that it closes over to itself, unless it is inlined."""
     has_data = any(x.size > LARGEST_LITERAL for x in params["jaxpr"].consts)
     return stage_jit(*args, **params | {"inline": params["inline"] or has_data})
+
+
+def apply_inlining(stack: ExitStack) -> None:
+    rules = {primitives.jit_p: if_exporting(inline_jit_with_data, stage_jit)}
+    stack.enter_context(patch.dict(partial_eval.custom_staging_rules, rules))
 
 
 def find_sources(jaxpr: Any, arguments: Sequence[int]) -> list[int]:
@@ -77,8 +86,7 @@ def on_one_device() -> Iterator[None]:
 
 
 def trace_locally(function: Callable[..., Any], avals: Sequence[Any]) -> tuple[Any, Any]:
-    rules = {primitives.jit_p: inline_jit_with_data}
-    with on_one_device(), tracing(), patch.dict(partial_eval.custom_staging_rules, rules):
+    with on_one_device(), tracing(), inlining.hold(apply_inlining):
         traced, shapes = jax.make_jaxpr(function, return_shape=True)(*avals)
     return traced, shapes
 
@@ -90,6 +98,14 @@ def export_locally(jaxpr: Any, wrt: Sequence[int]) -> str:
         closed = trace_locally(jaxpr_as_fun(closed), avals)[0]
     with on_one_device():
         return get_body(export_jaxpr(closed, wrt=wrt))
+
+
+def name_arguments(function: Callable[..., Any], args: Any, kwargs: Any) -> tuple[Any, list[Any]]:
+    """How JAX's errors describe the function, and the names of the leaves of each argument."""
+    info = debug_info("tensorad.jax", function, args, kwargs)
+    counts = [len(jax.tree.leaves(x)) for x in (*args, kwargs)]
+    names = iter(info.safe_arg_names(sum(counts)))
+    return info, [[next(names) for _ in range(count)] for count in counts]
 
 
 def trace(
@@ -111,10 +127,21 @@ def trace(
         return function(*args, **kwargs)
 
     arrays = tracers, *pick(args, varied)
+    info, groups = name_arguments(function, args, kwargs)
+    names = pick([x for i, group in enumerate(groups) if i not in varied for x in group], tracers)
+    names += [x for group in pick(groups, varied) for x in group]
+    for name, x in zip(names, jax.tree.leaves(arrays), strict=True):
+        if isinstance(x, jax.Ref):
+            raise TypeError(f"{name} is a Ref, which TensorAD cannot take")
+        if not core.valid_jaxtype(x):
+            raise TypeError(f"{name} is a {type(x).__name__}, which cannot be differentiated")
+    vars(of_arrays)["__fun_debug_info__"] = info._replace(arg_names=tuple(names))
     avals = jax.tree.map(lambda x: get_local_type(jax.typeof(x)), arrays)
     traced, shapes = trace_locally(of_arrays, avals)
     if any(isinstance(effect, core.NamedAxisEffect) for effect in traced.effects):
         raise ExportError("a collective such as psum must stand outside the function")
+    if any(isinstance(x, jax.Ref) for x in traced.consts):
+        raise ExportError("the function closes over a Ref, which TensorAD cannot take")
     traced = hoist_constants(traced)
     jaxpr = partial_eval.convert_constvars_jaxpr(traced.jaxpr)
     is_data = [not isinstance(x, jax.core.Tracer) for x in traced.consts]

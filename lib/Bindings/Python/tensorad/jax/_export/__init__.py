@@ -52,7 +52,7 @@ def to_stablehlo(jaxpr: Any, derivatives: Derivatives, wrt: Collection[int]) -> 
         except NotImplementedError as error:
             raise explain(error, jaxpr) from error
     if not hooks.is_exporting.value:
-        hooks.numbered_calls.clear()
+        hooks.numbered_calls.numbers.clear()
     return str(module.operation.get_asm(enable_debug_info=True))
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,7 @@ from jax._src.dtypes import canonicalize_value
 from jax._src.interpreters.partial_eval import DynamicJaxprTrace
 
 from . import libraries
+from .patches import SharedPatches
 
 Function = Callable[..., Any]
 # The name of a call's function ends in its number, and may then say what its rule is.
@@ -27,8 +29,22 @@ SERIAL_MARK, LIBRARY_MARK, ORDINARY_MARK = "#", "#library", "#ordinary"
 is_exporting = jax.make_user_context(False)
 # Cached traces outlive an export, so no later one may use a number again.
 serial_numbers = itertools.count()
-# The numbers of calls. They last from the tracing of a function to that of its rules.
-numbered_calls: dict[Hashable, tuple[int, Any]] = {}
+patches = SharedPatches()
+
+
+class NumberedCalls(threading.local):
+    """The numbers last from the tracing of a function to that of its rules."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Hashable, tuple[int, Any]] = {}
+
+
+numbered_calls = NumberedCalls()
+
+
+def if_exporting(hook: Function, original: Function) -> Function:
+    """Other threads go on using JAX as it is."""
+    return lambda *args, **kwargs: (hook if is_exporting.value else original)(*args, **kwargs)
 
 
 def get_original(function: Any) -> Function:
@@ -50,12 +66,16 @@ def forward_call(*args: Any, _replacement: Function, **kwargs: Any) -> Any:
 def replace_function(function: Function, replacement: Function) -> Iterator[None]:
     """Changes the function's code, since its callers may hold it under any name."""
     source = inspect.unwrap(function)
-    saved = source.__code__, source.__kwdefaults__
-    source.__code__, source.__kwdefaults__ = forward_call.__code__, {"_replacement": replacement}
+    code, defaults = source.__code__, source.__kwdefaults__
+    chosen = if_exporting(replacement, get_original(function))
+    # In an order that lets another thread call it between any two steps.
+    source.__kwdefaults__ = {**(defaults or {}), "_replacement": chosen}
+    source.__code__ = forward_call.__code__
     try:
         yield
     finally:
-        source.__code__, source.__kwdefaults__ = saved
+        source.__code__ = code
+        source.__kwdefaults__ = defaults
 
 
 def keep_rule(process_call: Function) -> Function:
@@ -110,7 +130,7 @@ def name_calls(call: Function, replacements: Mapping[Any, Function]) -> Function
         )
         key = custom, str(tree), *map(describe, static)
         # Holding the arguments keeps their addresses from being used again.
-        serial, _ = numbered_calls.setdefault(key, (next(serial_numbers), static))
+        serial, _ = numbered_calls.numbers.setdefault(key, (next(serial_numbers), static))
         info = debug_info("export", custom.fun, args, {}, static_argnums=custom.nondiff_argnums)
         named = object.__new__(type(custom))
         vars(named).update(vars(custom), fun=partial(custom.fun))
@@ -148,25 +168,25 @@ def drop_debugging(*_: Any, **__: Any) -> list[Any]:
     return []
 
 
+def apply_hooks(replacements: Mapping[Any, Function], stack: ExitStack) -> None:
+    def hook(owner: Any, name: str, wrap: Callable[[Function], Function]) -> None:
+        original = getattr(owner, name)
+        stack.enter_context(patch.object(owner, name, if_exporting(wrap(original), original)))
+
+    for name in ("process_custom_jvp_call", "process_custom_vjp_call"):
+        hook(DynamicJaxprTrace, name, keep_rule)
+    for kind in (jax.custom_jvp, jax.custom_vjp):
+        hook(kind, "__call__", partial(name_calls, replacements=replacements))
+    hook(hijax.call_hi_primitive_p, "to_lojax", refuse_hijax_rules)
+    for primitive in (debugging.debug_print_p, debugging.debug_callback_p):
+        hook(primitive, "bind", lambda _: drop_debugging)
+    for function, replacement in replacements.items():
+        if not isinstance(function, jax.custom_jvp):
+            stack.enter_context(replace_function(function, replacement))
+
+
 @contextmanager
 def exporting(replacements: Mapping[Any, Function]) -> Iterator[None]:
     """Within it, custom rules survive lowering, and `replacements` stand for JAX's functions."""
-    with ExitStack() as stack:
-        if is_exporting.value:
-            yield
-            return
-        stack.enter_context(is_exporting(True))
-        for name in ("process_custom_jvp_call", "process_custom_vjp_call"):
-            process = keep_rule(getattr(DynamicJaxprTrace, name))
-            stack.enter_context(patch.object(DynamicJaxprTrace, name, process))
-        for kind in (jax.custom_jvp, jax.custom_vjp):
-            call = name_calls(kind.__call__, replacements)
-            stack.enter_context(patch.object(kind, "__call__", call))
-        expand = refuse_hijax_rules(hijax.call_hi_primitive_p.to_lojax)
-        stack.enter_context(patch.object(hijax.call_hi_primitive_p, "to_lojax", expand))
-        for primitive in (debugging.debug_print_p, debugging.debug_callback_p):
-            stack.enter_context(patch.object(primitive, "bind", drop_debugging))
-        for function, replacement in replacements.items():
-            if not isinstance(function, jax.custom_jvp):
-                stack.enter_context(replace_function(function, replacement))
+    with patches.hold(partial(apply_hooks, replacements)), is_exporting(True):
         yield
