@@ -28,6 +28,8 @@ MODELS: dict[str, Callable[[], published.Example]] = {
 }
 F64_TOLERANCE = 1e-9
 F32_TOLERANCE = 1e-3
+# tensor-run calls a small model millions of times, which would take PyTorch minutes.
+MOST_STEPS = 100
 BUILD = Path(__file__).resolve().parents[2] / "build"
 
 
@@ -81,7 +83,7 @@ def check(name: str, flags: argparse.Namespace) -> bool:
     got, printed, derive_seconds = compiled_step(model, inputs, name, flags, "--benchmark")
     timing = json.loads(printed)
     want = step(model, inputs)
-    eager_seconds = time_steps(model, inputs, timing["calls"])
+    eager_seconds = time_steps(model, inputs, min(timing["calls"], MOST_STEPS))
 
     # In float32, rounding decides on which side of a ReLU's kink a few activations fall.
     model.double()

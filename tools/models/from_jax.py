@@ -3,6 +3,6 @@
 import program  # noqa: F401 (it finds the package)
 
 # isort: split
-from tensorad.jax._export import export_jax
+from tensorad.jax._export import export_jax, to_numpy
 
-__all__ = ["export_jax"]
+__all__ = ["export_jax", "to_numpy"]
