@@ -1,4 +1,5 @@
 #include "Arguments.h"
+#include "Gil.h"
 #include "NumPy.h"
 #include "Runtime/Strided.h"
 #include "tensorad/Arrays/DLPackABI.h"
@@ -93,10 +94,8 @@ static llvm::Expected<View> viewDLPack(nb::handle object) {
 /// An array that holds on to the view's owner, and may be freed on any thread.
 static Array share(View view) {
   auto release = [owner = view.owner.release()](void *) {
-    if (!nb::is_alive())
-      return;
-    nb::gil_scoped_acquire lock;
-    owner.dec_ref();
+    if (nb::is_alive())
+      runWithGil([&] { owner.dec_ref(); });
   };
   return {std::move(view.type), {view.data, release}};
 }

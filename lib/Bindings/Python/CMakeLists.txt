@@ -9,6 +9,7 @@ nanobind_add_module(TensorADPython NB_SUPPRESS_WARNINGS NOMINSIZE
   Compiler.cpp
   Errors.cpp
   Function.cpp
+  Gil.cpp
   Module.cpp
   NumPy.cpp
   Xla.cpp

@@ -1,5 +1,6 @@
 #include "Function.h"
 #include "Arguments.h"
+#include "Gil.h"
 #include "NumPy.h"
 
 #include <nanobind/ndarray.h>
@@ -38,7 +39,7 @@ nb::list Function::call(const nb::tuple &objects, nb::handle wrap) const {
   Arguments arguments(executable.getSignature(), objects);
   SmallVector<Array, 8> results;
   llvm::Error error = [&] {
-    nb::gil_scoped_release unlocked;
+    WithoutGil unlocked;
     return executable.call(arguments.getArrays(), results);
   }();
   if (error)

@@ -2,6 +2,7 @@
 
 #include "Compiler.h"
 #include "Function.h"
+#include "Gil.h"
 #include "NumPy.h"
 #include "Xla.h"
 #include "XlaThreads.h"
@@ -85,7 +86,7 @@ static Function load(const PlainImage &image,
 template <typename Job>
 static auto runCompiler(Job job) {
   return takeOrRaise("CompileError", [&] {
-    nb::gil_scoped_release unlocked;
+    WithoutGil unlocked(WithoutGil::Exit::Waits);
     return job();
   }());
 }
@@ -191,6 +192,7 @@ static void bindClasses(nb::module_ &module) {
 NB_MODULE(_core, module) {
   using namespace mlir::tad::python;
   importNumPy();
+  prepareForExit();
   // A framework's caches hold functions until the process ends.
   nb::set_leak_warnings(false);
   module.attr("VERSION") = TENSORAD_VERSION;

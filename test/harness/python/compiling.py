@@ -166,5 +166,26 @@ def test_concurrent_compiles():
         assert len(list(folder.iterdir())) == 1
 
 
+def test_exit_and_fork_with_busy_threads():
+    script = f"""
+import os, sys, threading, numpy, tensorad
+step, x = tensorad.compile({LOSS!r}, "mode=grad", threads=2), numpy.ones(200_000)
+step(x, x)
+if not os.fork():
+    sys.exit(int(step(x, x)[0][-1] != step([1.0], [1.0])[0][0]))
+assert os.wait()[1] == 0
+begun = threading.Barrier(3)
+def repeat(job):
+    begun.wait()
+    while True:
+        job()
+for job in lambda: step(x, x), lambda: tensorad.compile({LOSS!r}):
+    threading.Thread(target=repeat, args=[job], daemon=True).start()
+begun.wait()
+tensorad.compile({CUBE!r})"""
+    environment = os.environ | {"TENSORAD_CACHE_DIR": ""}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True, timeout=300)
+
+
 if __name__ == "__main__":
     run_tests(globals())
