@@ -155,4 +155,20 @@ def an_export_holds_the_functions_that_it_calls():
     assert tensorad.compile(program.text)(np.zeros(3, np.float32)) == 3
 
 
+@check
+def an_export_takes_any_leaves():
+    def model(weights, mode):
+        return weights["f"](weights["a.b"] * weights["a"]["b"]) * len(mode)
+
+    program = export(model, [{"a.b": 2.0, "a": {"b": 3.0}, "f": jnp.square}, "wide"])
+    gradient = tensorad.compile(program.text, f"mode=grad {program.wrt}")
+    assert gradient(*program.arguments.values()) == (96, 144)
+
+
+@check
+def the_module_needs_no_import_of_its_own():
+    script = "import tensorad; print(tensorad.jax.grad.__name__, tensorad.export.export.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"grad export\n"
+
+
 main()

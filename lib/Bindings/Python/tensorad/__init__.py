@@ -36,6 +36,8 @@ else:
     }
 
     def __getattr__(name: str) -> Any:
+        if name in ("export", "jax", "torch"):
+            return import_module(f".{name}", __name__)
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         module, attribute = _LAZY[name]

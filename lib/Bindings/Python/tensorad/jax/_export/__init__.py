@@ -3,17 +3,20 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
+from jax._src.core import valid_jaxtype
 from jax.extend import source_info_util
 from jax.extend.core import jaxpr_as_fun
 from jax.interpreters.mlir import LoweringParameters
 from jaxlib.mlir import ir
 
 from tensorad.export.program import ExportError, Program
+from tensorad.jax._static import Static, unwrap_objects
 
 from . import hooks
 from .corrections import REPLACEMENTS
@@ -86,13 +89,21 @@ def to_numpy(leaf: Any) -> Any:
 
 
 def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
-    """The arguments are the leaves of `inputs`, whose first is the parameters as for `jax.grad`."""
+    """The arguments are the arrays and numbers in `inputs`, whose first is the parameters."""
+    inputs = jax.tree.map(lambda x: x if valid_jaxtype(x) else Static(x), tuple(inputs))
+
+    @wraps(function, updated=())
+    def of_arrays(*arguments: Any) -> Any:
+        return function(*unwrap_objects(arguments))
+
     with tracing():
-        jaxpr = jax.make_jaxpr(function)(*inputs)
-    values = {
-        "input" + jax.tree_util.keystr(path, simple=True, separator="."): to_numpy(leaf)
-        for path, leaf in jax.tree_util.tree_leaves_with_path(tuple(inputs))
-    }
+        jaxpr = jax.make_jaxpr(of_arrays)(*inputs)
+    values = {}
+    for path, leaf in jax.tree.leaves_with_path(inputs):
+        name = "input" + jax.tree_util.keystr(path, simple=True, separator=".")
+        while name in values:  # As for `{"a.b": x, "a": {"b": y}}`.
+            name += "_"
+        values[name] = to_numpy(leaf)
     count = len(jax.tree_util.tree_leaves(inputs[:1]))
     text = to_linalg(jaxpr, Derivatives(covers_others=True, order=None), range(count))
     return Program(text, values, count)
