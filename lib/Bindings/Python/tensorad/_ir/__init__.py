@@ -60,10 +60,11 @@ from .builder import (
     op,
     quote,
     region,
+    splat,
 )
 from .control import check, for_loop, if_else, while_loop
 from .indexing import INDEXED, gather, scatter, take
-from .levels import vjp
+from .levels import backward, batch, get_tangent, make_dual, unbatch, vjp, watch
 from .structured import (
     Indexed,
     broadcast,
@@ -91,6 +92,7 @@ from .tensors import (
     extract_slice,
     flatten,
     flip,
+    from_scalar,
     insert,
     insert_slice,
     move_dim,

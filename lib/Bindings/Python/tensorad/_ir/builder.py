@@ -246,6 +246,13 @@ def constant(number: Number, element: ElementType) -> Value:
     return define_constant(text, Type(element))
 
 
+def splat(number: float, type: Type) -> Value:
+    """A tensor of static shape, and of floats or complex numbers, that is `number` everywhere."""
+    literal = format_float(float(number), type.element.real)
+    literal = f"({literal}, 0.0)" if type.element.is_complex else literal
+    return define_constant(f"arith.constant dense<{literal}> : {type}", type)
+
+
 def dense(data: bytes, element: ElementType, shape: Sequence[int]) -> Value:
     """A tensor with these elements: little-endian, in row-major order, and a byte for a boolean."""
     type = Type(element, tuple(shape))

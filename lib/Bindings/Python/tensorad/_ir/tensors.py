@@ -141,6 +141,11 @@ def format_position(position: Shape) -> str:
     return join(ir.cast(coordinate, index) for coordinate in position)
 
 
+def from_scalar(x: Value) -> Value:
+    type = Type(x.element, ())
+    return op(f"tensor.from_elements {x} : {type}", type)
+
+
 def extract(x: Value, position: Shape = ()) -> Value:
     return op(f"tensor.extract {x}[{format_position(position)}] : {x.type}", x.element)
 
@@ -180,8 +185,8 @@ def flip(x: Value, dims: Collection[int]) -> Value:
     if not last or 0 in x.shape:
         return x
     if not get_dynamic_sizes(list(last.values())):
-        dims = [f"{last[d]} - d{d}" if d in last else d for d in range(x.rank)]
-        return ir.copy_indexed((x, dims), x.shape)
+        source: ir.Indexed = x, [f"{last[d]} - d{d}" if d in last else d for d in range(x.rank)]
+        return ir.copy_indexed(source, x.shape)
 
     def read(*position: Value) -> Value:
         return extract(x, [last[d] - i if d in last else i for d, i in enumerate(position)])

@@ -50,6 +50,13 @@ class ElementType:
         return f32 if self in (f16, bf16) else self
 
     @property
+    def external(self) -> "ElementType":
+        """The type in a public signature, which tells a caller that integers are unsigned."""
+        if self.kind == "unsigned":
+            return ElementType(f"ui{self.bits}", "unsigned", self.bits)
+        return i64 if self == index else self
+
+    @property
     def lowest(self) -> float:
         if self.is_float:
             return -inf

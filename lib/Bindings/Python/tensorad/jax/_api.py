@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from ._arguments import jit_with_any_arguments
-from ._primitive import call, conjugate
+from ._primitive import call
 from ._static import unwrap_objects, wrap_objects
-from ._text import is_inexact
 from ._tracing import trace
+from ._types import conjugate, is_inexact
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

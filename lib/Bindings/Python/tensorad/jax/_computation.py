@@ -6,23 +6,19 @@ sizes stay static, and the model is exported once. Cotangents are in TensorAD's 
 
 import functools
 import hashlib
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 import tensorad
+from tensorad import _ir as ir
 
 from ._export.linking import get_body
-from ._text import (
-    FunctionWriter,
-    Value,
-    find_returned,
-    format_type,
-    is_inexact,
-    parse_type,
-)
+from ._types import is_inexact, parse_type, to_aval, to_type
 
 Positions = tuple[int, ...]
+Values = Sequence[ir.Value]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -41,6 +37,16 @@ def memoized(method: Method) -> Method:
 
 def pick(values: Sequence[Any], positions: Iterable[int]) -> list[Any]:
     return [values[i] for i in positions]
+
+
+def insert_zeros(given: Values, avals: Sequence[Any], zeros: Positions) -> list[ir.Value]:
+    """A value for each of `avals`. The first of `given` are those that are not at `zeros`."""
+    rest = iter(given)
+    return [ir.splat(0, to_type(x)) if i in zeros else next(rest) for i, x in enumerate(avals)]
+
+
+def omit(values: Sequence[Any], positions: Positions) -> list[Any]:
+    return [x for i, x in enumerate(values) if i not in positions]
 
 
 @dataclass(frozen=True)
@@ -102,26 +108,26 @@ class Computation:
         """The results that have tangents."""
         return tuple(i for i in self.find_dependent(wrt) if is_inexact(self.results[i]))
 
-    def write_call(self, writer: FunctionWriter, operands: Sequence[Value]) -> list[Value]:
-        return writer.call(self.name, operands, list(map(format_type, self.results)))
+    def call(self, operands: Values) -> list[ir.Value]:
+        return ir.call(ir.Function(self.name, list(map(to_type, self.results))), *operands)
 
-    def extend(
-        self, suffix: str, writer: FunctionWriter, returned: Sequence[Value], **changes: Any
-    ) -> "Computation":
-        name = f"{self.name}_{suffix}"
-        text = *self.text, writer.finish(name, returned)
+    def extend(self, suffix: str, body: Callable[..., Values], **changes: Any) -> "Computation":
+        """`body` writes a function of the `arguments`, as they are after the `changes`."""
+        name, arguments = f"{self.name}_{suffix}", changes.get("arguments", self.arguments)
+        with ir.Module() as module:
+            ir.function(name, list(map(to_type, arguments)), body, public=True)
+        text = *self.text, str(module)
         return replace(self, text=text, name=name, **{"sources": (), "linearity": None} | changes)
 
     @memoized
     def select(self, kept: Positions) -> "Computation":
         """Gives only some of the results."""
-        writer = FunctionWriter()
-        results = self.write_call(writer, writer.add_arguments(self.arguments))
         linearity = whole = self.linearity
         if whole:
             linearity = Linearity(whole.count, lambda x: whole.transpose(tuple(pick(kept, x))))
         return self.extend(
-            *("part", writer, pick(results, kept)),
+            "part",
+            lambda *operands: pick(self.call(operands), kept),
             results=pick(self.results, kept),
             sources=list(map(self.get_sources, kept)),
             linearity=linearity,
@@ -134,63 +140,53 @@ class Computation:
         def widen(x: Any, axis: int | None) -> Any:
             return x if axis is None else x.update(shape=(*x.shape[:axis], size, *x.shape[axis:]))
 
+        def body(*operands: ir.Value) -> Values:
+            pairs = zip(operands, axes, strict=True)
+            examples = [x if axis is None else ir.batch(x, axis) for x, axis in pairs]
+            return [ir.unbatch(y, size) for y in self.call(examples)]
+
         arguments = list(map(widen, self.arguments, axes))
         results = [widen(x, 0) for x in self.results]
-        writer = FunctionWriter()
-        examples = [
-            x if axis is None else writer.batch(x, axis, format_type(aval))
-            for x, axis, aval in zip(
-                writer.add_arguments(arguments), axes, self.arguments, strict=True
-            )
-        ]
-        values = self.write_call(writer, examples)
-        batches = list(map(writer.unbatch, values, map(format_type, results)))
-        return self.extend(
-            "vmap", writer, batches, arguments=arguments, results=results, sources=self.sources
-        )
+        return self.extend("vmap", body, arguments=arguments, results=results, sources=self.sources)
 
     @memoized
     def jvp(self, wrt: Positions) -> "Computation":
         """Takes the arguments and the tangents of `wrt`, and gives those of the active results."""
-        arguments, active = [*self.arguments, *pick(self.arguments, wrt)], self.find_active(wrt)
-        writer = FunctionWriter()
-        operands = writer.add_arguments(self.arguments)
-        for i, tangent in zip(wrt, writer.add_arguments(pick(self.arguments, wrt)), strict=True):
-            operands[i] = writer.make_dual(operands[i], tangent)
-        tangents = list(map(writer.get_tangent, pick(self.write_call(writer, operands), active)))
+        count, active = len(self.arguments), self.find_active(wrt)
+
+        def body(*given: ir.Value) -> Values:
+            operands = list(given[:count])
+            for i, tangent in zip(wrt, given[count:], strict=True):
+                operands[i] = ir.make_dual(operands[i], tangent)
+            return list(map(ir.get_tangent, pick(self.call(operands), active)))
+
         return self.extend(
-            *("jvp", writer, tangents),
-            arguments=arguments,
+            "jvp",
+            body,
+            arguments=[*self.arguments, *pick(self.arguments, wrt)],
             results=pick(self.results, active),
             linearity=Linearity(len(wrt), lambda x: self.vjp(wrt, tuple(pick(active, x)))),
         )
 
-    def write_vjp(
-        self,
-        writer: FunctionWriter,
-        operands: Sequence[Value],
-        wrt: Positions,
-        seeds: dict[int, Value],
-    ) -> tuple[list[Value], list[Value]]:
+    def pull_back(
+        self, operands: Values, wrt: Positions, seeded: Positions, seeds: Values
+    ) -> tuple[Values, Values]:
         """The results and the gradients."""
-        watched = [writer.watch(x) if i in wrt else x for i, x in enumerate(operands)]
-        results = self.write_call(writer, watched)
-        if not wrt:
-            return results, []
-        return results, writer.backward(pick(results, seeds), [*seeds.values()], pick(watched, wrt))
+        watched = [ir.watch(x) if i in wrt else x for i, x in enumerate(operands)]
+        results = self.call(watched)
+        return results, ir.backward(pick(results, seeded), seeds, pick(watched, wrt)) if wrt else []
 
     @memoized
     def with_gradient(self, wrt: Positions, loss: int = 0) -> "Computation":
         """Gives the results, and then the gradients of the scalar one at `loss`."""
-        writer = FunctionWriter()
-        operands = writer.add_arguments(self.arguments)
-        seeds = {loss: writer.fill(self.results[loss], 1)}
-        results, gradients = self.write_vjp(writer, operands, wrt, seeds)
-        return self.extend(
-            *("grad", writer, results + gradients),
-            results=[*self.results, *pick(self.arguments, wrt)],
-            sources=self.sources,
-        )
+
+        def body(*operands: ir.Value) -> Values:
+            seed = ir.splat(1, to_type(self.results[loss]))
+            results, gradients = self.pull_back(operands, wrt, (loss,), [seed])
+            return [*results, *gradients]
+
+        results = [*self.results, *pick(self.arguments, wrt)]
+        return self.extend("grad", body, results=results, sources=self.sources)
 
     @memoized
     def vjp(self, wrt: Positions, seeded: Positions, at_zero: bool = False) -> "Computation":
@@ -198,31 +194,26 @@ class Computation:
 
         With `at_zero`, it does not take those of `wrt`. That is the transpose of a linear function.
         """
-        given = [i for i in range(len(self.arguments)) if not (at_zero and i in wrt)]
-        writer = FunctionWriter()
-        operands = [
-            writer.add_arguments([x])[0] if i in given else writer.fill(x, 0)
-            for i, x in enumerate(self.arguments)
-        ]
-        seeds = dict(zip(seeded, writer.add_arguments(pick(self.results, seeded)), strict=True))
-        return self.extend(
-            *("vjp", writer, self.write_vjp(writer, operands, wrt, seeds)[1]),
-            arguments=pick(self.arguments, given) + pick(self.results, seeded),
-            results=pick(self.arguments, wrt),
-        )
+        zeros = wrt if at_zero else ()
+        primals = omit(self.arguments, zeros)
+
+        def body(*given: ir.Value) -> Values:
+            operands = insert_zeros(given, self.arguments, zeros)
+            return self.pull_back(operands, wrt, seeded, given[len(primals) :])[1]
+
+        arguments = primals + pick(self.results, seeded)
+        return self.extend("vjp", body, arguments=arguments, results=pick(self.arguments, wrt))
 
     @memoized
     def with_zeros(self, zeros: Positions) -> "Computation":
         """Does not take the arguments at `zeros`."""
         if not zeros:
             return self
-        writer = FunctionWriter()
-        operands = [
-            writer.fill(x, 0) if i in zeros else writer.add_arguments([x])[0]
-            for i, x in enumerate(self.arguments)
-        ]
-        arguments = [x for i, x in enumerate(self.arguments) if i not in zeros]
-        return self.extend("zeros", writer, self.write_call(writer, operands), arguments=arguments)
+        return self.extend(
+            "zeros",
+            lambda *given: self.call(insert_zeros(given, self.arguments, zeros)),
+            arguments=omit(self.arguments, zeros),
+        )
 
     @memoized
     def split(self, wrt: Positions) -> Split | None:
@@ -232,42 +223,53 @@ class Computation:
         return read_split(replace(self, text=(get_body(module),)), wrt)
 
 
+def find_returned(module: str, name: str) -> list[tuple[str, str]]:
+    """The name and the type of each value that a function returns, in a printed module."""
+    first = rf"^(?P<indent> *)func\.func \w* ?@{name}\("
+    last = r"^(?P=indent)  return (?P<names>[^:\n]*) : (?P<types>[^\n]*)"
+    match = re.search(f"{first}.*?{last}", module, re.MULTILINE | re.DOTALL)
+    assert match, f"there is no @{name}"
+    types = match["types"].partition(" loc(")[0]
+    return list(zip(match["names"].split(", "), types.split(", "), strict=True))
+
+
 def read_split(source: Computation, wrt: Positions) -> Split | None:
     """Wraps the pair in the text of `source`, whose residuals may be scalars or arguments."""
     (module,), count = source.text, len(source.results)
     returned = find_returned(module, f"{source.name}_forward")
-    residuals = returned[count:]
-    if any(parse_type(x.type) is None for x in residuals):
+    types = [type for _, text in returned[count:] if (type := parse_type(text))]
+    if len(types) != len(returned) - count:
         return None
     seeded = [i for i, x in enumerate(source.results) if is_inexact(x)]
 
-    writer = FunctionWriter()
-    operands = writer.add_arguments(source.arguments)
-    values = writer.call(f"{source.name}_forward", operands, [x.type for x in returned])
-    # MLIR prints arguments by the names that the writer gives them.
-    names = [x.name for x in operands + returned[:count]]
-    avals, results = [*source.arguments, *source.results], values[:count]
-    for residual, value in zip(residuals, values[count:], strict=True):
-        if residual.name not in names:
-            names.append(residual.name)
-            avals.append(parse_type(residual.type))
-            results.append(writer.convert(value, format_type(avals[-1])))
-    forward = source.extend(
-        "first", writer, results, results=avals[len(operands) :], sources=source.sources
-    )
+    # The arguments, the results, and the residuals that are neither, by their printed names.
+    names = [f"%arg{i}" for i in range(len(source.arguments))] + [x for x, _ in returned[:count]]
+    avals, kept = [*source.arguments, *source.results], list(range(count))
+    for i, type in enumerate(types, count):
+        if returned[i][0] not in names:
+            names.append(returned[i][0])
+            avals.append(to_aval(type))
+            kept.append(i)
+    saved = tuple(names.index(name) for name, _ in returned[count:])
+    active, gradients = source.find_active(wrt), pick(source.arguments, wrt)
 
-    saved = tuple(names.index(x.name) for x in residuals)
-    active, writer = source.find_active(wrt), FunctionWriter()
-    operands = writer.add_arguments(pick(avals, saved))
-    operands = [writer.convert(x, y.type) for x, y in zip(operands, residuals, strict=True)]
-    for i in seeded:
-        result = source.results[i]
-        operands += writer.add_arguments([result]) if i in active else [writer.fill(result, 0)]
-    gradients = pick(source.arguments, wrt)
-    values = writer.call(f"{source.name}_backward", operands, list(map(format_type, gradients)))
+    def call_forward(*operands: ir.Value) -> Values:
+        callee = ir.Function(f"{source.name}_forward", [*map(to_type, source.results), *types])
+        values = pick(ir.call(callee, *operands), kept)
+        return [x if x.is_tensor else ir.from_scalar(x) for x in values]
+
+    def call_backward(*given: ir.Value) -> Values:
+        pairs = zip(given, types, strict=False)
+        residuals = [ir.extract(x) if type.shape is None else x for x, type in pairs]
+        inactive = tuple(i for i, result in enumerate(seeded) if result not in active)
+        seeds = insert_zeros(given[len(types) :], pick(source.results, seeded), inactive)
+        callee = ir.Function(f"{source.name}_backward", list(map(to_type, gradients)))
+        return ir.call(callee, *residuals, *seeds)
+
+    results = avals[len(source.arguments) :]
+    forward = source.extend("first", call_forward, results=results, sources=source.sources)
     arguments = pick(avals, saved) + pick(source.results, active)
-    backward = source.extend("second", writer, values, arguments=arguments, results=gradients)
-
+    backward = source.extend("second", call_backward, arguments=arguments, results=gradients)
     cotangents = tuple(range(len(saved), len(arguments)))
 
     def transpose(seeded: Positions) -> Computation:

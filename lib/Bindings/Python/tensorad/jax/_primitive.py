@@ -16,7 +16,7 @@ from ._computation import Computation, Positions, Split, pick
 from ._export.hooks import is_exporting
 from ._export.linking import call_linked
 from ._ffi import call_compiled
-from ._text import is_complex
+from ._types import conjugate, is_complex
 
 call_p = Primitive("tensorad_call")
 call_p.multiple_results = True
@@ -29,11 +29,6 @@ def call(computation: Computation, *operands: Any) -> list[Any]:
     # Under `shard_map`, if one operand differs between devices then all must be said to.
     vary = getattr(core, "auto_insert_reshard", None) or core.standard_insert_pvary  # JAX 0.10.0
     return list(call_p.bind(*vary(*operands), computation=computation))
-
-
-def conjugate(x: Any) -> Any:
-    """Takes a cotangent or a gradient from JAX's convention to TensorAD's, or back."""
-    return jnp.conj(x) if is_complex(x) else x
 
 
 def find(marks: Sequence[bool]) -> Positions:

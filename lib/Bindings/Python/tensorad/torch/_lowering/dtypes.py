@@ -32,13 +32,6 @@ def get_element(dtype: Any) -> ir.ElementType:
     return ELEMENTS[dtype]
 
 
-def get_external(element: ir.ElementType) -> ir.ElementType:
-    """The type in a public signature, which tells a caller that integers are unsigned."""
-    if element.kind == "unsigned":
-        return ir.ElementType(f"u{element}", "unsigned", element.bits)
-    return ir.i64 if element == ir.index else element
-
-
 def change_signedness(x: ir.Value, element: ir.ElementType) -> ir.Value:
     def convert(x: ir.Value) -> ir.Value:
         return ir.op(f"builtin.unrealized_conversion_cast {x} : {x.element} to {element}", element)
@@ -51,7 +44,7 @@ def from_external(x: ir.Value, element: ir.ElementType) -> ir.Value:
 
 
 def to_external(x: ir.Value) -> ir.Value:
-    element = get_external(x.element)
+    element = x.element.external
     return change_signedness(x, element) if element.kind == "unsigned" else ir.cast(x, element)
 
 

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 from tensorad import _ir as ir
 from tensorad.export.program import ExportError
 
-from .dtypes import from_external, get_element, get_external, lower_constant, to_external
+from .dtypes import from_external, get_element, lower_constant, to_external
 from .locations import add_place, format_target, get_location
 from .registry import LOWERINGS
 from .symbols import SYMBOLIC, Symbols
@@ -231,6 +231,6 @@ def lower_graph(module: Any) -> str:
             if isinstance(get_fake(node), (torch.Tensor, *SYMBOLIC)):
                 with at(node):
                     types[node] = get_type(get_fake(node))
-        external = [ir.Type(get_external(type.element), type.shape) for type in types.values()]
+        external = [ir.Type(type.element.external, type.shape) for type in types.values()]
         ir.function("main", external, build, public=True)
     return str(result)

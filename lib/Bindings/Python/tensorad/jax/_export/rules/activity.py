@@ -17,10 +17,11 @@ from jax.custom_derivatives import SymbolicZero
 from jax.extend.core import Literal, Primitive, jaxprs_in_params, primitives
 from jax.interpreters import ad, mlir
 
+from tensorad.jax._types import is_complex, is_inexact
+
 from .. import libraries
 from ..hooks import LIBRARY_MARK, ORDINARY_MARK
 from ..native import native_p, of_some
-from .chain_rule import is_float
 
 # Their lowerings are rejection loops or bit tricks, or the solver of an equation.
 WITH_RULES = {
@@ -61,9 +62,7 @@ class Site:
 
     def apply(self, *arguments: Any) -> list[Any]:
         params = self.primitive.get_bind_params(dict(self.params))
-        # Before JAX 0.9.2, the functions of a call were apart from its other parameters.
-        functions, params = params if isinstance(params, tuple) else ((), params)
-        results = self.primitive.bind(*functions, *arguments, **params)
+        results = self.primitive.bind(*arguments, **params)
         return list(results) if self.primitive.multiple_results else [results]
 
 
@@ -89,7 +88,7 @@ def get_full_name(params: dict[str, Any]) -> str:
 def has_rule(primitive: Any, params: dict[str, Any], inputs: Sequence[Any]) -> bool:
     """Of a primitive that may have one."""
     if primitive in WITH_COMPLEX_RULES:
-        return bool(jnp.issubdtype(inputs[0].dtype, jnp.complexfloating))
+        return is_complex(inputs[0])
     return not get_full_name(params).endswith(ORDINARY_MARK)
 
 
@@ -98,7 +97,7 @@ def get_greatest(avals: Sequence[Any], activity: Activity = Activity.ACTIVE) -> 
     return tuple(
         Activity.ACTIVE
         if not isinstance(x, ShapedArray)
-        else (activity if is_float(x) else Activity.CONSTANT)
+        else (activity if is_inexact(x) else Activity.CONSTANT)
         for x in avals
     )
 

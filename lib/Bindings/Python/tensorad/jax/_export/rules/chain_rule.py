@@ -8,14 +8,11 @@ from jax import lax
 from jax.extend.core import Primitive, Var, primitives
 from jax.interpreters.mlir import lower_fun
 
+from tensorad.jax._types import is_inexact
+
 from ..operations import create_op
 
 chain_mul_p, chain_div_p = Primitive("chain_mul"), Primitive("chain_div")
-
-
-def is_float(x: Any) -> bool:
-    """As in the signature of a rule, a complex number counts as one."""
-    return hasattr(x, "dtype") and bool(jnp.issubdtype(x.dtype, jnp.inexact))
 
 
 def find_linear(jaxpr: Any, is_linear: Sequence[bool]) -> Collection[Any]:
@@ -23,7 +20,7 @@ def find_linear(jaxpr: Any, is_linear: Sequence[bool]) -> Collection[Any]:
     linear = {x for x, holds in zip(jaxpr.invars, is_linear, strict=True) if holds}
     for equation in jaxpr.eqns:
         if any(mark_operands(equation, linear)):
-            linear.update(x for x in equation.outvars if is_float(x.aval))
+            linear.update(x for x in equation.outvars if is_inexact(x.aval))
     return linear
 
 

@@ -12,10 +12,12 @@ from jax._src.custom_derivatives import linear_call_p
 from jax.extend.core import jaxpr_as_fun, primitives
 from jax.interpreters.partial_eval import dce_jaxpr
 
+from tensorad.jax._types import conjugate, is_inexact
+
 from ..hooks import SERIAL_MARK
 from ..native import of_some
 from .activity import Activities, Activity, Site, get_full_name
-from .chain_rule import find_linear_uses, is_float, let_zero_win
+from .chain_rule import find_linear_uses, let_zero_win
 
 Function = Callable[..., Sequence[Any]]
 SUMS = {lax.add_p, lax.sub_p, primitives.add_jaxvals_p}
@@ -23,11 +25,7 @@ SIMPLE = SUMS | {lax.mul_p, lax.div_p, lax.neg_p, lax.broadcast_in_dim_p}
 
 
 def floats(values: Sequence[Any]) -> list[Any]:
-    return [x for x in values if is_float(x)]
-
-
-def conjugate(x: Any) -> Any:
-    return lax.conj(x) if jnp.iscomplexobj(x) else x
+    return [x for x in values if is_inexact(x)]
 
 
 def remove_dead_code(closed: Any) -> Any:
@@ -90,7 +88,7 @@ class CustomCall:
 
     def jvp(self, *values: Any) -> Any:
         function, point = self.of_active(values[: len(self.inputs)])
-        positions = [i for i, x in enumerate(self.inputs) if is_float(x)]
+        positions = [i for i, x in enumerate(self.inputs) if is_inexact(x)]
         given = dict(zip(positions, values[-len(positions) :], strict=True))
         tangents = [given[i] for i in self.active]
         if not self.is_by_backward:
@@ -104,7 +102,7 @@ class CustomCall:
         function, point = self.of_active(arguments)
         gradients = jax.vjp(function, *point)[1](list(map(conjugate, cotangents)))
         found = dict(zip(self.active, map(conjugate, gradients), strict=True))
-        return [found.get(i, jnp.zeros_like(x)) for i, x in enumerate(arguments) if is_float(x)]
+        return [found.get(i, jnp.zeros_like(x)) for i, x in enumerate(arguments) if is_inexact(x)]
 
     def get_signature(self, role: str) -> tuple[list[Any], list[Any]]:
         """The rule's arguments: those that it is not linear in, and the tangents or cotangents."""

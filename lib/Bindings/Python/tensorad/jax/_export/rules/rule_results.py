@@ -15,8 +15,9 @@ import numpy as np
 from jax import lax
 from jax.extend.core import jaxprs_in_params
 
+from tensorad.jax._types import is_inexact
+
 from ..hooks import LIBRARY_MARK
-from .chain_rule import is_float
 from .custom_call import CustomCall, RefusalError, floats, trace
 
 # The range of the arguments and the size of the cotangents, which a rule may clip.
@@ -40,7 +41,9 @@ def draw(random: Any, x: Any, low: float, high: float) -> Any:
         return jnp.zeros(x.shape, x.dtype)
     if jnp.issubdtype(x.dtype, jnp.complexfloating):
         return (random.uniform(low, high, (*x.shape, 2)) @ [1, 1j]).astype(x.dtype)
-    return (random.uniform(low, high, x.shape) if is_float(x) else np.ones(x.shape)).astype(x.dtype)
+    return (random.uniform(low, high, x.shape) if is_inexact(x) else np.ones(x.shape)).astype(
+        x.dtype
+    )
 
 
 def differ(found: Any, nearby: Any, unit: float, epsilon: float) -> bool:
@@ -78,7 +81,7 @@ def compare(call: CustomCall, by_rule: Any) -> Iterator[tuple[bool, bool]]:
         arguments = [draw(random, x, low, high) for x in call.inputs]
         cotangents = [draw(random, y, -size, size) for y in floats(call.outputs)]
         moved = [
-            x * draw(random, x.real, 1 - epsilon, 1 + epsilon) if is_float(x) else x
+            x * draw(random, x.real, 1 - epsilon, 1 + epsilon) if is_inexact(x) else x
             for x in arguments
         ]
         (values, slopes), near = compiled(arguments, cotangents), compiled(moved, cotangents)

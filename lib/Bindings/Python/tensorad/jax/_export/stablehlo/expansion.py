@@ -12,24 +12,16 @@ from functools import lru_cache, partial
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
+
+from tensorad.jax._types import DTYPES
 
 from ..operations import create, create_op
 from .matching import find_ops, match, replace, walk
 
 REGION_PLACEHOLDER = "tensorad.region"
-DTYPES = {
-    "i1": jnp.bool_,
-    "bf16": jnp.bfloat16,
-    "complex<f32>": jnp.complex64,
-    "complex<f64>": jnp.complex128,
-    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-}
 
 
 class Expansion:
@@ -63,7 +55,7 @@ def to_aval(value: Any) -> Any:
     if not isinstance(tensor, ir.RankedTensorType) or not tensor.has_static_shape:
         return None
     dtype = DTYPES.get(str(tensor.element_type))
-    return jax.ShapeDtypeStruct(tuple(tensor.shape), jnp.dtype(dtype)) if dtype else None
+    return None if dtype is None else jax.ShapeDtypeStruct(tuple(tensor.shape), dtype)
 
 
 def apply_region(*arguments: Any, dtype: Any) -> Any:
