@@ -66,8 +66,16 @@ static llvm::Expected<View> viewCapsule(const nb::object &capsule) {
                     !(managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY));
 }
 
+/// PyTorch conjugates and negates lazily, by bits that DLPack does not have. It
+/// exports a negated tensor with the wrong sign.
+static nb::object resolveLazyViews(nb::handle object) {
+  if (!nb::hasattr(object, "resolve_neg"))
+    return nb::borrow(object);
+  return object.attr("resolve_neg")().attr("resolve_conj")();
+}
+
 static nb::object getCapsule(nb::handle object) {
-  nb::object method = object.attr("__dlpack__");
+  nb::object method = resolveLazyViews(object).attr("__dlpack__");
   try {
     return method(nb::arg("max_version") = nb::make_tuple(
                       DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION));

@@ -184,6 +184,9 @@ static void bindClasses(nb::module_ &module) {
                    [](const Function &self) {
                      return toPlain(self.getBorrowedResults());
                    })
+      // It never changes, so a copy of a model that holds one shares it.
+      .def("__copy__", [](nb::object self) { return self; })
+      .def("__deepcopy__", [](nb::object self, nb::handle) { return self; })
       .def("__repr__", describe);
 }
 

@@ -1,10 +1,13 @@
 """A compiled graph as autograd sees it: gradients, saved tensors, views, writes and strides."""
 
+import copy
 import weakref
 
 import torch
 from torch import nn
 from torch.autograd import grad
+
+import tensorad
 
 from .scenarios import (
     as_in_eager,
@@ -158,6 +161,18 @@ def strides(compile):
     y.backward(torch.randn(6, 8)[:, ::2])
     tensors = maps, y, images.grad, x.grad, *get_gradients(model)
     return [(tensor, tensor.stride()) for tensor in tensors]
+
+
+@test
+def tensors_given_to_a_function_of_the_core():
+    for element, x in (
+        ("complex<f64>", (z := torch.randn(3, dtype=torch.complex128)).conj()),
+        ("f64", z.conj().imag),
+        ("bf16", torch.randn(6).bfloat16()[::2]),
+    ):
+        type = f"tensor<3x{element}>"
+        function = tensorad.compile(f"func.func @f(%x: {type}) -> {type} {{ return %x : {type} }}")
+        assert torch.equal(copy.deepcopy(function).call([x], torch.from_dlpack)[0], x)
 
 
 @as_in_eager

@@ -3,6 +3,7 @@
 import warnings
 
 import torch
+from torch.autograd import forward_ad
 
 from .scenarios import compare, compile_with_tensorad, get_error, leaf, main, test
 
@@ -73,6 +74,33 @@ def inputs_that_share_memory():
         return function(x[:3], x[3:]), function(x[:3], x[1:4]), function(x[2:5], x[:3]), x
 
     check_eager(lambda x, y: x.mul_(2) + y, calls, "mul_", "share memory")
+
+
+@test
+def dual_tensors():
+    def calls(function):
+        plain = function(torch.ones(3))
+        with forward_ad.dual_level():
+            dual = function(forward_ad.make_dual(torch.ones(3), torch.arange(3.0)))
+            return plain, forward_ad.unpack_dual(dual).tangent
+
+    check_eager(lambda x: x.sin() * x, calls, "sin", "forward_ad")
+
+
+@test
+def sparse_gradient_of_a_written_table():
+    def calls(function):
+        (gradient,) = torch.autograd.grad(function(table := leaf(9, 3), ids).sum(), table)
+        return gradient.coalesce().indices(), table
+
+    ids, look_up = torch.tensor([4, 1]), torch.nn.functional.embedding
+    check_eager(lambda x, i: look_up(i, x, max_norm=1.0, sparse=True), calls, "every row")
+
+
+@test
+def sparse_gradient_of_gather():
+    ids = torch.tensor([2, 0])
+    check_eager(lambda x: x.gather(0, ids, sparse_grad=True), differentiate, "sparse_grad")
 
 
 @test

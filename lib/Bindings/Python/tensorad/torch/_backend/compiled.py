@@ -1,12 +1,16 @@
 """What runs in place of a graph of Dynamo's."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 from torch.fx import GraphModule, Node
 
+from tensorad import CompileWarning
 from tensorad.torch._capture.tracing import trace
 from tensorad.torch._lowering import lower_graph
 
@@ -15,7 +19,7 @@ from .draws import hoist_draws
 from .eager_code import EagerCode
 from .inputs import check_calls, find_inputs, is_float_input, make_fake
 from .layout import Order, reorder_argument, reorder_result
-from .refusal import describe, get_calls, get_name, warn_of_eager
+from .refusal import describe, get_calls, get_name, refuse, warn_of_eager
 from .rehearsal import Rehearsal
 from .results import Results
 from .writes import Write, writes_shared_memory
@@ -35,6 +39,20 @@ def find_limit(module: GraphModule) -> str | None:
             )
             return describe(node, problem)
     return None
+
+
+@contextmanager
+def refusing_dense_gradients(module: GraphModule) -> Iterator[None]:
+    """`SparseAdam` would move each row that a sparse gradient lists, even with zeros."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "(?s).*unpack_rows gives every row", CompileWarning)
+        try:
+            yield
+        except CompileWarning:
+            lookups = (x for x in get_calls(module) if "embedding" in get_name(x))
+            if node := next(lookups, None):
+                refuse(node, "has a sparse gradient, which would list every row")
+            raise
 
 
 class CompiledGraph:
@@ -82,7 +100,9 @@ class CompiledGraph:
         self.is_differentiable = any(sources)
         self.function: Callable[..., Any]
         if self.is_differentiable:
-            self.function = Differentiable(text, sources, sparse, (), find_limit(module), unsaved)
+            limit = find_limit(module)
+            with refusing_dense_gradients(module) if sparse else nullcontext():
+                self.function = Differentiable(text, sources, sparse, (), limit, unsaved)
         else:
             self.function = partial(call, compile_text(text))
 
@@ -100,11 +120,24 @@ class CompiledGraph:
             results = self.function(permute(arguments, self.argument_orders))
             return permute(results, self.result_orders)
 
+    def describe_use(self, position: int, problem: str) -> str:
+        node = self.nodes[position]
+        return describe(next(iter(node.users), node), problem)
+
+    def find_obstacle(self, inputs: Sequence[Any]) -> str | None:
+        """Why this call must run eagerly, for a reason that Dynamo does not guard against."""
+        if self.writes and writes_shared_memory(self.writes, inputs):
+            problem = "uses an input that is written, and inputs share memory"
+            return self.describe_use(self.writes[0].position, problem)
+        for i, x in enumerate(inputs if forward_ad._current_level >= 0 else ()):
+            if torch.is_tensor(x) and forward_ad.unpack_dual(x).tangent is not None:
+                return self.describe_use(i, "takes a dual tensor of forward_ad")
+        return None
+
     def __call__(self, *arguments: Any) -> Any:
         inputs = [*arguments, *self.held, *(arguments[i].item() for i in self.floats)]
-        if self.writes and writes_shared_memory(self.writes, inputs):
-            user = next(iter(self.nodes[self.writes[0].position].users))
-            warn_of_eager(describe(user, "uses an input that is written, and inputs share memory"))
+        if reason := self.find_obstacle(inputs):
+            warn_of_eager(reason)
             return self.module(*arguments)
         results = self.compute(inputs)
         count = len(results) - len(self.writes)

@@ -68,6 +68,8 @@ def check_calls(module: GraphModule) -> None:
             refuse(node, "is a module that Dynamo has not traced")
         if problem := UNTRACEABLE.get(get_name(node)):
             refuse(node, problem)
+        if node.kwargs.get("sparse_grad"):
+            refuse(node, "has sparse_grad=True")
         for x in tree_leaves(node.meta.get("example_value")):
             if isinstance(x, torch.Tensor) and (kind := describe_unusual(x)):
                 refuse(node, f"gives {kind}")
