@@ -3,7 +3,8 @@
 import sys
 from importlib import import_module
 
-MODULES = ("inputs", "custom_functions", "transforms", "control_flow", "distributions", "experts")
+MODULES = ["inputs", "custom_functions", "transforms", "control_flow", "branches"]
+MODULES += ["distributions", "experts"]
 
 for module in MODULES:
     for name, test in vars(import_module(f"{__package__}.{module}")).items():

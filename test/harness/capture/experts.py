@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from tensorad.export import ExportError, export
+from tensorad.export import export
 
-from .checks import assert_close, raises, run
+from .checks import assert_close, run
 
 
 class Mixture(nn.Module):
@@ -57,6 +57,36 @@ def skipping(experts, x, weights, chosen):
     return y
 
 
+def skipping_masks(experts, x, weights, chosen):
+    y = torch.zeros_like(x)
+    for i, expert in enumerate(experts):
+        mask = (chosen == i).any(-1)
+        if mask.any():
+            output = expert(x[mask])
+            output *= (weights * (chosen == i)).sum(-1, keepdim=True)[mask]
+            y[mask] += output
+    return y
+
+
+def skipping_by_counts(experts, x, weights, chosen):
+    y, counts = torch.zeros_like(x), chosen.flatten().bincount(minlength=len(experts)).tolist()
+    for i, expert in enumerate(experts):
+        if not counts[i]:
+            continue
+        token, rank = torch.where(chosen == i)
+        y.index_add_(0, token, weights[token, rank, None] * expert(x[token]))
+    return y
+
+
+def skipping_by_length(experts, x, weights, chosen):
+    y = torch.zeros_like(x)
+    for i, expert in enumerate(experts):
+        token, rank = torch.where(chosen == i)
+        if len(token) > 0:
+            y[token] += weights[token, rank, None] * expert(x[token])
+    return y
+
+
 def compare(model, example, batches, dynamic_batch=False):
     program, parameters = (
         export(model, (example,), dynamic_batch=dynamic_batch),
@@ -90,8 +120,9 @@ def test_sorting():
 
 
 def test_skipping():
-    with raises(ExportError, r"experts.py:\d+: .*skips work on an empty selection"):
-        check(skipping)
+    for dispatch in skipping, skipping_masks, skipping_by_counts, skipping_by_length:
+        check(dispatch)
+    check(skipping_masks, dynamic_batch=True)
 
 
 def by_groups(experts, x, weights, chosen):

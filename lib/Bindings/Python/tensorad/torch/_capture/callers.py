@@ -13,6 +13,11 @@ from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from tensorad.export.program import ExportError
 from tensorad.torch._lowering.locations import LIBRARIES, Place, add_place
 
+UNKNOWN_VALUE = (
+    "Python code depends on a tensor's value, which a trace cannot know; use torch.where or "
+    "torch.cond, or drop a test that only skips work on an empty selection"
+)
+
 
 def is_users(frame: FrameType) -> bool:
     # `make_fx` evaluates a wrapper, which belongs to no module.
@@ -41,10 +46,7 @@ def explain(error: Exception, place: Place | None = None) -> ExportError:
     """What to tell the user of an exception that ended a trace."""
     reason = str(error).strip().partition("\n")[0]
     if isinstance(error, GuardOnDataDependentSymNode):
-        reason = (
-            "Python code depends on a tensor's value, which a trace cannot know; use torch.where "
-            "or torch.cond, or drop a test that only skips work on an empty selection"
-        )
+        reason = UNKNOWN_VALUE
     elif not isinstance(error, ExportError):
         reason = f"tracing raised {type(error).__name__}: {reason}"
     return make_error(reason, place or get_failing_place(error) or get_running_place())

@@ -44,6 +44,11 @@ class Effects:
     # Whether what it writes are running statistics or noise, which get no derivative.
     writes_statistics: bool
 
+    def get_written(self, args: Any, kwargs: Any) -> list[Any]:
+        return get_tensors(
+            [args[i] if i < len(args) else kwargs.get(name) for i, name in self.written]
+        )
+
 
 @cache
 def get_effects(op: Any) -> Effects:
@@ -86,6 +91,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         self.function_mode: Any = None
         self.lift: Callable[[Any], Any] = lambda x: x
         self.before_op: Callable[[], None] = lambda: None
+        self.after_op: Callable[[Any, Any, Any, Any], None] = lambda *_: None
         self.is_unfinished: Callable[[Any], bool] = lambda _: False
 
     @contextmanager
@@ -194,9 +200,7 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
 
     def run(self, op: Any, args: Any, kwargs: Any) -> Any:
         effects, aliases = get_effects(op), self.aliases
-        written = get_tensors(
-            [args[i] if i < len(args) else kwargs.get(name) for i, name in effects.written]
-        )
+        written = effects.get_written(args, kwargs)
         if torch.Tag.inplace_view in op.tags:
             if (holder := self.read(args[0])) is not args[0]:
                 op(holder, *args[1:], **kwargs)
@@ -250,5 +254,6 @@ class KeepDerivatives(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
                 if not get_effects(op).is_view or self.is_unfinished(args[0]):
                     self.before_op()
                 result = self.run(op, args, kwargs or {})
+                self.after_op(op, args, kwargs or {}, result)
             self.annotate()
         return result

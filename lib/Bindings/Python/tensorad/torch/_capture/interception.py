@@ -76,6 +76,8 @@ REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     torch.instance_norm: instance_norm,
     **dict.fromkeys((torch.cov, Tensor.cov), cov),
     **dict.fromkeys((torch.corrcoef, Tensor.corrcoef), corrcoef),
+    # As a symbolic number, it meets the code that follows branches.
+    Tensor.__bool__: lambda x: bool(x.bool().item()),
     Tensor.tolist: lambda x: x.tolist(),
     Tensor.__repr__: describe,
     Tensor.__format__: describe,

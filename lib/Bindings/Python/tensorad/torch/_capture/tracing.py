@@ -1,7 +1,6 @@
 """Traces a callable to a functional graph of ATen ops, with what autograd sees made explicit."""
 
 import logging
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -22,7 +21,8 @@ from tensorad.export.program import ExportError
 from tensorad.torch._decompositions import get_decompositions
 from tensorad.torch._lowering.locations import get_location
 
-from .callers import explain, is_users, make_error
+from .branches import Branches
+from .callers import explain, make_error
 from .control_flow import tracing_control_flow
 from .custom_functions import CustomFunctions
 from .derivatives import KeepDerivatives
@@ -67,7 +67,16 @@ def make_fake(x: Any, name: str, is_batch: bool, fake_mode: FakeTensorMode) -> A
 
 
 def to_list(x: Any) -> Any:
-    return [to_list(row) for row in x] if x.dim() else x.item()
+    if not x.dim():
+        return x.item()
+    length = x.shape[0]
+    if isinstance(length, torch.SymInt) and length.node.hint is None:
+        # As for the counts of `bincount(experts, minlength=n)`.
+        least = length.node.shape_env.bound_sympy(length.node.expr).lower
+        if least > 0:
+            torch.ops.aten._assert_scalar(length == int(least), "a list has another length")
+            length = int(least)
+    return [to_list(x[i]) for i in range(length)]
 
 
 @contextmanager
@@ -88,30 +97,13 @@ def choosing_traceable_code() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def checking_branches() -> Iterator[None]:
-    """Where the model's code tests a symbolic size, the program checks for the same answer."""
-    decide = torch.SymBool.__bool__
-
-    def decide_and_check(condition: Any) -> bool:
-        answer: bool = decide(condition)
-        if is_users(sys._getframe(1)):
-            message = "the model's Python code would take another branch for this size"
-            torch.ops.aten._assert_scalar(
-                condition if answer else torch.sym_not(condition), message
-            )
-        return answer
-
-    with patch.object(torch.SymBool, "__bool__", decide_and_check):
-        yield
-
-
 class Tracer:
     """Runs inside `make_fx` and functionalization."""
 
-    def __init__(self, any_derivative: bool) -> None:
+    def __init__(self, any_derivative: bool, is_batched: bool) -> None:
         self.any_derivative = any_derivative
         self.mode = mode = KeepDerivatives()
+        self.branches = Branches(mode, is_batched)
         self.stand_ins = StandIns(mode)
         self.custom_functions = CustomFunctions(mode, any_derivative)
         mode.function_mode, mode.lift = (
@@ -143,17 +135,21 @@ class Tracer:
 
     def run(self, function: Any, arguments: list[Any]) -> tuple[list[Any], list[int]]:
         """Gives the graph's results, and the positions of the arguments that were written."""
-        mode = self.mode
+        mode, branches = self.mode, self.branches
+        # Dynamo has broken its graph at each branch.
+        following = nullcontext() if isinstance(function, GraphModule) else branches.following()
         if isinstance(function, GraphModule):
             function = partial(run_graph, mode, function)
         with (
             torch.set_grad_enabled(torch.is_grad_enabled()),
             self.custom_functions.watching(),
             tracing_control_flow(mode),
+            following,
             mode,
             mode.function_mode,
         ):
             results = list(function(*arguments))
+            branches.check_reads(results)
             self.custom_functions.finish()
         written = [i for i, x in enumerate(arguments) if self.is_written(x)]
         results += [arguments[i] for i in written]
@@ -203,8 +199,8 @@ def trace(
     written: list[int] = []
 
     def run(*fakes: Any) -> tuple[Any, ...]:
-        with FunctionalTensorMode(), checking_branches() if batched else nullcontext():
-            tracer = Tracer(any_derivative)
+        with FunctionalTensorMode():
+            tracer = Tracer(any_derivative, bool(batched))
             arguments = list(map(tracer.add_argument, inputs, fakes, names))
             results, written[:] = tracer.run(function, arguments)
         return tuple(results)
