@@ -256,6 +256,16 @@ def checkpoints(compile):
 
 
 @as_in_eager
+def dropout_between_recurrent_layers(compile):
+    lstm = nn.LSTM(2, 3, 2, dropout=0.5, batch_first=True, proj_size=2)
+    rnn = nn.RNN(2, 2, 3, dropout=0.3, bidirectional=True)
+    with torch._dynamo.config.patch(allow_rnn=True):
+        results = compile(lambda x: (*rnn((y := lstm(x))[0]), *y[1]))(leaf(2, 2, 2))
+    sum(x.sin().sum() for x in results).backward()
+    return results, get_gradients(lstm), get_gradients(rnn)
+
+
+@as_in_eager
 def sparse_embeddings(compile):
     table, head = nn.Embedding(50, 3, sparse=True), nn.Linear(3, 1)
     forward = compile(lambda ids: head(table(ids) * table(ids[:, :1])))

@@ -1,6 +1,7 @@
 """Python's branches on a tensor's value."""
 
 import torch
+from torch.nn.utils.rnn import pack_padded_sequence
 
 from tensorad import ExecutionError
 from tensorad.export import export
@@ -104,3 +105,7 @@ def test_branches_with_other_effects():
         check_refused(function, "depends on a tensor's value")
     for function in asks_twice, converts:
         check_refused(function, "depends on a tensor's value")
+
+
+def test_packed_sequences():
+    check_refused(lambda w, x: pack_padded_sequence(w * x, [4, 2, 1]).data, "PackedSequence")

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
@@ -64,12 +65,37 @@ def make_lp_pool(rank: int) -> Callable[..., Any]:
     return lp_pool
 
 
+def run_layers(function: Any, x: Any, *args: Any) -> Any:
+    """Under a trace, PyTorch leaves out the dropout between the layers of a recurrent network."""
+    if not isinstance(args[2], bool):
+        refuse_packing()
+    state, weights, has_biases, count, p, training, is_bidirectional, is_batch_first = args
+    if not (p and training):
+        return function(x, *args)
+    is_pair = not torch.is_tensor(state)
+    states = zip(*(h.chunk(count) for h in (state if is_pair else [state])), strict=True)
+    options = has_biases, 1, 0.0, training, is_bidirectional, False
+    x, finals, each = x.transpose(0, 1) if is_batch_first else x, [], len(weights) // count
+    for i, initial in enumerate(states):
+        x = torch.dropout(x.contiguous(), p, True) if i else x
+        own = weights[i * each : (i + 1) * each]
+        x, *final = function(x, initial if is_pair else initial[0], own, *options)
+        finals.append(final)
+    return x.transpose(0, 1) if is_batch_first else x, *map(torch.cat, zip(*finals, strict=True))
+
+
+def refuse_packing(*_: Any) -> NoReturn:
+    raise ExportError("the sizes of a PackedSequence are data; run on the padded one, with a mask")
+
+
 def describe(x: Any, *_: Any, **__: Any) -> str:
     return f"tensor(..., size={tuple(x.shape)}, dtype={x.dtype})"
 
 
 REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **{getattr(torch.nn.functional, f"lp_pool{rank}d"): make_lp_pool(rank) for rank in (1, 2, 3)},
+    **{f: partial(run_layers, f) for f in (torch.lstm, torch.gru, torch.rnn_tanh, torch.rnn_relu)},
+    torch._pack_padded_sequence: refuse_packing,
     **LOSSES,
     torch.nn.functional.dropout: dropout,
     **dict.fromkeys((torch.tensor_split, Tensor.tensor_split), tensor_split),
