@@ -93,6 +93,12 @@ def test_branches_with_other_effects():
             y[x < 0] = 0
         return y
 
+    def averages(w, x):
+        y = w * x
+        if (x > 2).any():
+            y[x > 2] = w[0] * x[x > 2].mean()
+        return y
+
     def asks_twice(w, x):
         assert (x > 0).any() or (x < 0).any()
         return w
@@ -103,7 +109,7 @@ def test_branches_with_other_effects():
 
     for function in counts, rebinds, carries, writes_all, writes_a_list, leaks, has_two_ways:
         check_refused(function, "depends on a tensor's value")
-    for function in asks_twice, converts:
+    for function in averages, asks_twice, converts:
         check_refused(function, "depends on a tensor's value")
 
 

@@ -21,12 +21,13 @@ from unittest.mock import patch
 
 import torch
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode, statically_known_true
+from torch.utils._pytree import tree_leaves
 
 from tensorad.export.program import ExportError
 
 from ..callers import UNKNOWN_VALUE, is_users
 from ..derivatives import KeepDerivatives, get_effects
-from ..operands import get_tensors, is_traced
+from ..operands import get_tensors, has_tangents, is_traced, map_tensors
 from .source import Branch, find_branch, is_jumping, is_running, tests_length
 
 aten = torch.ops.aten
@@ -46,6 +47,11 @@ def get_users_frames() -> Iterator[FrameType]:
 
 def has_answer(condition: Any, answer: bool) -> Any:
     return condition if answer else torch.sym_not(condition)
+
+
+def has_unknown_size(operands: Any) -> bool:
+    sizes = tree_leaves(map_tensors(lambda x: list(x.shape), operands))
+    return any(isinstance(n, torch.SymInt | torch.SymFloat) and n.node.hint is None for n in sizes)
 
 
 def selects_nothing(x: Any) -> Any:
@@ -108,6 +114,10 @@ class Branches:
                     break
                 self.check_write(body, op, args, target)
         if not effects.is_view and not effects.written:
+            # The mean of nothing is NaN, which would reach the gradient of what it multiplies.
+            floats = [y for y in get_tensors(result) if has_tangents(y)]
+            if floats and has_unknown_size(args) and not has_unknown_size(floats):
+                raise self.bodies[-1].refuse()
             self.bodies[-1].made.update(map(self.get_root, get_tensors(result)))
 
     def take(self, frame: FrameType, branch: Branch, is_taken: Any) -> None:
