@@ -1,6 +1,5 @@
 """Compares the values and gradients of lowered functions with PyTorch's."""
 
-import sys
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,6 +8,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._pytree import tree_leaves
 
 import tensorad
+from harness.cases import is_selected
 from tensorad.torch._decompositions import get_decompositions
 from tensorad.torch._lowering import lower_graph
 
@@ -103,7 +103,7 @@ def check_all(cases):
     """Checks each case, or those that the command line names."""
     groups = {}
     for case in cases:
-        if case.name in sys.argv[1:] or not sys.argv[1:]:
+        if is_selected(case.name):
             groups.setdefault((bool(case.other_inputs), case.has_gradient), []).append(case)
     faults = []
     for group in groups.values():

@@ -1,6 +1,7 @@
 """What cannot be lowered or run is an error that names the op and the user's line."""
 
 import re
+from unittest import TestCase
 
 import torch
 import torch.nn.functional as F
@@ -13,14 +14,7 @@ from tensorad.torch._lowering import lower_graph
 
 X = torch.ones(3, 2)
 
-
-def expect(kind, pattern, function, *arguments):
-    try:
-        function(*arguments)
-    except kind as error:
-        assert re.search(pattern, str(error)), f"{pattern!r} is not in {error}"
-    else:
-        raise AssertionError(f"there is no error {pattern!r}")
+expect = TestCase().assertRaisesRegex
 
 
 def check_indices():

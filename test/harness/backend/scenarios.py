@@ -4,8 +4,6 @@ A scenario takes a function that stands for `torch.compile`. A warning of ours f
 graph runs in eager PyTorch unnoticed.
 """
 
-import sys
-import traceback
 import warnings
 from functools import partial
 
@@ -13,6 +11,7 @@ import torch
 from torch._dynamo.utils import counters
 from torch.utils._pytree import tree_flatten
 
+from harness.cases import run_all
 from tensorad import CompileWarning
 
 compile_with_tensorad = partial(torch.compile, backend="tensorad")
@@ -73,21 +72,16 @@ def get_error(function, *arguments, **options):
     raise AssertionError("there was no error")
 
 
+def run_afresh(name):
+    torch.compiler.reset()
+    counters.clear()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "TensorAD")
+        warnings.simplefilter("error", CompileWarning)
+        TESTS[name]()
+
+
 def main():
-    """Runs the tests that the command line names, or all."""
     torch.set_num_threads(1)
     torch.set_default_dtype(torch.float64)
-    failures = []
-    for name in sys.argv[1:] or TESTS:
-        torch.compiler.reset()
-        counters.clear()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", "TensorAD")
-            warnings.simplefilter("error", CompileWarning)
-            try:
-                TESTS[name]()
-            except Exception:
-                print(f"{name} failed:\n{traceback.format_exc()}", flush=True)
-                failures.append(name)
-    if failures:
-        sys.exit(f"failed: {' '.join(failures)}")
+    run_all(TESTS, run_afresh)

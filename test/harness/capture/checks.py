@@ -1,7 +1,7 @@
 """Compares an exported function of `W` and `X` with autograd."""
 
 import re
-from contextlib import contextmanager
+from unittest import TestCase
 
 import torch
 
@@ -48,14 +48,8 @@ def check(function, order=2, dynamic_batch=False, holds=""):
     return program
 
 
-@contextmanager
 def raises(kind, pattern):
-    try:
-        yield
-    except kind as error:
-        assert re.search(pattern, str(error), re.DOTALL), error
-    else:
-        raise AssertionError(f"nothing raised '{pattern}'")
+    return TestCase().assertRaisesRegex(kind, re.compile(pattern, re.DOTALL))
 
 
 def check_refused(function, reason):

@@ -1,7 +1,5 @@
 """Runs the same code with `jax` and with `tensorad.jax`."""
 
-import sys
-import traceback
 from contextlib import contextmanager
 from unittest.mock import patch
 
@@ -9,6 +7,7 @@ import jax
 import numpy as np
 
 import tensorad.jax
+from harness.cases import run_all
 from tensorad import _compiler, _core
 
 CASES = {}
@@ -69,12 +68,4 @@ def random(*shape, dtype=None):
 
 
 def main():
-    """Runs each case, or those that the command line names."""
-    failed = []
-    for name in sys.argv[1:] or CASES:
-        try:
-            CASES[name]()
-        except Exception:
-            print(f"{name}: {traceback.format_exc()}", flush=True)
-            failed.append(name)
-    sys.exit(f"failed: {' '.join(failed)}" if failed else 0)
+    run_all(CASES, lambda name: CASES[name]())

@@ -1,7 +1,6 @@
 """Runs an exported loss with tensor-run, and compares it with the framework's gradients."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +19,3 @@ def compare(program, want, tolerance):
         np.testing.assert_allclose(
             got, right, rtol=0, atol=tolerance * np.abs(right).max(initial=1)
         )
-
-
-def check_all(check, cases):
-    """Checks each case, or those that the command line names."""
-    for name in sys.argv[1:] or cases:
-        print(name, flush=True)
-        check(*cases[name])

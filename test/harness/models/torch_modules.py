@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import nn, randn
 
 import tensorad
-from harness.models.compare import check_all
+from harness.cases import check_all
 from tensorad.export import export
 
 torch.manual_seed(0)

@@ -10,7 +10,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 import tensorad
-from harness.models.compare import check_all
+from harness.cases import check_all
 from tensorad.export import ExportError, export
 
 torch.set_default_dtype(torch.float64)

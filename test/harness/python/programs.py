@@ -24,10 +24,3 @@ def raises(kind, *parts):
         assert all(part in str(error) for part in parts), error
     else:
         raise AssertionError(f"no {kind.__name__}")
-
-
-def run_tests(definitions):
-    for name, test in list(definitions.items()):
-        if name.startswith("test_"):
-            print(name, flush=True)
-            test()

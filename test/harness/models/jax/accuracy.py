@@ -10,7 +10,7 @@ import numpy as np
 from jax import nn
 from jax.scipy import special
 
-from harness.models.jax.compare import check_all
+from harness.cases import check_all
 from harness.models.jax.orders import export_text, run
 
 mp.mp.dps = 120

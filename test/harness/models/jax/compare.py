@@ -1,30 +1,14 @@
 """Compares the values and gradients of exports with JAX's, many functions in one program."""
 
-import sys
-from fnmatch import fnmatch
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 import tensorad
+from harness.cases import is_selected
 from tensorad.export import export
 
 QUICKLY = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
-
-
-def select(cases):
-    """Those that the command line's patterns name, or else all."""
-    patterns = sys.argv[1:] or ["*"]
-    names = [name for name in cases if any(fnmatch(name, pattern) for pattern in patterns)]
-    assert names, "no such case"
-    return names
-
-
-def check_all(check, cases):
-    for name in select(cases):
-        print(name, flush=True)
-        check(*cases[name])
 
 
 def raises(kind, action, *words):
@@ -110,7 +94,7 @@ def check_together(cases, tolerance, *, export_text=export_function, mode="rever
 
 
 def check_in_groups(cases, tolerance, size=12, **options):
-    names = [name for name in cases if any(fnmatch(name, x) for x in sys.argv[1:] or ["*"])]
+    names = list(filter(is_selected, cases))
     for start in range(0, len(names), size):
         group = names[start : start + size]
         print(*group, flush=True)

@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 import tensorad
-from harness.models.jax.compare import check_all, check_together, raises
+from harness.cases import check_all
+from harness.models.jax.compare import check_together, raises
 from harness.models.jax.numerical import PLAIN
 from tensorad.export import ExportError
 from tensorad.jax._export import export_stablehlo

@@ -14,7 +14,8 @@ from jax.experimental.ode import odeint
 from jax.interpreters import ad, mlir
 from jax.scipy import special, stats
 
-from harness.models.jax.compare import QUICKLY, check_all, raises
+from harness.cases import check_all
+from harness.models.jax.compare import QUICKLY, raises
 from harness.models.jax.orders import export_text, run
 from tensorad import CompileError
 from tensorad.export import ExportError

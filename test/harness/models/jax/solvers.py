@@ -9,7 +9,8 @@ import numpy as np
 import optimistix
 
 import tensorad
-from harness.models.jax.compare import check_all, check_together, raises
+from harness.cases import check_all
+from harness.models.jax.compare import check_together, raises
 from tensorad.export import export
 from tensorad.jax._export import export_jaxpr, tracing
 
