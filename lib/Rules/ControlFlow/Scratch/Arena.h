@@ -2,9 +2,15 @@
 // keeps a stack of arrays. Each becomes a *handle*, with its first row and its
 // sizes:
 //
-//   %t = tensor.empty(%n)                %a = reserve %arena[%top + %n]
-//   %u = tensor.insert %x into %t[%i] -> %b = tensor.insert %x into %a[%top +
-//   %i] call @f(%u)                          call @f([%top, %n], %b, %top + %n)
+//   %t = tensor.empty(%n)
+//   %u = tensor.insert %x into %t[%i]
+//   call @f(%u)
+//
+// becomes
+//
+//   %a = reserve %arena[%top + %n]
+//   %b = tensor.insert %x into %a[%top + %i]
+//   call @f([%top, %n], %b, %top + %n)
 //
 // So a derivative neither copies nor zeroes one that is used only in part.
 
