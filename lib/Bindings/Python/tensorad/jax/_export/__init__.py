@@ -68,16 +68,13 @@ def to_linalg(jaxpr: Any, derivatives: Derivatives, wrt: Collection[int]) -> str
         return link(finish_module(module))
 
 
-def export_jaxpr(
-    jaxpr: Any, *, wrt: Collection[int] | None = None, order: int | None = None
-) -> str:
+def export_jaxpr(jaxpr: Any, *, wrt: Collection[int] | None = None) -> str:
     """A module whose `@main` has the arguments and results of a closed jaxpr.
 
     A key is its data. `wrt` has the positions of the only arguments by which derivatives will be
-    taken, and `order` is their highest order. Both spare the tracing of rules, and a derivative
-    beyond them is right or an error.
+    taken. That spares the tracing of rules, and a derivative by another is right or an error.
     """
-    derivatives = Derivatives(covers_others=False, order=order)
+    derivatives = Derivatives(covers_others=False)
     return to_linalg(jaxpr, derivatives, range(len(jaxpr.in_avals)) if wrt is None else wrt)
 
 
@@ -105,7 +102,7 @@ def export_jax(function: Callable[..., Any], inputs: Sequence[Any]) -> Program:
             name += "_"
         values[name] = to_numpy(leaf)
     count = len(jax.tree_util.tree_leaves(inputs[:1]))
-    text = to_linalg(jaxpr, Derivatives(covers_others=True, order=None), range(count))
+    text = to_linalg(jaxpr, Derivatives(covers_others=True), range(count))
     return Program(text, values, count)
 
 

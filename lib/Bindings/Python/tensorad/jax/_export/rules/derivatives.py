@@ -87,16 +87,16 @@ def describe(error: Exception) -> str:
 class Derivatives:
     """The calls with rules in one export."""
 
-    def __init__(self, *, covers_others: bool, order: int | None) -> None:
+    def __init__(self, *, covers_others: bool) -> None:
         """With `covers_others`, rules are for every operand that can vary, unless they raise."""
-        self.covers_others, self.order = covers_others, order
+        self.covers_others = covers_others
         self.annotator = Annotator()
         self.declared: dict[str, CustomCall] = {}
         self.derivatives: dict[str, Derivative] = {}
         self.by_kind: dict[Hashable, list[tuple[CustomCall, Derivative]]] = defaultdict(list)
         self.rule_sizes: dict[str, int] = {}
         self.final_rules: set[str] = set()
-        """Those whose derivatives are not wanted, or are an error anyway."""
+        """Those whose derivatives are an error anyway."""
 
     def annotate(self, jaxpr: Any, wrt: Collection[int]) -> Any:
         arguments = tuple(
@@ -178,7 +178,7 @@ class Derivatives:
             for role, traced in call.rules.items():
                 rule, size = call.finish_rule(role, refusal), count_ops(traced)
                 # That may trace the rules of the next order, which is wasted where they end.
-                is_final = order + 1 == self.order or (size > MOST_OPS and refusal)
+                is_final = size > MOST_OPS and refusal
                 if not is_final and (order + 1 < LOWEST_ORDER or size <= MOST_OPS):
                     rule, _ = self.annotator.annotate(rule, call.get_activities(role))
                 functions[role] = define_rule(call, role, rule)
