@@ -33,9 +33,9 @@ class Program:
         positions = [str(i) for i, x in enumerate(parameters) if x.dtype.kind in "fc"]
         return f"wrt={','.join(positions)}" if positions else ""
 
-    def save(self, name: Path) -> tuple[Path, Path]:
+    def save(self, name: str | Path) -> tuple[Path, Path]:
         program, arguments = Path(f"{name}.mlir"), Path(f"{name}.npz")
-        name.parent.mkdir(parents=True, exist_ok=True)
+        program.parent.mkdir(parents=True, exist_ok=True)
         program.write_text(self.text)
         np.savez(arguments, allow_pickle=False, **self.arguments)
         return program, arguments
