@@ -1,6 +1,7 @@
 """`grad` and `value_and_grad`."""
 
 from collections import namedtuple
+from functools import partial
 from types import SimpleNamespace
 
 import jax
@@ -114,9 +115,10 @@ def objects_that_change(api):
     settings, namespace = Settings(), SimpleNamespace(tags={"a"}, names=np.array(["b"]))
     settings.scales, settings.cycle = [2.0], settings
     gradient = api.grad(lambda x, a, b: x * a() * len(b.tags) * len(b.names))
-    results = [gradient(1.0, settings.get_scale, namespace)]
+    getters = settings.get_scale, partial(Settings.get_scale, settings)
+    results = [gradient(1.0, get, namespace) for get in getters]
     settings.scales[0] = 3.0
-    results.append(gradient(1.0, settings.get_scale, namespace))
+    results += [gradient(1.0, get, namespace) for get in getters]
     namespace.tags.add("c")
     return [*results, gradient(1.0, settings.get_scale, namespace)]
 

@@ -2,12 +2,16 @@
 
 from collections import deque
 from collections.abc import Hashable
+from functools import partial
 from inspect import getattr_static
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import jax
 import numpy as np
+
+OPAQUE = FunctionType, ModuleType, type, jax.custom_jvp, jax.custom_vjp, type(jax.jit(abs))
+"""Code, which is known by its address alone."""
 
 
 def is_array(x: Any) -> bool:
@@ -21,12 +25,14 @@ def take_apart(x: Any) -> tuple[Hashable, list[Any]]:
     """What tells `x` from others of its type, and the objects in it that may change."""
     if isinstance(x, float | complex | np.generic):
         return repr(x), []  # `0.0 == -0.0`
-    if is_array(x) or isinstance(x, FunctionType | ModuleType | type):
+    if isinstance(x, OPAQUE) or is_array(x):
         return id(x), []
     if isinstance(x, np.ndarray):
         return x.dtype, [x.tolist()]
     if isinstance(x, MethodType):
         return None, [x.__func__, x.__self__]
+    if isinstance(x, partial):
+        return None, [x.func, x.args, x.keywords]
     if isinstance(x, dict):
         return None, [*x, *x.values()]
     if isinstance(x, list | tuple | set | frozenset | deque | bytearray):
