@@ -36,6 +36,8 @@ void buildToLoopsPipeline(OpPassManager &manager,
     manager.addPass(createRaiseLoopsPass({.explain = options.explain}));
   buildAutodiffPipeline(manager, options.strongZeros);
   manager.addPass(createLiftAliasesPass());
+  if (options.hosted)
+    manager.addPass(createKeepCAllocatorPass());
   manager.addPass(createLowerNumericalPass({.tuned = !options.reference}));
   // The gradient of a loop that stays, such as a scatter, may be a kernel.
   if (!options.reference)

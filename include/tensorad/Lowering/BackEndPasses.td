@@ -14,6 +14,15 @@ def RenameReservedPass : Pass<"tad-rename-reserved", "ModuleOp"> {
   }];
 }
 
+def KeepCAllocatorPass : Pass<"tad-keep-c-allocator", "ModuleOp"> {
+  let summary = "Keeps the program's own `malloc` and `free` from the runtime";
+  let description = [{
+    In a hosted lowering, the allocations that lowering adds go to the runtime.
+    A program may mix its own with `calloc`, `realloc` or `strdup`, so its
+    declarations get a prefix, which `--tad-loops-to-llvm` takes off again.
+  }];
+}
+
 def InsertChecksPass : Pass<"tad-insert-checks", "func::FuncOp"> {
   let summary = "Turns mistakes that would crash at run time into errors";
   let description = [{

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::tad {
+#define GEN_PASS_DEF_KEEPCALLOCATORPASS
 #define GEN_PASS_DEF_RENAMERESERVEDPASS
 #include "tensorad/Lowering/BackEndPasses.h.inc"
 
@@ -54,8 +55,22 @@ LLVM::GlobalOp Symbols::addGlobal(Location loc, StringRef name, Type type,
   return global;
 }
 
+/// Marks a function of the C allocator until lowering has added its own calls.
+static constexpr StringLiteral kKeptPrefix = "tensorad_kept_";
+
+static void keepCAllocator(ModuleOp module) {
+  SymbolTable table(module);
+  for (StringRef name : {"malloc", "aligned_alloc", "free"})
+    if (auto function = table.lookup<FunctionOpInterface>(name))
+      // This fails only under ops of unknown dialects, which do not lower
+      // anyway.
+      (void)table.rename(function, (kKeptPrefix + name).str());
+}
+
 void redirectAllocator(ModuleOp module) {
-  auto redirect = [](StringRef name) {
+  auto redirect = [](StringRef name) -> StringRef {
+    if (name.consume_front(kKeptPrefix))
+      return name;
     return llvm::StringSwitch<StringRef>(name)
         .Case("malloc", "tensorad_malloc")
         .Case("aligned_alloc", "tensorad_aligned_alloc")
@@ -102,6 +117,10 @@ void renameReservedSymbols(ModuleOp module) {
 }
 
 namespace {
+struct KeepCAllocator : impl::KeepCAllocatorPassBase<KeepCAllocator> {
+  void runOnOperation() override { keepCAllocator(getOperation()); }
+};
+
 struct RenameReserved : impl::RenameReservedPassBase<RenameReserved> {
   void runOnOperation() override { renameReservedSymbols(getOperation()); }
 };
