@@ -6,6 +6,7 @@
 #include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Dialect/Utils/ErasureListener.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -145,7 +146,10 @@ static FailureOr<bool> expandOnce(Block &block, Path &path) {
 
 static bool passesThroughVectorOp(Block &block, const Path &path) {
   return anyNested(block.getParentOp(), [&](Operation *op) {
-    return isa_and_nonnull<vector::VectorDialect>(op->getDialect()) &&
+    bool readsVector = isa<tensor::ExtractOp>(op) &&
+                       isa<VectorType>(op->getResult(0).getType());
+    return (readsVector ||
+            isa_and_nonnull<vector::VectorDialect>(op->getDialect())) &&
            path.contains(op);
   });
 }

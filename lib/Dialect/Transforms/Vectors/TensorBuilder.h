@@ -30,6 +30,10 @@ private:
   Value enclosingMask;
 };
 
+/// Gives the tensors of vectors in `block` dimensions for their lanes, and says
+/// whether it did. It does not if one comes from outside or goes to a call.
+bool unpackVectorElements(Block &block);
+
 // Each gives the results of `op`, with tensors for vectors. It gives none, and
 // builds nothing, for an op of another family.
 

@@ -151,6 +151,7 @@ static bool convert(Operation *op) {
 }
 
 bool tad::convertVectorsToTensors(Block &block) {
+  bool changed = unpackVectorElements(block);
   // Each op comes after those that it uses, and a loop before its body. The
   // bridges that converting a terminator adds to a body come last.
   SmallVector<Operation *> ops;
@@ -160,7 +161,6 @@ bool tad::convertVectorsToTensors(Block &block) {
     return isa<vector::MaskOp, linalg::LinalgOp>(op) ? WalkResult::skip()
                                                      : WalkResult::advance();
   });
-  bool changed = false;
   for (Operation *op : ops)
     changed |= convert(op);
   if (!changed)
