@@ -14,6 +14,7 @@
 #include "tensorad/Levels/Reverse.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -61,9 +62,15 @@ LogicalResult LevelRemover::checkMemory(const Path &path) {
   if (!path.getMemoryLinks().empty()) {
     auto [writer, reader] = path.getMemoryLinks().front();
     auto call = dyn_cast<func::CallOp>(writer);
+    StringRef advice = isa<LLVM::StoreOp>(writer)
+                           ? "; a pointer is followed only into an array of "
+                             "one type of number, "
+                             "and not through memory or realloc"
+                           : "";
     if (!call)
       return emitMissingRule(writer)
-             << ", by way of memory that '" << reader->getName() << "' reads";
+             << ", by way of memory that '" << reader->getName() << "' reads"
+             << advice;
     return call.emitOpError("calls @")
            << call.getCallee() << ", which may write a derivative to memory "
            << "that '" << reader->getName() << "' reads";

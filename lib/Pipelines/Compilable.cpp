@@ -1,11 +1,15 @@
 #include "tensorad/Pipelines/Compilable.h"
+#include "Dialect/Analysis/Walk.h"
 #include "Dialect/Transforms/Scratch/ScratchModule.h"
 #include "Memrefs/Arguments.h"
 #include "tensorad/Dialect/Calls.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Transforms/Lifting.h"
 #include "tensorad/Lowering/BackEndPasses.h"
 #include "tensorad/Lowering/ToLinalg.h"
 #include "tensorad/Pipelines/Pipelines.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 using namespace mlir::tad;
@@ -25,6 +29,20 @@ static LogicalResult removeBatches(ScratchModule &scratch,
   return manager.run(scratch.get());
 }
 
+/// Upstream's deallocation refuses the branches of an `llvm.func` once that has
+/// become a `func.func`.
+static LogicalResult liftLLVMBranches(ModuleOp module) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!anyNested(function,
+                   llvm::IsaPred<LLVM::BrOp, LLVM::CondBrOp, LLVM::SwitchOp>))
+      continue;
+    liftLLVMOps(function);
+    if (failed(liftControlFlow(function)))
+      return failure();
+  }
+  return success();
+}
+
 FailureOr<CompilableFunction>
 tad::makeCompilable(FunctionOpInterface function) {
   Operation *home = function->getParentOp();
@@ -37,7 +55,7 @@ tad::makeCompilable(FunctionOpInterface function) {
     return CompilableFunction{cast<func::FuncOp>(*function)};
   ScratchModule scratch(home, home);
   FailureOr<func::FuncOp> copy = scratch.import(function);
-  if (failed(copy))
+  if (failed(copy) || failed(liftLLVMBranches(scratch.get())))
     return failure();
   if (!lifts)
     return CompilableFunction{*copy, scratch.release()};

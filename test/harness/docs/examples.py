@@ -4,6 +4,7 @@ mlir      must verify; if its first line is `// NAME.mlir`, it is saved under th
           A fragment, which uses values that it does not define, must parse.
           If its first line is `// $ command`, it is instead an excerpt of what that prints,
           in which values may be renamed and `...` stands for anything.
+c         if its first line is `// NAME.c`, it is saved under that name
 console   each `$ command` must print the lines that follow it
 sh        each command that starts with build/bin or mlir-opt must succeed
 any       if its first line is `// From FILE` or `# From FILE`, the file must hold its paragraphs
@@ -106,6 +107,8 @@ def check_page(page, build):
         os.symlink(ROOT / "docs", Path(folder, "docs"))
         for language, text in BLOCK.findall(page.read_text()):
             yield from check_quotation(text)
+            if name := re.match(r"// (\w+\.c)\n", text):
+                Path(folder, name[1]).write_text(text)
             if language in checks:
                 yield from checks[language](textwrap.dedent(text), Path(folder))
 

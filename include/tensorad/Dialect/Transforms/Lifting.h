@@ -15,7 +15,7 @@ LogicalResult liftControlFlow(Operation *root);
 /// Turns the calls of libm's functions in `root` into `math` and `arith` ops.
 void liftLibmCalls(Operation *root);
 
-/// Turns the LLVM dialect's branches and scalar arithmetic in `root` into `cf`,
+/// Turns the LLVM dialect's branches and arithmetic in `root` into `cf`,
 /// `arith` and `math` ops.
 void liftLLVMOps(Operation *root);
 

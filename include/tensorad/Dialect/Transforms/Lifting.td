@@ -27,9 +27,10 @@ def LiftLibmCallsPass : Pass<"tad-lift-libm-calls", "ModuleOp"> {
 def LiftLLVMOpsPass : Pass<"tad-lift-llvm-ops", "ModuleOp"> {
   let summary = "Turn the LLVM dialect's branches and arithmetic into upstream's others";
   let description = [{
-    Branches become `cf` ops, and arithmetic and intrinsics on scalar floats become
-    `arith` and `math` ops, as does the integer arithmetic that counts a loop. The
-    passes that remove levels do the same to the functions that they work on.
+    Branches become `cf` ops, and arithmetic and intrinsics become `arith` and
+    `math` ops, one for each lane of a vector. Pointers and integers in variables
+    on the stack become values, and hints such as `assume` are dropped. The passes
+    that remove levels do the same to the functions that they work on.
   }];
   let dependentDialects = ["::mlir::tad::TadDialect"];
 }

@@ -159,7 +159,7 @@ View Lifter::allocate(Origin origin, MemRefType type, Value tensor) {
 bool Lifter::liftPoison(Operation *op) {
   Value result = op->getResult(0);
   Origin origin = result.getAsOpaquePointer();
-  facts.undefined.insert(origin);
+  facts.optional.insert(origin);
   auto type = isa<LLVM::LLVMPointerType>(result.getType())
                   ? MemRefType::get({}, b.getI8Type())
                   : dyn_cast<MemRefType>(result.getType());
@@ -176,11 +176,12 @@ bool Lifter::liftPoison(Operation *op) {
 bool Lifter::liftAllocation(Operation *op) {
   if (isa<ub::PoisonOp, LLVM::PoisonOp, LLVM::UndefOp>(op))
     return liftPoison(op);
-  if (auto get = dyn_cast<memref::GetGlobalOp>(op)) {
-    auto *found = globals->find(
-        program.getSymbols().lookup<memref::GlobalOp>(get.getName()));
+  if (isa<memref::GetGlobalOp, LLVM::AddressOfOp>(op)) {
+    auto get = dyn_cast<memref::GetGlobalOp>(op);
+    auto *found = globals->find(program.getSymbols().lookup(
+        get ? get.getName() : cast<LLVM::AddressOfOp>(op).getGlobalName()));
     if (found != globals->end())
-      bind(get.getResult(), found->second);
+      bind(op->getResult(0), found->second);
     return found != globals->end();
   }
   if (!isa<memref::AllocOp, memref::AllocaOp, memref::ReallocOp,

@@ -106,7 +106,7 @@ static FailureOr<TensorFunction> liftSignature(Program &program,
   for (Value argument : program.getNormalized(function).getArguments())
     arguments.insert(argument.getAsOpaquePointer());
   for (auto &[origin, obstacle] : facts.memory)
-    if ((isStrict && !facts.undefined.contains(origin)) ||
+    if ((isStrict && !facts.optional.contains(origin)) ||
         arguments.contains(origin))
       return emitError(obstacle.loc, obstacle.message);
   lifter->commit();

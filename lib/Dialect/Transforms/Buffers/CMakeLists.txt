@@ -8,7 +8,10 @@ target_sources(TensorADDialect PRIVATE
   Join.cpp
   Lifter.cpp
   LinalgOps.cpp
-  Pointers.cpp
+  Pointers/Addresses.cpp
+  Pointers/Globals.cpp
+  Pointers/Heap.cpp
+  Pointers/Pointers.cpp
   Program.cpp
   Vectors.cpp
   View.cpp

@@ -27,29 +27,38 @@ void Lifter::finishFunction(func::FuncOp function, Scope &body,
   function.getBody().takeBody(body.getRegion());
 }
 
-static Value getAddress(ImplicitLocOpBuilder &b, memref::GlobalOp global) {
+static Value getMemory(ImplicitLocOpBuilder &b, memref::GlobalOp global) {
   return memref::GetGlobalOp::create(b, global.getType(), global.getName());
 }
 
 void Lifter::readGlobals(func::FuncOp original) {
-  for (memref::GlobalOp global : program.getReach(original).globals) {
+  for (Operation *symbol : program.getReach(original).globals) {
+    auto global = dyn_cast<memref::GlobalOp>(symbol);
+    if (!global) {
+      readGlobal(cast<LLVM::GlobalOp>(symbol));
+      continue;
+    }
     if (!canLift(global.getOperation(), global.getType(), global))
       continue;
     Value tensor;
     if (ElementsAttr constant = global.getConstantInitValue())
       tensor = arith::ConstantOp::create(b, cast<TypedAttr>(constant));
     else
-      tensor = createBufferRead(b, b.getLoc(), getAddress(b, global));
+      tensor = createBufferRead(b, b.getLoc(), getMemory(b, global));
     globals->insert(
         {global, allocate(global.getOperation(), global.getType(), tensor)});
   }
 }
 
 void Lifter::writeGlobals(const Scope &body) {
-  for (const auto &[global, view] : *globals)
-    if (body.getWritten().contains(view.getBuffer()))
+  for (const auto &[symbol, view] : *globals) {
+    bool isWritten = body.getWritten().contains(view.getBuffer());
+    if (auto linked = dyn_cast<LLVM::GlobalOp>(symbol))
+      writeGlobal(linked, view, isWritten);
+    else if (isWritten)
       createBufferWrite(b, b.getLoc(), extractView(b, view, getContents(view)),
-                        getAddress(b, global));
+                        getMemory(b, cast<memref::GlobalOp>(symbol)));
+  }
 }
 
 TensorFunction Lifter::run(func::FuncOp original) {
@@ -149,10 +158,13 @@ bool Lifter::liftCall(func::CallOp op) {
       llvm::any_of(op.getOperands(),
                    [&](Value operand) { return isLifted(operand); }) ||
       llvm::any_of(op.getResultTypes(), isBuffer) ||
+      (llvm::any_of(op.getResultTypes(),
+                    llvm::IsaPred<LLVM::LLVMPointerType>) &&
+       callee && program.isInlinable(callee)) ||
       (options.entersRecursions && callee &&
        program.recursesOnBuffers(callee)) ||
       (!globals->empty() &&
-       llvm::any_of(program.getReach(op).globals, [&](memref::GlobalOp global) {
+       llvm::any_of(program.getReach(op).globals, [&](Operation *global) {
          return globals->contains(global);
        }));
   bool usesMemory = options.inlineCallsOnMemory &&
@@ -192,7 +204,7 @@ struct Lifter::Specialization {
   func::FuncOp body;
   /// The operands, and then `globals`. A number that is passed is null.
   LiftedValues operands;
-  SmallVector<memref::GlobalOp> globals;
+  SmallVector<Operation *> globals;
   SetVector<Buffer *> buffers;
   /// All of this but the identity of the buffers.
   Attribute key;
@@ -228,7 +240,7 @@ void Lifter::callSpecialization(func::CallOp op, func::FuncOp callee) {
   Specialization plan;
   plan.body = program.getNormalized(callee);
   plan.operands = getLifted(op.getOperands());
-  for (memref::GlobalOp global : program.getReach(op).globals) {
+  for (Operation *global : program.getReach(op).globals) {
     if (!globals->contains(global))
       continue;
     plan.globals.push_back(global);
@@ -345,7 +357,7 @@ void Lifter::buildSpecialization(func::CallOp op, const Specialization &plan,
   }
   for (Buffer *own : llvm::make_second_range(parameters))
     outside.define(own, addArgument(own->getContentsType()));
-  for (memref::GlobalOp global : llvm::reverse(plan.globals))
+  for (Operation *global : llvm::reverse(plan.globals))
     ownGlobals.insert({global, operands.pop_back_val().view.value_or(View())});
   Block &block = func::FuncOp(plan.body).front();
   bind(block.getArguments(), operands);

@@ -85,8 +85,8 @@ void Lifter::lift(Operation *op) {
   if (liftView(op) || liftQuery(op))
     return;
   if (liftByCases(op) || liftAllocation(op) || liftAccess(op) ||
-      liftPointerOp(op) || liftVectorAccess(op) || liftLinalg(op) ||
-      liftControlFlow(op))
+      liftPointerOp(op) || liftHeapCall(op) || liftAddressOp(op) ||
+      liftVectorAccess(op) || liftLinalg(op) || liftControlFlow(op))
     return;
   if (auto call = dyn_cast<func::CallOp>(op); call && liftCall(call))
     return;
@@ -109,10 +109,18 @@ void Lifter::enterBatch(BatchOp op) {
     shared.erase(view.getBuffer());
 }
 
+static bool isExported(Operation *global) {
+  if (auto linked = dyn_cast<LLVM::GlobalOp>(global))
+    return linked.getLinkage() != LLVM::Linkage::Internal &&
+           linked.getLinkage() != LLVM::Linkage::Private;
+  return cast<memref::GlobalOp>(global).isPublic();
+}
+
 /// Copies `op`, so the buffers that it may use must stay memory.
 void Lifter::keep(Operation *op) {
   auto call = dyn_cast<func::CallOp>(op);
-  std::string reason = "uses a buffer in a way that cannot be followed";
+  std::string reason =
+      "uses a buffer in a way that cannot be followed" + explainPointerOp(op);
   if (call) {
     auto callee = program.getSymbols().lookup<func::FuncOp>(call.getCallee());
     reason = ("passes a buffer to @" + call.getCallee() +
@@ -126,14 +134,15 @@ void Lifter::keep(Operation *op) {
   if (!globals->empty()) {
     Program::Reach reach = program.getReach(op);
     for (auto [global, view] : *globals) {
-      if (global.getConstant())
+      if (auto table = dyn_cast<memref::GlobalOp>(global);
+          table && table.getConstant())
         continue;
+      StringRef name = SymbolTable::getSymbolName(global);
       if (reach.globals.contains(global))
+        obstruct(view, op, "uses @" + name + " where it cannot be followed");
+      else if (reach.isOpaque && isExported(global))
         obstruct(view, op,
-                 "uses @" + global.getName() + " where it cannot be followed");
-      else if (reach.isOpaque && global.isPublic())
-        obstruct(view, op,
-                 "runs external code, which may use @" + global.getName() +
+                 "runs external code, which may use @" + name +
                      "; make that private");
     }
   }

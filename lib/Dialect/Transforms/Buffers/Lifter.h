@@ -56,7 +56,7 @@ private:
     IRMapping values;
     DenseMap<Value, View> views;
   };
-  using Globals = llvm::MapVector<memref::GlobalOp, View>;
+  using Globals = llvm::MapVector<Operation *, View>;
 
   /// Builds at the end of a scope's region while it lives.
   class Within {
@@ -136,14 +136,30 @@ private:
   Value read(Value memref);
   void write(Value memref, Value tensor);
 
-  // Pointers.cpp
+  // Pointers/
 
+  /// The innermost type of nested arrays, and how many of it they hold.
+  static std::pair<Type, int64_t> flatten(Type type);
+  Type getPointee(Origin origin);
   View liftPointerArgument(BlockArgument argument, Block &entry);
   void notePointee(Value pointer, Type element);
   bool liftPointerOp(Operation *op);
   std::optional<View> getRun(Value pointer, Value bytes);
   bool liftMemset(LLVM::MemsetOp op);
   bool liftMemmove(Value target, Value source, Value bytes);
+  bool liftOffset(LLVM::GEPOp op);
+  /// What to add to the message for an op that uses a pointer and is not
+  /// lifted.
+  std::string explainPointerOp(Operation *op);
+  bool allocateBytes(Value pointer, OpFoldResult bytes, bool isZeroed);
+  bool liftHeapCall(Operation *op);
+  /// An `i64` that is good only for comparing with others.
+  Value getAddress(Value pointer);
+  bool liftAddressOp(Operation *op);
+  /// The `count` elements at `pointer`, which stays memory, as a tensor.
+  Value readMemory(Value pointer, OpFoldResult count, Type element);
+  void readGlobal(LLVM::GlobalOp global);
+  void writeGlobal(LLVM::GlobalOp global, View view, bool isWritten);
 
   // Vectors.cpp
 

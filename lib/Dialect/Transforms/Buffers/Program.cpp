@@ -108,6 +108,9 @@ func::FuncOp Program::getNormalized(func::FuncOp function) {
   OwningOpRef<ModuleOp> &holder = entry->second;
   if (isNew) {
     holder = ModuleOp::create(function.getLoc());
+    // One of these is the data layout.
+    (*holder)->setDiscardableAttrs(
+        symbols.getOp()->getDiscardableAttrDictionary());
     holder->push_back(function.clone());
     // A function of libm is known by its declaration.
     DenseSet<Operation *> declared;
@@ -143,8 +146,8 @@ const Program::Reach &Program::getReachOfSymbol(Operation *symbol) {
   SetVector<Operation *> named;
   named.insert(symbol);
   for (size_t next = 0; next < named.size(); ++next) {
-    if (auto global = dyn_cast<memref::GlobalOp>(named[next]))
-      reach.globals.insert(global);
+    if (isa<memref::GlobalOp, LLVM::GlobalOp>(named[next]))
+      reach.globals.insert(named[next]);
     if (auto function = dyn_cast<FunctionOpInterface>(named[next]))
       reach.isOpaque |= function.isExternal();
     forEachSymbol(named[next], [&](Operation *other) { named.insert(other); });
@@ -180,7 +183,7 @@ bool Program::recursesOnBuffers(func::FuncOp function) {
   if (!isNew)
     return entry->second;
   auto makesBuffer = [](Operation *op) {
-    return !isa<memref::GetGlobalOp>(op) &&
+    return !isa<memref::GetGlobalOp, LLVM::AddressOfOp>(op) &&
            llvm::any_of(op->getResultTypes(), isReference);
   };
   // A call may also pass its own buffers on in another order.

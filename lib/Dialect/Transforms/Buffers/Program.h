@@ -22,8 +22,9 @@ struct Facts {
   bool changed = false;
   /// The buffers that stay memory.
   llvm::MapVector<Origin, BufferObstacle> memory;
-  /// Those of poison, which may stay memory at no loss.
-  DenseSet<Origin> undefined;
+  /// Those whose staying is no error by itself: poison, structs, C's heap and
+  /// LLVM's globals.
+  DenseSet<Origin> optional;
   /// The buffers whose addresses matter, as they do to a `reinterpret_cast`.
   DenseSet<Origin> flat;
   /// The buffers that have been left uninitialized, and those of them that must
@@ -31,7 +32,8 @@ struct Facts {
   DenseSet<Origin> uninitialized, readInBulk;
   /// The element types that `memref.view` gives each buffer of bytes.
   DenseMap<Origin, SetVector<Type>> viewedAs;
-  /// The element type of each pointer argument, or null until an op shows it.
+  /// The element type of each pointer argument, struct or block of the heap, or
+  /// null until an op shows it.
   DenseMap<Origin, Type> pointees;
   /// Whether one of those was found, which voids the other facts.
   bool foundPointee = false;
@@ -60,7 +62,8 @@ public:
 
   /// What an op or function may use through symbols, however indirectly.
   struct Reach {
-    SetVector<memref::GlobalOp> globals;
+    /// Of the `memref` and the LLVM dialect.
+    SetVector<Operation *> globals;
     /// Whether it calls code that we cannot see.
     bool isOpaque = false;
   };

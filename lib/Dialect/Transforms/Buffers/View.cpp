@@ -5,6 +5,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 
 namespace mlir::tad::buffers {
 
@@ -58,6 +59,16 @@ void View::takeStaticSizes(Builder &b, Type type) {
 
 Value materialize(ImplicitLocOpBuilder &b, OpFoldResult x) {
   return getValueOrCreateConstantIndexOp(b, b.getLoc(), x);
+}
+
+OpFoldResult toIndex(ImplicitLocOpBuilder &b, Value integer) {
+  if (std::optional<int64_t> constant = getConstantIntValue(integer))
+    return b.getIndexAttr(*constant);
+  return arith::IndexCastOp::create(b, b.getIndexType(), integer).getResult();
+}
+
+int64_t getWidth(Type element) {
+  return int64_t(llvm::PowerOf2Ceil(DataLayout().getTypeSize(element)));
 }
 
 OpFoldResult add(ImplicitLocOpBuilder &b, OpFoldResult x, OpFoldResult y) {

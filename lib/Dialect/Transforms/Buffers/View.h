@@ -92,6 +92,10 @@ OpFoldResult divide(ImplicitLocOpBuilder &b, OpFoldResult x, int64_t y);
 OpFoldResult select(ImplicitLocOpBuilder &b, Value condition, OpFoldResult x,
                     OpFoldResult y);
 Value materialize(ImplicitLocOpBuilder &b, OpFoldResult x);
+OpFoldResult toIndex(ImplicitLocOpBuilder &b, Value integer);
+
+/// The bytes from one number in an array to the next.
+int64_t getWidth(Type element);
 
 /// `x` or `y`. Unlike `arith.select`, this takes tensors of different sizes.
 Value createChoice(ImplicitLocOpBuilder &b, Value condition, Value x, Value y);

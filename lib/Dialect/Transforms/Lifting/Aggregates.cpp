@@ -136,7 +136,42 @@ static SmallVector<Value> split(Operation *op, ArrayRef<ValueRange> operands,
   return values;
 }
 
+static Value getAddress(OpBuilder &builder, Location loc, Value whole,
+                        Type type, const Field &field) {
+  SmallVector<LLVM::GEPArg> indices = {0};
+  for (int64_t index : field.position)
+    indices.emplace_back(int32_t(index));
+  return LLVM::GEPOp::create(builder, loc, whole.getType(), type, whole,
+                             indices);
+}
+
+/// A field of a packed struct may have any alignment.
+static SmallVector<Value> splitLoad(LLVM::LoadOp op, OpBuilder &builder) {
+  Location loc = op.getLoc();
+  return llvm::map_to_vector(
+      getFields(op.getType()), [&](const Field &field) -> Value {
+        return LLVM::LoadOp::create(
+            builder, loc, field.type,
+            getAddress(builder, loc, op.getAddr(), op.getType(), field),
+            /*alignment=*/1);
+      });
+}
+
+static void splitStore(LLVM::StoreOp op, ValueRange values,
+                       OpBuilder &builder) {
+  Location loc = op.getLoc();
+  Type type = op.getValue().getType();
+  for (auto [field, value] : llvm::zip_equal(getFields(type), values))
+    LLVM::StoreOp::create(builder, loc, value,
+                          getAddress(builder, loc, op.getAddr(), type, field),
+                          /*alignment=*/1);
+}
+
 static bool needsSplitting(Operation *op) {
+  if (auto load = dyn_cast<LLVM::LoadOp>(op))
+    return !load.getVolatile_() && isSplit(load.getType());
+  if (auto store = dyn_cast<LLVM::StoreOp>(op))
+    return !store.getVolatile_() && isSplit(store.getValue().getType());
   if (auto extract = dyn_cast<LLVM::ExtractValueOp>(op))
     return isSplit(extract.getContainer().getType());
   return isa<LLVM::InsertValueOp, LLVM::PoisonOp, LLVM::UndefOp, LLVM::ZeroOp,
@@ -155,7 +190,14 @@ struct SplitOp : ConversionPattern {
                   ConversionPatternRewriter &rewriter) const override {
     if (!needsSplitting(op))
       return failure();
-    rewriter.replaceOpWithMultiple(op, {split(op, operands, rewriter)});
+    if (auto store = dyn_cast<LLVM::StoreOp>(op)) {
+      splitStore(store, operands[0], rewriter);
+      rewriter.eraseOp(op);
+      return success();
+    }
+    auto load = dyn_cast<LLVM::LoadOp>(op);
+    rewriter.replaceOpWithMultiple(
+        op, {load ? splitLoad(load, rewriter) : split(op, operands, rewriter)});
     return success();
   }
 };

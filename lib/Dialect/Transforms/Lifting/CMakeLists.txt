@@ -3,4 +3,5 @@ target_sources(TensorADDialect PRIVATE
   ControlFlow.cpp
   CountedLoops.cpp
   LibmCalls.cpp
-  LLVMOps.cpp)
+  LLVMOps.cpp
+  Scalarize.cpp)

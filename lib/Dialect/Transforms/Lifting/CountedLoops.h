@@ -9,7 +9,8 @@
 namespace mlir::tad {
 
 /// Replaces `loop` with an `scf.for`, if its first region only compares a
-/// counter with a bound and passes on its arguments.
+/// counter with a bound and passes on its arguments, or is all of its body and
+/// ends with such a test.
 void convertToCountedLoop(RewriterBase &rewriter, scf::WhileOp loop);
 
 } // namespace mlir::tad

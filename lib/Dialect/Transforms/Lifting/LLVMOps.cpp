@@ -4,8 +4,12 @@
 //
 //   %y = llvm.fmul %x, %x : f64   ->   %y = arith.mulf %x, %x : f64
 //
-// Flags that only allow more rewrites, such as `nsw`, are dropped.
+// Flags that only allow more rewrites, such as `nsw`, are dropped, and so are
+// ops that only tell an optimizer or a debugger something.
 
+#include "Dialect/Analysis/Walk.h"
+#include "Scalarize.h"
+#include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
 #include "tensorad/Dialect/Transforms/Lifting.h"
 
@@ -13,6 +17,8 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/Mem2Reg.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tad {
@@ -28,6 +34,24 @@ static constexpr std::pair<StringLiteral, StringLiteral> kTwins[] = {
     {"add", "arith.addi"},
     {"sub", "arith.subi"},
     {"mul", "arith.muli"},
+    {"sdiv", "arith.divsi"},
+    {"udiv", "arith.divui"},
+    {"srem", "arith.remsi"},
+    {"urem", "arith.remui"},
+    {"shl", "arith.shli"},
+    {"ashr", "arith.shrsi"},
+    {"lshr", "arith.shrui"},
+    {"xor", "arith.xori"},
+    {"sext", "arith.extsi"},
+    {"zext", "arith.extui"},
+    {"trunc", "arith.trunci"},
+    {"and", "arith.andi"},
+    {"or", "arith.ori"},
+    {"intr.smax", "arith.maxsi"},
+    {"intr.smin", "arith.minsi"},
+    {"intr.umax", "arith.maxui"},
+    {"intr.umin", "arith.minui"},
+    {"intr.abs", "math.absi"},
     {"select", "arith.select"},
     {"fadd", "arith.addf"},
     {"fsub", "arith.subf"},
@@ -62,8 +86,10 @@ static constexpr std::pair<StringLiteral, StringLiteral> kTwins[] = {
     {"intr.log", "math.log"},
     {"intr.log10", "math.log10"},
     {"intr.log2", "math.log2"},
+    {"intr.nearbyint", "math.roundeven"},
     {"intr.pow", "math.powf"},
     {"intr.powi", "math.fpowi"},
+    {"intr.rint", "math.roundeven"},
     {"intr.round", "math.round"},
     {"intr.roundeven", "math.roundeven"},
     {"intr.sin", "math.sin"},
@@ -73,13 +99,24 @@ static constexpr std::pair<StringLiteral, StringLiteral> kTwins[] = {
     {"intr.tanh", "math.tanh"},
     {"intr.trunc", "math.trunc"}};
 
-static Operation *createTwin(OpBuilder &builder, Operation *op) {
+/// Empty if there is none.
+static StringRef getTwin(Operation *op) {
   const auto *twin = llvm::find_if(kTwins, [&](const auto &names) {
     return names.first == op->getName().stripDialect();
   });
-  if (twin == std::end(kTwins))
+  return twin == std::end(kTwins) ? "" : twin->second;
+}
+
+static bool isElementwise(Operation *op) {
+  return !getTwin(op).empty() || isa<LLVM::ICmpOp, LLVM::FCmpOp, LLVM::GEPOp,
+                                     LLVM::FreezeOp, LLVM::Exp10Op>(op);
+}
+
+static Operation *createTwin(OpBuilder &builder, Operation *op) {
+  StringRef twin = getTwin(op);
+  if (twin.empty())
     return nullptr;
-  return builder.create(op->getLoc(), builder.getStringAttr(twin->second),
+  return builder.create(op->getLoc(), builder.getStringAttr(twin),
                         op->getOperands(), op->getResultTypes());
 }
 
@@ -111,7 +148,23 @@ static Operation *createArithmetic(OpBuilder &builder, Operation *op) {
   if (auto integers = dyn_cast<LLVM::ICmpOp>(op))
     return createComparison<arith::CmpIOp, arith::CmpIPredicate>(builder,
                                                                  integers);
+  if (auto power = dyn_cast<LLVM::Exp10Op>(op))
+    return math::PowFOp::create(
+        builder, op->getLoc(),
+        createScalar(builder, op->getLoc(), power.getType(), 10),
+        power.getIn());
   return createTwin(builder, op);
+}
+
+static Operation *createSinAndCos(OpBuilder &builder, LLVM::SincosOp op) {
+  if (!isa<FloatType>(op.getVal().getType()))
+    return nullptr;
+  ImplicitLocOpBuilder b(op.getLoc(), builder);
+  Value both = LLVM::PoisonOp::create(b, op.getType());
+  both = LLVM::InsertValueOp::create(
+      b, both, math::SinOp::create(b, op.getVal()), ArrayRef<int64_t>{0});
+  return LLVM::InsertValueOp::create(
+      b, both, math::CosOp::create(b, op.getVal()), ArrayRef<int64_t>{1});
 }
 
 /// What stands for `op`, or null.
@@ -135,21 +188,75 @@ static Operation *createLifted(OpBuilder &builder, Operation *op) {
             choice.getCaseDestinations(),
             llvm::to_vector_of<ValueRange>(choice.getCaseOperands()));
       })
+      .Case([&](LLVM::SelectOp choice) -> Operation * {
+        // Of pointers too.
+        if (!choice.getCondition().getType().isInteger(1))
+          return nullptr;
+        return createTwin(builder, op);
+      })
+      .Case([&](LLVM::SincosOp both) { return createSinAndCos(builder, both); })
       .Default([&](Operation *) { return createArithmetic(builder, op); });
 }
 
-void tad::liftLLVMOps(Operation *root) {
-  IRRewriter rewriter(root->getContext());
-  root->walk([&](Operation *op) {
-    // The initializer of a global can hold only the dialect's own ops.
-    if (!isa_and_present<LLVM::LLVMDialect>(op->getDialect()) ||
-        !op->getParentOfType<FunctionOpInterface>())
+/// Whether `op` holds a pointer or an integer that is only loaded and stored.
+static bool isVariable(LLVM::AllocaOp op) {
+  Type type = op.getElemType();
+  return isa<LLVM::LLVMPointerType, IntegerType>(type) &&
+         llvm::all_of(op->getUsers(), [&](Operation *user) {
+           if (user->getParentRegion() != op->getParentRegion())
+             return false;
+           if (auto store = dyn_cast<LLVM::StoreOp>(user))
+             return store.getValue().getType() == type;
+           return isa<LLVM::LoadOp>(user) &&
+                  user->getResult(0).getType() == type;
+         });
+}
+
+/// At -O0, clang keeps each variable on the stack. As values, counters show the
+/// lengths of loops, and pointers show their buffers.
+static void promoteVariables(FunctionOpInterface function) {
+  // The examples of a batch see each other's stores.
+  if (function.isExternal() || anyNested(function, llvm::IsaPred<BatchOp>))
+    return;
+  Block &entry = function.front();
+  SmallVector<PromotableAllocationOpInterface> variables;
+  for (LLVM::AllocaOp op : entry.getOps<LLVM::AllocaOp>())
+    if (isVariable(op))
+      variables.push_back(op);
+  if (variables.empty())
+    return;
+  auto builder = OpBuilder::atBlockBegin(&entry);
+  DominanceInfo dominance(function);
+  (void)tryToPromoteMemorySlots(variables, builder,
+                                DataLayout::closest(function), dominance);
+}
+
+static void eraseHint(Operation *op) {
+  if (isa<LLVM::AssumeOp, LLVM::NoAliasScopeDeclOp, LLVM::DbgDeclareOp,
+          LLVM::DbgValueOp, LLVM::Prefetch>(op))
+    op->erase();
+}
+
+static void liftFunction(FunctionOpInterface function) {
+  function.walk(eraseHint);
+  promoteVariables(function);
+  scalarizeLLVMVectors(function, isElementwise);
+  IRRewriter rewriter(function.getContext());
+  function.walk([&](Operation *op) {
+    if (!isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
       return;
     rewriter.setInsertionPoint(op);
-    if (Operation *lifted = createLifted(rewriter, op))
+    // Without the flags that make poison, there is none in a float to freeze.
+    if (isa<LLVM::FreezeOp>(op) &&
+        isa<FloatType, LLVM::LLVMPointerType>(op->getResult(0).getType()))
+      rewriter.replaceOp(op, op->getOperands());
+    else if (Operation *lifted = createLifted(rewriter, op))
       rewriter.replaceOp(op, lifted);
   });
 }
+
+// The initializer of a global can hold only the dialect's own ops.
+void tad::liftLLVMOps(Operation *root) { root->walk(liftFunction); }
 
 namespace {
 struct LiftLLVMOps : tad::impl::LiftLLVMOpsPassBase<LiftLLVMOps> {

@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -99,11 +100,12 @@ static Value createComplexSinh(ImplicitLocOpBuilder &b, ValueRange z) {
   return createOp<complex::NegOp>(b, turnLeft(b, sine));
 }
 
-static Value createQuotientOfParts(ImplicitLocOpBuilder &b, ValueRange x) {
+template <typename Op>
+static Value createOpOnParts(ImplicitLocOpBuilder &b, ValueRange x) {
   Type type = ComplexType::get(x[0].getType());
   Value operands[] = {complex::CreateOp::create(b, type, x[0], x[1]),
                       complex::CreateOp::create(b, type, x[2], x[3])};
-  return createOp<complex::DivOp>(b, operands);
+  return createOp<Op>(b, operands);
 }
 
 namespace {
@@ -184,14 +186,46 @@ static constexpr LibmFunction kFunctions[] = {
     {"csqrt", 1, createOp<complex::SqrtOp>, Complexes},
     {"ctan", 1, createOp<complex::TanOp>, Complexes},
     {"ctanh", 1, createOp<complex::TanhOp>, Complexes},
-    // The compiler's helper, by which Flang divides.
-    {"__divdc3", 4, createQuotientOfParts, Reals, Complexes}};
+    // The compiler's helpers.
+    {"__divdc3", 4, createOpOnParts<complex::DivOp>, Reals, Complexes},
+    {"__muldc3", 4, createOpOnParts<complex::MulOp>, Reals, Complexes}};
 
 /// The name of the twin on doubles of the function on floats called `name`.
 static StringRef getNameOnDoubles(StringRef name) {
   if (name == "__divsc3")
     return "__divdc3";
+  if (name == "__mulsc3")
+    return "__muldc3";
   return name.consume_back("f") ? name : "";
+}
+
+/// clang returns a `double complex` as this, and passes it as two doubles.
+static bool isPairOfDoubles(Type type) {
+  auto record = dyn_cast<LLVM::LLVMStructType>(type);
+  return record && record.getBody().size() == 2 &&
+         llvm::all_of(record.getBody(), llvm::IsaPred<Float64Type>);
+}
+
+/// What a call of `function` with the operands and the result of `call` gives.
+static Value createResult(ImplicitLocOpBuilder &b, const LibmFunction &function,
+                          CallOpInterface call) {
+  SmallVector<Value> operands = call.getArgOperands();
+  if (operands.size() > function.numOperands) {
+    for (size_t next : llvm::seq<size_t>(function.numOperands))
+      operands[next] = complex::CreateOp::create(
+          b, ComplexType::get(b.getF64Type()), operands[2 * next],
+          operands[(2 * next) + 1]);
+    operands.truncate(function.numOperands);
+  }
+  Value result = function.create(b, operands);
+  Type type = call->getResult(0).getType();
+  if (!isPairOfDoubles(type))
+    return result;
+  Value pair = LLVM::PoisonOp::create(b, type);
+  pair = LLVM::InsertValueOp::create(b, pair, complex::ReOp::create(b, result),
+                                     ArrayRef<int64_t>{0});
+  return LLVM::InsertValueOp::create(b, pair, complex::ImOp::create(b, result),
+                                     ArrayRef<int64_t>{1});
 }
 
 /// The function that has the name and the type of `call`, or null.
@@ -201,6 +235,8 @@ static const LibmFunction *findByNameAndType(CallOpInterface call) {
     return nullptr;
   StringRef name = callee.getLeafReference();
   Type result = call->getResult(0).getType();
+  if (isPairOfDoubles(result))
+    result = ComplexType::get(Float64Type::get(call.getContext()));
   auto pair = dyn_cast<ComplexType>(result);
   Type real = pair ? pair.getElementType() : result;
   if (real.isF32())
@@ -211,9 +247,14 @@ static const LibmFunction *findByNameAndType(CallOpInterface call) {
     return domain == Complexes ? ComplexType::get(real) : real;
   };
   const auto *found = llvm::find_if(kFunctions, [&](const LibmFunction &f) {
+    auto takes = [&](unsigned count, Type type) {
+      return llvm::equal(call.getArgOperands().getTypes(),
+                         SmallVector<Type>(count, type));
+    };
     return f.name == name && result == getType(f.result) &&
-           llvm::equal(call.getArgOperands().getTypes(),
-                       SmallVector<Type>(f.numOperands, getType(f.operands)));
+           (takes(f.numOperands, getType(f.operands)) ||
+            (f.operands == Complexes && real.isF64() &&
+             takes(2 * f.numOperands, real)));
   });
   return found == std::end(kFunctions) ? nullptr : found;
 }
@@ -234,8 +275,7 @@ void tad::liftLibmCalls(Operation *root) {
             call, StringAttr::get(call.getContext(), "signgam")))
       return;
     ImplicitLocOpBuilder b(call.getLoc(), call);
-    call->getResult(0).replaceAllUsesWith(
-        function->create(b, call.getArgOperands()));
+    call->getResult(0).replaceAllUsesWith(createResult(b, *function, call));
     call.erase();
   });
 }

@@ -12,6 +12,19 @@
 using namespace mlir;
 using namespace mlir::tad;
 
+/// What a call copies from where the argument points, or null.
+static Type getCopiedType(FunctionOpInterface callee, unsigned position) {
+  auto type = callee.getArgAttrOfType<TypeAttr>(
+      position, LLVM::LLVMDialect::getByValAttrName());
+  return type ? type.getValue() : nullptr;
+}
+
+static bool takesCopies(FunctionOpInterface callee) {
+  return llvm::any_of(
+      llvm::seq(callee.getNumArguments()),
+      [&](unsigned position) { return bool(getCopiedType(callee, position)); });
+}
+
 FunctionOpInterface tad::getPlainCallee(Operation *op,
                                         SymbolTableCollection &symbols) {
   auto call = dyn_cast<CallOpInterface>(op);
@@ -29,11 +42,32 @@ FunctionOpInterface tad::getPlainCallee(Operation *op,
   if (isa<JvpRule, ExpandRule, BatchRule>(op) ||
       (callee.isExternal() && isa<MemoryEffectOpInterface>(op)))
     return nullptr;
-  // Such a call copies what the operand points to.
-  for (unsigned position : llvm::seq(callee.getNumArguments()))
-    if (callee.getArgAttr(position, LLVM::LLVMDialect::getByValAttrName()))
-      return nullptr;
+  // Elsewhere, the copies might be shared by iterations that run in parallel.
+  if (takesCopies(callee) &&
+      (callee.isExternal() || !isa<FunctionOpInterface>(op->getParentOp())))
+    return nullptr;
   return callee;
+}
+
+void tad::copyByValueOperands(func::CallOp call, FunctionOpInterface callee) {
+  for (OpOperand &operand : call->getOpOperands()) {
+    Type type = getCopiedType(callee, operand.getOperandNumber());
+    if (!type)
+      continue;
+    auto b = ImplicitLocOpBuilder::atBlockBegin(
+        call.getLoc(), &call->getParentRegion()->front());
+    auto createNumber = [&](uint64_t number) -> Value {
+      return LLVM::ConstantOp::create(b, b.getI64IntegerAttr(int64_t(number)));
+    };
+    Value copy = LLVM::AllocaOp::create(b, operand.get().getType(), type,
+                                        createNumber(1));
+    b.setInsertionPoint(call);
+    LLVM::MemcpyOp::create(
+        b, copy, operand.get(),
+        createNumber(DataLayout::closest(call).getTypeSize(type)),
+        /*isVolatile=*/false);
+    operand.set(copy);
+  }
 }
 
 CallOpInterface tad::findCallOfKind(Operation *root,
@@ -45,7 +79,7 @@ CallOpInterface tad::findCallOfKind(Operation *root,
     auto declared =
         dyn_cast_if_present<LLVM::LLVMFuncOp>(callee.getOperation());
     if (!callee || callee->getName() != model->getName() ||
-        (declared && declared.isVarArg()))
+        takesCopies(callee) || (declared && declared.isVarArg()))
       return WalkResult::advance();
     found = call;
     return WalkResult::interrupt();

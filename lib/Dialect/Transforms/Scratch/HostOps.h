@@ -15,6 +15,10 @@ namespace mlir::tad {
 FunctionOpInterface getPlainCallee(Operation *op,
                                    SymbolTableCollection &symbols);
 
+/// Gives `call` its own copy of each struct that `callee` takes by value, so
+/// that the body of that may stand for it.
+void copyByValueOperands(func::CallOp call, FunctionOpInterface callee);
+
 /// An op in `root` that is a plain call of a function of the kind of `model`.
 CallOpInterface findCallOfKind(Operation *root, FunctionOpInterface model);
 

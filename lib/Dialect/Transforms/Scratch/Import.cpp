@@ -131,6 +131,7 @@ void ScratchModule::importUses(CopiedOp op) {
     auto plain = func::CallOp::create(
         builder, copy->getLoc(), copySymbol(callee, /*asFunc=*/true),
         copy->getResultTypes(), copy->getOperands());
+    copyByValueOperands(plain, callee);
     remember(plain);
     paths[{original, plain.getCalleeAttr().getAttr()}] =
         cast<SymbolRefAttr>(call.getCallableForCallee());

@@ -113,7 +113,12 @@ static void replacePoisonTensors(ModuleOp module) {
 /// Turns `cf` branches into `scf` ops, in the functions that hold tensors.
 static LogicalResult liftBranches(ModuleOp module) {
   WalkResult lifted = module.walk([](func::FuncOp function) -> WalkResult {
-    return involvesTensors(function) ? liftControlFlow(function) : success();
+    if (!involvesTensors(function))
+      return success();
+    // An `llvm.func` that has been inlined brings its own branches.
+    if (llvm::hasNItemsOrMore(function.getBody(), 2))
+      liftLLVMOps(function);
+    return liftControlFlow(function);
   });
   return failure(lifted.wasInterrupted());
 }

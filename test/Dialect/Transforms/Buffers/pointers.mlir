@@ -5,6 +5,8 @@
 // RUN: tensor-opt %s --tad-derive='function=scale' | FileCheck %s --check-prefix=kept
 // RUN: not tensor-opt %s --tad-derive='function=axpy mode=jvp wrt=1 shadows=true' 2>&1 | FileCheck %s --check-prefix=shadows
 // RUN: not tensor-opt %s --tad-derive='function=mixed' 2>&1 | FileCheck %s --check-prefix=mixed
+// RUN: not tensor-opt %s --tad-derive='function=address' 2>&1 | FileCheck %s --check-prefix=address
+// RUN: not tensor-opt %s --tad-derive='function=rows' 2>&1 | FileCheck %s --check-prefix=rows
 // RUN: not tensor-run %s --function=axpy --input=1 --input=[1] --input=[0] --input=[1] --input=2 2>&1 | FileCheck %s --check-prefix=short
 
 // y[i] += a x[ids[i]]
@@ -60,4 +62,61 @@ func.func @mixed(%p: !llvm.ptr) -> f64 {
   %y = arith.sitofp %bits : i64 to f64
   %z = arith.mulf %x, %y : f64
   return %z : f64
+}
+
+// An address means something only beside another.
+// EXPECT: value_and_grad ([2.0], 3) == 48, [24]
+func.func @distance(%p: !llvm.ptr, %n: i64) -> f64 {
+  %q = llvm.getelementptr %p[%n] : (!llvm.ptr, i64) -> !llvm.ptr, f64
+  %first = llvm.ptrtoint %p : !llvm.ptr to i64
+  %last = llvm.ptrtoint %q : !llvm.ptr to i64
+  %bytes = llvm.sub %last, %first : i64
+  %factor = llvm.sitofp %bytes : i64 to f64
+  %x = llvm.load %p : !llvm.ptr -> f64
+  %y = llvm.fmul %x, %factor : f64
+  return %y : f64
+}
+
+func.func @address(%p: !llvm.ptr) -> f64 {
+  // address: [[@LINE+1]]:{{.*}} error: {{.*}} an address may only be compared
+  %bits = llvm.ptrtoint %p : !llvm.ptr to i64
+  %again = llvm.inttoptr %bits : i64 to !llvm.ptr
+  %x = llvm.load %again : !llvm.ptr -> f64
+  return %x : f64
+}
+
+func.func @rows(%p: !llvm.ptr) -> f64 {
+  // rows: [[@LINE+1]]:{{.*}} error: {{.*}} pass each array as an argument
+  %row = llvm.load %p : !llvm.ptr -> !llvm.ptr
+  %x = llvm.load %row : !llvm.ptr -> f64
+  return %x : f64
+}
+
+// A field lies after the padding that aligns it.
+// EXPECT: grad ([1.0, 2.0, 3.0, 4.0], 1) == [0, 0, 0, 1]
+func.func @field(%p: !llvm.ptr, %i: i64) -> f64 {
+  %at = llvm.getelementptr %p[%i, 1] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.struct<(i8, f64)>
+  %x = llvm.load %at : !llvm.ptr -> f64
+  return %x : f64
+}
+
+// A global ends as the function leaves it, also under a derivative.
+llvm.mlir.global internal @kept(2.0 : f64) : f64
+
+func.func private @scale_kept(%x: f64) -> f64 {
+  %at = llvm.mlir.addressof @kept : !llvm.ptr
+  %dual = tad.make_dual %x, %x level 1 : f64
+  %old = llvm.load %at : !llvm.ptr -> f64
+  %new = arith.mulf %old, %dual : f64
+  llvm.store %new, %at : f64, !llvm.ptr
+  %read = llvm.load %at : !llvm.ptr -> f64
+  %y, %dy = tad.unpack_dual %read level 1 : f64
+  return %dy : f64
+}
+
+// EXPECT: (3.0) == 6, 18
+func.func @twice(%x: f64) -> (f64, f64) {
+  %first = call @scale_kept(%x) : (f64) -> f64
+  %second = call @scale_kept(%x) : (f64) -> f64
+  return %first, %second : f64, f64
 }

@@ -150,3 +150,21 @@ llvm.func @all(%x: f64, %y: f64) -> f64 {
   %s36 = llvm.intr.fma(%s35, %y, %t35) : (f64, f64, f64) -> f64
   llvm.return %s36 : f64
 }
+
+// CHECK-LABEL: llvm.func @larger(
+llvm.func @larger(%a: i64, %b: i64) -> i64 {
+  %less = llvm.icmp "slt" %a, %b : i64
+  llvm.cond_br %less, ^second, ^first
+^first:
+  llvm.return %a : i64
+^second:
+  llvm.return %b : i64
+}
+
+// The tuned path inlines those branches among ops on tensors.
+// EXPECT: (3, 5) == [5, 5]
+func.func @twice(%a: i64, %b: i64) -> tensor<2xi64> {
+  %larger = llvm.call @larger(%a, %b) : (i64, i64) -> i64
+  %both = tensor.splat %larger : tensor<2xi64>
+  return %both : tensor<2xi64>
+}

@@ -1,8 +1,8 @@
-// Pointers to numbers or to arrays of them, from `llvm.alloca` or as arguments.
-// Each is a view of rank 0 of a flat buffer.
+// Pointers to numbers or to arrays of them, on the stack, on the heap or as
+// arguments. Each is a view of rank 0 of a flat buffer.
 
-#include "Contents.h"
-#include "Lifter.h"
+#include "Dialect/Transforms/Buffers/Contents.h"
+#include "Dialect/Transforms/Buffers/Lifter.h"
 #include "tensorad/Dialect/Builders.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -12,8 +12,7 @@
 
 namespace mlir::tad::buffers {
 
-/// The innermost type of nested arrays, and how many of it they hold.
-static std::pair<Type, int64_t> flatten(Type type) {
+std::pair<Type, int64_t> Lifter::flatten(Type type) {
   int64_t count = 1;
   while (auto array = dyn_cast<LLVM::LLVMArrayType>(type)) {
     count *= int64_t(array.getNumElements());
@@ -22,22 +21,30 @@ static std::pair<Type, int64_t> flatten(Type type) {
   return {type, count};
 }
 
-static OpFoldResult toIndex(ImplicitLocOpBuilder &b, Value integer) {
-  if (std::optional<int64_t> constant = getConstantIntValue(integer))
-    return b.getIndexAttr(*constant);
-  return arith::IndexCastOp::create(b, b.getIndexType(), integer).getResult();
+/// The bytes from one value of `type` in an array to the next.
+static int64_t getStride(const DataLayout &layout, Type type) {
+  return int64_t(llvm::alignTo(layout.getTypeSize(type).getKnownMinValue(),
+                               layout.getTypeABIAlignment(type)));
 }
 
-/// How many elements of type `to` take the room of `count` of type `from`. LLVM
-/// counts every constant offset in bytes. Null if that is not a whole number.
-static OpFoldResult convertCount(ImplicitLocOpBuilder &b, OpFoldResult count,
-                                 Type from, Type to) {
-  if (from == to)
-    return count;
-  auto getWidth = [](Type type) {
-    return int64_t(llvm::PowerOf2Ceil(DataLayout().getTypeSize(type)));
-  };
-  OpFoldResult bytes = multiply(b, count, b.getIndexAttr(getWidth(from)));
+static int64_t getFieldOffset(const DataLayout &layout,
+                              LLVM::LLVMStructType record, size_t field) {
+  uint64_t offset = 0, end = 0;
+  for (Type type : record.getBody().take_front(field + 1)) {
+    offset = record.isPacked()
+                 ? end
+                 : llvm::alignTo(end, layout.getTypeABIAlignment(type));
+    end = offset + getStride(layout, type);
+  }
+  return int64_t(offset);
+}
+
+/// How many elements of type `to` fill `bytes`. Null if that is not a whole
+/// number.
+static OpFoldResult countElements(ImplicitLocOpBuilder &b, OpFoldResult bytes,
+                                  Type to) {
+  if (getWidth(to) == 1)
+    return bytes;
   if (std::optional<int64_t> constant = getConstantIntValue(bytes))
     return *constant % getWidth(to) == 0 ? divide(b, bytes, getWidth(to))
                                          : OpFoldResult();
@@ -48,12 +55,15 @@ static OpFoldResult convertCount(ImplicitLocOpBuilder &b, OpFoldResult count,
   return arith::DivSIOp::create(b, cast<Value>(bytes), width).getResult();
 }
 
-/// Until its element type is known, the buffer holds bytes.
+/// Until its element type is known, a buffer holds bytes.
+Type Lifter::getPointee(Origin origin) {
+  Type known = facts.pointees[origin];
+  return known ? known : b.getI8Type();
+}
+
 View Lifter::liftPointerArgument(BlockArgument argument, Block &entry) {
   Origin origin = argument.getAsOpaquePointer();
-  Type known = facts.pointees[origin];
-  auto type =
-      MemRefType::get(ShapedType::kDynamic, known ? known : b.getI8Type());
+  auto type = MemRefType::get(ShapedType::kDynamic, getPointee(origin));
   View view =
       allocate(origin, type,
                entry.addArgument(getContentsType(type), argument.getLoc()));
@@ -80,8 +90,8 @@ std::optional<View> Lifter::getRun(Value pointer, Value bytes) {
   if (!isLifted(pointer) || getView(pointer).getBuffer()->isUndefined())
     return std::nullopt;
   View view = getView(pointer);
-  OpFoldResult count = convertCount(b, toIndex(b, lookUp(bytes)), b.getI8Type(),
-                                    view.getBuffer()->type.getElementType());
+  OpFoldResult count = countElements(b, toIndex(b, lookUp(bytes)),
+                                     view.getBuffer()->type.getElementType());
   if (!count)
     return std::nullopt;
   view.dims = {{count, {b.getIndexAttr(1)}}};
@@ -90,13 +100,21 @@ std::optional<View> Lifter::getRun(Value pointer, Value bytes) {
 
 bool Lifter::liftMemset(LLVM::MemsetOp op) {
   std::optional<View> run = getRun(op.getDst(), op.getLen());
-  if (!run || op.getIsVolatile() || !isZeroInteger(lookUp(op.getVal())))
+  APInt byte;
+  if (!run || op.getIsVolatile() ||
+      !matchPattern(lookUp(op.getVal()), m_ConstantInt(&byte)))
     return false;
-  Value zero =
-      createScalar(b, b.getLoc(), run->getBuffer()->type.getElementType(), 0);
+  Type element = run->getBuffer()->type.getElementType();
+  APInt bits = APInt::getSplat(unsigned(8 * getWidth(element)), byte)
+                   .trunc(element.getIntOrFloatBitWidth());
+  auto real = dyn_cast<FloatType>(element);
+  Value each = arith::ConstantOp::create(
+      b, real ? TypedAttr(b.getFloatAttr(
+                    real, APFloat(real.getFloatSemantics(), bits)))
+              : b.getIntegerAttr(element, bits));
   setContents(*run,
               insertView(b, *run, getContents(*run),
-                         createFilled(b, b.getLoc(), run->getSizes(), zero)));
+                         createFilled(b, b.getLoc(), run->getSizes(), each)));
   return true;
 }
 
@@ -107,6 +125,13 @@ bool Lifter::liftMemmove(Value target, Value source, Value bytes) {
           !element.isInteger(8))
         notePointee(one, element);
   std::optional<View> to = getRun(target, bytes), from = getRun(source, bytes);
+  // clang copies the initializer of an array from a global.
+  if (to && !isLifted(source)) {
+    Value elements = readMemory(lookUp(source), to->dims[0].size,
+                                to->getBuffer()->type.getElementType());
+    setContents(*to, insertView(b, *to, getContents(*to), elements));
+    return true;
+  }
   if (!to || !from ||
       to->getBuffer()->type.getElementType() !=
           from->getBuffer()->type.getElementType())
@@ -115,6 +140,63 @@ bool Lifter::liftMemmove(Value target, Value source, Value bytes) {
   Value elements = extractView(b, *from, getContents(*from));
   setContents(*to, insertView(b, *to, getContents(*to), elements));
   return true;
+}
+
+bool Lifter::liftOffset(LLVM::GEPOp op) {
+  if (!isLifted(op.getBase()) || !isa<LLVM::LLVMPointerType>(op.getType()))
+    return false;
+  View view = getView(op.getBase());
+  Type element = view.getBuffer()->type.getElementType();
+  DataLayout layout = DataLayout::closest(op);
+  // Only the steps that are not of whole elements need a check at run time.
+  OpFoldResult count = b.getIndexAttr(0), bytes = count;
+  Type outer = LLVM::LLVMArrayType::get(op.getElemType(), 0);
+  for (auto index : op.getIndices()) {
+    auto value = dyn_cast<Value>(index);
+    OpFoldResult steps =
+        value ? toIndex(b, lookUp(value))
+              : b.getIndexAttr(cast<IntegerAttr>(index).getInt());
+    if (auto record = dyn_cast<LLVM::LLVMStructType>(outer)) {
+      size_t field = cast<IntegerAttr>(index).getInt();
+      bytes =
+          add(b, bytes, b.getIndexAttr(getFieldOffset(layout, record, field)));
+      outer = record.getBody()[field];
+      continue;
+    }
+    auto array = dyn_cast<LLVM::LLVMArrayType>(outer);
+    outer = array ? array.getElementType() : getElementTypeOrSelf(outer);
+    if (layout.getTypeSize(outer).isScalable())
+      return false;
+    int64_t stride = getStride(layout, outer), width = getWidth(element);
+    if (stride % width == 0)
+      count = add(b, multiply(b, steps, b.getIndexAttr(stride / width)), count);
+    else
+      bytes = add(b, multiply(b, steps, b.getIndexAttr(stride)), bytes);
+  }
+  OpFoldResult rest = countElements(b, bytes, element);
+  if (!rest)
+    return false;
+  view.pad(b, 1);
+  view.offsets[0] = add(b, add(b, count, rest), view.offsets[0]);
+  bind(op.getResult(), view);
+  return true;
+}
+
+std::string Lifter::explainPointerOp(Operation *op) {
+  if (isa<LLVM::PtrToIntOp>(op))
+    return ": an address may only be compared with another, or subtracted from "
+           "it";
+  if (!isa<LLVM::LoadOp, LLVM::StoreOp, LLVM::GEPOp, LLVM::MemcpyOp,
+           LLVM::MemmoveOp>(op))
+    return "";
+  if (isa<LLVM::LoadOp, LLVM::StoreOp>(op) &&
+      isa<LLVM::LLVMPointerType>(isa<LLVM::LoadOp>(op)
+                                     ? op->getResult(0).getType()
+                                     : op->getOperand(0).getType()))
+    return ": a pointer is kept in memory; pass each array as an argument of "
+           "its own";
+  return ": all its accesses must be of one type, aligned and not volatile; "
+         "give fields of different types an array each";
 }
 
 bool Lifter::liftPointerOp(Operation *op) {
@@ -137,6 +219,14 @@ bool Lifter::liftPointerOp(Operation *op) {
       .Case([&](LLVM::AllocaOp alloca) {
         auto [element, count] = flatten(alloca.getElemType());
         Origin origin = op->getResult(0).getAsOpaquePointer();
+        if (isa<LLVM::LLVMStructType>(element)) {
+          int64_t stride = getStride(DataLayout::closest(op), element);
+          return allocateBytes(
+              alloca,
+              multiply(b, toIndex(b, lookUp(alloca.getArraySize())),
+                       b.getIndexAttr(count * stride)),
+              /*isZeroed=*/false);
+        }
         if (!element.isIntOrFloat() || facts.memory.contains(origin))
           return false;
         OpFoldResult size =
@@ -148,34 +238,7 @@ bool Lifter::liftPointerOp(Operation *op) {
         bind(alloca.getResult(), view);
         return true;
       })
-      .Case([&](LLVM::GEPOp gep) {
-        Type unit = flatten(gep.getElemType()).first;
-        if (!isLifted(gep.getBase()) || !unit.isIntOrFloat() ||
-            !isa<LLVM::LLVMPointerType>(gep.getType()))
-          return false;
-        View view = getView(gep.getBase());
-        Type stepped = gep.getElemType();
-        OpFoldResult count = b.getIndexAttr(0);
-        for (auto index : gep.getIndices()) {
-          auto value = dyn_cast<Value>(index);
-          OpFoldResult steps =
-              value ? toIndex(b, lookUp(value))
-                    : b.getIndexAttr(cast<IntegerAttr>(index).getInt());
-          count = add(
-              b, multiply(b, steps, b.getIndexAttr(flatten(stepped).second)),
-              count);
-          if (auto array = dyn_cast<LLVM::LLVMArrayType>(stepped))
-            stepped = array.getElementType();
-        }
-        count = convertCount(b, count, unit,
-                             view.getBuffer()->type.getElementType());
-        if (!count)
-          return false;
-        view.pad(b, 1);
-        view.offsets[0] = add(b, count, view.offsets[0]);
-        bind(gep.getResult(), view);
-        return true;
-      })
+      .Case([&](LLVM::GEPOp gep) { return liftOffset(gep); })
       .Case([&](LLVM::LoadOp load) {
         if (isUndefined(load.getAddr()) && load.getType().isIntOrFloat()) {
           bind(load.getResult(),
