@@ -5,6 +5,8 @@
 #include "tensorad/Arrays/DLPackABI.h"
 #include "tensorad/Arrays/Errors.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::tad::python {
 using namespace tensorad::runtime;
 
@@ -12,13 +14,6 @@ static Array takeMemory(llvm::Expected<Array> array) {
   if (!array)
     raise(PyExc_MemoryError, array.takeError());
   return std::move(*array);
-}
-
-static SmallVector<int64_t> getRowMajorStrides(ArrayRef<int64_t> shape) {
-  SmallVector<int64_t> strides(shape.size(), 1);
-  for (size_t dim = shape.size(); dim > 1; --dim)
-    strides[dim - 2] = strides[dim - 1] * shape[dim - 1];
-  return strides;
 }
 
 static llvm::Expected<View> viewTensor(const DLTensor &tensor, nb::object owner,
@@ -41,7 +36,7 @@ static llvm::Expected<View> viewTensor(const DLTensor &tensor, nb::object owner,
       isAddrAligned(llvm::Align(getByteWidth(getPartType(type.dtype))), data))
     return View{std::move(type), data, std::move(owner), isWritable};
   Array copy = takeMemory(Array::allocate(type));
-  SmallVector<int64_t> strides = getRowMajorStrides(type.shape);
+  SmallVector<int64_t> strides = computeStrides(type.shape);
   copyStrided(info->storage.byteWidth, type.shape, data,
               tensor.strides ? tensor.strides : strides.data(), copy.getData(),
               strides.data());
