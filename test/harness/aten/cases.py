@@ -502,6 +502,11 @@ add_dynamic(
     ],
     lambda n: [real(n), torch.randint(5, (n,))],
 )
+add_values(
+    "unique_of_large_unsigned",
+    lambda i: i.to(torch.uint64).unique().to(torch.int64),
+    torch.tensor([-1, 3, -1, 0]),
+)
 
 
 # Gradients that a model takes itself.

@@ -92,6 +92,17 @@ def test_backward_ops():
     check(function, order=1)
 
 
+def test_backward_ops_of_other_ranks():
+    layers = [
+        lambda y: F.interpolate(y[None], size=5, mode="linear"),
+        lambda y: F.interpolate(y[None], size=5, mode="nearest-exact"),
+        lambda y: F.interpolate(y[None, None, None], size=(2, 3, 4), mode="trilinear"),
+        lambda y: F.adaptive_avg_pool3d(y[None, None], (1, 3, 2)),
+        lambda y: F.pad(y[None, None], [1] * 6, "replicate"),
+    ]
+    check(lambda w, x: [func.grad(lambda y, f=f: f(y).sin().sum())(w * x) for f in layers], order=1)
+
+
 def test_backward_ops_of_dynamic_sizes():
     layers = [nn.Upsample(scale_factor=1.5, mode="bilinear"), nn.ReplicationPad2d((1, 2, 0, 1))]
 
