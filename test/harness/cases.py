@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from contextlib import contextmanager
 from fnmatch import fnmatch
 
 
@@ -32,3 +33,14 @@ def check_all(check, cases):
 def run_tests(definitions):
     """The functions whose names start with `test_`."""
     run_all([name for name in definitions if name.startswith("test_")], lambda x: definitions[x]())
+
+
+@contextmanager
+def raises(kind, *parts):
+    """The block must raise an exception whose message has each of `parts`."""
+    try:
+        yield
+    except kind as error:
+        assert all(part in str(error) for part in parts), error
+    else:
+        raise AssertionError(f"no {kind.__name__}")

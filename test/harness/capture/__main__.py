@@ -1,13 +1,16 @@
-"""Runs every `test_` function of the modules, or those that the command line names."""
+"""Runs every `test_` function of the modules, or those that patterns such as `inputs.*` name."""
 
-import sys
 from importlib import import_module
+
+from harness.cases import run_all
 
 MODULES = ["inputs", "custom_functions", "transforms", "control_flow", "branches"]
 MODULES += ["distributions", "experts"]
+TESTS = {
+    f"{module}.{name}": test
+    for module in MODULES
+    for name, test in vars(import_module(f"{__package__}.{module}")).items()
+    if name.startswith("test_")
+}
 
-for module in MODULES:
-    for name, test in vars(import_module(f"{__package__}.{module}")).items():
-        if name.startswith("test_") and (not sys.argv[1:] or {module, name} & set(sys.argv)):
-            print(module, name, flush=True)
-            test()
+run_all(TESTS, lambda name: TESTS[name]())

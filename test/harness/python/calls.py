@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import tensorad
-from harness.cases import run_tests
-from harness.python.programs import LOSS, identity, raises
+from harness.cases import raises, run_tests
+from harness.python.programs import LOSS, identity
 
 W, X = np.array([0.5, -1.0, 2.0]), np.array([3.0, 4.0, 5.0])
 DOUBLE = """func.func @main(%x: tensor<?x?xf32> ATTRIBUTES) -> tensor<?x?xf32> {

@@ -13,8 +13,8 @@ from unittest.mock import patch
 import numpy as np
 
 import tensorad
-from harness.cases import run_tests
-from harness.python.programs import LOSS, identity, raises
+from harness.cases import raises, run_tests
+from harness.python.programs import LOSS, identity
 from tensorad import _cache, _compiler, _core
 
 CUBE = """func.func @cube(%x: f64) -> f64 {

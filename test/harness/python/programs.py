@@ -1,6 +1,4 @@
-"""Small programs, and a check of exceptions."""
-
-from contextlib import contextmanager
+"""Small programs."""
 
 LOSS = """func.func @main(%w: tensor<?xf64>, %x: tensor<?xf64>) -> f64 {
   %sine = math.sin %w : tensor<?xf64>
@@ -14,13 +12,3 @@ LOSS = """func.func @main(%w: tensor<?xf64>, %x: tensor<?xf64>) -> f64 {
 
 def identity(type):
     return f"func.func @main(%x: {type}) -> {type} {{ return %x : {type} }}"
-
-
-@contextmanager
-def raises(kind, *parts):
-    try:
-        yield
-    except kind as error:
-        assert all(part in str(error) for part in parts), error
-    else:
-        raise AssertionError(f"no {kind.__name__}")

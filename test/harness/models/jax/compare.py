@@ -11,15 +11,6 @@ from tensorad.export import export
 QUICKLY = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
 
 
-def raises(kind, action, *words):
-    try:
-        action()
-    except kind as error:
-        assert all(word in str(error) for word in words), error
-    else:
-        raise AssertionError(f"no error says {words}")
-
-
 def draw(random, argument):
     """An argument is an array, or a shape that may end in a type."""
     if not isinstance(argument, tuple):

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 import tensorad
-from harness.cases import check_all
-from harness.models.jax.compare import check_together, raises
+from harness.cases import check_all, raises
+from harness.models.jax.compare import check_together
 from harness.models.jax.numerical import PLAIN
 from tensorad.export import ExportError
 from tensorad.jax._export import export_stablehlo
@@ -100,14 +100,18 @@ def check_unusual_ops():
 
 
 def check_mistakes():
-    raises(ExportError, partial(export_stablehlo, Path("absent")), "cannot read absent")
+    with raises(ExportError, "cannot read absent"):
+        export_stablehlo(Path("absent"))
     artifact = as_artifact(jnp.sin, 1.0)
     for data in (b"import jax", b"\0\1\2", artifact[: len(artifact) // 2]):
-        raises(ExportError, partial(convert, data), "is not StableHLO")
-    raises(ExportError, partial(convert, b""), "@main")
+        with raises(ExportError, "is not StableHLO"):
+            convert(data)
+    with raises(ExportError, "@main"):
+        convert(b"")
     schur = as_text(jax.scipy.linalg.schur, np.eye(2))
     line = 1 + next(i for i, x in enumerate(schur.splitlines()) if b"custom_call" in x)
-    raises(ExportError, partial(convert, schur), f"{FILE}:{line}: ", "lapack_dgees_ffi")
+    with raises(ExportError, f"{FILE}:{line}: ", "lapack_dgees_ffi"):
+        convert(schur)
 
 
 CASES = {

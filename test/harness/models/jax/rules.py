@@ -14,8 +14,8 @@ from jax.experimental.ode import odeint
 from jax.interpreters import ad, mlir
 from jax.scipy import special, stats
 
-from harness.cases import check_all
-from harness.models.jax.compare import QUICKLY, raises
+from harness.cases import check_all, raises
+from harness.models.jax.compare import QUICKLY
 from harness.models.jax.orders import export_text, run
 from tensorad import CompileError
 from tensorad.export import ExportError
@@ -50,7 +50,8 @@ def expect_error(function, at, want, message, modes=("forward", "reverse")):
     expect(function, at, want, modes)
     text, point = export_at(function, at)
     for mode in modes:
-        raises(CompileError, partial(run, text, point, [mode] * len(want)), f"{__file__}:", message)
+        with raises(CompileError, f"{__file__}:", message):
+            run(text, point, [mode] * len(want))
 
 
 # Each body has slope 0, so that only a rule can give a right answer.
@@ -149,11 +150,13 @@ def check_foreign_ops():
         "schur": lambda x: jax.scipy.linalg.schur(x[None])[0],
     }.items():
         place = f"{__file__}:{function.__code__.co_firstlineno}: {primitive} "
-        raises(ExportError, partial(export_text, function, np.ones(1)), place)
+        with raises(ExportError, place):
+            export_text(function, np.ones(1))
     total = jax.shard_map(
         lambda x: lax.psum(x, "i"), mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P()
     )
-    raises(ExportError, partial(export_text, total, np.ones(1)), "cannot be exported")
+    with raises(ExportError, "cannot be exported"):
+        export_text(total, np.ones(1))
 
 
 def batched_two_ways(x):

@@ -9,8 +9,8 @@ import numpy as np
 import optimistix
 
 import tensorad
-from harness.cases import check_all
-from harness.models.jax.compare import check_together, raises
+from harness.cases import check_all, raises
+from harness.models.jax.compare import check_together
 from tensorad.export import export
 from tensorad.jax._export import export_jaxpr, tracing
 
@@ -81,12 +81,14 @@ def check_error_if():
     slope = tensorad.compile(export(checked, [1.0]).text, derive="mode=value_and_grad")
     assert slope(3.0) == (9, 6)
     place = f"{__file__}:{checked.__code__.co_firstlineno + 1}:"
-    raises(tensorad.ExecutionError, lambda: slope(-3.0), 'x is "negative" loc(here)', place)
+    with raises(tensorad.ExecutionError, 'x is "negative" loc(here)', place):
+        slope(-3.0)
 
 
 def check_too_many_steps():
     solve = tensorad.compile(export(integrate(diffrax.Heun(), max_steps=4), [RATES, START]).text)
-    raises(tensorad.ExecutionError, lambda: solve(RATES, START), "maximum number", __file__)
+    with raises(tensorad.ExecutionError, "maximum number", __file__):
+        solve(RATES, START)
 
 
 @eqx.filter_custom_jvp
@@ -134,16 +136,20 @@ def check_other_arguments():
     assert gradient(text, "0,1") == (24, 36)
     text = export(lambda x, y: scale(*pair(x, y)), [3.0, 2.0]).text
     assert gradient(text, 0) == 24
-    raises(tensorad.CompileError, lambda: gradient(text, 1), "Unexpected tangent", __file__)
+    with raises(tensorad.CompileError, "Unexpected tangent", __file__):
+        gradient(text, 1)
     text = export(lambda point: scale(*point), [(3.0, 2.0)]).text
     assert gradient(text, 0) == 2
-    raises(tensorad.CompileError, lambda: gradient(text, 1), "Unexpected tangent")
+    with raises(tensorad.CompileError, "Unexpected tangent"):
+        gradient(text, 1)
     text = export(first_only, [3.0, 2.0]).text
     assert gradient(text, 0) == 2
-    raises(tensorad.CompileError, lambda: gradient(text, 1), "y is fixed")
+    with raises(tensorad.CompileError, "y is fixed"):
+        gradient(text, 1)
     text = export_by_first(lambda x, y: x + pair(x, y)[1])
     assert gradient(text, 0) == 1
-    raises(tensorad.CompileError, lambda: gradient(text, 1), "no rule for this operand")
+    with raises(tensorad.CompileError, "no rule for this operand"):
+        gradient(text, 1)
 
 
 CASES = {
