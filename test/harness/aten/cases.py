@@ -102,7 +102,8 @@ add_values(
     real(3).abs().half(),
 )
 add_values("bits", lambda x: x.view(torch.int32), real(4).float())
-add("rank_0_does_not_promote", lambda x, y: [x * y, x > y], real(3).float(), real())
+# With more elements, the gradient by y would be a sum in f32, whose order is not fixed.
+add("rank_0_does_not_promote", lambda x, y: [x * y, x > y], real(1).float(), real())
 add("halves", lambda x, y: [x * y + 0.1, x.exp(), x.softmax(0)], real(4).half(), real(4).bfloat16())
 add_values("number_beyond_f16", lambda x: x * 1e5, real(4).half() / 100)
 add("kinks", each("relu abs"), ties(9))
