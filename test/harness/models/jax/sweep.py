@@ -2,8 +2,7 @@
 
 usage: sweep.py [PATTERN...]
 
-With no pattern it leaves out those that are slow and only combine others, and takes the second and
-third orders only in forward mode over reverse. '*' takes all.
+With no pattern it leaves out those that are slow and only combine others. '*' takes all.
 
 Each function is followed along lines through each of its points. A polynomial is fitted to JAX's
 values on either side of the point, and an order counts if the two sides agree up to it.
@@ -37,7 +36,6 @@ SLOW += [
     "special.multigammaln",
 ]
 EACH_MODE = ["forward"] * ORDER, ["reverse"] * ORDER
-MIXED_MODES = ["forward"], ["reverse"] + ["forward"] * (ORDER - 1)
 REACH, NODES = 0.04, 10
 STEPS = REACH * (1 + np.polynomial.chebyshev.chebpts1(NODES)) / 2
 
@@ -71,7 +69,7 @@ def differentiate(steps, values):
     return np.array(rows) @ values
 
 
-def check(names, chains, counts):
+def check(names, counts):
     """Returns the faults."""
     functions = [along_lines(*CASES[name]) for name in names]
     lines = [(name, *x) for name in names for x in zip(*get_lines(CASES[name][1]), strict=True)]
@@ -99,7 +97,7 @@ def check(names, chains, counts):
         if np.array_equal(point, CASES[name][1][0]) and not is_smooth[-1, i]
     ]
     text = export_text(together, origin)
-    for chain, got in zip(chains, run(text, origin, *chains), strict=True):
+    for chain, got in zip(EACH_MODE, run(text, origin, *EACH_MODE), strict=True):
         counts.update(derivatives=is_smooth[1 : len(got)].sum())
         is_right = abs(got - right[: len(got)]) <= 2 * margin[: len(got)]
         for order, i in np.argwhere(is_smooth[: len(got)] & ~is_right):
@@ -122,7 +120,7 @@ def main():
     for start in range(0, len(names), FUNCTIONS_AT_ONCE):
         group = names[start : start + FUNCTIONS_AT_ONCE]
         print(group[0], "to", group[-1], flush=True)
-        faults = check(group, EACH_MODE if sys.argv[1:] else MIXED_MODES, counts)
+        faults = check(group, counts)
         counts.update(faults=len(faults))
         print(*faults, sep="\n", end="\n" * bool(faults), flush=True)
     print(", ".join(f"{count} {kind}" for kind, count in counts.items()))
