@@ -6,6 +6,8 @@
 #include "Rules/Families.h"
 #include "tensorad/Dialect/Builders.h"
 #include "tensorad/Dialect/Ops.h"
+#include "tensorad/Dialect/Shapes.h"
+#include "tensorad/Dialect/Slice.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -87,8 +89,21 @@ static LogicalResult transposeRecord(RecordOp op, TransposeEngine &engine) {
         engine, op.getLoc(), cotangent, engine.getPrimal(op.getIndex()),
         op.getValue().getType(), engine.getSizes(op.getValue()), op.getAxis());
   };
-  return failure(failed(engine.accumulate(op, op.getValue(), readEntry)) ||
-                 failed(engine.accumulate(op, op.getTape(), cotangent)));
+  if (failed(engine.accumulate(op, op.getValue(), readEntry)))
+    return failure();
+  Value known = engine.getCotangent(op.getTape());
+  if (!known || !op.getGrow())
+    return engine.accumulate(op, op.getTape(), cotangent);
+  // What read the tape as it was before it grew has left a smaller cotangent.
+  Location loc = op.getLoc();
+  Slice corner(engine, getSizes(engine, loc, known));
+  Value part = castTo(engine, loc, corner.extract(engine, loc, cotangent),
+                      known.getType());
+  engine.setCotangent(op.getTape(),
+                      corner.insert(engine, loc,
+                                    createSum(engine, loc, part, known),
+                                    cotangent));
+  return success();
 }
 
 /// Pads every example's tape to the longest.

@@ -3,6 +3,7 @@
 // RUN: %expect %s
 // RUN: tensor-opt %s --tad-derive='function=varying mode=jvp' | FileCheck %s --check-prefix=varying
 // RUN: tensor-opt %s --tad-derive='function=fan_out' | FileCheck %s --check-prefix=fan_out
+// RUN: tensor-opt %s --tad-derive='function=copies' | FileCheck %s --check-prefix=copies
 // RUN: not tensor-run %s --function=overrun --derive=mode=grad --input=1.0 --input=2 2>&1 | FileCheck %s --check-prefix=overrun
 
 // The size differs between the trips of both loops. The sum is 2 n x^2.
@@ -96,4 +97,60 @@ func.func @overrun(%x: f64, %n: index) -> f64 {
     scf.yield %next : f64
   }
   return %r : f64
+}
+
+// A tape is read as it was before it grew.
+// EXPECT: value_and_grad (3.0, 5.0, 1, 9) == 18, 6, 3
+func.func @read_before_growth(%x: f64, %y: f64, %size: index, %end: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %empty = tad.tape(%size) : tensor<?xf64>
+  %tape = tad.record %x into %empty[%c0] : f64 into tensor<?xf64>
+  %grown = tad.record %y into %tape[%end] grow : f64 into tensor<?xf64>
+  %first = tensor.extract %grown[%c0] : tensor<?xf64>
+  %last = tensor.extract %grown[%end] : tensor<?xf64>
+  %again = tensor.extract %tape[%c0] : tensor<?xf64>
+  %z = math.fma %again, %last, %first : f64
+  return %z : f64
+}
+
+// Each call starts its own array from a slice of its caller's. That is read after the arena has grown, so nothing
+// needs the arena as it was.
+// copies-LABEL: func @copies_grad
+// copies:       scf.while
+// copies:       %[[grown:.*]] = tad.record {{.*}} grow : f64 into
+// copies-NEXT:  %[[zeroed:.*]] = tensor.insert_slice {{.*}} into %[[grown]]
+// copies:       tensor.extract_slice %[[zeroed]]
+func.func private @copy_down(%given: tensor<?xf64>, %depth: index) -> tensor<?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %zero = arith.constant 0.0 : f64
+  %deeper = arith.cmpi sgt, %depth, %c0 : index
+  %result = scf.if %deeper -> tensor<?xf64> {
+    %size = arith.addi %depth, %c2 : index
+    %empty = tensor.empty(%size) : tensor<?xf64>
+    %zeros = linalg.fill ins(%zero : f64) outs(%empty : tensor<?xf64>) -> tensor<?xf64>
+    %two = tensor.extract_slice %given[0] [%c2] [1] : tensor<?xf64> to tensor<?xf64>
+    %own = tensor.insert_slice %two into %zeros[0] [%c2] [1] : tensor<?xf64> into tensor<?xf64>
+    %less = arith.subi %depth, %c1 : index
+    %back = func.call @copy_down(%own, %less) : (tensor<?xf64>, index) -> tensor<?xf64>
+    %a = tensor.extract %back[%c0] : tensor<?xf64>
+    %b = tensor.extract %given[%c1] : tensor<?xf64>
+    %product = arith.mulf %a, %b : f64
+    %updated = tensor.insert %product into %given[%c0] : tensor<?xf64>
+    scf.yield %updated : tensor<?xf64>
+  } else {
+    scf.yield %given : tensor<?xf64>
+  }
+  return %result : tensor<?xf64>
+}
+
+// x[0] x[1]^n
+// EXPECT: value_and_grad ([2.0, 3.0], 3) == 54, [27, 54]
+// EXPECT: grad vjp ([2.0, 3.0], 3, [0.0, 1.0]) == [27, 54], [27, 36]
+func.func @copies(%x: tensor<?xf64>, %n: index) -> f64 {
+  %c0 = arith.constant 0 : index
+  %all = call @copy_down(%x, %n) : (tensor<?xf64>, index) -> tensor<?xf64>
+  %y = tensor.extract %all[%c0] : tensor<?xf64>
+  return %y : f64
 }

@@ -296,12 +296,32 @@ void Arena::moveOp(RewriterBase &rewriter, Operation *op, State &state) {
       moveUpdate(rewriter, *use, state);
 }
 
+/// If `op` reads a slice that is copied to a new tensor, that gets its rows
+/// first. A later rewrite may sink the read to the write, and to keep the arena
+/// as it was before it grew would take a copy of it.
+void Arena::allocateTarget(OpBuilder &builder, Operation *op, State &state) {
+  if (!isa<tensor::ExtractSliceOp>(op) || !op->hasOneUse())
+    return;
+  auto write = dyn_cast<tensor::InsertSliceOp>(*op->user_begin());
+  if (!write || write->getBlock() != op->getBlock())
+    return;
+  OpOperand &target = write.getDestMutable();
+  Operation *maker = target.get().getDefiningOp();
+  if (!consumers.contains(&target) || isHandle(target.get()) || !maker ||
+      maker->getBlock() != op->getBlock() || !maker->isBeforeInBlock(op))
+    return;
+  builder.setInsertionPoint(op);
+  target.set(allocate(builder, target.get(), state));
+}
+
 /// The rows that the block takes are free after it, up to the last that it
 /// hands on.
 void Arena::moveBlock(RewriterBase &rewriter, Block &block, State state) {
   Value top = state.top;
-  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block)))
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    allocateTarget(rewriter, op, state);
     moveOp(rewriter, op, state);
+  }
   Operation *exit = block.getTerminator();
   Location loc = exit->getLoc();
   rewriter.setInsertionPoint(exit);

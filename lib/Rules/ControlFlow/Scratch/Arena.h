@@ -72,6 +72,7 @@ private:
   Value read(OpBuilder &builder, Value handle, Value contents) const;
   void moveUpdate(RewriterBase &rewriter, OpOperand &updated, State &state);
   void moveRegions(RewriterBase &rewriter, Operation *op, State &state);
+  void allocateTarget(OpBuilder &builder, Operation *op, State &state);
   void moveOp(RewriterBase &rewriter, Operation *op, State &state);
   void moveBlock(RewriterBase &rewriter, Block &block, State state);
 
