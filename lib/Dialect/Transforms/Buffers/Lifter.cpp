@@ -133,7 +133,7 @@ void Lifter::keep(Operation *op) {
   obstructUses(op, reason);
   if (!globals->empty()) {
     Program::Reach reach = program.getReach(op);
-    for (auto [global, view] : *globals) {
+    for (const auto &[global, view] : *globals) {
       if (auto table = dyn_cast<memref::GlobalOp>(global);
           table && table.getConstant())
         continue;
@@ -143,7 +143,8 @@ void Lifter::keep(Operation *op) {
       else if (reach.isOpaque && isExported(global))
         obstruct(view, op,
                  "runs external code, which may use @" + name +
-                     "; make that private");
+                     (isa<LLVM::GlobalOp>(global) ? "; make that static"
+                                                  : "; make that private"));
     }
   }
   for (Value result : op->getResults())

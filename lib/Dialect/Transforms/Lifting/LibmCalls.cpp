@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -206,6 +207,11 @@ static bool isPairOfDoubles(Type type) {
          llvm::all_of(record.getBody(), llvm::IsaPred<Float64Type>);
 }
 
+/// clang passes and returns a `float complex` as this.
+static bool isPairOfFloats(Type type) {
+  return type == VectorType::get(2, Float32Type::get(type.getContext()));
+}
+
 /// What a call of `function` with the operands and the result of `call` gives.
 static Value createResult(ImplicitLocOpBuilder &b, const LibmFunction &function,
                           CallOpInterface call) {
@@ -217,8 +223,21 @@ static Value createResult(ImplicitLocOpBuilder &b, const LibmFunction &function,
           operands[(2 * next) + 1]);
     operands.truncate(function.numOperands);
   }
+  for (Value &operand : operands) {
+    if (!isPairOfFloats(operand.getType()))
+      continue;
+    Value real = vector::ExtractOp::create(b, operand, 0);
+    operand =
+        complex::CreateOp::create(b, ComplexType::get(real.getType()), real,
+                                  vector::ExtractOp::create(b, operand, 1));
+  }
   Value result = function.create(b, operands);
   Type type = call->getResult(0).getType();
+  if (isPairOfFloats(type)) {
+    Value parts[] = {complex::ReOp::create(b, result),
+                     complex::ImOp::create(b, result)};
+    return vector::FromElementsOp::create(b, type, parts);
+  }
   if (!isPairOfDoubles(type))
     return result;
   Value pair = LLVM::PoisonOp::create(b, type);
@@ -237,6 +256,8 @@ static const LibmFunction *findByNameAndType(CallOpInterface call) {
   Type result = call->getResult(0).getType();
   if (isPairOfDoubles(result))
     result = ComplexType::get(Float64Type::get(call.getContext()));
+  if (isPairOfFloats(result))
+    result = ComplexType::get(Float32Type::get(call.getContext()));
   auto pair = dyn_cast<ComplexType>(result);
   Type real = pair ? pair.getElementType() : result;
   if (real.isF32())
@@ -253,8 +274,9 @@ static const LibmFunction *findByNameAndType(CallOpInterface call) {
     };
     return f.name == name && result == getType(f.result) &&
            (takes(f.numOperands, getType(f.operands)) ||
-            (f.operands == Complexes && real.isF64() &&
-             takes(2 * f.numOperands, real)));
+            (f.operands == Complexes &&
+             (real.isF64() ? takes(2 * f.numOperands, real)
+                           : takes(f.numOperands, VectorType::get(2, real)))));
   });
   return found == std::end(kFunctions) ? nullptr : found;
 }

@@ -85,3 +85,15 @@ func.func @wrong_type(%z: !z) -> !z {
   %y = call @csinf(%z) : (!z) -> !z
   return %y : !z
 }
+
+!floats = vector<2xf32>
+llvm.func @__mulsc3(f32, f32, f32, f32) -> !floats
+llvm.func @cabsf(!floats) -> f32
+
+// As clang passes a `float complex`. The result is |z z| = x^2 + y^2.
+// EXPECT: value_and_grad (3.0, 4.0) == 25, 6, 8
+func.func @in_one_register(%x: f32, %y: f32) -> f32 {
+  %square = llvm.call @__mulsc3(%x, %y, %x, %y) : (f32, f32, f32, f32) -> !floats
+  %length = llvm.call @cabsf(%square) : (!floats) -> f32
+  return %length : f32
+}
