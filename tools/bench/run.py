@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Callable, Container
 
 import scaling
+from calls import measure_calls
 from case import CORES, OUTPUT, Case, Failure, Script, TensorAD, time_in_turn
 from dropout import measure_dropout
 from loops import measure_loops
@@ -123,6 +124,7 @@ def main() -> None:
         "table": scaling.measure_table_size,
         "checkpoint": scaling.measure_checkpointing,
         "tracer": measure_tracer,
+        "calls": measure_calls,
     }
     parser = argparse.ArgumentParser(prog="tools/bench/run", description=__doc__)
     workloads = WORKLOADS | NUMERICAL
