@@ -158,8 +158,7 @@ Array Arguments::convertLiteral(nb::handle object, size_t index) const {
 Array Arguments::convert(nb::handle object, size_t index) {
   bool isNumPy = isNumPyArray(object);
   if (!isNumPy && !PyCapsule_CheckExact(object.ptr()) &&
-      (PyFloat_Check(object.ptr()) || PyLong_Check(object.ptr()) ||
-       !nb::hasattr(object, "__dlpack__")))
+      (isNumber(object) || !nb::hasattr(object, "__dlpack__")))
     return convertLiteral(object, index);
   llvm::Expected<View> view =
       isNumPy ? viewNumPyArray(object) : viewDLPack(object);

@@ -3,6 +3,7 @@
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
 
 #include <cstring>
 
@@ -14,6 +15,8 @@ void importNumPy() {
 }
 
 bool isNumPyArray(nb::handle object) { return PyArray_Check(object.ptr()); }
+
+bool isNumber(nb::handle object) { return PyArray_IsAnyScalar(object.ptr()); }
 
 static nb::str getTypeName(PyArrayObject *array) {
   return nb::str(

@@ -19,6 +19,8 @@ struct View {
 void importNumPy();
 
 bool isNumPyArray(nb::handle object);
+/// A number of Python's or of NumPy's. Newer NumPy gives its own `__dlpack__`.
+bool isNumber(nb::handle object);
 
 /// The elements of `array`, or of a copy if they do not lie as compiled code
 /// needs them. Fails on an element type that it lacks.

@@ -126,6 +126,16 @@ def test_numbers():
             function(x)
 
 
+def test_numpy_scalars_that_have_dlpack():
+    """NumPy 2.6's have it, and are still converted."""
+
+    class Scalar(np.float16):
+        def __dlpack__(self, **options):
+            return np.asarray(self).__dlpack__(**options)
+
+    assert tensorad.compile(identity("f32"))(Scalar(3)) == 3
+
+
 def test_bad_arguments():
     loss = tensorad.compile(LOSS)
     with raises(TypeError, "takes 2 inputs, but got 1"):
