@@ -30,16 +30,16 @@ def to_capsule(x: Any) -> Any:
 
 def call(function: Any, arguments: Sequence[Any]) -> list[Any]:
     """A residual that is an argument comes back as that very tensor."""
-    capsules = list(map(to_capsule, arguments))
-    given = dict(zip(map(id, capsules), arguments, strict=True))
     try:
-        results = function.call(capsules, torch._C._from_dlpack)
+        results: list[Any] = function.call(map(to_capsule, arguments), torch._C._from_dlpack)
     except tensorad.ExecutionError as error:
         # Models catch this one, as when they add to a diagonal until a factorization works.
         if BAD_MATRIX in str(error):
             raise torch.linalg.LinAlgError(str(error)) from None
         raise
-    return [given.get(id(x), x) for x in results]
+    for result, argument in function.borrowed.items():
+        results[result] = arguments[argument]
+    return results
 
 
 class Zeros:
@@ -81,7 +81,7 @@ class Differentiable:
         self.text, self.sources, self.sparse = text, sources, sparse
         self.derivations, self.limit, self.unsaved = derivations, limit, unsaved
         self.wrt = sorted(set().union(*sources))
-        self.options = f"wrt={join(self.wrt)}" + (" complex=true" if "complex<" in text else "")
+        self.options = f"wrt={join(self.wrt)} complex=true"
         split = f"mode=split {self.options}"
         if sparse:
             split += f" sparse={join(sorted(sparse))}"
